@@ -1,0 +1,430 @@
+// dynmesh: meshes that change at run time, changed in transactions.
+//
+// A mesh is a row of versions. An edit prepares the next one, a commit validates it, measures its
+// bounds and publishes it in one step, and a snapshot reads one version on any thread.
+//
+// Conventions of every dynmesh header:
+// - Inputs come first, then results, then `error`, which may be NULL.
+// - A call that fails changes nothing. A handle that it would have returned is set to NULL.
+// - In a struct that the caller fills, zero means the default, and `reserved` stays zero.
+// - Arguments are copied. No pointer is kept after the call unless the call says so.
+// - Destroying, releasing or aborting NULL does nothing.
+#ifndef DYNMESH_DYNMESH_H
+#define DYNMESH_DYNMESH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Define DYNMESH_SHARED to import from a Windows DLL, or DYNMESH_API to choose your own linkage.
+#ifndef DYNMESH_API
+#if defined(_WIN32) && defined(DYNMESH_SHARED) && defined(DYNMESH_BUILDING)
+#define DYNMESH_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(DYNMESH_SHARED)
+#define DYNMESH_API __declspec(dllimport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define DYNMESH_API __attribute__((visibility("default")))
+#else
+#define DYNMESH_API
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- Limits ------------------------------------------------------------------------------------
+
+#define DYNMESH_MAX_STREAMS 8U
+#define DYNMESH_MAX_ATTRIBUTES 15U // beside the position
+#define DYNMESH_MAX_STRIDE 2048U
+#define DYNMESH_MAX_SUBMESHES 65536U
+// The most vertices, and the most indices. With 32-bit pointers an array also stays within 1 GiB.
+#define DYNMESH_MAX_COUNT 0x40000000U
+
+// An "array" is a vertex stream, named by its number, or the indices, named by this.
+#define DYNMESH_INDICES DYNMESH_MAX_STREAMS
+#define DYNMESH_MAX_ARRAYS (DYNMESH_MAX_STREAMS + 1U)
+
+// The version of a follower that has seen nothing yet. Everything has changed since it.
+#define DYNMESH_NO_VERSION UINT64_MAX
+// Stands in for an array, element or other number where there is none.
+#define DYNMESH_NONE UINT32_MAX
+
+// ---- Errors ------------------------------------------------------------------------------------
+
+typedef enum dynmesh_status {
+    DYNMESH_OK = 0,
+    DYNMESH_BAD_ARGUMENT = 1, // a NULL, a range outside its array, a call out of turn
+    DYNMESH_BAD_LAYOUT = 2,   // the layout contradicts itself, or does not suit the call
+    DYNMESH_BAD_POSITION = 3, // a position is NaN or infinite
+    DYNMESH_BAD_INDEX = 4,    // an index is not below the vertex count
+    DYNMESH_BAD_COUNT = 5,    // a primitive is incomplete, or a whole update has another count
+    DYNMESH_BAD_SUBMESH = 6,  // a submesh is outside the mesh, or splits a primitive
+    DYNMESH_STRAY_WRITE = 7,  // checking mode found a write that no call had asked for
+    DYNMESH_TOO_LARGE = 8,    // past a stated limit
+    DYNMESH_OUT_OF_MEMORY = 9,
+    DYNMESH_BUSY = 10,        // another partial edit is open
+    DYNMESH_STALE = 11,       // the mesh moved on, and this would undo newer work
+    DYNMESH_CLOSED = 12,      // the mesh was destroyed
+    DYNMESH_RETRY = 13,       // the host cannot do it now, and touched nothing
+    DYNMESH_HOST_FAILED = 14, // one of the host's callbacks failed
+    DYNMESH_DEVICE_LOST = 15, // the GPU and everything on it are gone
+} dynmesh_status;
+
+// Filled by every call that takes one. On success the status is DYNMESH_OK and the message empty.
+typedef struct dynmesh_error {
+    dynmesh_status status;
+    uint32_t array;   // the array at fault, or DYNMESH_NONE
+    uint32_t element; // the vertex, place in the indices or submesh at fault, or DYNMESH_NONE
+    uint32_t item;    // which of the call's several inputs was at fault, or DYNMESH_NONE
+    char message[240];
+} dynmesh_error;
+
+// The enumerator's name, such as "DYNMESH_STALE". Never NULL.
+DYNMESH_API const char *dynmesh_status_name(dynmesh_status status);
+
+// ---- Layout ------------------------------------------------------------------------------------
+
+// How one component is stored. SNORM reads as -1 to 1 and UNORM as 0 to 1, as on a GPU.
+typedef enum dynmesh_type {
+    DYNMESH_FLOAT32 = 0,
+    DYNMESH_FLOAT16 = 1,
+    DYNMESH_INT8 = 2,
+    DYNMESH_UINT8 = 3,
+    DYNMESH_INT16 = 4,
+    DYNMESH_UINT16 = 5,
+    DYNMESH_INT32 = 6,
+    DYNMESH_UINT32 = 7,
+    DYNMESH_SNORM8 = 8,
+    DYNMESH_UNORM8 = 9,
+    DYNMESH_SNORM16 = 10,
+    DYNMESH_UNORM16 = 11,
+    DYNMESH_SNORM10 = 12,   // all components in one 32-bit word, 10:10:10:2 from the lowest bit
+    DYNMESH_UNORM10 = 13,   // likewise
+    DYNMESH_INT_BITS = 14,  // positions only: two's complement bit fields
+    DYNMESH_UINT_BITS = 15, // positions only: unsigned bit fields
+} dynmesh_type;
+
+// Where a vertex's position is. Each coordinate is its stored value times `scale` plus `bias`.
+typedef struct dynmesh_position {
+    dynmesh_type type;
+    uint8_t components; // 2 or 3 (default). With 2, the stored z counts as 0.
+    uint8_t stream;
+    uint16_t offset;      // bytes into the vertex: a multiple of the type's size, 4 for packed ones
+    uint8_t first_bit[3]; // bit fields: where each starts, from the lowest bit of byte `offset`
+    uint8_t bit_count[3]; // bit fields: each one's width, 1 to 32
+    float scale[3];       // 0 means 1
+    float bias[3];
+} dynmesh_position;
+
+typedef enum dynmesh_semantic {
+    DYNMESH_NO_ATTRIBUTE = 0, // ends the list
+    DYNMESH_NORMAL = 1,
+    DYNMESH_TANGENT = 2,
+    DYNMESH_COLOR = 3,
+    DYNMESH_TEXCOORD = 4,
+    DYNMESH_JOINTS = 5,
+    DYNMESH_WEIGHTS = 6,
+    DYNMESH_CUSTOM = 7,
+} dynmesh_semantic;
+
+// Describes more of the vertex to back ends and other followers. A commit does not look at the
+// values, and bytes that no attribute describes are kept all the same. Semantics may repeat.
+typedef struct dynmesh_attribute {
+    dynmesh_semantic semantic;
+    dynmesh_type type;
+    uint8_t components; // 1 to 4. Default: 3 for a normal, 2 for a texcoord, otherwise 4.
+    uint8_t stream;
+    uint16_t offset; // as for the position
+} dynmesh_attribute;
+
+// Each value is also the size of one index in bytes.
+typedef enum dynmesh_index_format {
+    DYNMESH_INDEX_NONE = 0,
+    DYNMESH_INDEX_16 = 2, // allows up to 65,536 vertices
+    DYNMESH_INDEX_32 = 4,
+} dynmesh_index_format;
+
+typedef enum dynmesh_primitive {
+    DYNMESH_TRIANGLES = 0,
+    DYNMESH_LINES = 1,
+    DYNMESH_POINTS = 2,
+} dynmesh_primitive;
+
+// Fixed when a mesh is created, except that a rebuild may change the index format. In the layouts
+// that dynmesh hands out, every default has been filled in.
+typedef struct dynmesh_layout {
+    // Bytes per vertex in each stream, multiples of 4. The first 0 ends the list. Default: {12}.
+    uint32_t strides[DYNMESH_MAX_STREAMS];
+    dynmesh_index_format index_format;
+    dynmesh_primitive primitive;
+    dynmesh_position position; // default: float xyz at the start of stream 0
+    dynmesh_attribute attributes[DYNMESH_MAX_ATTRIBUTES];
+    uint32_t reserved[5];
+} dynmesh_layout;
+
+// Writes the positions of vertices [first, first + count) to `xyz`, three floats each, exactly as
+// bounds see them. `layout` is one that dynmesh handed out, and `vertices` points at vertex 0 of
+// its position stream.
+DYNMESH_API void dynmesh_decode_positions(const dynmesh_layout *layout, const void *vertices,
+                                          uint32_t first, uint32_t count, float *xyz);
+
+// ---- Meshes ------------------------------------------------------------------------------------
+
+typedef struct dynmesh_mesh dynmesh_mesh;
+
+typedef struct dynmesh_bounds {
+    float min[3];
+    float max[3];
+} dynmesh_bounds;
+
+typedef struct dynmesh_range {
+    uint32_t first;
+    uint32_t count;
+} dynmesh_range;
+
+// Whole primitives that are drawn together. Submeshes may overlap, be empty, and leave gaps.
+typedef struct dynmesh_submesh {
+    uint32_t first; // in indices, or in vertices if the mesh has no index format
+    uint32_t count;
+    uint32_t tag; // yours: a material, say
+    // Measured by the commit, and ignored on input:
+    dynmesh_range span;    // from the lowest vertex that it uses to the highest
+    dynmesh_bounds bounds; // of every vertex in the span
+} dynmesh_submesh;
+
+// Give both functions or neither (malloc and free). They are called on any thread that uses the
+// object, never under a lock, and must work until the object and its last snapshot are gone.
+typedef struct dynmesh_allocator {
+    // `size` is never 0, and `alignment` is a power of two up to 64. Returns NULL on failure.
+    void *(*allocate)(void *user, size_t size, size_t alignment);
+    void (*deallocate)(void *user, void *memory, size_t size);
+    void *user;
+} dynmesh_allocator;
+
+typedef struct dynmesh_desc {
+    dynmesh_layout layout;
+    const void *vertices[DYNMESH_MAX_STREAMS]; // one pointer per stream
+    const void *indices;
+    const dynmesh_submesh *submeshes;
+    uint32_t vertex_count;
+    uint32_t index_count;
+    uint32_t submesh_count;
+    // Spare copies kept per array for later edits. Default 3; DYNMESH_NONE keeps none.
+    uint32_t spare_limit;
+    dynmesh_allocator allocator;
+    // Checking mode: refuse an edit that wrote outside the ranges it asked for, just past the end
+    // of an array, or after prepare. Each commit then costs the whole of the arrays it changes.
+    bool check_writes;
+    uint64_t reserved[4];
+} dynmesh_desc;
+
+// Makes a mesh at version 0, validated like any other version. It may be empty.
+DYNMESH_API dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh,
+                                          dynmesh_error *error);
+
+// Ends the handle. Snapshots stay valid, and open edits must still be ended: their commits give
+// DYNMESH_CLOSED. Every other call on a mesh may be made on any thread, at the same time.
+DYNMESH_API void dynmesh_destroy(dynmesh_mesh *mesh);
+
+// Replaces all of one stream in one pass, as a partial edit. `count` must be the vertex count.
+DYNMESH_API dynmesh_status dynmesh_update_vertices(dynmesh_mesh *mesh, uint32_t stream,
+                                                   const void *vertices, uint32_t count,
+                                                   dynmesh_error *error);
+
+// Commits the mesh with its vertices in spatial order, so that a round brush touches few blocks.
+// Indices are renumbered, primitives keep their order, and no submesh's span grows. Without
+// indices, whole primitives move. `remap` may be NULL; otherwise `remap_count` must be the vertex
+// count, and on success remap[old] is each vertex's new number. A partial edit of the whole mesh.
+DYNMESH_API dynmesh_status dynmesh_reorder(dynmesh_mesh *mesh, uint32_t remap_count,
+                                           uint32_t *remap, dynmesh_error *error);
+
+// ---- Snapshots ---------------------------------------------------------------------------------
+
+// One version. It never changes, and is valid until released, even if its mesh is destroyed.
+// Only dynmesh makes these: pass the pointer around, never a copy of the struct.
+typedef struct dynmesh_snapshot {
+    uint64_t mesh_id; // differs between meshes, and is never 0. Versions compare within one id.
+    uint64_t version;
+    uint32_t vertex_count;
+    uint32_t index_count;
+    // Each array is contiguous and 64-byte aligned, or NULL if empty. An odd number of 16-bit
+    // indices is followed by a zero, so that its size can be rounded up to 4 bytes.
+    const void *vertices[DYNMESH_MAX_STREAMS];
+    const void *indices;
+    const dynmesh_submesh *submeshes;
+    uint32_t submesh_count;
+    uint32_t stream_count;
+    dynmesh_bounds bounds; // exact, over every vertex, referenced or not; zero if there are none
+    dynmesh_layout layout;
+} dynmesh_snapshot;
+
+// The current version. Cannot fail, allocates nothing, and never waits for an edit's work.
+DYNMESH_API const dynmesh_snapshot *dynmesh_acquire(dynmesh_mesh *mesh);
+
+// Takes one more reference to a snapshot that you hold, and returns it. Any thread.
+DYNMESH_API const dynmesh_snapshot *dynmesh_retain(const dynmesh_snapshot *snapshot);
+
+// Gives one reference back. Any thread. Release promptly: edits reuse a snapshot's memory.
+DYNMESH_API void dynmesh_release(const dynmesh_snapshot *snapshot);
+
+// ---- Following a mesh --------------------------------------------------------------------------
+
+// The current version's number. One atomic load, so it is the cheap way to poll.
+DYNMESH_API uint64_t dynmesh_version(const dynmesh_mesh *mesh);
+
+// Steps through the elements of `array` that may differ from version `since` of the same mesh:
+//
+//     for (dynmesh_range r = {0, 0}; dynmesh_next_change(now, stream, seen, &r);) ...
+//
+// Finds the first range at or after the end of `*range`. Ranges are sorted, never adjacent, below
+// the count, and rounded out to blocks of 16 vertices or 32 indices. Added elements are changes;
+// removed ones show only in the count. If `since` is DYNMESH_NO_VERSION or is later than the
+// snapshot, everything is reported. Costs what it reports.
+DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array,
+                                     uint64_t since, dynmesh_range *range);
+
+// Keeps the handle usable until the matching unfollow, even if its owner destroys it. A destroyed
+// mesh stays at its last version, and beginning an edit of it gives DYNMESH_CLOSED.
+DYNMESH_API void dynmesh_follow(dynmesh_mesh *mesh);
+DYNMESH_API void dynmesh_unfollow(dynmesh_mesh *mesh);
+
+// ---- Edits -------------------------------------------------------------------------------------
+//
+// An edit belongs to no thread, but calls on it are made one at a time. Writes through the
+// pointers that it returns may run in parallel. Those pointers end at resize, reserve, prepare,
+// commit and abort. Appending vertices ends the vertex pointers, and appending indices or changing
+// their format ends the index pointers.
+//
+// A call that fails returns NULL or a status, and spoils the edit: later calls fail too, and
+// commit reports the first error. Asking for 0 elements succeeds and touches nothing.
+
+typedef struct dynmesh_edit dynmesh_edit;
+
+// Begins a partial edit, which starts as the current version and costs what it touches. One is
+// open per mesh: a second gets DYNMESH_BUSY. It commits as DYNMESH_STALE if a rebuild landed
+// meanwhile. If it touched nothing, it commits without a new version.
+DYNMESH_API dynmesh_status dynmesh_edit_begin(dynmesh_mesh *mesh, dynmesh_edit **edit,
+                                              dynmesh_error *error);
+
+// Begins a rebuild: an edit that starts empty and replaces everything, partial edits committed
+// meanwhile too. Any number can be open. One is DYNMESH_STALE only if a rebuild begun after it has
+// landed, so begin it where its inputs are captured, not in the job that fills it.
+DYNMESH_API dynmesh_status dynmesh_rebuild_begin(dynmesh_mesh *mesh, dynmesh_edit **edit,
+                                                 dynmesh_error *error);
+
+// Sets both counts. What is added reads as zero.
+DYNMESH_API dynmesh_status dynmesh_edit_resize(dynmesh_edit *edit, uint32_t vertex_count,
+                                               uint32_t index_count);
+
+// Asks for room for these counts, so that each array is allocated once on the way there. The mesh
+// keeps that room for later partial edits, until the next reserve, rebuild or trim.
+DYNMESH_API dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
+                                                uint32_t index_count);
+
+// Adds zeroed elements at the end, growing geometrically, and points at the first of them (in
+// stream 0). `first`, which may be NULL, receives its number.
+DYNMESH_API void *dynmesh_edit_append_vertices(dynmesh_edit *edit, uint32_t count, uint32_t *first);
+DYNMESH_API void *dynmesh_edit_append_indices(dynmesh_edit *edit, uint32_t count, uint32_t *first);
+
+// Marks a range as changed and points at element `first`. The range holds its current values.
+DYNMESH_API void *dynmesh_edit_write_vertices(dynmesh_edit *edit, uint32_t stream, uint32_t first,
+                                              uint32_t count);
+DYNMESH_API void *dynmesh_edit_write_indices(dynmesh_edit *edit, uint32_t first, uint32_t count);
+
+// Marks the listed vertices as changed, in any order and with repeats, and points at vertex 0.
+// Only the listed ones may be accessed through the pointer.
+DYNMESH_API void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream,
+                                                 const uint32_t *ids, uint32_t id_count);
+
+// As write, but the range holds junk and you fill every byte. Nothing is copied or zeroed first.
+DYNMESH_API void *dynmesh_edit_overwrite_vertices(dynmesh_edit *edit, uint32_t stream,
+                                                  uint32_t first, uint32_t count);
+DYNMESH_API void *dynmesh_edit_overwrite_indices(dynmesh_edit *edit, uint32_t first,
+                                                 uint32_t count);
+
+// Overwrites a range from your memory, measuring on the way: the fastest way in. Whole vertices
+// are read `source_stride` bytes apart (0: packed), which is at least the stream's stride. The
+// source needs no alignment. It may be a snapshot, but not a pointer from this edit.
+DYNMESH_API dynmesh_status dynmesh_edit_copy_vertices(dynmesh_edit *edit, uint32_t stream,
+                                                      uint32_t first, uint32_t count,
+                                                      const void *source, size_t source_stride);
+DYNMESH_API dynmesh_status dynmesh_edit_copy_indices(dynmesh_edit *edit, uint32_t first,
+                                                     uint32_t count, const void *source);
+
+// Points at element `first` as the edit has it now, marking nothing. To see what you write through
+// a pointer that you ask for later, call this again.
+DYNMESH_API const void *dynmesh_edit_read_vertices(dynmesh_edit *edit, uint32_t stream,
+                                                   uint32_t first, uint32_t count);
+DYNMESH_API const void *dynmesh_edit_read_indices(dynmesh_edit *edit, uint32_t first,
+                                                  uint32_t count);
+
+// Replaces the submeshes. A partial edit starts with those of its base, and a rebuild with none.
+DYNMESH_API dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit,
+                                                      const dynmesh_submesh *submeshes,
+                                                      uint32_t count);
+
+// Changes a rebuild's index format, converting the indices that it already has.
+DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
+                                                         dynmesh_index_format format);
+
+// Makes the commit DYNMESH_STALE unless the mesh is then at exactly this version.
+DYNMESH_API dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version);
+
+// The version that a partial edit began from, or NULL for a rebuild. Valid until the edit ends.
+DYNMESH_API const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit);
+DYNMESH_API const dynmesh_layout *dynmesh_edit_layout(const dynmesh_edit *edit);
+DYNMESH_API uint32_t dynmesh_edit_vertex_count(const dynmesh_edit *edit);
+DYNMESH_API uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit);
+
+// Steps through the elements that the edit has touched or added, as dynmesh_next_change does, but
+// exact to the element.
+DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array,
+                                          dynmesh_range *range);
+
+// Validates and measures now, on a worker say, so that the commit does not depend on size. The
+// edit stays open either way. After this it can be read, but not changed.
+DYNMESH_API dynmesh_status dynmesh_edit_prepare(dynmesh_edit *edit, dynmesh_error *error);
+
+// Prepares the edit if need be and publishes it as the next version. Ends the edit either way.
+DYNMESH_API dynmesh_status dynmesh_edit_commit(dynmesh_edit *edit, dynmesh_error *error);
+
+// Commits edits of different meshes, all or none, and ends them all either way. `error->item`
+// tells which was refused. Once any of the new versions has been acquired, all can be.
+DYNMESH_API dynmesh_status dynmesh_edit_commit_all(dynmesh_edit *const *edits, uint32_t count,
+                                                   dynmesh_error *error);
+
+// Ends the edit and leaves the mesh as it is. Cannot fail.
+DYNMESH_API void dynmesh_edit_abort(dynmesh_edit *edit);
+
+// ---- Memory ------------------------------------------------------------------------------------
+
+// Does now the allocating and copying that the first edits would do: `spares` copies of every
+// array, up to the spare limit. One serves a mesh whose snapshots are released before the next
+// edit begins; add one for each older version that is held. Counts as a partial edit.
+DYNMESH_API dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *error);
+
+// Frees the spares, and keeps none until the next partial edit.
+DYNMESH_API void dynmesh_trim(dynmesh_mesh *mesh);
+
+// Totals since the mesh was created. An edit's work is counted when it ends.
+typedef struct dynmesh_counters {
+    uint64_t bytes_held;  // allocated now: versions, spares, open edits and bookkeeping
+    uint64_t bytes_spare; // the part of that in spare copies
+    uint64_t allocations;
+    uint64_t commits;           // versions published after version 0
+    uint64_t refusals;          // commits that failed
+    uint64_t whole_copies;      // times that an edit had to copy all of an array
+    uint64_t bytes_copied;      // by those, and by bringing spares up to date
+    uint64_t elements_measured; // positions and indices
+    uint64_t reserved[8];
+} dynmesh_counters;
+
+DYNMESH_API dynmesh_counters dynmesh_get_counters(dynmesh_mesh *mesh);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
