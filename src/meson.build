@@ -1,0 +1,50 @@
+library_sources = []
+subdir('base')
+subdir('mesh')
+subdir('gpu')
+subdir('testing')
+
+library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
+  '-Wcast-qual',
+  '-Wconversion',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+)
+user_args = []
+if host_machine.system() == 'windows' and get_option('default_library') == 'shared'
+  user_args += '-DDYNMESH_SHARED'
+endif
+
+dynmesh_lib = library(
+  'dynmesh',
+  library_sources,
+  c_args: library_args + user_args,
+  dependencies: [threads_dep, math_dep],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+dynmesh_dep = declare_dependency(
+  link_with: dynmesh_lib,
+  include_directories: public_includes,
+  compile_args: user_args,
+)
+meson.override_dependency('dynmesh', dynmesh_dep)
+
+install_headers(
+  '../include/dynmesh/dynmesh.h',
+  '../include/dynmesh/gpu.h',
+  '../include/dynmesh/testing.h',
+  subdir: 'dynmesh',
+)
+pkgconfig.generate(
+  dynmesh_lib,
+  description: 'Meshes that change at run time, changed in transactions',
+  extra_cflags: user_args,
+)
+
+subdir('backends')
