@@ -1,0 +1,1 @@
+library_sources += files('decode.c', 'measure.c', 'scalar.c')

@@ -1,0 +1,81 @@
+// What each instruction set provides: kernels that copy and measure one block.
+#ifndef DYNMESH_MESH_KERNELS_H
+#define DYNMESH_MESH_KERNELS_H
+
+#include "field.h"
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define DM_X86_64 1
+#elif (defined(__aarch64__) && defined(__ARM_NEON)) || defined(_M_ARM64)
+#define DM_AARCH64 1
+#endif
+
+// For loops that are specialised by their constant arguments.
+#if defined(__GNUC__) || defined(__clang__)
+#define DM_SPECIALISED static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define DM_SPECIALISED static __forceinline
+#else
+#define DM_SPECIALISED static inline
+#endif
+
+// One block of a pass.
+typedef struct dm_run {
+    const unsigned char *source;
+    unsigned char *target; // NULL to measure only
+    size_t source_stride;
+    uint32_t stride;
+    uint32_t count;
+    uint32_t offset;        // of float xyz
+    const dm_field *fields; // of any other position
+} dm_run;
+
+typedef void dm_kernel(const dm_run *run, dm_summary *summary);
+
+dm_kernel dynmesh__scalar_fields, dynmesh__scalar_indices;
+void dynmesh__scalar_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+
+// A `floats` kernel takes float xyz. A `voxels` kernel takes packed vertices of 4 or 8 bytes.
+// Vector kernels need DM_VECTOR_MINIMUM elements, so that their last vector can overlap the one
+// before it: neither copying nor measuring minds seeing an element twice.
+#define DM_VECTOR_MINIMUM 16U
+
+#ifdef DM_X86_64
+dm_kernel dynmesh__sse2_floats, dynmesh__sse2_indices;
+dm_kernel dynmesh__avx2_floats, dynmesh__avx2_indices, dynmesh__avx2_voxels;
+void dynmesh__sse2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+void dynmesh__avx2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+#endif
+
+#ifdef DM_AARCH64
+dm_kernel dynmesh__neon_floats, dynmesh__neon_indices, dynmesh__neon_voxels;
+void dynmesh__neon_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+#endif
+
+// Copies one vertex in pieces of constant size, which need no call.
+DM_SPECIALISED void dm_copy_vertex(unsigned char *target, const unsigned char *source,
+                                   size_t stride) {
+    if (stride >= 16) {
+        for (size_t at = 0; at + 16 < stride; at += 16) {
+            memcpy(target + at, source + at, 16);
+        }
+        memcpy(target + stride - 16, source + stride - 16, 16);
+    } else if (stride >= 8) {
+        memcpy(target, source, 8);
+        memcpy(target + stride - 4, source + stride - 4, 4);
+    } else {
+        memcpy(target, source, 4);
+    }
+}
+
+// Where to load 16 bytes that hold float xyz and stay inside a vertex of at least that size. The
+// position starts in lane 0 if this equals its offset, and otherwise in lane 1.
+static inline uint32_t dm_float_window(const dm_run *run) {
+    return run->offset + 16 <= run->stride ? run->offset : run->offset - 4;
+}
+
+static inline void dm_index_summary(uint32_t low, uint32_t high, dm_summary *summary) {
+    *summary = (dm_summary){{(int32_t)(low ^ DM_SIGN_BIT)}, {(int32_t)(high ^ DM_SIGN_BIT)}};
+}
+
+#endif
