@@ -111,7 +111,7 @@ DYNMESH_API void dynmesh_gpu_destroy(dynmesh_gpu *gpu);
 // Totals since the dynmesh_gpu was created.
 typedef struct dynmesh_gpu_counters {
     uint64_t bytes_held;     // in copies that exist now
-    uint64_t copies_created; //
+    uint64_t copies_created; // replacements too
     uint64_t uploads;        // times that a mirror moved to another version
     uint64_t writes;         // write callbacks that succeeded
     uint64_t ranges;         // in those
@@ -139,7 +139,7 @@ DYNMESH_API dynmesh_status dynmesh_mirror_create(dynmesh_gpu *gpu, const dynmesh
 DYNMESH_API void dynmesh_mirror_destroy(dynmesh_mirror *mirror);
 
 // What to draw, or NULL if there is nothing: no upload yet, no primitives, or a copy that failed.
-// Valid until the next call that uploads to this mirror or destroys it.
+// Valid until the next call that uploads to this mirror, destroys it, or finds the device lost.
 DYNMESH_API const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror);
 
 // The version on the GPU, even if it is empty, or DYNMESH_NO_VERSION.
@@ -153,6 +153,11 @@ typedef struct dynmesh_upload {
 // Brings one mirror to its mesh's current version, sending only the ranges that changed. A clean
 // mirror costs one atomic load. After a failure the next call tries again, with no new edit.
 // `upload` may be NULL, and is filled on failure too.
+//
+// A first copy fits exactly. It is replaced, with half as much again to spare, when the mesh
+// outgrows it, changes index format, or leaves three quarters of it and over 64 KiB unused.
+// Otherwise a change of counts or submeshes alone makes no callback: read those from the drawable.
+// A version past the host's limits is DYNMESH_TOO_LARGE, and the one before it stays drawn.
 DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
                                                    dynmesh_error *error);
 

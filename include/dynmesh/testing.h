@@ -1,0 +1,74 @@
+// A recording GPU, for unit tests that have no graphics API.
+//
+// It keeps its copies in ordinary memory and logs every callback. Calls on a recorder, and on the
+// dynmesh_gpu that uses it, are made one at a time.
+#ifndef DYNMESH_TESTING_H
+#define DYNMESH_TESTING_H
+
+#include "gpu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct dynmesh_recorder dynmesh_recorder;
+
+typedef struct dynmesh_recorder_desc {
+    dynmesh_gpu_limits limits; // the ones that its host declares
+    // If this fails, the create callback answers DYNMESH_HOST_FAILED, and write DYNMESH_RETRY.
+    dynmesh_allocator allocator;
+    uint64_t reserved[4];
+} dynmesh_recorder_desc;
+
+// `desc` may be NULL, for the defaults.
+DYNMESH_API dynmesh_status dynmesh_recorder_create(const dynmesh_recorder_desc *desc,
+                                                   dynmesh_recorder **recorder,
+                                                   dynmesh_error *error);
+
+// Destroy the dynmesh_gpu that uses it first.
+DYNMESH_API void dynmesh_recorder_destroy(dynmesh_recorder *recorder);
+
+// The callbacks and limits for dynmesh_gpu_desc.host. No handle is ever given out twice.
+DYNMESH_API dynmesh_gpu_host dynmesh_recorder_host(dynmesh_recorder *recorder);
+
+// Copies `size` bytes, from `offset` in one array of a copy, to `bytes`. What no write has reached
+// holds junk. A handle that was destroyed, or a range outside the array, is DYNMESH_BAD_ARGUMENT.
+DYNMESH_API dynmesh_status dynmesh_recorder_read(const dynmesh_recorder *recorder, void *handle,
+                                                 uint32_t array, size_t offset, size_t size,
+                                                 void *bytes, dynmesh_error *error);
+
+typedef enum dynmesh_event_type {
+    DYNMESH_EVENT_CREATE = 0,
+    DYNMESH_EVENT_WRITE = 1, // one for each range
+    DYNMESH_EVENT_DESTROY = 2,
+} dynmesh_event_type;
+
+// A callback that succeeded. Only dynmesh makes these, so the struct can gain fields.
+typedef struct dynmesh_event {
+    dynmesh_event_type type;
+    void *handle;
+    void *mirror_user;
+    size_t size; // bytes in the range, or in the whole copy
+    // Writes only:
+    uint64_t write; // which write callback brought the range, from 1 when the recorder was created
+    uint32_t array;
+    uint32_t first; // in elements
+    uint32_t count;
+    // Destroys only:
+    bool device_lost;
+} dynmesh_event;
+
+DYNMESH_API size_t dynmesh_recorder_event_count(const dynmesh_recorder *recorder);
+
+// The event at `index`, oldest first, or NULL past the last. Valid until the next callback.
+DYNMESH_API const dynmesh_event *dynmesh_recorder_event(const dynmesh_recorder *recorder,
+                                                        size_t index);
+
+// Empties the log, which otherwise only grows. The copies stay.
+DYNMESH_API void dynmesh_recorder_clear(dynmesh_recorder *recorder);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,316 @@
+// The OpenGL back end: one buffer per array and a vertex array object, written with
+// glBufferSubData. It never calls glGetError, because the flags may be the host's.
+#include "../../include/dynmesh/gl.h"
+#include "../base/bits.h"
+#include "../base/error.h"
+#include "../base/memory.h"
+
+// ---- The part of OpenGL that it uses -----------------------------------------------------------
+
+enum {
+    DM_GL_POINTS = 0x0000,
+    DM_GL_LINES = 0x0001,
+    DM_GL_TRIANGLES = 0x0004,
+    DM_GL_BYTE = 0x1400,
+    DM_GL_UNSIGNED_BYTE = 0x1401,
+    DM_GL_SHORT = 0x1402,
+    DM_GL_UNSIGNED_SHORT = 0x1403,
+    DM_GL_INT = 0x1404,
+    DM_GL_UNSIGNED_INT = 0x1405,
+    DM_GL_FLOAT = 0x1406,
+    DM_GL_HALF_FLOAT = 0x140B,
+    DM_GL_UNSIGNED_INT_2_10_10_10_REV = 0x8368,
+    DM_GL_VERTEX_ARRAY_BINDING = 0x85B5,
+    DM_GL_BUFFER_SIZE = 0x8764,
+    DM_GL_ARRAY_BUFFER = 0x8892,
+    DM_GL_ELEMENT_ARRAY_BUFFER = 0x8893,
+    DM_GL_ARRAY_BUFFER_BINDING = 0x8894,
+    DM_GL_DYNAMIC_DRAW = 0x88E8,
+    DM_GL_INT_2_10_10_10_REV = 0x8D9F,
+    DM_GL_COPY_WRITE_BUFFER = 0x8F37, // names both the target and its binding
+};
+
+#define DM_GL_FUNCTIONS(X)                                                                         \
+    X(GetIntegerv, (uint32_t name, int32_t * value))                                               \
+    X(GenBuffers, (int32_t count, uint32_t * buffers))                                             \
+    X(DeleteBuffers, (int32_t count, const uint32_t *buffers))                                     \
+    X(BindBuffer, (uint32_t target, uint32_t buffer))                                              \
+    X(BufferData, (uint32_t target, intptr_t size, const void *data, uint32_t usage))              \
+    X(BufferSubData, (uint32_t target, intptr_t offset, intptr_t size, const void *data))          \
+    X(GetBufferParameteri64v, (uint32_t target, uint32_t name, int64_t * value))                   \
+    X(GenVertexArrays, (int32_t count, uint32_t * arrays))                                         \
+    X(DeleteVertexArrays, (int32_t count, const uint32_t *arrays))                                 \
+    X(BindVertexArray, (uint32_t array))                                                           \
+    X(EnableVertexAttribArray, (uint32_t location))                                                \
+    X(VertexAttribPointer, (uint32_t location, int32_t size, uint32_t type, uint8_t normalized,    \
+                            int32_t stride, const void *offset))                                   \
+    X(VertexAttribIPointer,                                                                        \
+      (uint32_t location, int32_t size, uint32_t type, int32_t stride, const void *offset))
+
+#ifdef _WIN32
+#define DM_GL_CALL __stdcall
+#else
+#define DM_GL_CALL
+#endif
+
+// WebGL caps strides, and always takes the index 0xFFFF as a restart.
+#ifdef __EMSCRIPTEN__
+#define DM_GL_MAX_STRIDE 255U
+#define DM_GL_MAX_INDEX_16 0xFFFEU
+#else
+#define DM_GL_MAX_STRIDE DYNMESH_MAX_STRIDE
+#define DM_GL_MAX_INDEX_16 0xFFFFU
+#endif
+
+// An estimate of the bytes that could be copied in the time of one more glBufferSubData.
+#define DM_GL_RANGE_COST 1024U
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarators
+#define DM_GL_MEMBER(name, parameters) void(DM_GL_CALL * name) parameters;
+#define DM_GL_LOAD(name, parameters)                                                               \
+    loaded.name = (void(DM_GL_CALL *) parameters)gl_load(desc, "gl" #name, &missing);
+// NOLINTEND(bugprone-macro-parentheses)
+
+struct dynmesh_gl {
+    DM_GL_FUNCTIONS(DM_GL_MEMBER)
+    dynmesh_allocator allocator;
+};
+
+static uint32_t gl_binding(const dynmesh_gl *gl, uint32_t name) {
+    int32_t object = 0;
+    gl->GetIntegerv(name, &object);
+    return (uint32_t)object;
+}
+
+// ---- Attributes --------------------------------------------------------------------------------
+
+typedef struct dm_gl_format {
+    uint32_t type;
+    bool normalized;
+    bool integer;
+    bool packed; // GL takes these only with 4 components
+} dm_gl_format;
+
+static const dm_gl_format gl_formats[] = {
+    [DYNMESH_FLOAT32] = {.type = DM_GL_FLOAT},
+    [DYNMESH_FLOAT16] = {.type = DM_GL_HALF_FLOAT},
+    [DYNMESH_INT8] = {DM_GL_BYTE, .integer = true},
+    [DYNMESH_UINT8] = {DM_GL_UNSIGNED_BYTE, .integer = true},
+    [DYNMESH_INT16] = {DM_GL_SHORT, .integer = true},
+    [DYNMESH_UINT16] = {DM_GL_UNSIGNED_SHORT, .integer = true},
+    [DYNMESH_INT32] = {DM_GL_INT, .integer = true},
+    [DYNMESH_UINT32] = {DM_GL_UNSIGNED_INT, .integer = true},
+    [DYNMESH_SNORM8] = {DM_GL_BYTE, .normalized = true},
+    [DYNMESH_UNORM8] = {DM_GL_UNSIGNED_BYTE, .normalized = true},
+    [DYNMESH_SNORM16] = {DM_GL_SHORT, .normalized = true},
+    [DYNMESH_UNORM16] = {DM_GL_UNSIGNED_SHORT, .normalized = true},
+    [DYNMESH_SNORM10] = {DM_GL_INT_2_10_10_10_REV, .normalized = true, .packed = true},
+    [DYNMESH_UNORM10] = {DM_GL_UNSIGNED_INT_2_10_10_10_REV, .normalized = true, .packed = true},
+};
+
+// The 32-bit words that a position's bit fields reach, or 0 if it has none.
+static uint8_t gl_position_words(const dynmesh_position *position) {
+    uint32_t bits = 0;
+    if (position->type == DYNMESH_INT_BITS || position->type == DYNMESH_UINT_BITS) {
+        for (uint32_t axis = 0; axis < position->components; axis++) {
+            bits = dm_max(bits, (uint32_t)position->first_bit[axis] + position->bit_count[axis]);
+        }
+    }
+    return (uint8_t)((bits + 31) / 32);
+}
+
+static void gl_attach(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
+                      const dynmesh_layout *layout, uint32_t location,
+                      const dynmesh_attribute *attribute, bool keep_integers) {
+    dm_gl_format format = gl_formats[attribute->type];
+    int32_t size = format.packed ? 4 : attribute->components;
+    int32_t stride = (int32_t)layout->strides[attribute->stream];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes the offset as a pointer
+    const void *offset = (const void *)(uintptr_t)attribute->offset;
+    gl->BindBuffer(DM_GL_ARRAY_BUFFER, copy->buffers[attribute->stream]);
+    gl->EnableVertexAttribArray(location);
+    if (format.integer && keep_integers) {
+        gl->VertexAttribIPointer(location, size, format.type, stride, offset);
+    } else {
+        gl->VertexAttribPointer(location, size, format.type, format.normalized, stride, offset);
+    }
+}
+
+static void gl_attach_all(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
+                          const dynmesh_layout *layout) {
+    uint8_t words = gl_position_words(&layout->position);
+    dynmesh_attribute position = {
+        .type = words ? DYNMESH_UINT32 : layout->position.type,
+        .components = words ? words : layout->position.components,
+        .stream = layout->position.stream,
+        .offset = layout->position.offset,
+    };
+    gl_attach(gl, copy, layout, 0, &position, words > 0);
+    for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && layout->attributes[i].semantic; i++) {
+        gl_attach(gl, copy, layout, i + 1, &layout->attributes[i], true);
+    }
+}
+
+static dynmesh_status gl_check_layout(const dynmesh_layout *layout, dynmesh_error *error) {
+    if (gl_position_words(&layout->position) > 4) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED,
+                       "the position's bit fields reach past the 128 bits of a GL attribute");
+    }
+    for (uint32_t stream = 0; stream < DYNMESH_MAX_STREAMS; stream++) {
+        if (layout->strides[stream] > DM_GL_MAX_STRIDE) {
+            return DM_FAIL(error, DYNMESH_HOST_FAILED, "stream %u has stride %u, but GL allows %u",
+                           stream, layout->strides[stream], DM_GL_MAX_STRIDE);
+        }
+    }
+    return DYNMESH_OK;
+}
+
+// ---- The callbacks -----------------------------------------------------------------------------
+
+// Needs the copy's vertex array bound, since the index binding is part of it. In WebGL a buffer's
+// first binding fixes its kind, so each is first bound to the target that it is drawn from.
+static dynmesh_status gl_allocate_buffers(const dynmesh_gl *gl, dynmesh_gl_copy *copy,
+                                          const size_t *sizes, dynmesh_error *error) {
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        if (sizes[array] == 0) {
+            continue;
+        }
+        uint32_t target =
+            array == DYNMESH_INDICES ? DM_GL_ELEMENT_ARRAY_BUFFER : DM_GL_ARRAY_BUFFER;
+        gl->GenBuffers(1, &copy->buffers[array]);
+        gl->BindBuffer(target, copy->buffers[array]);
+        gl->BufferData(target, (intptr_t)sizes[array], NULL, DM_GL_DYNAMIC_DRAW);
+        int64_t size = 0;
+        gl->GetBufferParameteri64v(target, DM_GL_BUFFER_SIZE, &size);
+        if ((uint64_t)size != sizes[array]) {
+            return DM_FAIL(error, DYNMESH_HOST_FAILED, "GL made no buffer of %zu bytes",
+                           sizes[array]);
+        }
+    }
+    return DYNMESH_OK;
+}
+
+static void gl_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+    const dynmesh_gl *gl = user;
+    dynmesh_gl_copy *copy = args->handle;
+    // After a loss, these names may belong to the objects of a new context.
+    if (!args->device_lost) {
+        gl->DeleteVertexArrays(1, &copy->vertex_array);
+        gl->DeleteBuffers(DYNMESH_MAX_ARRAYS, copy->buffers);
+    }
+    dm_free(&gl->allocator, copy, sizeof *copy);
+}
+
+static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                   dynmesh_error *error) {
+    const dynmesh_gl *gl = user;
+    const dynmesh_layout *layout = args->layout;
+    if (gl_check_layout(layout, error)) {
+        return DYNMESH_HOST_FAILED;
+    }
+    dynmesh_gl_copy *copy = dm_allocate(&gl->allocator, sizeof *copy);
+    if (!copy) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_gl_copy");
+    }
+    static const uint32_t modes[] = {[DYNMESH_TRIANGLES] = DM_GL_TRIANGLES,
+                                     [DYNMESH_LINES] = DM_GL_LINES,
+                                     [DYNMESH_POINTS] = DM_GL_POINTS};
+    static const uint32_t index_types[] = {
+        [DYNMESH_INDEX_16] = DM_GL_UNSIGNED_SHORT, [DYNMESH_INDEX_32] = DM_GL_UNSIGNED_INT};
+    *copy = (dynmesh_gl_copy){.mode = modes[layout->primitive],
+                              .index_type = index_types[layout->index_format]};
+
+    uint32_t host_array = gl_binding(gl, DM_GL_VERTEX_ARRAY_BINDING);
+    uint32_t host_buffer = gl_binding(gl, DM_GL_ARRAY_BUFFER_BINDING);
+    gl->GenVertexArrays(1, &copy->vertex_array);
+    gl->BindVertexArray(copy->vertex_array);
+    dynmesh_status status = gl_allocate_buffers(gl, copy, args->sizes, error);
+    if (status == DYNMESH_OK) {
+        gl_attach_all(gl, copy, layout);
+        *handle = copy;
+    }
+    gl->BindVertexArray(host_array);
+    gl->BindBuffer(DM_GL_ARRAY_BUFFER, host_buffer);
+    if (status != DYNMESH_OK) {
+        gl_on_destroy(user, &(dynmesh_gpu_destroy_args){.handle = copy});
+    }
+    return status;
+}
+
+// The copy target takes both kinds of buffer, and is no part of any vertex array.
+static dynmesh_status gl_on_write(void *user, const dynmesh_gpu_write_args *args,
+                                  dynmesh_error *error) {
+    (void)error;
+    const dynmesh_gl *gl = user;
+    const dynmesh_gl_copy *copy = args->handle;
+    uint32_t host_buffer = gl_binding(gl, DM_GL_COPY_WRITE_BUFFER);
+    for (uint32_t i = 0; i < args->range_count; i++) {
+        const dynmesh_gpu_range *range = &args->ranges[i];
+        if (i == 0 || range->array != range[-1].array) {
+            gl->BindBuffer(DM_GL_COPY_WRITE_BUFFER, copy->buffers[range->array]);
+        }
+        gl->BufferSubData(DM_GL_COPY_WRITE_BUFFER, (intptr_t)range->offset, (intptr_t)range->size,
+                          range->data);
+    }
+    gl->BindBuffer(DM_GL_COPY_WRITE_BUFFER, host_buffer);
+    return DYNMESH_OK;
+}
+
+dynmesh_gpu_host dynmesh_gl_host(dynmesh_gl *gl) {
+    if (!gl) {
+        return (dynmesh_gpu_host){0};
+    }
+    return (dynmesh_gpu_host){
+        .create = gl_on_create,
+        .write = gl_on_write,
+        .destroy = gl_on_destroy,
+        .user = gl,
+        .limits = {.max_index_16 = DM_GL_MAX_INDEX_16, .range_cost = DM_GL_RANGE_COST},
+    };
+}
+
+// ---- Loading -----------------------------------------------------------------------------------
+
+static dynmesh_gl_function gl_load(const dynmesh_gl_desc *desc, const char *name,
+                                   const char **missing) {
+    dynmesh_gl_function function = desc->load(name);
+    if (!function && !*missing) {
+        *missing = name;
+    }
+    return function;
+}
+
+dynmesh_status dynmesh_gl_create(const dynmesh_gl_desc *desc, dynmesh_gl **gl,
+                                 dynmesh_error *error) {
+    if (gl) {
+        *gl = NULL;
+    }
+    if (!desc || !desc->load || !gl) {
+        const char *argument = !desc ? "desc" : !gl ? "gl" : "desc.load";
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", argument);
+    }
+    dynmesh_gl loaded;
+    if (DM_CHECK_RESERVED(desc, "dynmesh_gl_desc", error) ||
+        dynmesh__choose_allocator(&desc->allocator, &loaded.allocator, error)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    const char *missing = NULL;
+    DM_GL_FUNCTIONS(DM_GL_LOAD)
+    if (missing) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED,
+                       "the loader has no %s: is an OpenGL 3.3 or OpenGL ES 3.0 context current?",
+                       missing);
+    }
+    *gl = dm_allocate(&loaded.allocator, sizeof **gl);
+    if (!*gl) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_gl");
+    }
+    **gl = loaded;
+    return dm_succeed(error);
+}
+
+void dynmesh_gl_destroy(dynmesh_gl *gl) {
+    if (gl) {
+        dm_free(&gl->allocator, gl, sizeof *gl);
+    }
+}
