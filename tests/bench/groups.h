@@ -1,0 +1,7 @@
+// Each group prints the selected ones among its figures.
+#ifndef TESTS_BENCH_GROUPS_H
+#define TESTS_BENCH_GROUPS_H
+
+void bench_core(void);
+
+#endif

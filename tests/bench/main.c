@@ -1,0 +1,58 @@
+// dynmesh-bench [GROUP [FILTER]] prints one figure a line: its name, its value, then detail.
+#include "groups.h"
+#include "harness.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+} groups[] = {
+    {"core", bench_core},
+};
+
+static int usage(void) {
+    fprintf(stderr, "usage: dynmesh-bench [GROUP [FILTER]]\n  GROUP   all (the default)");
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        fprintf(stderr, ", %s", groups[i].name);
+    }
+    fprintf(stderr, "\n  FILTER  only the figures whose names contain this\n"
+                    "Set DYNMESH_BUNNY to the path of glmark2's bunny.obj if it is not found.\n");
+    return 2;
+}
+
+// glibc adapts these to what has been freed so far. Left alone, a malloc baseline would pay for
+// system calls or not, depending on which figures ran before it.
+static void steady_malloc(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
+int main(int argc, char **argv) {
+    if (argc > 3) {
+        return usage();
+    }
+    const char *group = argc > 1 ? argv[1] : "all";
+    bench_select(argc > 2 ? argv[2] : "");
+    steady_malloc();
+#ifndef __OPTIMIZE__
+    fprintf(stderr, "dynmesh-bench: this build is not optimised, so its times mean little\n");
+#endif
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        if (strcmp(group, "all") == 0 || strcmp(group, groups[i].name) == 0) {
+            groups[i].run();
+        }
+    }
+    if (bench_lines_printed() == 0) {
+        fprintf(stderr, "dynmesh-bench: no figure matches\n");
+        return usage();
+    }
+    return 0;
+}
