@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What examples/run, tests/run and .ci/run share: the package lists, installing and configuring.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Prints the Debian packages for a purpose.
+packages_for() {
+    case $1 in
+    library) echo gcc libc6-dev meson ninja-build pkg-config ;;
+    examples)
+        packages_for library
+        echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
+        echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libpng-dev
+        ;;
+    tests)
+        packages_for examples
+        echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth
+        ;;
+    clang) echo clang libclang-rt-dev llvm ;;
+    format) echo clang-format ;;
+    tidy) echo clang-tidy ;;
+    shell) echo shellcheck ;;
+    aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    *)
+        echo "No package list is called $1." >&2
+        return 1
+        ;;
+    esac
+}
+
+has_apt() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Prints the packages for the given purposes that are not known to be installed.
+missing_packages() {
+    local purpose list package
+    for purpose; do
+        list=$(packages_for "$purpose") || return
+        for package in $list; do
+            if ! dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q ' installed$'; then
+                echo "$package"
+            fi
+        done
+    done
+}
+
+# Installs what the given purposes need. Without apt it names the packages, and lets the build find
+# out whether their equivalents are there.
+need() {
+    local list missing as_root=(env DEBIAN_FRONTEND=noninteractive)
+    list=$(missing_packages "$@") || return
+    [[ -n $list ]] || return 0
+    mapfile -t missing < <(sort -u <<<"$list")
+    if ! has_apt; then
+        echo "This needs your system's equivalents of these Debian packages: ${missing[*]}" >&2
+        return 0
+    fi
+    if [[ $EUID != 0 ]]; then
+        if ! command -v sudo >/dev/null; then
+            echo "As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo "${as_root[@]}")
+    fi
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER [OPTION...] sets a build folder up, unless it already is with these options.
+configure() {
+    local folder=$1 again=()
+    shift
+    if [[ -f $folder/setup-options && $(<"$folder/setup-options") == "$root $*" ]]; then
+        return 0
+    fi
+    if [[ -f $folder/meson-private/coredata.dat ]]; then
+        again=(--reconfigure)
+    fi
+    meson setup ${again[@]+"${again[@]}"} "$@" "$folder" "$root" || return
+    echo "$root $*" >"$folder/setup-options"
+}
