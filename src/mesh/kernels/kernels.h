@@ -74,6 +74,25 @@ static inline uint32_t dm_float_window(const dm_run *run) {
     return run->offset + 16 <= run->stride ? run->offset : run->offset - 4;
 }
 
+// Where a loop that ends at `last` reads next.
+static inline size_t dm_last_overlaps(size_t next, size_t last) {
+    return next < last ? next : last;
+}
+
+// A copy in which the compiler can see that there is nothing to store.
+static inline dm_run dm_without_target(const dm_run *run) {
+    dm_run copy = *run;
+    copy.target = NULL;
+    return copy;
+}
+
+static inline void dm_trim_summary(const dm_field fields[3], dm_summary *summary) {
+    for (uint32_t c = 0; c < 3; c++) {
+        summary->low[c] = dm_trim_key(fields[c].coding, summary->low[c]);
+        summary->high[c] = dm_trim_key(fields[c].coding, summary->high[c]);
+    }
+}
+
 static inline void dm_index_summary(uint32_t low, uint32_t high, dm_summary *summary) {
     *summary = (dm_summary){{(int32_t)(low ^ DM_SIGN_BIT)}, {(int32_t)(high ^ DM_SIGN_BIT)}};
 }

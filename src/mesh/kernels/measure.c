@@ -1,34 +1,130 @@
 // Chooses a kernel, and runs it over each block.
 #include "kernels.h"
 
+#ifdef DM_X86_64
+#include <xmmintrin.h>
+
+#ifdef _MSC_VER
+// Declared here to keep the macros of windows.h out of the library.
+__declspec(dllimport) int __stdcall IsProcessorFeaturePresent(unsigned long feature);
+#define DM_WINDOWS_AVX2 40 // PF_AVX2_INSTRUCTIONS_AVAILABLE
+#endif
+
+// Both read what the system found at start-up. A constructor that runs earlier is told "no".
+static bool measure_has_avx2(void) {
+#ifdef _MSC_VER
+    return IsProcessorFeaturePresent(DM_WINDOWS_AVX2) != 0;
+#else
+    return __builtin_cpu_supports("avx2") != 0;
+#endif
+}
+
+// Comparing floats is exact and silent unless the thread reads denormals as zero, or traps them or
+// NaN.
+static bool measure_can_compare_floats(void) {
+    const unsigned denormals_are_zero = 0x0040;
+    const unsigned masked = _MM_MASK_INVALID | _MM_MASK_DENORM;
+    return (_mm_getcsr() & (denormals_are_zero | masked)) == masked;
+}
+#endif
+
 dm_isa dynmesh__best_isa(void) {
+#if defined(DM_X86_64)
+    return measure_has_avx2() ? DM_AVX2 : DM_SSE2;
+#elif defined(DM_AARCH64)
+    return DM_NEON;
+#else
     return DM_SCALAR;
+#endif
 }
 
 bool dynmesh__has_isa(dm_isa isa) {
-    return isa == DM_SCALAR;
+    dm_isa best = dynmesh__best_isa();
+    return isa == DM_SCALAR || isa == best || (isa == DM_SSE2 && best == DM_AVX2);
+}
+
+typedef enum dm_shape { DM_FLOAT_XYZ, DM_VOXELS, DM_OTHER_POSITIONS, DM_INDEX_LIST } dm_shape;
+
+static dm_shape measure_shape(const dm_gauge *gauge, const dm_pass *pass) {
+    if (!gauge->position) {
+        return DM_INDEX_LIST;
+    }
+    if (gauge->position->type == DYNMESH_FLOAT32 && gauge->position->components == 3) {
+        return DM_FLOAT_XYZ;
+    }
+    bool small = gauge->stride <= 8 && pass->source_stride == gauge->stride;
+    return small ? DM_VOXELS : DM_OTHER_POSITIONS;
+}
+
+// NULL if the instruction set has none for this shape.
+static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
+    switch (shape == DM_OTHER_POSITIONS ? DM_SCALAR : isa) {
+#if defined(DM_X86_64)
+    case DM_AVX2:
+        return shape == DM_FLOAT_XYZ ? dynmesh__avx2_floats
+               : shape == DM_VOXELS  ? dynmesh__avx2_voxels
+                                     : dynmesh__avx2_indices;
+    case DM_SSE2:
+        if (shape == DM_FLOAT_XYZ && measure_can_compare_floats()) {
+            return dynmesh__sse2_floats;
+        }
+        return shape == DM_INDEX_LIST ? dynmesh__sse2_indices : NULL;
+#elif defined(DM_AARCH64)
+    case DM_NEON:
+        return shape == DM_FLOAT_XYZ ? dynmesh__neon_floats
+               : shape == DM_VOXELS  ? dynmesh__neon_voxels
+                                     : dynmesh__neon_indices;
+#endif
+    default:
+        return NULL;
+    }
 }
 
 void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass) {
+    dm_shape shape = measure_shape(gauge, pass);
+    dm_kernel *vector = measure_vector_kernel(gauge->isa, shape);
+    dm_kernel *scalar = gauge->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
     dm_field fields[3];
-    dm_run run = {NULL, NULL, pass->source_stride, gauge->stride, 0, 0, fields};
-    if (gauge->position) {
-        dynmesh__position_fields(gauge->position, gauge->stride, fields);
-    }
-    dm_kernel *kernel = gauge->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
+    dm_run run = {.source_stride = pass->source_stride,
+                  .stride = gauge->stride,
+                  .offset = gauge->position ? gauge->position->offset : 0};
     dm_summary *summary = pass->summaries;
     for (uint32_t first = 0; first < pass->count; first += run.count) {
         run.count = pass->count - first < pass->block ? pass->count - first : pass->block;
         run.source = pass->source + first * pass->source_stride;
         run.target = pass->target ? pass->target + (size_t)first * run.stride : NULL;
+        dm_kernel *kernel = vector && run.count >= DM_VECTOR_MINIMUM ? vector : scalar;
+        if (!run.fields && gauge->position && (shape != DM_FLOAT_XYZ || kernel == scalar)) {
+            dynmesh__position_fields(gauge->position, gauge->stride, fields);
+            run.fields = fields;
+        }
         kernel(&run, summary++);
     }
 }
 
-void dynmesh__fold(dm_isa isa, const dm_summary *children, uint32_t count, dm_summary *parents) {
-    (void)isa;
-    for (uint32_t first = 0; first < count; first += DM_FAN) {
-        uint32_t rest = count - first;
-        dynmesh__scalar_fold(children + first, rest < DM_FAN ? rest : DM_FAN, parents++);
+static void measure_merge(dm_isa isa, const dm_summary *children, uint32_t count,
+                          dm_summary *parent) {
+    switch (isa) {
+#if defined(DM_X86_64)
+    case DM_AVX2:
+        dynmesh__avx2_fold(children, count, parent);
+        break;
+    case DM_SSE2:
+        dynmesh__sse2_fold(children, count, parent);
+        break;
+#elif defined(DM_AARCH64)
+    case DM_NEON:
+        dynmesh__neon_fold(children, count, parent);
+        break;
+#endif
+    default:
+        dynmesh__scalar_fold(children, count, parent);
     }
+}
+
+void dynmesh__fold(dm_isa isa, const dm_summary *children, uint32_t count, dm_summary *parents) {
+    for (; count > DM_FAN; count -= DM_FAN, children += DM_FAN) {
+        measure_merge(isa, children, DM_FAN, parents++);
+    }
+    measure_merge(isa, children, count, parents);
 }

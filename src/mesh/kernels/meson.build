@@ -1,1 +1,2 @@
-library_sources += files('decode.c', 'measure.c', 'scalar.c')
+kernel_sources = files('avx2.c', 'decode.c', 'measure.c', 'neon.c', 'scalar.c', 'sse2.c')
+library_sources += kernel_sources

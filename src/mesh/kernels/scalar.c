@@ -45,10 +45,7 @@ void dynmesh__scalar_fields(const dm_run *run, dm_summary *summary) {
     } else {
         scalar_walk_fields(*run, false, false, summary);
     }
-    for (uint32_t c = 0; c < 3; c++) {
-        summary->low[c] = dm_trim_key(run->fields[c].coding, summary->low[c]);
-        summary->high[c] = dm_trim_key(run->fields[c].coding, summary->high[c]);
-    }
+    dm_trim_summary(run->fields, summary);
 }
 
 DM_SPECIALISED void scalar_walk_indices(dm_run run, size_t size, dm_summary *summary) {
