@@ -1,0 +1,18 @@
+probe_exe = executable('probe', 'probe.c', dependencies: dynmesh_dep)
+
+examples_option = get_option('examples').require(
+  dynmesh_gl_dep.found(),
+  error_message: 'the examples that draw need the gl feature',
+)
+examples_deps = [dynmesh_dep, dynmesh_gl_dep, math_dep]
+have_examples = true
+foreach name : ['assimp', 'cglm', 'egl', 'epoxy', 'glfw3', 'stb']
+  library_dep = dependency(name, required: examples_option, include_type: 'system')
+  have_examples = have_examples and library_dep.found()
+  examples_deps += library_dep
+endforeach
+
+if have_examples
+  subdir('common')
+  subdir('sculpt')
+endif

@@ -1,0 +1,39 @@
+#include "camera.h"
+
+bool camera_sees(const camera *self, const dynmesh_bounds *bounds) {
+    for (int i = 0; i < 6; i++) {
+        // The box is outside a plane if even its innermost corner is.
+        const float *plane = self->planes[i].raw;
+        float depth = plane[3];
+        for (int axis = 0; axis < 3; axis++) {
+            depth += plane[axis] * (plane[axis] > 0 ? bounds->max[axis] : bounds->min[axis]);
+        }
+        if (depth < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void orbit_steer(orbit *self, const display_input *input) {
+    self->yaw -= input->drag[0] * GLM_PIf;
+    self->pitch = glm_clamp(self->pitch + input->drag[1] * GLM_PIf, -1.5F, 1.5F);
+    self->distance = glm_clamp(self->distance * powf(0.9F, input->scroll), 0.2F, 20);
+}
+
+vec3s orbit_eye(const orbit *self) {
+    float level = cosf(self->pitch);
+    vec3s outwards = {{level * sinf(self->yaw), sinf(self->pitch), level * cosf(self->yaw)}};
+    return glms_vec3_muladds(outwards, self->distance, self->target);
+}
+
+camera orbit_camera(const orbit *self, float aspect) {
+    // The angle holds for the window's shorter side, so that the scene fits a tall one too.
+    float angle = 2 * atanf(tanf(glm_rad(16)) / fminf(aspect, 1));
+    mat4s projection = glms_perspective(angle, aspect, self->distance / 50, self->distance + 10);
+    camera result = {.eye = orbit_eye(self)};
+    mat4s view = glms_lookat(result.eye, self->target, (vec3s){{0, 1, 0}});
+    result.view_projection = glms_mat4_mul(projection, view);
+    glms_frustum_planes(result.view_projection, result.planes);
+    return result;
+}

@@ -1,0 +1,20 @@
+examples_common_dep = declare_dependency(
+  link_with: static_library(
+    'examples-common',
+    [
+      'camera.c',
+      'display.c',
+      'display_headless.c',
+      'display_window.c',
+      'model.c',
+      'options.c',
+      'picture.c',
+      'renderer.c',
+      'shader.c',
+      'support.c',
+    ],
+    dependencies: examples_deps,
+  ),
+  include_directories: '.',
+  dependencies: examples_deps,
+)

@@ -1,0 +1,142 @@
+// sculpt: a worker thread edits a model while the main thread uploads, culls and draws it.
+// The edits are in brush.c, and the uploads in view.c.
+#include "options.h"
+#include "picture.h"
+#include "terrain.h"
+#include "view.h"
+#include "worker.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HEADLESS_FRAMES = 60, DABS_PER_HEADLESS_FRAME = 4, DABS_PER_WINDOW_FRAME = 1 };
+
+static const char help[] =
+    "Usage: sculpt [MODEL] [--frames N] [--png FILE]\n"
+    "\n"
+    "Sculpts a model on a worker thread while drawing it, then says what was uploaded.\n"
+    "\n"
+    "  MODEL       any file that assimp reads, such as glTF or OBJ (default: a terrain)\n"
+    "  --frames N  stop after N frames (default: 60 headless, no limit in a window)\n"
+    "  --png FILE  run headless, and save the last frame\n"
+    "  -h, --help  print this\n"
+    "\n"
+    "In the window, drag to orbit, scroll to zoom, and press Esc to quit.\n"
+    "With no display it runs headless. Exits with 1 on failure, and 2 for a bad option.\n";
+
+typedef struct app {
+    options chosen;
+    scene meshes;
+    orbit viewpoint;
+    stroke_style style;
+    display *screen;
+    view drawing;
+    worker *sculptor;
+    uint64_t frames;
+} app;
+
+static bool load(app *self) {
+    model source;
+    if (self->chosen.input == NULL) {
+        source = terrain_create();
+        self->viewpoint = (orbit){{{0, -0.06F, 0}}, .yaw = 0.62F, .pitch = 0.47F, .distance = 3.9F};
+        self->style = (stroke_style){.radius = 0.2F, .strength = 0.008F, .upwards = true};
+    } else if (model_load(&source, self->chosen.input)) {
+        self->viewpoint = (orbit){.yaw = 0.5F, .pitch = 0.35F, .distance = 3.8F};
+        self->style = (stroke_style){
+            .radius = 0.13F, .strength = 0.003F, .focus = orbit_eye(&self->viewpoint)};
+    } else {
+        return false;
+    }
+    bool created = scene_create(&self->meshes, &source);
+    model_free(&source);
+    return created;
+}
+
+// A window shows whatever the worker has committed by now. A headless run keeps the two threads in
+// step, so that its pictures and figures are the same every time.
+static bool draw_frame(app *self, const display_input *input, bool is_last) {
+    bool in_step = self->screen->headless;
+    if (in_step) {
+        worker_wait(self->sculptor);
+    } else {
+        worker_request(self->sculptor, DABS_PER_WINDOW_FRAME);
+    }
+    if (!view_upload(&self->drawing)) {
+        return false;
+    }
+    dab cursor = worker_last_dab(self->sculptor);
+    if (in_step && !is_last) {
+        worker_request(self->sculptor, DABS_PER_HEADLESS_FRAME);
+    }
+    orbit_steer(&self->viewpoint, input);
+    view_draw(&self->drawing, &self->viewpoint, input, &cursor);
+    self->screen->present(self->screen);
+    return true;
+}
+
+static bool draw_frames(app *self) {
+    uint64_t limit = self->screen->headless ? HEADLESS_FRAMES : UINT64_MAX;
+    limit = self->chosen.frames > 0 ? self->chosen.frames : limit;
+    for (; self->frames < limit; self->frames++) {
+        display_input input = self->screen->poll(self->screen);
+        if (input.quit) {
+            break;
+        }
+        if (!draw_frame(self, &input, self->frames + 1 == limit)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// `before` holds the commits that loading made.
+static void print_summary(const app *self, const dynmesh_counters *before) {
+    dynmesh_counters after = scene_count_commits(&self->meshes);
+    dynmesh_gpu_counters gpu = dynmesh_gpu_get_counters(self->drawing.graphics.gpu);
+    double share =
+        gpu.bytes_if_whole > 0 ? (double)gpu.bytes_written / (double)gpu.bytes_if_whole : 0;
+    printf("frames:   %" PRIu64 " %s\n", self->frames,
+           self->screen->headless ? "headless" : "in a window");
+    printf("meshes:   %" PRIu32 " (%" PRIu64 " draws, %" PRIu64 " culled)\n",
+           self->meshes.part_count, self->drawing.drawn, self->drawing.culled);
+    printf("commits:  %" PRIu64 "\n", after.commits - before->commits);
+    printf("refusals: %" PRIu64 "\n", after.refusals - before->refusals);
+    printf("uploaded: %" PRIu64 " bytes, against %" PRIu64 " for whole uploads (%.1f%%)\n",
+           gpu.bytes_written, gpu.bytes_if_whole, 100 * share);
+}
+
+static bool sculpt(app *self) {
+    dynmesh_counters before = scene_count_commits(&self->meshes);
+    self->sculptor = worker_start(&self->meshes, self->style);
+    if (self->sculptor == NULL) {
+        return false;
+    }
+    bool drawn = draw_frames(self);
+    worker_stop(self->sculptor);
+    print_summary(self, &before);
+    const char *png = self->chosen.png;
+    return drawn && (png == NULL || picture_save(png, DISPLAY_WIDTH, DISPLAY_HEIGHT));
+}
+
+static bool show(app *self) {
+    self->screen = display_open("dynmesh sculpt", self->chosen.png == NULL);
+    if (self->screen == NULL) {
+        return false;
+    }
+    bool is_terrain = self->chosen.input == NULL;
+    bool done =
+        view_create(&self->drawing, self->screen, &self->meshes, is_terrain) && sculpt(self);
+    view_destroy(&self->drawing);
+    self->screen->close(self->screen);
+    return done;
+}
+
+int main(int argc, char **argv) {
+    app self = {.chosen = options_parse(argc, argv, help)};
+    const char *png = self.chosen.png;
+    bool done = (png == NULL || picture_can_save(png)) && load(&self) && show(&self);
+    scene_destroy(&self.meshes);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,83 @@
+#include "surface.h"
+
+// clang-format off
+static const char vertex[] = GLSL(
+    layout(location = 0) in vec3 vertex_position;
+    layout(location = 1) in vec3 vertex_normal;
+    uniform mat4 view_projection;
+    uniform bool is_terrain;
+    centroid out vec3 position;
+    centroid out vec3 normal;
+    void main() {
+        position = vertex_position;
+        normal = vertex_normal;
+        vec3 shown = position;
+        // The sea floor, and the top of each wall, are drawn at the water's surface.
+        if (is_terrain && (normal.y > 0.01 || position.y > -0.15)) {
+            shown.y = max(shown.y, 0.0);
+        }
+        gl_Position = view_projection * vec4(shown, 1.0);
+    }
+);
+
+static const char fragment[] = GLSL(
+    uniform vec3 eye;
+    uniform vec3 color;
+    uniform bool is_terrain;
+    uniform vec4 brush;
+    centroid in vec3 position;
+    centroid in vec3 normal;
+    out vec4 pixel;
+
+    const vec3 sun = normalize(vec3(-0.45, 0.62, 0.64));
+
+    vec3 light(vec3 albedo, vec3 n, float gloss) {
+        vec3 to_eye = normalize(eye - position);
+        vec3 ambient = mix(vec3(0.10, 0.09, 0.09), vec3(0.20, 0.27, 0.40), n.y * 0.5 + 0.5);
+        vec3 direct = vec3(1.25, 1.08, 0.84) * max(dot(n, sun), 0.0);
+        float fill = 0.12 * max(dot(n, to_eye), 0.0);
+        float glint = gloss * pow(max(dot(n, normalize(sun + to_eye)), 0.0), 40.0);
+        return albedo * (ambient + direct + fill) + glint;
+    }
+
+    vec3 land(float height, float flatness) {
+        vec3 grass = mix(vec3(0.20, 0.36, 0.06), vec3(0.04, 0.16, 0.05), smoothstep(0.02, 0.13, height));
+        vec3 ground = mix(vec3(0.72, 0.60, 0.36), grass, smoothstep(0.006, 0.016, height));
+        float bare = smoothstep(0.0, 0.16, 0.52 + 1.3 * height - flatness);
+        ground = mix(ground, vec3(0.25, 0.21, 0.18), bare);
+        return mix(ground, vec3(0.85), smoothstep(0.33, 0.36, height + 0.16 * flatness));
+    }
+
+    vec3 sea(float depth) {
+        vec3 water = mix(vec3(0.01, 0.08, 0.22), vec3(0.10, 0.55, 0.55), exp(-depth * 32.0));
+        return mix(vec3(0.8), water, smoothstep(0.0, 0.003, depth));
+    }
+
+    vec3 terrain(vec3 n) {
+        if (abs(n.y) < 0.01) {
+            return light(mix(vec3(0.01, 0.03, 0.08), sea(0.1), smoothstep(-0.16, -0.07, position.y)), n, 0.0);
+        }
+        if (position.y < 0.0) {
+            return light(sea(-position.y), normalize(n + vec3(0.0, 5.0, 0.0)), 0.15);
+        }
+        return light(land(position.y, n.y), n, 0.0);
+    }
+
+    void main() {
+        // Files disagree about winding, so both sides are lit. Lines and points are not.
+        vec3 lit = mix(color, vec3(1.0), 0.2);
+        if (dot(normal, normal) > 0.0) {
+            vec3 n = normalize(normal);
+            lit = is_terrain ? terrain(n) : light(color * 0.75, gl_FrontFacing ? n : -n, 0.12);
+        }
+        float beyond = distance(position, brush.xyz) - brush.w;
+        float ring = 1.0 - smoothstep(0.002, 0.005, abs(beyond));
+        lit = mix(lit, vec3(1.0, 0.45, 0.08), brush.w > 0.0 ? ring : 0.0);
+        pixel = vec4(pow(max(lit, 0.0), vec3(1.0 / 2.2)), 1.0);
+    }
+);
+// clang-format on
+
+GLuint surface_create_program(void) {
+    return shader_create("surface", vertex, fragment);
+}

@@ -1,0 +1,11 @@
+// The shader that lights the meshes.
+#ifndef SCULPT_SURFACE_H
+#define SCULPT_SURFACE_H
+
+#include "shader.h"
+
+// Its uniforms are view_projection, eye, color, is_terrain (colour by height and slope instead)
+// and brush (a centre and a radius, drawn as a ring). Returns 0 on failure.
+GLuint surface_create_program(void);
+
+#endif

@@ -1,0 +1,109 @@
+#include "view.h"
+
+#include "support.h"
+#include "surface.h"
+
+#include <stdlib.h>
+
+static bool create_mirrors(view *self, const scene *shown) {
+    self->parts = allocate(shown->part_count, sizeof *self->parts);
+    self->part_count = shown->part_count;
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        self->parts[i].color = shown->parts[i].color;
+        dynmesh_mirror_desc desc = {.mesh = shown->parts[i].mesh};
+        dynmesh_error error;
+        if (dynmesh_mirror_create(self->graphics.gpu, &desc, &self->parts[i].mirror, &error) !=
+            DYNMESH_OK) {
+            complain("cannot mirror a mesh: %s", error.message);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain) {
+    *self = (view){.program = surface_create_program()};
+    if (self->program == 0 || !renderer_create(&self->graphics, screen)) {
+        return false;
+    }
+    glUseProgram(self->program);
+    glUniform1i(glGetUniformLocation(self->program, "is_terrain"), is_terrain);
+    glPointSize(4);
+    return create_mirrors(self, shown);
+}
+
+void view_destroy(view *self) {
+    renderer_destroy(&self->graphics);
+    glDeleteProgram(self->program);
+    free(self->parts);
+}
+
+bool view_upload(view *self) {
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        self->parts[i].changed = false;
+    }
+    // A dab can land between two uploads and leave a crack between their meshes, so go round until
+    // nothing is new. That ends, because the worker only does the dabs that it was asked for.
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t i = 0; i < self->part_count; i++) {
+            dynmesh_upload upload;
+            dynmesh_error error;
+            if (dynmesh_upload_if_dirty(self->parts[i].mirror, &upload, &error) != DYNMESH_OK) {
+                complain("cannot upload a mesh: %s", error.message);
+                return false;
+            }
+            if (upload.uploaded) {
+                self->parts[i].changed = true;
+                again = true;
+            }
+        }
+    }
+    return true;
+}
+
+// A drawable's bounds are those of the version on the GPU, however far the mesh has moved on.
+static const dynmesh_drawable *visible(const view_part *piece, const camera *lens) {
+    const dynmesh_drawable *drawable = dynmesh_mirror_drawable(piece->mirror);
+    return drawable != NULL && camera_sees(lens, &drawable->bounds) ? drawable : NULL;
+}
+
+static void draw_meshes(view *self, const camera *lens, const dab *cursor) {
+    GLuint program = self->program;
+    glUseProgram(program);
+    glUniformMatrix4fv(glGetUniformLocation(program, "view_projection"), 1, GL_FALSE,
+                       lens->view_projection.raw[0]);
+    glUniform3fv(glGetUniformLocation(program, "eye"), 1, lens->eye.raw);
+    glUniform4f(glGetUniformLocation(program, "brush"), cursor->center.x, cursor->center.y,
+                cursor->center.z, cursor->radius);
+    GLint color = glGetUniformLocation(program, "color");
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
+        if (drawable == NULL) {
+            self->culled++;
+            continue;
+        }
+        glUniform3fv(color, 1, self->parts[i].color.raw);
+        renderer_draw_mesh(drawable);
+        self->drawn++;
+    }
+}
+
+static void draw_bounds(const view *self, const camera *lens) {
+    const vec4s amber = {{1, 0.75F, 0.35F, 0.8F}};
+    const vec4s faint = {{1, 1, 1, 0.18F}};
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
+        if (drawable != NULL) {
+            renderer_draw_box(&self->graphics, lens, &drawable->bounds,
+                              self->parts[i].changed ? amber : faint);
+        }
+    }
+}
+
+void view_draw(view *self, const orbit *viewpoint, const display_input *input, const dab *cursor) {
+    camera lens = orbit_camera(viewpoint, (float)input->width / (float)input->height);
+    renderer_begin(&self->graphics, input->width, input->height);
+    draw_meshes(self, &lens, cursor);
+    draw_bounds(self, &lens);
+}

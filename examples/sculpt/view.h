@@ -1,0 +1,30 @@
+// The main thread's side of the scene: it uploads, culls and draws.
+#ifndef SCULPT_VIEW_H
+#define SCULPT_VIEW_H
+
+#include "brush.h"
+#include "renderer.h"
+
+typedef struct view_part {
+    dynmesh_mirror *mirror;
+    vec3s color;
+    bool changed; // by this frame's upload
+} view_part;
+
+typedef struct view {
+    renderer graphics;
+    GLuint program;
+    view_part *parts;
+    uint32_t part_count;
+    uint64_t drawn; // meshes, over all frames
+    uint64_t culled;
+} view;
+
+// Destroy it whether or not this succeeds.
+bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain);
+void view_destroy(view *self);
+
+bool view_upload(view *self);
+void view_draw(view *self, const orbit *viewpoint, const display_input *input, const dab *cursor);
+
+#endif

@@ -1,0 +1,24 @@
+python = find_program('python3')
+
+if meson.can_run_host_binaries()
+  test('probe', python, args: [files('test_probe.py'), probe_exe], suite: 'examples')
+endif
+
+if have_examples and not meson.is_cross_build()
+  png_to_ppm = executable('png-to-ppm', 'png_to_ppm.c', dependencies: examples_deps)
+  # One for each class in the script. One whose models or tools are missing is skipped.
+  foreach group : ['Terrain', 'RealModels', 'OwnModels', 'Mistakes', 'Window']
+    test(
+      'sculpt-' + group,
+      python,
+      args: [files('test_sculpt.py'), sculpt_exe, png_to_ppm, group],
+      suite: 'examples',
+      timeout: 180,
+    )
+  endforeach
+
+  if cmocka_dep.found()
+    brush_test = executable('test-brush', 'test_brush.c', dependencies: [test_dep, sculpt_editing_dep])
+    test('brush', brush_test, suite: 'examples')
+  endif
+endif

@@ -1,0 +1,254 @@
+"""Runs sculpt as a user would. Usage: test_sculpt.py SCULPT PNG_TO_PPM [CLASS]"""
+
+import base64
+import json
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SCULPT, PNG_TO_PPM = (os.path.abspath(path) for path in sys.argv[1:3])
+SKIPPED = 77
+
+# From Debian's glmark2-data and assimp-testmodels.
+BUNNY = Path("/usr/share/glmark2/models/bunny.obj")
+GLTF = Path("/usr/share/assimp/models/glTF2")
+ENGINE = GLTF / "2CylinderEngine-glTF-Binary/2CylinderEngine.glb"
+MODES = GLTF / "glTF-Asset-Generator/Mesh_PrimitiveMode"
+
+SUMMARY = re.compile(
+    r"frames: +(?P<frames>\d+) (?:headless|in a window)\n"
+    r"meshes: +(?P<meshes>\d+) \((?P<draws>\d+) draws, (?P<culled>\d+) culled\)\n"
+    r"commits: +(?P<commits>\d+)\n"
+    r"refusals: +(?P<refusals>\d+)\n"
+    r"uploaded: +(?P<uploaded>\d+) bytes, against (?P<whole>\d+) for whole uploads"
+)
+
+
+def parse_summary(text):
+    return {name: int(value) for name, value in SUMMARY.search(text).groupdict().items()}
+
+
+class Picture:
+    """Every fourth pixel of every fourth row."""
+
+    def __init__(self, path):
+        _, size, _, data = subprocess.check_output([PNG_TO_PPM, path]).split(b"\n", 3)
+        width, height = map(int, size.split())
+        self.rows = [
+            [data[at : at + 3] for at in range(y * width * 3, (y + 1) * width * 3, 12)]
+            for y in range(0, height, 4)
+        ]
+        self.pixels = [pixel for row in self.rows for pixel in row]
+
+    def share(self, wanted):
+        return sum(wanted(*pixel) for pixel in self.pixels) / len(self.pixels)
+
+    def covered(self):
+        """The share that is not sky, which is one colour along each row."""
+        return sum(pixel != row[0] for row in self.rows for pixel in row) / len(self.pixels)
+
+    def difference(self, other):
+        pairs = zip(self.pixels, other.pixels)
+        unlike = sum(a != b and max(abs(i - j) for i, j in zip(a, b)) > 6 for a, b in pairs)
+        return unlike / len(self.pixels)
+
+
+class SculptCase(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return name
+
+    def sculpt(self, *arguments):
+        no_display = {k: v for k, v in os.environ.items() if not k.endswith("DISPLAY")}
+        command = [SCULPT, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=self.folder, env=no_display, capture_output=True, text=True, check=False
+        )
+
+    def draw(self, frames, *model):
+        result = self.sculpt(*model, "--frames", frames, "--png", "out.png")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        summary = parse_summary(result.stdout)
+        self.assertEqual((summary["frames"], summary["refusals"]), (frames, 0))
+        return summary, Picture(self.folder / "out.png")
+
+    def check_sculpting(self, *model):
+        first, before = self.draw(1, *model)
+        self.assertEqual(first["commits"], 0)
+        self.assertEqual(first["uploaded"], first["whole"])
+        self.assertGreater(before.covered(), 0.08)
+        self.assertGreater(len(set(before.pixels)), 400)  # shaded, not a flat shape
+        last, after = self.draw(6, *model)
+        self.assertGreater(last["commits"], 0)
+        self.assertGreater(last["uploaded"], first["uploaded"])
+        sent, whole = (last[key] - first[key] for key in ("uploaded", "whole"))
+        self.assertLess(sent, whole / 5)
+        self.assertTrue(0.001 < before.difference(after) < 0.2, before.difference(after))
+        return last, after
+
+
+class Terrain(SculptCase):
+    def test_strokes_change_the_picture_and_upload_a_fraction_of_the_mesh(self):
+        summary, picture = self.check_sculpting()
+        self.assertEqual((summary["commits"], summary["draws"]), (20, 6))
+        self.assertGreater(picture.share(lambda r, g, b: g > r + 10 and g > b + 30), 0.01)
+
+    def test_two_headless_runs_give_the_same_figures_and_picture(self):
+        (first, one), (second, other) = self.draw(3), self.draw(3)
+        self.assertEqual(first, second)
+        self.assertTrue(one.pixels == other.pixels)
+
+
+@unittest.skipUnless(BUNNY.exists() and ENGINE.exists(), "needs glmark2-data, assimp-testmodels")
+class RealModels(SculptCase):
+    def test_a_scanned_obj_is_sculpted(self):
+        self.check_sculpting(BUNNY)
+
+    def test_a_gltf_of_many_meshes_is_sculpted(self):
+        summary, _ = self.check_sculpting(ENGINE)
+        self.assertGreater(summary["meshes"], 30)
+
+    def test_points_lines_strips_and_fans_are_drawn(self):
+        for mode in range(7):
+            with self.subTest(mode):
+                _, picture = self.draw(2, MODES / f"Mesh_PrimitiveMode_{mode:02}.gltf")
+                self.assertGreater(picture.share(lambda r, g, b: r > 120 and b > 120), 0.0005)
+
+
+def tetrahedron(scale=1.0, offset=0.0):
+    corners = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    lines = [f"v {x * scale + offset:e} {y * scale:e} {z * scale:e}\n" for x, y, z in corners]
+    return "".join(lines) + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+
+
+def red_triangles(nodes):
+    data = base64.b64encode(struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)).decode()
+    gltf = {
+        "asset": {"version": "2.0"},
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": nodes,
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"byteLength": 36, "uri": "data:application/octet-stream;base64," + data}],
+    }
+    return json.dumps(gltf)
+
+
+class OwnModels(SculptCase):
+    def test_a_model_looks_the_same_at_any_scale_and_place(self):
+        _, unit = self.draw(1, self.write("unit.obj", tetrahedron()))
+        self.assertGreater(unit.covered(), 0.05)
+        for scale, offset in [(1e-6, 0), (1e12, 0), (1, 50000)]:
+            with self.subTest(scale=scale, offset=offset):
+                _, other = self.draw(1, self.write("other.obj", tetrahedron(scale, offset)))
+                self.assertLess(unit.difference(other), 0.001)
+
+    def test_nested_nodes_place_each_use_of_a_mesh_in_its_material(self):
+        nodes = [
+            {"mesh": 0, "children": [1], "scale": [2, 2, 2]},
+            {"mesh": 0, "translation": [1, 1, 0]},
+        ]
+        summary, placed = self.draw(1, self.write("nodes.gltf", red_triangles(nodes)))
+        self.assertEqual(summary["meshes"], 2)
+        self.assertGreater(placed.share(lambda r, g, b: r > 3 * b), 0.02)
+        self.write("red.mtl", "newmtl red\nKd 1 0 0\n")
+        by_hand = (
+            "mtllib red.mtl\nv 0 0 0\nv 2 0 0\nv 0 2 0\nv 2 2 0\nv 4 2 0\nv 2 4 0\n"
+            "o a\nusemtl red\nf 1 2 3\no b\nusemtl red\nf 4 5 6\n"
+        )
+        _, expected = self.draw(1, self.write("by-hand.obj", by_hand))
+        self.assertLess(placed.difference(expected), 0.001)
+
+    def test_one_object_may_mix_faces_lines_and_points(self):
+        summary, _ = self.draw(3, self.write("mixed.obj", tetrahedron() + "v 1 1 1\nl 1 5\np 5\n"))
+        self.assertEqual(summary["meshes"], 3)
+
+    def test_with_no_display_it_runs_headless_and_ends_by_itself(self):
+        result = self.sculpt(self.write("point.obj", "v 1 2 3\np 1\n"))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("60 headless", result.stdout)
+
+
+class Mistakes(SculptCase):
+    def refused(self, status, message, *arguments):
+        result = self.sculpt(*arguments)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(message, result.stderr)
+        self.assertNotIn("Sanitizer", result.stderr)
+
+    def test_an_unreadable_model_is_named_with_the_cause(self):
+        self.refused(1, "'absent.obj': No such file", "absent.obj")
+        self.refused(1, "'.': Is a directory", ".")
+        self.refused(1, "'empty.obj': the file is empty", self.write("empty.obj", ""))
+        self.refused(1, "cannot read 'notes.gltf'", self.write("notes.gltf", "{ not a model"))
+        self.refused(1, "out of range", self.write("index.obj", tetrahedron() + "f 1 2 9\n"))
+
+    def test_a_model_with_nothing_to_draw_is_refused(self):
+        self.refused(1, "no geometry", self.write("bare.obj", "# nothing but a comment\n"))
+        self.refused(1, "no geometry", self.write("bare.gltf", red_triangles([{}])))
+
+    def test_positions_that_are_not_finite_are_refused(self):
+        for value in ["nan", "inf"]:
+            model = self.write("bad.obj", tetrahedron() + f"v 1 {value} 1\nf 1 2 5\n")
+            self.refused(1, f"not finite: (1, {value}, 1)", model)
+
+    def test_a_picture_that_cannot_be_written_is_an_error(self):
+        self.refused(1, "cannot write 'absent/out.png': No such file", "--png", "absent/out.png")
+
+    @unittest.skipUnless(os.path.exists("/dev/full"), "needs /dev/full")
+    def test_a_full_disk_is_an_error(self):
+        self.refused(1, "No space left", "--frames", 1, "--png", "/dev/full")
+
+    def test_a_failed_run_leaves_the_picture_as_it_was(self):
+        self.refused(1, "absent.obj", "absent.obj", "--png", self.write("old.png", "earlier"))
+        self.assertEqual((self.folder / "old.png").read_text(), "earlier")
+        self.refused(1, "absent.obj", "absent.obj", "--png", "new.png")
+        self.assertFalse((self.folder / "new.png").exists())
+
+    def test_a_bad_option_is_named(self):
+        for count in ["0", "-1", "ten", "3x", "", "99999999999999999999"]:
+            self.refused(2, f"not '{count}'", "--frames", count)
+        self.refused(2, "--png", "--png")
+        self.refused(2, "--colour", "--colour")
+        self.refused(2, "unexpected argument 'b.obj'", "a.obj", "b.obj")
+
+    def test_help_shows_the_usage(self):
+        result = self.sculpt("--help")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("sculpt [MODEL] [--frames N] [--png FILE]", result.stdout)
+
+
+@unittest.skipUnless(shutil.which("xvfb-run") and shutil.which("xdotool"), "needs xvfb, xdotool")
+class Window(SculptCase):
+    def test_the_mouse_moves_the_view_until_meshes_are_culled_and_escape_quits(self):
+        nodes = [{"children": [1, 2]}, {"mesh": 0}, {"mesh": 0, "translation": [9, 0, 0]}]
+        model = self.write("apart.gltf", red_triangles(nodes))
+        script = Path(__file__).resolve().with_name("drive_window.sh")
+        command = ["xvfb-run", "-a", "sh", script, SCULPT, model]
+        printed = subprocess.check_output(command, cwd=self.folder, text=True)
+        self.assertIn("in a window", printed)
+        summary = parse_summary(printed)
+        self.assertGreater(summary["draws"], 0)
+        self.assertGreater(summary["culled"], 0)
+        self.assertGreater(summary["commits"], 0)
+
+
+if __name__ == "__main__":
+    outcome = unittest.main(argv=[sys.argv[0], *sys.argv[3:]], exit=False).result
+    if not outcome.wasSuccessful():
+        sys.exit(1)
+    sys.exit(SKIPPED if len(outcome.skipped) == outcome.testsRun else 0)
