@@ -8,3 +8,4 @@ if cmocka_dep.found()
   subdir('gl')
 endif
 subdir('bench')
+subdir('examples')
