@@ -6,17 +6,24 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define DM_AVX2_CODE __attribute__((target("avx2")))
+// GCC holds a running __m256i twice, as 64-bit and as 32-bit lanes, and runs out of registers.
+typedef int32_t dm_avx2_lanes __attribute__((vector_size(32)));
+#define DM_AS_LANES(vector) ((dm_avx2_lanes)(vector))
+#define DM_AS_M256I(lanes) ((__m256i)(lanes))
 #else
 #define DM_AVX2_CODE
+typedef __m256i dm_avx2_lanes;
+#define DM_AS_LANES(vector) (vector)
+#define DM_AS_M256I(lanes) (lanes)
 #endif
 #define DM_AVX2_INLINE DM_AVX2_CODE DM_SPECIALISED
 
 // Three extremes of raw float bits, from which the lowest and highest keys follow. That costs less
 // than making a key of every float.
 typedef struct dm_avx2_extremes {
-    __m256i signed_max;   // the highest float, unless all are negative
-    __m256i unsigned_max; // the lowest float, unless none is negative
-    __m256i unsigned_min; // the one that is missing in either case
+    dm_avx2_lanes signed_max;   // the highest float, unless all are negative
+    dm_avx2_lanes unsigned_max; // the lowest float, unless none is negative
+    dm_avx2_lanes unsigned_min; // the one that is missing in either case
 } dm_avx2_extremes;
 
 typedef struct dm_avx2_keys {
@@ -32,13 +39,12 @@ DM_AVX2_INLINE __m256i avx2_load(const void *from) {
     return _mm256_loadu_si256((const __m256i *)from);
 }
 
-// Loads the vector at byte `at`, and copies it if there is a target.
-DM_AVX2_INLINE __m256i avx2_take(const dm_run *run, size_t at) {
-    __m256i vector = avx2_load(run->source + at);
+// Asks early for the target's cache lines, which a store would otherwise wait for. Non-temporal
+// stores are no faster for arrays that outgrow the cache, and much slower for those that fit.
+DM_AVX2_INLINE void avx2_prefetch(const dm_run *run, size_t at, size_t last) {
     if (run->target) {
-        _mm256_storeu_si256((__m256i *)(run->target + at), vector);
+        _mm_prefetch((const char *)run->target + dm_last_overlaps(at + 512, last), _MM_HINT_T0);
     }
-    return vector;
 }
 
 DM_AVX2_INLINE __m128i avx2_lower(__m256i vector) {
@@ -53,24 +59,45 @@ DM_AVX2_INLINE __m256i avx2_join(__m128i lower, __m128i upper) {
     return _mm256_inserti128_si256(_mm256_castsi128_si256(lower), upper, 1);
 }
 
+DM_AVX2_INLINE __m256i avx2_load_two(const unsigned char *first, size_t stride) {
+    return avx2_join(avx2_load_half(first), avx2_load_half(first + stride));
+}
+
+// Loads the vector at byte `at`, and copies it if there is a target. What is copied is the caller's
+// memory, often aligned to 16 bytes only, so it is loaded in halves that cross no cache line.
+DM_AVX2_INLINE __m256i avx2_take(const dm_run *run, size_t at) {
+    if (!run->target) {
+        return avx2_load(run->source + at);
+    }
+    __m256i vector = avx2_load_two(run->source + at, 16);
+    _mm256_storeu_si256((__m256i *)(run->target + at), vector);
+    return vector;
+}
+
 DM_AVX2_INLINE __m256i avx2_float_keys(__m256i bits) {
     return _mm256_xor_si256(bits, _mm256_srli_epi32(_mm256_srai_epi32(bits, 31), 1));
 }
 
 DM_AVX2_INLINE dm_avx2_extremes avx2_extremes_of(__m256i bits) {
-    return (dm_avx2_extremes){bits, bits, bits};
+    return (dm_avx2_extremes){DM_AS_LANES(bits), DM_AS_LANES(bits), DM_AS_LANES(bits)};
+}
+
+DM_AVX2_INLINE dm_avx2_extremes avx2_merge(dm_avx2_extremes a, dm_avx2_extremes b) {
+    return (dm_avx2_extremes){
+        DM_AS_LANES(_mm256_max_epi32(DM_AS_M256I(a.signed_max), DM_AS_M256I(b.signed_max))),
+        DM_AS_LANES(_mm256_max_epu32(DM_AS_M256I(a.unsigned_max), DM_AS_M256I(b.unsigned_max))),
+        DM_AS_LANES(_mm256_min_epu32(DM_AS_M256I(a.unsigned_min), DM_AS_M256I(b.unsigned_min)))};
 }
 
 DM_AVX2_INLINE void avx2_include(dm_avx2_extremes *extremes, __m256i bits) {
-    extremes->signed_max = _mm256_max_epi32(extremes->signed_max, bits);
-    extremes->unsigned_max = _mm256_max_epu32(extremes->unsigned_max, bits);
-    extremes->unsigned_min = _mm256_min_epu32(extremes->unsigned_min, bits);
+    *extremes = avx2_merge(*extremes, avx2_extremes_of(bits));
 }
 
 DM_AVX2_INLINE dm_avx2_keys avx2_keys_of(dm_avx2_extremes extremes) {
-    __m256i other = avx2_float_keys(extremes.unsigned_min);
-    return (dm_avx2_keys){_mm256_min_epi32(avx2_float_keys(extremes.unsigned_max), other),
-                          _mm256_max_epi32(avx2_float_keys(extremes.signed_max), other)};
+    __m256i other = avx2_float_keys(DM_AS_M256I(extremes.unsigned_min));
+    return (dm_avx2_keys){
+        _mm256_min_epi32(avx2_float_keys(DM_AS_M256I(extremes.unsigned_max)), other),
+        _mm256_max_epi32(avx2_float_keys(DM_AS_M256I(extremes.signed_max)), other)};
 }
 
 // Complementing reverses order. So with the low keys in the lower half and the complements of the
@@ -115,6 +142,8 @@ DM_AVX2_INLINE void avx2_floats_12(dm_run run, dm_summary *summary) {
                                     avx2_extremes_of(avx2_take(&run, 64))};
     size_t last = ((size_t)run.count - 8) * 12;
     for (size_t at = 96; at < last; at += 96) {
+        avx2_prefetch(&run, at, last);
+        avx2_prefetch(&run, at + 64, last);
         avx2_take_eight(&run, at, extremes);
     }
     avx2_take_eight(&run, last, extremes);
@@ -135,14 +164,13 @@ DM_AVX2_INLINE dm_avx2_keys avx2_walk_vectors(dm_run run) {
     dm_avx2_extremes odd = avx2_extremes_of(avx2_take(&run, 32));
     size_t last = (size_t)run.count * run.stride - 64;
     for (size_t at = 64; at < last; at += 64) {
+        avx2_prefetch(&run, at, last);
         avx2_include(&even, avx2_take(&run, at));
         avx2_include(&odd, avx2_take(&run, at + 32));
     }
     avx2_include(&even, avx2_take(&run, last));
     avx2_include(&odd, avx2_take(&run, last + 32));
-    return avx2_keys_of((dm_avx2_extremes){_mm256_max_epi32(even.signed_max, odd.signed_max),
-                                           _mm256_max_epu32(even.unsigned_max, odd.unsigned_max),
-                                           _mm256_min_epu32(even.unsigned_min, odd.unsigned_min)});
+    return avx2_keys_of(avx2_merge(even, odd));
 }
 
 DM_AVX2_INLINE void avx2_floats_32(dm_run run, dm_summary *summary) {
@@ -152,10 +180,6 @@ DM_AVX2_INLINE void avx2_floats_32(dm_run run, dm_summary *summary) {
     _mm256_storeu_si256((__m256i *)summary,
                         _mm256_blend_epi32(_mm256_permutevar8x32_epi32(keys.low, lanes),
                                            _mm256_permutevar8x32_epi32(keys.high, lanes), 0xF0));
-}
-
-DM_AVX2_INLINE __m256i avx2_load_two(const unsigned char *first, size_t stride) {
-    return avx2_join(avx2_load_half(first), avx2_load_half(first + stride));
 }
 
 // Eight vertices of any stride are a whole number of vectors.
