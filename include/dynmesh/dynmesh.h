@@ -278,10 +278,11 @@ DYNMESH_API uint64_t dynmesh_version(const dynmesh_mesh *mesh);
 //
 //     for (dynmesh_range r = {0, 0}; dynmesh_next_change(now, stream, seen, &r);) ...
 //
-// Finds the first range at or after the end of `*range`. Ranges are sorted, never adjacent, below
-// the count, and rounded out to blocks of 16 vertices or 32 indices. Added elements are changes;
-// removed ones show only in the count. If `since` is DYNMESH_NO_VERSION or is later than the
-// snapshot, everything is reported. Costs what it reports.
+// Finds the first range at or after the end of `*range`. Ranges are sorted, never adjacent, and
+// below the count. They are exact when one commit has changed the array, and otherwise rounded out
+// to blocks of 16 vertices or 32 indices. Added elements are changes; removed ones show only in the
+// count. If `since` is DYNMESH_NO_VERSION or is later than the snapshot, everything is reported.
+// Costs what it reports.
 DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array,
                                      uint64_t since, dynmesh_range *range);
 

@@ -1,0 +1,131 @@
+// A versioned array: the contiguous bytes of one stream, or of the indices.
+//
+// 1. An array in a snapshot never changes in any way that a reader can see.
+// 2. Arrays with the same `rewritten_at` are states of one history, so the older can catch up with
+//    the newer by asking it what has changed.
+// 3. An array that is only written whole has no trees. They are added when a partial edit or a
+//    submesh first needs them. The open partial edit may add them to a published array, because
+//    readers never look at summaries, nor at the history while version == rewritten_at.
+#ifndef DYNMESH_MESH_ARRAY_H
+#define DYNMESH_MESH_ARRAY_H
+
+#include "../base/memory.h"
+#include "marks.h"
+#include "tree.h"
+
+// A box per block of positions, or the lowest and highest per block of indices.
+typedef struct dm_summaries {
+    dm_tree tree;
+    size_t size; // of the allocation
+    dm_summary *nodes;
+} dm_summaries;
+
+typedef struct dm_history {
+    dm_tree tree;
+    size_t size;
+    uint64_t *stamps; // the version that last changed anything below each node
+    // Exactly what changed since version `before`. It spares a follower that keeps up, and the
+    // usual catch-up, both the walk and the rounding to blocks.
+    dm_marks marks;
+    uint64_t before;
+} dm_history;
+
+// The elements follow at DM_CACHE_LINE bytes.
+typedef struct dm_array {
+    struct dm_array *next; // in a list of spares or of garbage
+    dm_summaries *summaries;
+    dm_history *history;
+    uint64_t version;      // that last changed it
+    uint64_t rewritten_at; // the last version that replaced all of it
+    uint32_t references;   // snapshots; under the mesh's lock
+    uint32_t count;
+    uint32_t capacity;
+    uint16_t stride;
+    uint8_t slot;    // its stream, or DYNMESH_INDICES
+    bool guarded;    // has DM_GUARD_SIZE more bytes, for checking mode
+    bool summarised; // `summaries` is valid, not merely allocated
+    bool tracked;    // so is `history`, and a measured array is summarised
+    bool spoiled;    // an edit that did not land wrote to the marked elements and past the count
+} dm_array;
+
+#define DM_GUARD_SIZE 64U
+
+// What an edit has cost so far.
+typedef struct dm_work {
+    uint64_t whole_copies;
+    uint64_t bytes_copied;
+    uint64_t elements_measured;
+} dm_work;
+
+static inline unsigned char *dm_element(dm_array *array, uint32_t index) {
+    return (unsigned char *)array + DM_CACHE_LINE + (size_t)index * array->stride;
+}
+
+// ---- array.c: memory ----
+
+// An array of junk with a count of 0, or NULL. `capacity` is at least 1.
+dm_array *dynmesh__array_create(const dynmesh_allocator *allocator, uint32_t slot, uint32_t stride,
+                                uint32_t capacity, bool guarded);
+void dynmesh__array_destroy(const dynmesh_allocator *allocator, dm_array *array);
+size_t dynmesh__array_size(const dm_array *array);
+
+// The most elements of this size that one array can hold.
+uint32_t dynmesh__array_limit(uint32_t stride);
+
+// Each allocates the tree unless it is there, and returns false if it cannot.
+bool dynmesh__array_add_summaries(const dynmesh_allocator *allocator, dm_array *array);
+bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *array);
+
+// ---- history.c: what changed ----
+
+// Starts the history of an array that has been written whole.
+void dynmesh__history_begin(dm_array *array);
+
+// Stamps one of a sorted series of ranges; see dm_path_begin.
+void dynmesh__history_stamp(dm_array *array, dynmesh_range range, uint32_t previous_end,
+                            uint64_t version);
+
+// As dynmesh_next_change, below `limit`.
+bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit,
+                           dynmesh_range *range);
+
+// Makes `spare` equal to the first `count` elements of the tracked `source`, trees and all, with
+// nothing marked. Elements in `skip` are left as junk. `spare` has the trees that `source` has.
+void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmesh_range skip,
+                       dm_work *work);
+
+// ---- summaries.c: bounds ----
+
+// Measures sorted ranges again and folds each affected parent once.
+typedef struct dm_refresh {
+    dm_array *array;
+    const dm_gauge *gauge;
+    dm_work *work;
+    dynmesh_range measured;          // blocks whose summaries are right already
+    uint32_t next_block;             // blocks before this one are done
+    uint32_t pending[DM_MAX_LEVELS]; // per level, the parent that has yet to be folded
+} dm_refresh;
+
+// `measured` is in elements, and is whole blocks.
+void dynmesh__refresh_begin(dm_refresh *refresh, dm_array *array, const dm_gauge *gauge,
+                            dynmesh_range measured, dm_work *work);
+void dynmesh__refresh_range(dm_refresh *refresh, dynmesh_range range);
+// Returns the root.
+dm_summary dynmesh__refresh_end(dm_refresh *refresh);
+
+// Makes the summaries valid unless they are. Returns false if they cannot be allocated.
+bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array, const dm_gauge *gauge,
+                        dm_work *work);
+
+// The exact summary of a range that is not empty. Uses the tree if the array is summarised.
+dm_summary dynmesh__summary_of(dm_array *array, const dm_gauge *gauge, dynmesh_range range,
+                               dm_work *work);
+
+static inline void dm_summary_merge(dm_summary *into, const dm_summary *other) {
+    for (int i = 0; i < 4; i++) {
+        into->low[i] = other->low[i] < into->low[i] ? other->low[i] : into->low[i];
+        into->high[i] = other->high[i] > into->high[i] ? other->high[i] : into->high[i];
+    }
+}
+
+#endif

@@ -1,0 +1,131 @@
+// An open edit: a candidate version, and a draft of each of its arrays.
+#ifndef DYNMESH_MESH_EDIT_H
+#define DYNMESH_MESH_EDIT_H
+
+#include "../base/error.h"
+#include "mesh.h"
+
+// Everything is lazy: no array is taken until a pointer is needed, and added elements are not
+// zeroed until they can be seen.
+typedef struct dm_draft {
+    dm_array *array; // the edit's own; NULL while the base's serves
+    uint32_t count;
+    uint32_t kept;   // leading elements that come from the base; the rest have been added
+    uint32_t filled; // leading elements of `array` that hold their values; the rest are due zeros
+    bool whole;      // nothing comes from the base, so there is no history to keep
+    bool touched;
+    bool by_blocks; // measured into the array's summaries, not into `root` alone
+    // What copying has measured on the way: whole blocks, or else a prefix summed up in `root`.
+    dynmesh_range measured;
+    dm_summary root;
+    // The caller has pointers into this span, so measuring there counts only at prepare.
+    uint32_t exposed_first, exposed_end;
+    uint32_t guard_at; // checking mode: the element where the guard bytes start
+} dm_draft;
+
+struct dynmesh_edit {
+    dynmesh_mesh *mesh;
+    dynmesh_allocator allocator;
+    dm_version *base;      // NULL for a rebuild
+    dm_version *next;      // the candidate; once published, the version that it replaced
+    dynmesh_edit *sibling; // among the edits of one commit
+    uint64_t rebuild_number;
+    uint64_t required_version;
+    uint64_t checksum; // checking mode: of the drafts, as they were prepared
+    uint32_t item;     // its place in a commit, or DYNMESH_NONE
+    dm_room room;
+    bool reserved;
+    bool requires_version;
+    bool submeshes_set;
+    bool prepared;
+    bool changes; // known once prepared
+    bool landed;
+    dm_work work;
+    dm_draft drafts[DYNMESH_MAX_ARRAYS];
+    dynmesh_error error; // the first; while its status is DYNMESH_OK, the rest is junk
+};
+
+// Spoils the edit. Callers have checked that it is not spoiled yet.
+#define DM_SPOIL(edit, status, array, element, ...)                                                \
+    DM_FAIL_AT(&(edit)->error, status, array, element, __VA_ARGS__)
+
+static inline const dynmesh_layout *dm_edit_layout(const dynmesh_edit *edit) {
+    return &edit->next->snapshot.layout;
+}
+
+static inline dm_array *dm_base_array(const dynmesh_edit *edit, uint32_t slot) {
+    return edit->base ? edit->base->arrays[slot] : NULL;
+}
+
+static inline bool dm_draft_changed(const dynmesh_edit *edit, uint32_t slot) {
+    const dm_draft *draft = &edit->drafts[slot];
+    const dm_array *base = dm_base_array(edit, slot);
+    return draft->touched || draft->kept != draft->count || draft->kept != (base ? base->count : 0);
+}
+
+// The array that the candidate will have, once the drafts are finished. NULL if it is empty.
+static inline dm_array *dm_candidate_array(const dynmesh_edit *edit, uint32_t slot) {
+    if (edit->drafts[slot].count == 0) {
+        return NULL;
+    }
+    return dm_draft_changed(edit, slot) ? edit->drafts[slot].array : dm_base_array(edit, slot);
+}
+
+static inline bool dm_keeps_marks(const dynmesh_edit *edit, const dm_draft *draft) {
+    return !draft->whole || edit->mesh->checking;
+}
+
+static inline bool dm_is_measured(const dynmesh_edit *edit, uint32_t slot) {
+    return slot == DYNMESH_INDICES || slot == dm_edit_layout(edit)->position.stream;
+}
+
+static inline dm_gauge dm_gauge_of(const dynmesh_edit *edit, uint32_t slot) {
+    const dynmesh_layout *layout = dm_edit_layout(edit);
+    return (dm_gauge){slot == DYNMESH_INDICES ? NULL : &layout->position, dm_stride(layout, slot),
+                      (dm_isa)edit->mesh->isa};
+}
+
+// ---- begin.c ----
+
+// `first` gives the id and layout of a mesh that has no version yet. Otherwise it is NULL.
+dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmesh_snapshot *first,
+                                  dynmesh_edit **edit, dynmesh_error *error);
+
+// Gives back all that the edit holds, whether or not it has landed.
+void dynmesh__edit_close(dynmesh_edit *edit, bool refused);
+
+// ---- draft.c: these spoil the edit when they fail ----
+
+dynmesh_status dynmesh__out_of_memory(dynmesh_edit *edit, uint32_t slot);
+
+void dynmesh__draft_resize(dm_draft *draft, uint32_t count);
+
+// Gives the draft an array with room for its count and its reserve, one of which is not 0, and
+// caught up with the base but for `skip`.
+bool dynmesh__draft_ready(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip);
+
+// Zeroes the added elements below `end` that are still due. The draft is ready.
+void dynmesh__draft_fill(dm_draft *draft, uint32_t end);
+
+// Marks a range that is not empty as changed, and points at it.
+unsigned char *dynmesh__draft_write(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
+                                    bool keep_values);
+bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
+                         const unsigned char *source, size_t source_stride);
+
+// Completes a changed draft: zeroes, stamps and measures it. Leaves its summary in `root`.
+bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot);
+
+// ---- check.c: checking mode ----
+
+void dynmesh__place_guard(dm_draft *draft);
+bool dynmesh__check_guard(dynmesh_edit *edit, uint32_t slot);
+bool dynmesh__check_unmarked(dynmesh_edit *edit, uint32_t slot);
+uint64_t dynmesh__checksum_drafts(const dynmesh_edit *edit);
+
+// ---- submesh.c ----
+
+// Validates and measures the candidate's submeshes, once its arrays are known to be valid.
+dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit);
+
+#endif

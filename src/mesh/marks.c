@@ -1,0 +1,91 @@
+#include "marks.h"
+
+uint32_t dynmesh__marks_shape(dm_marks *marks, uint32_t capacity) {
+    uint32_t words = capacity;
+    marks->levels = 0;
+    marks->start[0] = 0;
+    do {
+        words = (words + 63) / 64;
+        marks->start[marks->levels + 1] = marks->start[marks->levels] + words;
+        marks->levels++;
+    } while (words > 1);
+    return marks->start[marks->levels];
+}
+
+void dynmesh__marks_add(dm_marks *marks, uint32_t first, uint32_t count) {
+    uint32_t last = first + count - 1;
+    for (uint32_t level = 0; level < marks->levels; level++) {
+        uint64_t *words = marks->words + marks->start[level];
+        uint64_t head = UINT64_MAX << (first & 63);
+        uint64_t tail = UINT64_MAX >> (63 - (last & 63));
+        first >>= 6;
+        last >>= 6;
+        if (first == last) {
+            uint64_t before = words[first];
+            words[first] = before | (head & tail);
+            if (before) {
+                return; // the levels above know of this word already
+            }
+        } else {
+            words[first] |= head;
+            for (uint32_t i = first + 1; i < last; i++) {
+                words[i] = UINT64_MAX;
+            }
+            words[last] |= tail;
+        }
+    }
+}
+
+static uint32_t first_marked(const dm_marks *marks, uint32_t at) {
+    uint32_t level = 0;
+    for (;; level++, at = (at >> 6) + 1) {
+        if (level == marks->levels || marks->start[level] + (at >> 6) >= marks->start[level + 1]) {
+            return DYNMESH_NONE;
+        }
+        uint64_t word = marks->words[marks->start[level] + (at >> 6)] >> (at & 63);
+        if (word) {
+            at += dm_lowest_bit(word);
+            break;
+        }
+    }
+    while (level-- > 0) {
+        at = at * 64 + dm_lowest_bit(marks->words[marks->start[level] + at]);
+    }
+    return at;
+}
+
+static uint32_t first_unmarked(const dm_marks *marks, uint32_t at, uint32_t limit) {
+    for (; at < limit; at = (at | 63) + 1) {
+        uint64_t gaps = ~marks->words[at >> 6] >> (at & 63);
+        if (gaps) {
+            return dm_min(at + dm_lowest_bit(gaps), limit);
+        }
+    }
+    return limit;
+}
+
+bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *range) {
+    uint32_t first = first_marked(marks, dm_range_end(*range));
+    if (first >= limit) {
+        return false;
+    }
+    *range = (dynmesh_range){first, first_unmarked(marks, first, limit) - first};
+    return true;
+}
+
+static void clear_below(dm_marks *marks, uint32_t level, uint32_t index) {
+    uint64_t *word = &marks->words[marks->start[level] + index];
+    for (uint64_t bits = level ? *word : 0; bits; bits &= bits - 1) {
+        uint32_t child = index * 64 + dm_lowest_bit(bits);
+        if (level == 1) {
+            marks->words[child] = 0;
+        } else {
+            clear_below(marks, level - 1, child);
+        }
+    }
+    *word = 0;
+}
+
+void dynmesh__marks_clear(dm_marks *marks) {
+    clear_below(marks, marks->levels - 1, 0);
+}

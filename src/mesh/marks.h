@@ -1,0 +1,50 @@
+// A set of elements: one bit each, under a 64-way tree of bits. It sorts and merges ranges as they
+// are added, never allocates, and is walked and cleared at the cost of what it holds.
+#ifndef DYNMESH_MESH_MARKS_H
+#define DYNMESH_MESH_MARKS_H
+
+#include "../../include/dynmesh/dynmesh.h"
+#include "../base/bits.h"
+
+typedef struct dm_marks {
+    uint64_t *words;
+    uint32_t levels;
+    uint32_t start[6]; // each level's first word, then the total: 5 levels hold DYNMESH_MAX_COUNT
+} dm_marks;
+
+// Lays out a set for `capacity` elements, and returns how many zeroed words it needs.
+uint32_t dynmesh__marks_shape(dm_marks *marks, uint32_t capacity);
+
+// `count` is at least 1.
+void dynmesh__marks_add(dm_marks *marks, uint32_t first, uint32_t count);
+
+// Moves `range` to the first run that starts at or after its end, cut off at `limit`.
+bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *range);
+
+void dynmesh__marks_clear(dm_marks *marks);
+
+static inline void dm_marks_add_one(dm_marks *marks, uint32_t element) {
+    uint64_t *word = &marks->words[element >> 6];
+    if (*word) {
+        *word |= (uint64_t)1 << (element & 63);
+    } else {
+        dynmesh__marks_add(marks, element, 1);
+    }
+}
+
+// Where a range ends. A caller's range may be junk, so this saturates.
+static inline uint32_t dm_range_end(dynmesh_range range) {
+    return range.first + dm_min(range.count, UINT32_MAX - range.first);
+}
+
+// Moves `range` to all that lies between its end and `limit`, starting no earlier than `first`.
+static inline bool dm_next_rest(uint32_t first, uint32_t limit, dynmesh_range *range) {
+    first = dm_max(first, dm_range_end(*range));
+    if (first >= limit) {
+        return false;
+    }
+    *range = (dynmesh_range){first, limit - first};
+    return true;
+}
+
+#endif
