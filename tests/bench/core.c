@@ -120,6 +120,7 @@ typedef struct rebuild_work {
     size_t index_bytes;
     dynmesh_mesh *mesh;
     void *copies[2];
+    void *standing[2];
 } rebuild_work;
 
 static void rebuild_mesh(void *context) {
@@ -146,6 +147,13 @@ static void rebuild_arrays(void *context) {
     replace_copy(&w->copies[1], w->indices, w->index_bytes);
 }
 
+// memcpy at its best, whatever addresses malloc happens to give.
+static void refill_arrays(void *context) {
+    rebuild_work *w = context;
+    memcpy(w->standing[0], w->chunk.vertices, geometry_vertex_bytes(&w->chunk));
+    memcpy(w->standing[1], w->indices, w->index_bytes);
+}
+
 static void *convert_indices(const geometry *g, dynmesh_index_format format) {
     void *indices = bench_allocate((size_t)g->index_count * format);
     for (size_t i = 0; i < g->index_count; i++) {
@@ -169,7 +177,9 @@ static void chunk_rebuild(uint32_t stride, dynmesh_index_format format) {
     w.index_bytes = (size_t)w.chunk.index_count * format;
     dynmesh_desc empty = {.layout = {.strides = {stride}, .index_format = format}};
     bench_ok(dynmesh_create(&empty, &w.mesh, NULL));
-    bench_task t[] = {{rebuild_mesh, &w, 0}, {rebuild_arrays, &w, 0}};
+    w.standing[0] = bench_allocate(geometry_vertex_bytes(&w.chunk));
+    w.standing[1] = bench_allocate(w.index_bytes);
+    bench_task t[] = {{rebuild_mesh, &w, 0}, {rebuild_arrays, &w, 0}, {refill_arrays, &w, 0}};
     bench_race(t, COUNT_OF(t));
 
     geometry_verify(&w.chunk, w.mesh);
@@ -177,10 +187,13 @@ static void chunk_rebuild(uint32_t stride, dynmesh_index_format format) {
     bench_require(now->index_count == w.chunk.index_count);
     bench_require(memcmp(now->indices, w.copies[1], w.index_bytes) == 0);
     dynmesh_release(now);
-    bench_report(name, t[0].us / t[1].us, "%.2f us, malloc, memcpy and free %.2f us; target <= 2",
-                 t[0].us, t[1].us);
-    free(w.copies[0]);
-    free(w.copies[1]);
+    bench_report(name, t[0].us / t[1].us,
+                 "%.2f us, malloc and memcpy %.2f us, aligned memcpy alone %.2f us; target <= 2",
+                 t[0].us, t[1].us, t[2].us);
+    for (int i = 0; i < 2; i++) {
+        free(w.copies[i]);
+        free(w.standing[i]);
+    }
     free(w.indices);
     dynmesh_destroy(w.mesh);
     geometry_free(&w.chunk);

@@ -116,7 +116,7 @@ void bench_fail(const char *message, ...) {
 
 void *bench_allocate(size_t size) {
     void *memory = NULL;
-    if (posix_memalign(&memory, 64, size) != 0) {
+    if (posix_memalign(&memory, 4096, size) != 0) {
         bench_fail("no memory for %zu bytes", size);
     }
     return memset(memory, 0, size);

@@ -44,8 +44,8 @@ static inline void bench_check_status(dynmesh_status status, const char *call) {
     }
 }
 
-// Zeroed, and aligned like a mesh's arrays so that baselines copy on equal terms. Never NULL.
-// Give it to free.
+// Zeroed, never NULL, and given back with free. Page-aligned, because memcpy can take twice as long
+// at an unlucky distance between its source and destination, which would flatter a figure.
 void *bench_allocate(size_t size);
 
 // Counts from outside what an object allocates. For one thread. Start from zero.
