@@ -10,11 +10,11 @@ packages_for() {
     examples)
         packages_for library
         echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
-        echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libpng-dev
+        echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev
         ;;
     tests)
         packages_for examples
-        echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth
+        echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         ;;
     clang) echo clang libclang-rt-dev llvm ;;
     format) echo clang-format ;;
