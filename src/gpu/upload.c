@@ -196,11 +196,11 @@ static dynmesh_status gpu_choose_copy(dynmesh_mirror *mirror, const dynmesh_snap
 static bool gpu_add_range(dynmesh_gpu *gpu, const dynmesh_snapshot *now, uint32_t array,
                           dynmesh_range change, dynmesh_gpu_write_args *args) {
     size_t element_size = gpu_element_size(&now->layout, array);
-    uint32_t first = change.first; // starts a block, so is aligned already
-    uint32_t end = gpu_pad(first + change.count, element_size);
+    uint32_t first = element_size == 2 ? change.first & ~1U : change.first;
+    uint32_t end = gpu_pad(change.first + change.count, element_size);
     const dynmesh_gpu_range *last = args->range_count ? &gpu->ranges[args->range_count - 1] : NULL;
-    if (last && last->array == array &&
-        first * element_size - (last->offset + last->size) < gpu->host.limits.range_cost) {
+    uint32_t cost = dm_max(gpu->host.limits.range_cost, 1); // rounding can make ranges touch
+    if (last && last->array == array && first * element_size - (last->offset + last->size) < cost) {
         first = last->first;
         args->size -= last->size;
         args->range_count--;

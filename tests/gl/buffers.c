@@ -1,0 +1,147 @@
+// What the back end puts in GL's buffers, and what it leaves of the host's state.
+#include "gl/context.h"
+
+static const dynmesh_layout indexed = {.strides = {12, 8}, .index_format = DYNMESH_INDEX_16};
+
+TEST(random_edits_read_back_as_the_snapshot) {
+    device d;
+    device_open(&d, eglGetProcAddress);
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        rng r = {seed};
+        dynmesh_mesh *mesh = make_mesh(random_layout(&r), 0, 0);
+        dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+        for (int frame = 0; frame < 100; frame++) {
+            edit_at_random(mesh, &r);
+            sync_mirror(mirror, mesh);
+        }
+        dynmesh_destroy(mesh);
+    }
+    device_close(&d);
+}
+
+static GLint binding(GLenum name) {
+    GLint object;
+    glGetIntegerv(name, &object);
+    return object;
+}
+
+TEST(the_hosts_bindings_and_pending_error_survive) {
+    const GLenum targets[] = {GL_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER, GL_COPY_READ_BUFFER,
+                              GL_COPY_WRITE_BUFFER};
+    const GLenum names[] = {GL_ARRAY_BUFFER_BINDING, GL_ELEMENT_ARRAY_BUFFER_BINDING,
+                            GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER};
+    GLuint array;
+    GLuint buffers[4];
+    glGenVertexArrays(1, &array);
+    glBindVertexArray(array);
+    glGenBuffers(4, buffers);
+    for (size_t i = 0; i < 4; i++) {
+        glBindBuffer(targets[i], buffers[i]);
+    }
+    glEnable(GL_TRIANGLES); // not a capability
+
+    device d;
+    device_open(&d, eglGetProcAddress);
+    dynmesh_mesh *mesh = make_mesh(indexed, 0, 0);
+    dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+    const uint32_t counts[] = {30, 300, 330}; // a first copy, a replacement, a write in place
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        resize_mesh(mesh, counts[i], counts[i]);
+        assert_ok(dynmesh_upload_if_dirty(mirror, NULL, NULL));
+    }
+    dynmesh_mirror_destroy(mirror);
+
+    assert_int_equal(glGetError(), GL_INVALID_ENUM);
+    assert_int_equal(binding(GL_VERTEX_ARRAY_BINDING), array);
+    for (size_t i = 0; i < 4; i++) {
+        assert_int_equal(binding(names[i]), buffers[i]);
+    }
+    GLint enabled;
+    glGetVertexAttribiv(0, GL_VERTEX_ATTRIB_ARRAY_ENABLED, &enabled);
+    assert_false(enabled);
+    glDeleteVertexArrays(1, &array);
+    glDeleteBuffers(4, buffers);
+    dynmesh_destroy(mesh);
+    device_close(&d);
+}
+
+TEST(a_destroyed_mirror_leaves_no_object_in_gl) {
+    device d;
+    device_open(&d, eglGetProcAddress);
+    dynmesh_mesh *mesh = make_mesh(indexed, 3, 3);
+    dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+    sync_mirror(mirror, mesh);
+    dynmesh_gl_copy copy = *(const dynmesh_gl_copy *)dynmesh_mirror_drawable(mirror)->handle;
+    assert_true(glIsVertexArray(copy.vertex_array));
+    dynmesh_mirror_destroy(mirror);
+    assert_false(glIsVertexArray(copy.vertex_array));
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        assert_false(glIsBuffer(copy.buffers[array]));
+    }
+    dynmesh_destroy(mesh);
+    device_close(&d);
+}
+
+// Stands for a driver with no memory for a large index buffer.
+static void APIENTRY meagre_buffer_data(GLenum target, GLsizeiptr size, const void *data,
+                                        GLenum usage) {
+    if (target != GL_ELEMENT_ARRAY_BUFFER || size < 1000) {
+        glBufferData(target, size, data, usage);
+    }
+}
+
+static dynmesh_gl_function load_meagre(const char *name) {
+    bool replaced = strcmp(name, "glBufferData") == 0;
+    return replaced ? (dynmesh_gl_function)meagre_buffer_data : eglGetProcAddress(name);
+}
+
+TEST(a_copy_that_cannot_be_allocated_fails_and_the_old_one_stays) {
+    device d;
+    device_open(&d, load_meagre);
+    dynmesh_mesh *mesh = make_mesh(indexed, 3, 3);
+    dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+    dynmesh_error error;
+    d.heap.fail_at = d.heap.requests + 1;
+    assert_status(dynmesh_upload_if_dirty(mirror, NULL, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, "out of memory");
+    sync_mirror(mirror, mesh);
+    resize_mesh(mesh, 3, 3000);
+    assert_status(dynmesh_upload_if_dirty(mirror, NULL, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, "GL made no buffer of 9000 bytes");
+    assert_int_equal(dynmesh_mirror_drawable(mirror)->index_count, 3);
+    assert_int_equal(binding(GL_VERTEX_ARRAY_BINDING), 0);
+    resize_mesh(mesh, 3, 30);
+    sync_mirror(mirror, mesh);
+    dynmesh_destroy(mesh);
+    device_close(&d);
+}
+
+static dynmesh_gl_function load_without_vertex_arrays(const char *name) {
+    return strstr(name, "VertexArray") ? NULL : eglGetProcAddress(name);
+}
+
+TEST(a_back_end_that_cannot_be_created_says_why) {
+    dynmesh_gl *gl;
+    dynmesh_error error;
+    test_heap heap = {.fail_at = 1};
+    dynmesh_gl_desc desc = {.allocator = heap_allocator(&heap)};
+    assert_status(dynmesh_gl_create(&desc, &gl, &error), DYNMESH_BAD_ARGUMENT);
+    assert_says(error, "desc.load is NULL");
+    desc.load = load_without_vertex_arrays;
+    assert_status(dynmesh_gl_create(&desc, &gl, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, "no glGenVertexArrays");
+    desc.load = eglGetProcAddress;
+    assert_status(dynmesh_gl_create(&desc, &gl, &error), DYNMESH_OUT_OF_MEMORY);
+    assert_null(gl);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_edits_read_back_as_the_snapshot),
+        cmocka_unit_test(the_hosts_bindings_and_pending_error_survive),
+        cmocka_unit_test(a_destroyed_mirror_leaves_no_object_in_gl),
+        cmocka_unit_test(a_copy_that_cannot_be_allocated_fails_and_the_old_one_stays),
+        cmocka_unit_test(a_back_end_that_cannot_be_created_says_why),
+    };
+    return run_on_context(argc, argv, tests, COUNT_OF(tests));
+}
