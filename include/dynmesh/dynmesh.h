@@ -62,7 +62,7 @@ typedef enum dynmesh_status {
     DYNMESH_BAD_COUNT = 5,    // a primitive is incomplete, or a whole update has another count
     DYNMESH_BAD_SUBMESH = 6,  // a submesh is outside the mesh, or splits a primitive
     DYNMESH_STRAY_WRITE = 7,  // checking mode found a write that no call had asked for
-    DYNMESH_TOO_LARGE = 8,    // past a stated limit
+    DYNMESH_TOO_LARGE = 8,    // a count or a size is past a stated limit
     DYNMESH_OUT_OF_MEMORY = 9,
     DYNMESH_BUSY = 10,        // another partial edit is open
     DYNMESH_STALE = 11,       // the mesh moved on, and this would undo newer work
@@ -205,7 +205,7 @@ typedef struct dynmesh_allocator {
 
 typedef struct dynmesh_desc {
     dynmesh_layout layout;
-    const void *vertices[DYNMESH_MAX_STREAMS]; // one pointer per stream
+    const void *vertices[DYNMESH_MAX_STREAMS]; // one per stream; NULL only with no vertices
     const void *indices;
     const dynmesh_submesh *submeshes;
     uint32_t vertex_count;
@@ -225,7 +225,8 @@ DYNMESH_API dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh
                                           dynmesh_error *error);
 
 // Ends the handle. Snapshots stay valid, and open edits must still be ended: their commits give
-// DYNMESH_CLOSED. Every other call on a mesh may be made on any thread, at the same time.
+// DYNMESH_CLOSED. Calls on a mesh may be made on any thread at the same time, but a thread that may
+// still make one when this is called must be following the mesh.
 DYNMESH_API void dynmesh_destroy(dynmesh_mesh *mesh);
 
 // Replaces all of one stream in one pass, as a partial edit. `count` must be the vertex count.
@@ -305,7 +306,7 @@ typedef struct dynmesh_edit dynmesh_edit;
 
 // Begins a partial edit, which starts as the current version and costs what it touches. One is
 // open per mesh: a second gets DYNMESH_BUSY. It commits as DYNMESH_STALE if a rebuild landed
-// meanwhile. If it touched nothing, it commits without a new version.
+// meanwhile. Otherwise, if it touched nothing, it commits without a new version.
 DYNMESH_API dynmesh_status dynmesh_edit_begin(dynmesh_mesh *mesh, dynmesh_edit **edit,
                                               dynmesh_error *error);
 

@@ -10,6 +10,15 @@
 #include <intrin.h>
 #endif
 
+// For loops that are specialised by their constant arguments.
+#if defined(__GNUC__) || defined(__clang__)
+#define DM_SPECIALISED static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define DM_SPECIALISED static __forceinline
+#else
+#define DM_SPECIALISED static inline
+#endif
+
 static inline uint32_t dm_min(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
@@ -29,6 +38,18 @@ static inline uint32_t dm_lowest_bit(uint64_t word) {
     return bit + 32;
 #else
     return (uint32_t)__builtin_ctzll(word);
+#endif
+}
+
+// Starts loading every cache line of some memory, where the compiler has a way to say so.
+DM_SPECIALISED void dm_prefetch(const void *memory, size_t size) {
+#ifdef __GNUC__
+    for (size_t at = 0; at < size; at += 64) {
+        __builtin_prefetch((const char *)memory + at);
+    }
+#else
+    (void)memory;
+    (void)size;
 #endif
 }
 

@@ -61,6 +61,20 @@ static inline unsigned char *dm_element(dm_array *array, uint32_t index) {
     return (unsigned char *)array + DM_CACHE_LINE + (size_t)index * array->stride;
 }
 
+// Prepare will measure the blocks of a range that is being written. If they are few, this has them
+// and their summaries load while the caller writes.
+DM_SPECIALISED void dm_prefetch_blocks(dm_array *array, dynmesh_range range) {
+    uint32_t shift = array->summaries->tree.shift;
+    uint32_t block = range.first >> shift;
+    uint32_t end =
+        dm_min((((range.first + range.count - 1) >> shift) + 1) << shift, array->capacity);
+    size_t size = (size_t)(end - (block << shift)) * array->stride;
+    if (size <= 4096) {
+        dm_prefetch(dm_element(array, block << shift), size);
+        dm_prefetch(array->summaries->nodes + (block & ~(DM_FAN - 1)), DM_FAN * sizeof(dm_summary));
+    }
+}
+
 // ---- array.c: memory ----
 
 // An array of junk with a count of 0, or NULL. `capacity` is at least 1.
@@ -81,9 +95,7 @@ bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *ar
 // Starts the history of an array that has been written whole.
 void dynmesh__history_begin(dm_array *array);
 
-// Stamps one of a sorted series of ranges; see dm_path_begin.
-void dynmesh__history_stamp(dm_array *array, dynmesh_range range, uint32_t previous_end,
-                            uint64_t version);
+void dynmesh__history_stamp(dm_array *array, const dm_spans *elements, uint64_t version);
 
 // As dynmesh_next_change, below `limit`.
 bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit,
@@ -96,22 +108,12 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
 
 // ---- summaries.c: bounds ----
 
-// Measures sorted ranges again and folds each affected parent once.
-typedef struct dm_refresh {
-    dm_array *array;
-    const dm_gauge *gauge;
-    dm_work *work;
-    dynmesh_range measured;          // blocks whose summaries are right already
-    uint32_t next_block;             // blocks before this one are done
-    uint32_t pending[DM_MAX_LEVELS]; // per level, the parent that has yet to be folded
-} dm_refresh;
-
+// Measures the blocks of some elements, but for those in `measured`, and folds them up to the root.
 // `measured` is in elements, and is whole blocks.
-void dynmesh__refresh_begin(dm_refresh *refresh, dm_array *array, const dm_gauge *gauge,
-                            dynmesh_range measured, dm_work *work);
-void dynmesh__refresh_range(dm_refresh *refresh, dynmesh_range range);
-// Returns the root.
-dm_summary dynmesh__refresh_end(dm_refresh *refresh);
+void dynmesh__refresh(dm_array *array, const dm_gauge *gauge, const dm_spans *elements,
+                      dynmesh_range measured, dm_work *work);
+
+dm_summary dynmesh__root_summary(const dm_array *array);
 
 // Makes the summaries valid unless they are. Returns false if they cannot be allocated.
 bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array, const dm_gauge *gauge,

@@ -95,7 +95,7 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
     made->item = DYNMESH_NONE;
     made->room = opening.room;
     made->error.status = DYNMESH_OK;
-    start_candidate(made, first ? first : current);
+    start_candidate(made, current ? current : first);
     if (!partial) {
         dynmesh_release(current); // a rebuild pins nothing, however long its job takes
     }

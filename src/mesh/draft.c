@@ -10,6 +10,7 @@ dynmesh_status dynmesh__out_of_memory(dynmesh_edit *edit, uint32_t slot) {
 
 void dynmesh__draft_resize(dm_draft *draft, uint32_t count) {
     // Lowering these is what keeps shrinking and regrowing from exposing old bytes.
+    draft->plain = draft->plain && count == draft->count;
     draft->count = count;
     draft->kept = dm_min(draft->kept, count);
     draft->filled = dm_min(draft->filled, count);
@@ -152,7 +153,8 @@ void dynmesh__draft_fill(dm_draft *draft, uint32_t end) {
     }
 }
 
-static bool touch_range(dynmesh_edit *edit, uint32_t slot, dynmesh_range range, bool keep_values) {
+bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
+                          bool keep_values) {
     dm_draft *draft = &edit->drafts[slot];
     uint32_t end = range.first + range.count;
     if (!dynmesh__draft_ready(edit, slot, keep_values ? (dynmesh_range){0, 0} : range)) {
@@ -161,21 +163,11 @@ static bool touch_range(dynmesh_edit *edit, uint32_t slot, dynmesh_range range, 
     dynmesh__draft_fill(draft, keep_values ? end : range.first);
     draft->filled = dm_max(draft->filled, end);
     draft->touched = true;
+    draft->plain = !draft->whole && !edit->mesh->checking;
     if (dm_keeps_marks(edit, draft)) {
         dynmesh__marks_add(&draft->array->history->marks, range.first, range.count);
     }
     return true;
-}
-
-unsigned char *dynmesh__draft_write(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
-                                    bool keep_values) {
-    if (!touch_range(edit, slot, range, keep_values)) {
-        return NULL;
-    }
-    dm_draft *draft = &edit->drafts[slot];
-    draft->exposed_first = dm_min(draft->exposed_first, range.first);
-    draft->exposed_end = dm_max(draft->exposed_end, range.first + range.count);
-    return dm_element(draft->array, range.first);
 }
 
 static void copy_unmeasured(const dm_pass *pass, uint32_t stride) {
@@ -251,7 +243,7 @@ static void copy_by_prefix(dm_draft *draft, const dm_gauge *gauge, const dm_pass
 
 bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                          const unsigned char *source, size_t source_stride) {
-    if (!touch_range(edit, slot, range, false)) {
+    if (!dynmesh__draft_touch(edit, slot, range, false)) {
         return false;
     }
     dm_draft *draft = &edit->drafts[slot];
@@ -281,38 +273,33 @@ static void measure_rest(dynmesh_edit *edit, dm_draft *draft, const dm_gauge *ga
     }
 }
 
-// Stamps and measures what changed, in one walk. A partial edit lands only on its base, so its
-// version is known already.
+// Stamps and measures what changed. A partial edit lands only on its base, so its version is known.
 static void settle_changes(dynmesh_edit *edit, uint32_t slot, const dm_gauge *gauge) {
     dm_draft *draft = &edit->drafts[slot];
     dm_array *array = draft->array;
-    dm_refresh refresh;
-    if (draft->by_blocks) {
-        dynmesh__refresh_begin(&refresh, array, gauge, draft->measured, &edit->work);
-    }
-    dynmesh_range last = {0, draft->count};
+    dm_spans spans;
     if (!draft->whole) {
+        dm_marks *marks = &array->history->marks;
         if (draft->kept < draft->count) {
-            dynmesh__marks_add(&array->history->marks, draft->kept, draft->count - draft->kept);
+            dynmesh__marks_add(marks, draft->kept, draft->count - draft->kept);
         }
-        uint64_t version = edit->base->snapshot.version + 1;
-        dynmesh_range range = {0, 0};
-        for (uint32_t end = 0; dynmesh__marks_next(&array->history->marks, draft->count, &range);
-             end = range.first + range.count) {
-            dynmesh__history_stamp(array, range, end, version);
+        for (uint32_t at = 0; dynmesh__marks_gather(marks, draft->count, &at, &spans);) {
+            dynmesh__history_stamp(array, &spans, edit->base->snapshot.version + 1);
             if (draft->by_blocks) {
-                dynmesh__refresh_range(&refresh, range);
+                dynmesh__refresh(array, gauge, &spans, draft->measured, &edit->work);
             }
         }
-        // Shrinking writes nothing, yet changes the last block's summary.
-        last = (dynmesh_range){draft->count - 1, draft->count < dm_base_array(edit, slot)->count};
     }
-    if (draft->by_blocks) {
-        if (last.count) {
-            dynmesh__refresh_range(&refresh, last);
-        }
-        draft->root = dynmesh__refresh_end(&refresh);
+    if (!draft->by_blocks) {
+        return;
     }
+    // Shrinking writes nothing, yet changes the last block's summary.
+    if (draft->whole || draft->count < dm_base_array(edit, slot)->count) {
+        (void)dm_spans_one(&spans, draft->whole ? 0 : draft->count - 1, draft->count);
+        dynmesh__refresh(array, gauge, &spans, draft->measured, &edit->work);
+    }
+    array->summarised = true;
+    draft->root = dynmesh__root_summary(array);
 }
 
 bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot) {

@@ -7,7 +7,7 @@ static dynmesh_status edit_status(const dynmesh_edit *edit) {
     return edit ? edit->error.status : DYNMESH_BAD_ARGUMENT;
 }
 
-static dynmesh_status check_changeable(dynmesh_edit *edit) {
+static inline dynmesh_status check_changeable(dynmesh_edit *edit) {
     dynmesh_status status = edit_status(edit);
     if (!status && edit->prepared) {
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, DYNMESH_NONE,
@@ -16,7 +16,7 @@ static dynmesh_status check_changeable(dynmesh_edit *edit) {
     return status;
 }
 
-static dynmesh_status check_stream(dynmesh_edit *edit, uint32_t stream) {
+static inline dynmesh_status check_stream(dynmesh_edit *edit, uint32_t stream) {
     dynmesh_status status = edit_status(edit);
     if (!status && stream >= edit->next->snapshot.stream_count) {
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, DYNMESH_NONE,
@@ -26,8 +26,8 @@ static dynmesh_status check_stream(dynmesh_edit *edit, uint32_t stream) {
     return status;
 }
 
-static dynmesh_status check_range(dynmesh_edit *edit, uint32_t slot, uint32_t first,
-                                  uint32_t count) {
+static inline dynmesh_status check_range(dynmesh_edit *edit, uint32_t slot, uint32_t first,
+                                         uint32_t count) {
     uint32_t limit = edit->drafts[slot].count;
     if (first > limit || count > limit - first) {
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, slot, dm_max(first, limit),
@@ -103,13 +103,12 @@ dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
 }
 
 // An empty range gets a pointer that is not NULL, and that nothing may be read or written through.
-static void *write_range(dynmesh_edit *edit, uint32_t slot, uint32_t first, uint32_t count,
-                         bool keep_values) {
+static inline void *write_range(dynmesh_edit *edit, uint32_t slot, uint32_t first, uint32_t count,
+                                bool keep_values) {
     if (check_changeable(edit) || check_range(edit, slot, first, count)) {
         return NULL;
     }
-    return count ? (void *)dynmesh__draft_write(edit, slot, (dynmesh_range){first, count},
-                                                keep_values)
+    return count ? (void *)dm_draft_write(edit, slot, (dynmesh_range){first, count}, keep_values)
                  : (void *)(edit + 1);
 }
 
@@ -181,8 +180,8 @@ void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream, const 
         highest = dm_max(highest, ids[i]);
     }
     // The two ends fill and expose all that lies between them.
-    if (!dynmesh__draft_write(edit, stream, (dynmesh_range){lowest, 1}, true) ||
-        !dynmesh__draft_write(edit, stream, (dynmesh_range){highest, 1}, true)) {
+    if (!dm_draft_write(edit, stream, (dynmesh_range){lowest, 1}, true) ||
+        !dm_draft_write(edit, stream, (dynmesh_range){highest, 1}, true)) {
         return NULL;
     }
     if (dm_keeps_marks(edit, draft)) {

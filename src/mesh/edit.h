@@ -14,6 +14,7 @@ typedef struct dm_draft {
     uint32_t filled; // leading elements of `array` that hold their values; the rest are due zeros
     bool whole;      // nothing comes from the base, so there is no history to keep
     bool touched;
+    bool plain; // touched since the last resize, and marked: one more write needs only its marks
     bool by_blocks; // measured into the array's summaries, not into `root` alone
     // What copying has measured on the way: whole blocks, or else a prefix summed up in `root`.
     dynmesh_range measured;
@@ -107,9 +108,27 @@ bool dynmesh__draft_ready(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip)
 // Zeroes the added elements below `end` that are still due. The draft is ready.
 void dynmesh__draft_fill(dm_draft *draft, uint32_t end);
 
-// Marks a range that is not empty as changed, and points at it.
-unsigned char *dynmesh__draft_write(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
-                                    bool keep_values);
+// Marks a range that is not empty as changed, and makes it writable.
+bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range, bool keep_values);
+
+// The same, for a caller who gets the pointer.
+static inline unsigned char *dm_draft_write(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
+                                            bool keep_values) {
+    dm_draft *draft = &edit->drafts[slot];
+    uint32_t end = range.first + range.count;
+    if (draft->plain && end <= draft->filled) {
+        dynmesh__marks_add(&draft->array->history->marks, range.first, range.count);
+        if (draft->by_blocks) {
+            dm_prefetch_blocks(draft->array, range);
+        }
+    } else if (!dynmesh__draft_touch(edit, slot, range, keep_values)) {
+        return NULL;
+    }
+    draft->exposed_first = dm_min(draft->exposed_first, range.first);
+    draft->exposed_end = dm_max(draft->exposed_end, end);
+    return dm_element(draft->array, range.first);
+}
+
 bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                          const unsigned char *source, size_t source_stride);
 

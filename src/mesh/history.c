@@ -3,19 +3,23 @@
 
 void dynmesh__history_begin(dm_array *array) {
     dynmesh__marks_clear(&array->history->marks);
-    dynmesh__history_stamp(array, (dynmesh_range){0, array->count}, 0, array->version);
+    dm_spans all;
+    dynmesh__history_stamp(array, dm_spans_one(&all, 0, array->count), array->version);
     array->history->before = array->version;
     array->tracked = true;
 }
 
-void dynmesh__history_stamp(dm_array *array, dynmesh_range range, uint32_t previous_end,
-                            uint64_t version) {
+void dynmesh__history_stamp(dm_array *array, const dm_spans *elements, uint64_t version) {
     const dm_history *history = array->history;
-    dm_path path = dm_path_begin(&history->tree, range, array->count, previous_end);
+    dm_path path;
+    dm_path_begin(&path, &history->tree, elements, array->count);
     do {
         uint64_t *stamps = history->stamps + history->tree.start[path.level];
-        for (uint32_t node = path.first; node <= path.last; node++) {
-            stamps[node] = version;
+        for (uint32_t i = 0; i < path.nodes.count; i++) {
+            const dm_span span = path.nodes.items[i];
+            for (uint32_t node = span.first; node <= span.last; node++) {
+                stamps[node] = version;
+            }
         }
     } while (dm_path_climb(&path));
 }
@@ -74,6 +78,24 @@ bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit
     return next_stamped(array->history, since, limit, range);
 }
 
+// The same a batch at a time, for a `since` in the array's own history.
+static bool gather_changes(const dm_array *array, uint64_t since, uint32_t limit, uint32_t *cursor,
+                           dm_spans *spans) {
+    if (since >= array->version) {
+        return false;
+    }
+    if (since >= array->history->before) {
+        return dynmesh__marks_gather(&array->history->marks, limit, cursor, spans);
+    }
+    dynmesh_range range = {*cursor, 0};
+    spans->count = 0;
+    while (spans->count < DM_BATCH && next_stamped(array->history, since, limit, &range)) {
+        *cursor = range.first + range.count;
+        spans->items[spans->count++] = (dm_span){range.first, *cursor - 1};
+    }
+    return spans->count > 0;
+}
+
 typedef struct dm_transfer {
     dm_array *to;
     dm_array *from;
@@ -89,39 +111,38 @@ static void transfer_elements(const dm_transfer *transfer, uint32_t first, uint3
     }
 }
 
-static void transfer_stamps(dm_array *to, const dm_history *from, dynmesh_range range,
-                            uint32_t previous_end) {
-    dm_path path = dm_path_begin(&from->tree, range, to->count, previous_end);
+DM_SPECIALISED void transfer_nodes(void *to, const dm_tree *to_tree, const void *from,
+                                   const dm_tree *from_tree, size_t size, const dm_spans *elements,
+                                   uint32_t count) {
+    dm_path path;
+    dm_path_begin(&path, from_tree, elements, count);
     do {
-        uint64_t *target = to->history->stamps + to->history->tree.start[path.level];
-        const uint64_t *source = from->stamps + from->tree.start[path.level];
-        for (uint32_t node = path.first; node <= path.last; node++) {
-            target[node] = source[node];
+        unsigned char *target = (unsigned char *)to + to_tree->start[path.level] * size;
+        const unsigned char *source =
+            (const unsigned char *)from + from_tree->start[path.level] * size;
+        for (uint32_t i = 0; i < path.nodes.count; i++) {
+            const dm_span span = path.nodes.items[i];
+            for (size_t node = span.first; node <= span.last; node++) {
+                memcpy(target + node * size, source + node * size, size);
+            }
         }
     } while (dm_path_climb(&path));
 }
 
-static void transfer_summaries(dm_array *to, const dm_summaries *from, dynmesh_range range,
-                               uint32_t previous_end) {
-    dm_path path = dm_path_begin(&from->tree, range, to->count, previous_end);
-    do {
-        dm_summary *target = to->summaries->nodes + to->summaries->tree.start[path.level];
-        const dm_summary *source = from->nodes + from->tree.start[path.level];
-        for (uint32_t node = path.first; node <= path.last; node++) {
-            target[node] = source[node];
-        }
-    } while (dm_path_climb(&path));
-}
-
-static void transfer_range(const dm_transfer *transfer, dynmesh_range range,
-                           uint32_t previous_end) {
-    uint32_t end = range.first + range.count;
+static void transfer_spans(const dm_transfer *transfer, const dm_spans *spans) {
+    const dm_array *to = transfer->to;
+    const dm_array *from = transfer->from;
     dynmesh_range skip = transfer->skip;
-    transfer_elements(transfer, range.first, dm_min(end, skip.first));
-    transfer_elements(transfer, dm_max(range.first, skip.first + skip.count), end);
-    transfer_stamps(transfer->to, transfer->from->history, range, previous_end);
-    if (transfer->from->summarised) {
-        transfer_summaries(transfer->to, transfer->from->summaries, range, previous_end);
+    for (uint32_t i = 0; i < spans->count; i++) {
+        const dm_span span = spans->items[i];
+        transfer_elements(transfer, span.first, dm_min(span.last + 1, skip.first));
+        transfer_elements(transfer, dm_max(span.first, skip.first + skip.count), span.last + 1);
+    }
+    transfer_nodes(to->history->stamps, &to->history->tree, from->history->stamps,
+                   &from->history->tree, sizeof(uint64_t), spans, to->count);
+    if (from->summarised) {
+        transfer_nodes(to->summaries->nodes, &to->summaries->tree, from->summaries->nodes,
+                       &from->summaries->tree, sizeof(dm_summary), spans, to->count);
     }
 }
 
@@ -133,24 +154,22 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
     uint32_t common = related ? dm_min(spare->count, count) : 0;
     bool ends_differ = !related || spare->spoiled || spare->count != count;
     spare->count = count;
+    dm_spans spans;
     if (related) {
         // No stamp shows what a failed edit wrote, but its marks do.
-        dynmesh_range range = {0, 0};
-        while (spare->spoiled && dynmesh__marks_next(&spare->history->marks, common, &range)) {
-            transfer_range(&transfer, range, 0);
+        for (uint32_t at = 0; spare->spoiled &&
+                              dynmesh__marks_gather(&spare->history->marks, common, &at, &spans);) {
+            transfer_spans(&transfer, &spans);
         }
-        range = (dynmesh_range){0, 0};
-        for (uint32_t end = 0; dynmesh__history_next(source, spare->version, common, &range);
-             end = range.first + range.count) {
-            transfer_range(&transfer, range, end);
+        for (uint32_t at = 0; gather_changes(source, spare->version, common, &at, &spans);) {
+            transfer_spans(&transfer, &spans);
         }
     } else {
         work->whole_copies++;
     }
     if (ends_differ) {
         // From the last common element: shrinking writes nothing, yet changes its summaries.
-        uint32_t first = common ? common - 1 : 0;
-        transfer_range(&transfer, (dynmesh_range){first, count - first}, 0);
+        transfer_spans(&transfer, dm_spans_one(&spans, common ? common - 1 : 0, count));
     }
     dynmesh__marks_clear(&spare->history->marks);
     spare->history->before = source->version;

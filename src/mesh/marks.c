@@ -8,7 +8,7 @@ uint32_t dynmesh__marks_shape(dm_marks *marks, uint32_t capacity) {
         words = (words + 63) / 64;
         marks->start[marks->levels + 1] = marks->start[marks->levels] + words;
         marks->levels++;
-    } while (words > 1);
+    } while (words > 1 || marks->levels < 2);
     return marks->start[marks->levels];
 }
 
@@ -73,9 +73,52 @@ bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *r
     return true;
 }
 
+// Adds a word's runs to the batch. Returns the element that did not fit, or DYNMESH_NONE.
+static inline uint32_t gather_word(uint64_t word, uint32_t base, dm_span *items, uint32_t *count) {
+    while (word) {
+        uint64_t carried = word + (word & (0 - word)); // clears the lowest run, and sets its end
+        uint32_t first = base + dm_lowest_bit(word);
+        uint32_t last = base + (carried ? dm_lowest_bit(carried) - 1 : 63);
+        if (*count && items[*count - 1].last + 1 == first) {
+            items[*count - 1].last = last;
+        } else if (*count < DM_BATCH) {
+            items[(*count)++] = (dm_span){first, last};
+        } else {
+            return first;
+        }
+        word &= carried;
+    }
+    return DYNMESH_NONE;
+}
+
+bool dynmesh__marks_gather(const dm_marks *marks, uint32_t limit, uint32_t *cursor,
+                           dm_spans *spans) {
+    const uint64_t *groups = marks->words + marks->start[1];
+    uint32_t count = 0;
+    uint32_t rest = DYNMESH_NONE;
+    for (uint32_t at = first_marked(marks, *cursor); at < limit && rest == DYNMESH_NONE;
+         at = first_marked(marks, (at | 4095) + 1)) {
+        uint64_t wanted = UINT64_MAX << (at & 63);
+        for (uint64_t bits = groups[at >> 12] & UINT64_MAX << (at >> 6 & 63);
+             bits && rest == DYNMESH_NONE; bits &= bits - 1, wanted = UINT64_MAX) {
+            uint32_t word = (at >> 12) * 64 + dm_lowest_bit(bits);
+            rest = gather_word(marks->words[word] & wanted, word * 64, spans->items, &count);
+        }
+    }
+    while (count && spans->items[count - 1].first >= limit) {
+        count--;
+    }
+    if (count) {
+        spans->items[count - 1].last = dm_min(spans->items[count - 1].last, limit - 1);
+    }
+    *cursor = rest;
+    spans->count = count;
+    return count > 0;
+}
+
 static void clear_below(dm_marks *marks, uint32_t level, uint32_t index) {
     uint64_t *word = &marks->words[marks->start[level] + index];
-    for (uint64_t bits = level ? *word : 0; bits; bits &= bits - 1) {
+    for (uint64_t bits = *word; bits; bits &= bits - 1) {
         uint32_t child = index * 64 + dm_lowest_bit(bits);
         if (level == 1) {
             marks->words[child] = 0;

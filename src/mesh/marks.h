@@ -5,10 +5,11 @@
 
 #include "../../include/dynmesh/dynmesh.h"
 #include "../base/bits.h"
+#include "spans.h"
 
 typedef struct dm_marks {
     uint64_t *words;
-    uint32_t levels;
+    uint32_t levels;   // at least 2
     uint32_t start[6]; // each level's first word, then the total: 5 levels hold DYNMESH_MAX_COUNT
 } dm_marks;
 
@@ -20,6 +21,10 @@ void dynmesh__marks_add(dm_marks *marks, uint32_t first, uint32_t count);
 
 // Moves `range` to the first run that starts at or after its end, cut off at `limit`.
 bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *range);
+
+// The next batch of runs from `*cursor`, which starts at 0, up to `limit`.
+bool dynmesh__marks_gather(const dm_marks *marks, uint32_t limit, uint32_t *cursor,
+                           dm_spans *spans);
 
 void dynmesh__marks_clear(dm_marks *marks);
 

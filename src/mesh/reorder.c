@@ -136,10 +136,12 @@ dynmesh_status dynmesh_reorder(dynmesh_mesh *mesh, uint32_t remap_count, uint32_
                           old->vertex_count);
         }
     }
+    dynmesh_follow(mesh); // `order` is freed through the mesh, after the edit has ended
     status = dynmesh_edit_commit(edit, error);
     if (!status && remap && order) {
         memcpy(remap, order, size);
     }
     dm_free(&allocator, order, size);
+    dynmesh_unfollow(mesh);
     return status;
 }

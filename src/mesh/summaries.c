@@ -16,82 +16,48 @@ static void measure_elements(dm_array *array, const dm_gauge *gauge, uint32_t fi
     work->elements_measured += count;
 }
 
-static void measure_blocks(dm_refresh *refresh, uint32_t first, uint32_t end) {
+static void measure_blocks(dm_array *array, const dm_gauge *gauge, uint32_t first, uint32_t end,
+                           dm_work *work) {
     if (first < end) {
-        dm_array *array = refresh->array;
         uint32_t shift = array->summaries->tree.shift;
         uint32_t count = dm_min(end << shift, array->count) - (first << shift);
-        measure_elements(array, refresh->gauge, first << shift, count, 1U << shift,
-                         summary_level(array, 0) + first, refresh->work);
+        measure_elements(array, gauge, first << shift, count, 1U << shift,
+                         array->summaries->nodes + first, work);
     }
 }
 
-// Folds parents [first, last] of the nodes on `level`.
-static void fold_parents(const dm_refresh *refresh, uint32_t level, uint32_t first, uint32_t last) {
-    uint32_t end = dm_min((last + 1) * DM_FAN, final_summary(refresh->array, level) + 1);
-    dynmesh__fold(refresh->gauge->isa,
-                  summary_level(refresh->array, level) + (size_t)first * DM_FAN,
-                  end - first * DM_FAN, summary_level(refresh->array, level + 1) + first);
-}
-
-// Nodes [first, last] of `level` have changed. Their last parent waits, since the next range may
-// share it; any before it are final.
-static void note_changed(dm_refresh *refresh, uint32_t level, uint32_t first, uint32_t last) {
-    if (final_summary(refresh->array, level) == 0) {
-        return;
+void dynmesh__refresh(dm_array *array, const dm_gauge *gauge, const dm_spans *elements,
+                      dynmesh_range measured, dm_work *work) {
+    const dm_tree *tree = &array->summaries->tree;
+    uint32_t done_first = measured.first >> tree->shift;
+    uint32_t done_end = dm_range_end(measured) >> tree->shift;
+    dm_path path;
+    dm_path_begin(&path, tree, elements, array->count);
+    for (uint32_t i = 0; i < path.nodes.count; i++) {
+        const dm_span blocks = path.nodes.items[i];
+        if (blocks.first < done_first) {
+            measure_blocks(array, gauge, blocks.first, dm_min(blocks.last + 1, done_first), work);
+        }
+        measure_blocks(array, gauge, dm_max(blocks.first, done_end), blocks.last + 1, work);
     }
-    first >>= DM_FAN_SHIFT;
-    last >>= DM_FAN_SHIFT;
-    uint32_t waiting = refresh->pending[level];
-    refresh->pending[level] = last;
-    if (waiting < first) {
-        fold_parents(refresh, level, waiting, waiting);
-        note_changed(refresh, level + 1, waiting, waiting);
-    }
-    if (first < last) {
-        fold_parents(refresh, level, first, last - 1);
-        note_changed(refresh, level + 1, first, last - 1);
-    }
-}
-
-void dynmesh__refresh_begin(dm_refresh *refresh, dm_array *array, const dm_gauge *gauge,
-                            dynmesh_range measured, dm_work *work) {
-    uint32_t shift = array->summaries->tree.shift;
-    refresh->array = array;
-    refresh->gauge = gauge;
-    refresh->work = work;
-    refresh->measured = (dynmesh_range){measured.first >> shift, measured.count >> shift};
-    refresh->next_block = 0;
-    for (uint32_t level = 0; level < DM_MAX_LEVELS; level++) {
-        refresh->pending[level] = DYNMESH_NONE;
-    }
-}
-
-void dynmesh__refresh_range(dm_refresh *refresh, dynmesh_range range) {
-    uint32_t shift = refresh->array->summaries->tree.shift;
-    uint32_t first = dm_max(range.first >> shift, refresh->next_block);
-    uint32_t end = ((range.first + range.count - 1) >> shift) + 1;
-    if (first >= end) {
-        return;
-    }
-    dynmesh_range done = refresh->measured;
-    measure_blocks(refresh, first, dm_min(end, done.first));
-    measure_blocks(refresh, dm_max(first, done.first + done.count), end);
-    note_changed(refresh, 0, first, end - 1);
-    refresh->next_block = end;
-}
-
-dm_summary dynmesh__refresh_end(dm_refresh *refresh) {
-    uint32_t level = 0;
-    for (; final_summary(refresh->array, level) > 0; level++) {
-        uint32_t waiting = refresh->pending[level];
-        if (waiting != DYNMESH_NONE) {
-            fold_parents(refresh, level, waiting, waiting);
-            note_changed(refresh, level + 1, waiting, waiting);
+    for (uint32_t children = path.final + 1; dm_path_climb(&path); children = path.final + 1) {
+        const dm_summary *below = summary_level(array, path.level - 1);
+        dm_summary *parents = summary_level(array, path.level);
+        for (uint32_t i = 0; i < path.nodes.count; i++) {
+            const dm_span span = path.nodes.items[i];
+            uint32_t first = span.first * DM_FAN;
+            dynmesh__fold(gauge->isa, below + first,
+                          dm_min((span.last + 1) * DM_FAN, children) - first, parents + span.first);
         }
     }
-    refresh->array->summarised = true;
-    return *summary_level(refresh->array, level);
+}
+
+dm_summary dynmesh__root_summary(const dm_array *array) {
+    uint32_t level = 0;
+    while (final_summary(array, level) > 0) {
+        level++;
+    }
+    return *summary_level(array, level);
 }
 
 bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array, const dm_gauge *gauge,
@@ -102,10 +68,10 @@ bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array, con
     if (!dynmesh__array_add_summaries(allocator, array)) {
         return false;
     }
-    dm_refresh refresh;
-    dynmesh__refresh_begin(&refresh, array, gauge, (dynmesh_range){0, 0}, work);
-    dynmesh__refresh_range(&refresh, (dynmesh_range){0, array->count});
-    (void)dynmesh__refresh_end(&refresh);
+    dm_spans all;
+    dynmesh__refresh(array, gauge, dm_spans_one(&all, 0, array->count), (dynmesh_range){0, 0},
+                     work);
+    array->summarised = true;
     return true;
 }
 

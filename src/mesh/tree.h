@@ -5,6 +5,7 @@
 #define DYNMESH_MESH_TREE_H
 
 #include "kernels/measure.h"
+#include "spans.h"
 
 #define DM_MAX_LEVELS 12U
 
@@ -26,30 +27,28 @@ static inline uint32_t dm_tree_shape(dm_tree *tree, uint32_t shift, uint32_t cap
     }
 }
 
-// Climbs from the blocks of a range to the root, one level at a time.
+// Climbs from the blocks of some elements to the root, one level at a time.
 typedef struct dm_path {
     uint32_t level;
-    uint32_t first, last; // the range's nodes on this level
-    uint32_t final;       // the level's last node
-    uint32_t seen;        // the last node of the range before, whose ancestors are done
+    uint32_t final; // the level's last node
+    dm_spans nodes; // on this level
 } dm_path;
 
-// `previous_end` is where the previous range of a sorted series ended, or 0.
-static inline dm_path dm_path_begin(const dm_tree *tree, dynmesh_range range, uint32_t count,
-                                    uint32_t previous_end) {
-    return (dm_path){0, range.first >> tree->shift, (range.first + range.count - 1) >> tree->shift,
-                     (count - 1) >> tree->shift,
-                     previous_end ? (previous_end - 1) >> tree->shift : DYNMESH_NONE};
+static inline void dm_path_begin(dm_path *path, const dm_tree *tree, const dm_spans *elements,
+                                 uint32_t count) {
+    path->level = 0;
+    path->final = (count - 1) >> tree->shift;
+    dm_spans_coarsen(elements, tree->shift, &path->nodes);
 }
 
 static inline bool dm_path_climb(dm_path *path) {
-    bool was_root = path->final == 0;
+    if (path->final == 0) {
+        return false;
+    }
     path->level++;
-    path->first >>= DM_FAN_SHIFT;
-    path->last >>= DM_FAN_SHIFT;
     path->final >>= DM_FAN_SHIFT;
-    path->seen = path->seen == DYNMESH_NONE ? DYNMESH_NONE : path->seen >> DM_FAN_SHIFT;
-    return !was_root && path->last != path->seen;
+    dm_spans_coarsen(&path->nodes, DM_FAN_SHIFT, &path->nodes);
+    return true;
 }
 
 #endif

@@ -10,15 +10,6 @@
 #define DM_AARCH64 1
 #endif
 
-// For loops that are specialised by their constant arguments.
-#if defined(__GNUC__) || defined(__clang__)
-#define DM_SPECIALISED static inline __attribute__((always_inline))
-#elif defined(_MSC_VER)
-#define DM_SPECIALISED static __forceinline
-#else
-#define DM_SPECIALISED static inline
-#endif
-
 // One block of a pass.
 typedef struct dm_run {
     const unsigned char *source;
