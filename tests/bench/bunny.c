@@ -25,48 +25,26 @@ static geometry copy_model(const struct aiMesh *model) {
     return g;
 }
 
-// assimp keeps the order of faces and corners, so the "f" lines give each corner's own number.
-static void restore_file_order(geometry *g, FILE *file) {
-    geometry loaded = *g;
-    g->vertices = bench_allocate(geometry_vertex_bytes(g));
-    uint32_t corner = 0;
-    for (char line[256]; fgets(line, sizeof line, file);) {
-        char *rest = line + 1;
-        for (int i = 0; line[0] == 'f' && i < 3; i++) {
-            unsigned long vertex = strtoul(rest, &rest, 10) - 1;
-            bench_require(vertex < g->vertex_count && corner < g->index_count);
-            memcpy(geometry_vertex(g, vertex), geometry_vertex(&loaded, g->indices[corner]), 12);
-            g->indices[corner++] = (uint32_t)vertex;
-        }
-    }
-    bench_require(corner == g->index_count);
-    free(loaded.vertices);
-}
-
-const char *geometry_bunny(bool file_order, geometry *bunny) {
+const char *geometry_bunny(geometry *bunny) {
     const char *path = getenv("DYNMESH_BUNNY");
     path = path ? path : "/usr/share/glmark2/models/bunny.obj";
     FILE *file = fopen(path, "r");
     if (!file) {
         return "no bunny.obj: install glmark2-data, or set DYNMESH_BUNNY to its path";
     }
+    fclose(file);
     const struct aiScene *scene = aiImportFile(path, aiProcess_JoinIdenticalVertices);
     if (!scene || scene->mNumMeshes != 1) {
         bench_fail("%s is not a model of one mesh. %s", path, aiGetErrorString());
     }
     *bunny = copy_model(scene->mMeshes[0]);
     aiReleaseImport(scene);
-    if (file_order) {
-        restore_file_order(bunny, file);
-    }
-    fclose(file);
     return NULL;
 }
 
 #else
 
-const char *geometry_bunny(bool file_order, geometry *bunny) {
-    (void)file_order;
+const char *geometry_bunny(geometry *bunny) {
     (void)bunny;
     return "built without assimp, which loads bunny.obj";
 }

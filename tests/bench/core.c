@@ -147,7 +147,7 @@ static void rebuild_arrays(void *context) {
     replace_copy(&w->copies[1], w->indices, w->index_bytes);
 }
 
-// memcpy at its best, whatever addresses malloc happens to give.
+// A second opinion, since memcpy's speed depends on the addresses that malloc happens to give.
 static void refill_arrays(void *context) {
     rebuild_work *w = context;
     memcpy(w->standing[0], w->chunk.vertices, geometry_vertex_bytes(&w->chunk));
@@ -269,8 +269,6 @@ static void created_memory(uint32_t side, bool indexed) {
 
 // ---- A round brush on a scanned model ----------------------------------------------------------
 
-typedef enum vertex_order { FILE_ORDER, ASSIMP_ORDER, REORDERED } vertex_order;
-
 typedef struct dab_work {
     geometry model;
     dynmesh_mesh *mesh;
@@ -303,10 +301,12 @@ static uint32_t changed_since(dynmesh_mesh *mesh, uint64_t version) {
 static void report_dabs(dab_work *w, const char *time_name, const char *changed_name) {
     double moved = 0;
     double changed = 0;
+    double changed_in_pairs = 0; // as a follower sees it that looks after every second dab
     for (size_t i = 0; i < BRUSH_DABS; i++) {
         uint64_t before = dynmesh_version(w->mesh);
         moved += brush_mesh(&w->brush, w->mesh);
         changed += changed_since(w->mesh, before);
+        changed_in_pairs += i % 2 ? changed_since(w->mesh, before - 1) : 0;
     }
     bench_task task = {dab, w, 0};
     bench_race(&task, 1);
@@ -314,11 +314,11 @@ static void report_dabs(dab_work *w, const char *time_name, const char *changed_
     geometry_verify(&w->model, w->mesh);
     bench_report(time_name, task.us, "to move %.0f of %u vertices", moved / BRUSH_DABS,
                  w->model.vertex_count);
-    bench_report(changed_name, changed / moved, "%.0f reported, %.0f moved", changed / BRUSH_DABS,
-                 moved / BRUSH_DABS);
+    bench_report(changed_name, changed / moved, "one commit behind; %.2f two commits behind",
+                 changed_in_pairs / moved);
 }
 
-static void bunny_brush(vertex_order order, const char *label) {
+static void bunny_brush(bool reordered, const char *label) {
     char time_name[64];
     char changed_name[64];
     snprintf(time_name, sizeof time_name, "bunny_brush_us_%s", label);
@@ -327,14 +327,14 @@ static void bunny_brush(vertex_order order, const char *label) {
         return;
     }
     dab_work w;
-    const char *missing = geometry_bunny(order == FILE_ORDER, &w.model);
+    const char *missing = geometry_bunny(&w.model);
     if (missing) {
         bench_skip(time_name, missing);
         bench_skip(changed_name, missing);
         return;
     }
     w.mesh = geometry_mesh(&w.model);
-    if (order == REORDERED) {
+    if (reordered) {
         reorder(&w);
     }
     brush_start(&w.model, &w.brush);
@@ -426,8 +426,7 @@ void bench_core(void) {
     created_memory(64, true);
     created_memory(1024, true);
     created_memory(1024, false);
-    bunny_brush(FILE_ORDER, "file_order");
-    bunny_brush(ASSIMP_ORDER, "assimp_order");
-    bunny_brush(REORDERED, "reordered");
+    bunny_brush(false, "file_order");
+    bunny_brush(true, "reordered");
     cloth_update("cloth_vs_gather", "cloth_vs_measuring_gather");
 }

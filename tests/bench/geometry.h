@@ -31,8 +31,8 @@ geometry geometry_quads(uint32_t quad_count, uint32_t stride);
 
 // Loads the Stanford bunny from $DYNMESH_BUNNY, or from where Debian's glmark2-data puts it.
 // Returns NULL, or the reason that it is not available. assimp numbers vertices as the faces first
-// use them; `file_order` restores the file's own numbers.
-const char *geometry_bunny(bool file_order, geometry *bunny);
+// use them, which is also this file's own order.
+const char *geometry_bunny(geometry *bunny);
 
 void geometry_free(geometry *g);
 

@@ -44,8 +44,8 @@ static inline void bench_check_status(dynmesh_status status, const char *call) {
     }
 }
 
-// Zeroed, never NULL, and given back with free. Page-aligned, because memcpy can take twice as long
-// at an unlucky distance between its source and destination, which would flatter a figure.
+// Zeroed, never NULL, and given back with free. Page-aligned, so that a baseline's memcpy is never
+// slowed by misalignment.
 void *bench_allocate(size_t size);
 
 // Counts from outside what an object allocates. For one thread. Start from zero.
