@@ -3,13 +3,14 @@
 #include <stdio.h>
 
 int main(void) {
-    static const float before[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
-    static const float after[] = {0, 0, 0, 5, 0, 0, 0, 1, 0};
-    dynmesh_desc desc = {.vertices = {before}, .vertex_count = 3};
+    enum { COUNT = 300 }; // enough for the vector kernels
+    static const float before[COUNT * 3] = {0};
+    static const float after[COUNT * 3] = {5};
+    dynmesh_desc desc = {.vertices = {before}, .vertex_count = COUNT};
     dynmesh_mesh *mesh;
     dynmesh_error error;
     if (dynmesh_create(&desc, &mesh, &error) != DYNMESH_OK ||
-        dynmesh_update_vertices(mesh, 0, after, 3, &error) != DYNMESH_OK) {
+        dynmesh_update_vertices(mesh, 0, after, COUNT, &error) != DYNMESH_OK) {
         fprintf(stderr, "%s\n", error.message);
         dynmesh_destroy(mesh);
         return 1;
