@@ -40,7 +40,7 @@ static bool can_read(const char *path) {
     return has_bytes;
 }
 
-static const struct aiScene *import(const char *path) {
+static const struct aiScene *import(const char *path, unsigned steps) {
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     // Without these, vertices that differ only in them can be joined.
     aiSetImportPropertyInteger(settings, AI_CONFIG_PP_RVC_FLAGS,
@@ -48,7 +48,7 @@ static const struct aiScene *import(const char *path) {
                                    aiComponent_TANGENTS_AND_BITANGENTS | aiComponent_BONEWEIGHTS);
     // Where a file has no normals, a sharper edge than this counts as hard.
     aiSetImportPropertyFloat(settings, AI_CONFIG_PP_GSN_MAX_SMOOTHING_ANGLE, 80);
-    const struct aiScene *scene = aiImportFileExWithProperties(path, 0, NULL, settings);
+    const struct aiScene *scene = aiImportFileExWithProperties(path, steps, NULL, settings);
     aiReleasePropertyStore(settings);
     if (scene == NULL) {
         complain("cannot read '%s': %s", path, aiGetErrorString());
@@ -57,10 +57,10 @@ static const struct aiScene *import(const char *path) {
 }
 
 static bool has_usable_geometry(const struct aiScene *scene, const char *path) {
-    bool has_faces = false;
+    bool has_vertices = false;
     for (unsigned m = 0; m < scene->mNumMeshes; m++) {
         const struct aiMesh *mesh = scene->mMeshes[m];
-        has_faces = has_faces || mesh->mNumVertices > 0;
+        has_vertices = has_vertices || mesh->mNumVertices > 0;
         for (unsigned v = 0; v < mesh->mNumVertices; v++) {
             struct aiVector3D p = mesh->mVertices[v];
             if (!isfinite(p.x) || !isfinite(p.y) || !isfinite(p.z)) {
@@ -70,27 +70,34 @@ static bool has_usable_geometry(const struct aiScene *scene, const char *path) {
             }
         }
     }
-    if (!has_faces) {
+    if (!has_vertices) {
         complain("'%s' has no geometry", path);
     }
-    return has_faces;
+    return has_vertices;
 }
 
-// The checks come before assimp's clean-up, which could join a NaN to its neighbours and hide it.
+static bool is_point_cloud(const struct aiScene *scene) {
+    for (unsigned m = 0; m < scene->mNumMeshes; m++) {
+        if (scene->mMeshes[m]->mNumFaces > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The file is first read as it is, because assimp's clean-up sorts by position, which a NaN upsets,
+// and refuses a point cloud. It is then read again, since aiApplyPostProcessing crashes on failure.
 static const struct aiScene *import_clean(const char *path) {
-    const struct aiScene *scene = can_read(path) ? import(path) : NULL;
-    if (scene == NULL || !has_usable_geometry(scene, path)) {
-        aiReleaseImport(scene);
-        return NULL;
+    const struct aiScene *raw = can_read(path) ? import(path, 0) : NULL;
+    bool usable = raw != NULL && has_usable_geometry(raw, path);
+    if (usable && is_point_cloud(raw)) {
+        return raw;
     }
-    scene = aiApplyPostProcessing(scene, aiProcess_ValidateDataStructure |
-                                             aiProcess_RemoveComponent | aiProcess_Triangulate |
-                                             aiProcess_SortByPType | aiProcess_GenSmoothNormals |
-                                             aiProcess_JoinIdenticalVertices);
-    if (scene == NULL) { // and released
-        complain("cannot read '%s': assimp finds its contents inconsistent", path);
-    }
-    return scene;
+    aiReleaseImport(raw);
+    const unsigned clean_up = aiProcess_ValidateDataStructure | aiProcess_RemoveComponent |
+                              aiProcess_Triangulate | aiProcess_SortByPType |
+                              aiProcess_GenSmoothNormals | aiProcess_JoinIdenticalVertices;
+    return usable ? import(path, clean_up) : NULL;
 }
 
 // ---- Placing -----------------------------------------------------------------------------------
@@ -145,9 +152,11 @@ static fit fit_unit_sphere(const placement *list, uint32_t count) {
 
 // ---- Converting --------------------------------------------------------------------------------
 
-static vec3s material_color(const struct aiMaterial *material) {
+static vec3s material_color(const struct aiScene *scene, unsigned material) {
     struct aiColor4D color = {0.6F, 0.6F, 0.6F, 1};
-    aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &color);
+    if (material < scene->mNumMaterials) {
+        aiGetMaterialColor(scene->mMaterials[material], AI_MATKEY_COLOR_DIFFUSE, &color);
+    }
     return (vec3s){{color.r, color.g, color.b}};
 }
 
@@ -164,9 +173,17 @@ static void convert_positions(const placement *placed, const fit *fitted, model_
     }
 }
 
+static void convert_cloud(model_mesh *out) {
+    out->primitive = DYNMESH_POINTS;
+    out->indices = allocate(out->vertex_count, sizeof *out->indices);
+    for (; out->index_count < out->vertex_count; out->index_count++) {
+        out->indices[out->index_count] = out->index_count;
+    }
+}
+
 // assimp has left each mesh with one kind of face.
 static void convert_faces(const struct aiMesh *mesh, model_mesh *out) {
-    unsigned corners = mesh->mNumFaces > 0 ? mesh->mFaces[0].mNumIndices : 1;
+    unsigned corners = mesh->mFaces[0].mNumIndices;
     out->primitive = corners == 1   ? DYNMESH_POINTS
                      : corners == 2 ? DYNMESH_LINES
                                     : DYNMESH_TRIANGLES;
@@ -191,9 +208,13 @@ static model convert(const struct aiScene *scene) {
     for (uint32_t i = 0; i < count; i++) {
         const struct aiMesh *mesh = list[i].mesh;
         snprintf(meshes[i].name, sizeof meshes[i].name, "%.63s", mesh->mName.data);
-        meshes[i].color = material_color(scene->mMaterials[mesh->mMaterialIndex]);
+        meshes[i].color = material_color(scene, mesh->mMaterialIndex);
         convert_positions(&list[i], &fitted, &meshes[i]);
-        convert_faces(mesh, &meshes[i]);
+        if (mesh->mNumFaces > 0) {
+            convert_faces(mesh, &meshes[i]);
+        } else {
+            convert_cloud(&meshes[i]);
+        }
     }
     free(list);
     return (model){meshes, count};

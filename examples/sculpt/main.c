@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { HEADLESS_FRAMES = 60, DABS_PER_HEADLESS_FRAME = 4, DABS_PER_WINDOW_FRAME = 1 };
+enum { HEADLESS_FRAMES = 30, DABS_PER_HEADLESS_FRAME = 8, DABS_PER_WINDOW_FRAME = 1 };
 
 static const char help[] =
     "Usage: sculpt [MODEL] [--frames N] [--png FILE]\n"
@@ -18,7 +18,7 @@ static const char help[] =
     "Sculpts a model on a worker thread while drawing it, then says what was uploaded.\n"
     "\n"
     "  MODEL       any file that assimp reads, such as glTF or OBJ (default: a terrain)\n"
-    "  --frames N  stop after N frames (default: 60 headless, no limit in a window)\n"
+    "  --frames N  stop after N frames (default: 30 headless, no limit in a window)\n"
     "  --png FILE  run headless, and save the last frame\n"
     "  -h, --help  print this\n"
     "\n"
@@ -40,10 +40,11 @@ static bool load(app *self) {
     model source;
     if (self->chosen.input == NULL) {
         source = terrain_create();
-        self->viewpoint = (orbit){{{0, -0.06F, 0}}, .yaw = 0.62F, .pitch = 0.47F, .distance = 3.9F};
+        self->viewpoint =
+            (orbit){{{0.02F, -0.17F, 0}}, .yaw = 0.62F, .pitch = 0.42F, .distance = 3.5F};
         self->style = (stroke_style){.radius = 0.2F, .strength = 0.008F, .upwards = true};
     } else if (model_load(&source, self->chosen.input)) {
-        self->viewpoint = (orbit){.yaw = 0.5F, .pitch = 0.35F, .distance = 3.8F};
+        self->viewpoint = (orbit){.yaw = 0.5F, .pitch = 0.35F, .distance = 3.6F};
         self->style = (stroke_style){
             .radius = 0.13F, .strength = 0.003F, .focus = orbit_eye(&self->viewpoint)};
     } else {

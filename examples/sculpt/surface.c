@@ -29,7 +29,7 @@ static const char fragment[] = GLSL(
     centroid in vec3 normal;
     out vec4 pixel;
 
-    const vec3 sun = normalize(vec3(-0.45, 0.62, 0.64));
+    const vec3 sun = normalize(vec3(-0.55, 0.58, 0.60));
 
     vec3 light(vec3 albedo, vec3 n, float gloss) {
         vec3 to_eye = normalize(eye - position);
@@ -41,10 +41,11 @@ static const char fragment[] = GLSL(
     }
 
     vec3 land(float height, float flatness) {
-        vec3 grass = mix(vec3(0.20, 0.36, 0.06), vec3(0.04, 0.16, 0.05), smoothstep(0.02, 0.13, height));
+        vec3 grass = mix(vec3(0.20, 0.36, 0.06), vec3(0.04, 0.16, 0.05),
+                         smoothstep(0.02, 0.13, height));
         vec3 ground = mix(vec3(0.72, 0.60, 0.36), grass, smoothstep(0.006, 0.016, height));
         float bare = smoothstep(0.0, 0.16, 0.52 + 1.3 * height - flatness);
-        ground = mix(ground, vec3(0.25, 0.21, 0.18), bare);
+        ground = mix(ground, vec3(0.23, 0.21, 0.19), bare);
         return mix(ground, vec3(0.85), smoothstep(0.33, 0.36, height + 0.16 * flatness));
     }
 
@@ -55,7 +56,7 @@ static const char fragment[] = GLSL(
 
     vec3 terrain(vec3 n) {
         if (abs(n.y) < 0.01) {
-            return light(mix(vec3(0.01, 0.03, 0.08), sea(0.1), smoothstep(-0.16, -0.07, position.y)), n, 0.0);
+            return light(sea(0.1) * mix(0.5, 1.2, smoothstep(-0.2, -0.07, position.y)), n, 0.0);
         }
         if (position.y < 0.0) {
             return light(sea(-position.y), normalize(n + vec3(0.0, 5.0, 0.0)), 0.15);

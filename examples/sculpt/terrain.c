@@ -6,13 +6,13 @@
 
 enum { CELLS = 256, SIDE = CELLS + 1 };
 
-static const float slab_bottom = -0.16F;
+static const float slab_bottom = -0.2F;
 
 static float height_at(float x, float z) {
     float hills = stb_perlin_fbm_noise3(x * 2.1F, 4.3F, z * 2.1F, 2, 0.5F, 6);
     float ridges = stb_perlin_ridge_noise3(x * 2.4F, 7.6F, z * 2.4F, 2, 0.55F, 1, 5);
-    float inland = 1 - glm_smoothstep(0.25F, 1.15F, hypotf(x, z) + 0.35F * hills);
-    return -0.07F + 0.035F * hills + inland * (0.06F + 0.17F * ridges);
+    float inland = 1 - glm_smoothstep(0.35F, 1.2F, hypotf(x, z) + 0.35F * hills);
+    return -0.07F + 0.035F * hills + inland * (0.03F + 0.23F * ridges);
 }
 
 static void add_quad(model_mesh *mesh, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {

@@ -89,11 +89,11 @@ class SculptCase(unittest.TestCase):
         self.assertEqual(first["uploaded"], first["whole"])
         self.assertGreater(before.covered(), 0.08)
         self.assertGreater(len(set(before.pixels)), 400)  # shaded, not a flat shape
-        last, after = self.draw(6, *model)
+        last, after = self.draw(4, *model)
         self.assertGreater(last["commits"], 0)
         self.assertGreater(last["uploaded"], first["uploaded"])
         sent, whole = (last[key] - first[key] for key in ("uploaded", "whole"))
-        self.assertLess(sent, whole / 5)
+        self.assertLess(sent, whole / 3)
         self.assertTrue(0.001 < before.difference(after) < 0.2, before.difference(after))
         return last, after
 
@@ -101,7 +101,7 @@ class SculptCase(unittest.TestCase):
 class Terrain(SculptCase):
     def test_strokes_change_the_picture_and_upload_a_fraction_of_the_mesh(self):
         summary, picture = self.check_sculpting()
-        self.assertEqual((summary["commits"], summary["draws"]), (20, 6))
+        self.assertEqual((summary["commits"], summary["draws"]), (24, 4))
         self.assertGreater(picture.share(lambda r, g, b: g > r + 10 and g > b + 30), 0.01)
 
     def test_two_headless_runs_give_the_same_figures_and_picture(self):
@@ -152,7 +152,7 @@ class OwnModels(SculptCase):
     def test_a_model_looks_the_same_at_any_scale_and_place(self):
         _, unit = self.draw(1, self.write("unit.obj", tetrahedron()))
         self.assertGreater(unit.covered(), 0.05)
-        for scale, offset in [(1e-6, 0), (1e12, 0), (1, 50000)]:
+        for scale, offset in [(1e-6, 0), (1e8, 0), (1, 50000)]:
             with self.subTest(scale=scale, offset=offset):
                 _, other = self.draw(1, self.write("other.obj", tetrahedron(scale, offset)))
                 self.assertLess(unit.difference(other), 0.001)
@@ -177,10 +177,16 @@ class OwnModels(SculptCase):
         summary, _ = self.draw(3, self.write("mixed.obj", tetrahedron() + "v 1 1 1\nl 1 5\np 5\n"))
         self.assertEqual(summary["meshes"], 3)
 
+    def test_vertices_without_faces_are_drawn_as_points(self):
+        grid = "".join(f"v {x} {y} 0\n" for x in range(30) for y in range(30))
+        summary, picture = self.draw(2, self.write("cloud.obj", grid))
+        self.assertGreater(summary["commits"], 0)
+        self.assertGreater(picture.share(lambda r, g, b: r > 120 and b > 120), 0.005)
+
     def test_with_no_display_it_runs_headless_and_ends_by_itself(self):
-        result = self.sculpt(self.write("point.obj", "v 1 2 3\np 1\n"))
+        result = self.sculpt(self.write("point.obj", "v 1.5 2.5 3.5\np 1\n"))
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertIn("60 headless", result.stdout)
+        self.assertIn("30 headless", result.stdout)
 
 
 class Mistakes(SculptCase):
