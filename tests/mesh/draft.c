@@ -18,7 +18,6 @@ static bool went_through(draft *d, bool succeeded) {
 
 static void touch(draft *d, uint32_t array, uint32_t first, uint32_t count) {
     memset(&d->touched[array][first], true, count);
-    model_stamp(d->model, array, first, count);
     d->asked |= count > 0;
 }
 

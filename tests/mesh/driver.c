@@ -138,6 +138,14 @@ static bool makes_a_version(const driver *d, const draft *e) {
            (e->asked && dynmesh_version(d->mesh) != d->current->version);
 }
 
+static void stamp_what_was_touched(draft *e) {
+    for (uint32_t a = 0; a < DYNMESH_MAX_ARRAYS; a++) {
+        for (uint32_t i = 0, count = model_count(e->model, a); i < count; i++) {
+            model_stamp(e->model, a, i, e->touched[a][i]);
+        }
+    }
+}
+
 static void commit(driver *d, uint32_t slot) {
     draft *e = d->drafts[slot];
     bool stray = d->checking && one_in(d->choices, 10) && draft_write_stray(e);
@@ -159,6 +167,8 @@ static void commit(driver *d, uint32_t slot) {
         if (e->is_rebuild) {
             d->rebuild_landed = e->began;
             model_stamp_all(e->model, (uint32_t)d->current->version + 1);
+        } else {
+            stamp_what_was_touched(e);
         }
         const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
         draft_assert_changes(e, landed);
