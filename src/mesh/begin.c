@@ -9,7 +9,8 @@ typedef struct dm_opening {
     dm_room room;
 } dm_opening;
 
-static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, dm_opening *opening) {
+static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, bool is_first,
+                                 dm_opening *opening) {
     dm_lock_take(&mesh->lock);
     dynmesh_status status = mesh->closed               ? DYNMESH_CLOSED
                             : partial && mesh->editing ? DYNMESH_BUSY
@@ -17,7 +18,7 @@ static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, dm_opening *o
     if (!status) {
         *opening = (dm_opening){.current = mesh->current, .idle_edit = mesh->idle_edit};
         mesh->idle_edit = NULL;
-        if (mesh->current) {
+        if (!is_first) {
             (void)dm_atomic_add(&mesh->current->references, 1);
         }
         if (partial) {
@@ -68,14 +69,14 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", mesh ? "edit" : "mesh");
     }
     dm_opening opening;
-    dynmesh_status status = claim_mesh(mesh, partial, &opening);
+    dynmesh_status status = claim_mesh(mesh, partial, first != NULL, &opening);
     if (status) {
         return DM_FAIL(error, status, "%s",
                        status == DYNMESH_CLOSED
                            ? "the mesh has been destroyed"
                            : "another partial edit of this mesh is open: commit or abort it first");
     }
-    const dynmesh_snapshot *current = opening.current ? &opening.current->snapshot : NULL;
+    const dynmesh_snapshot *current = first ? NULL : &opening.current->snapshot;
     const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
     dynmesh_edit *made = opening.idle_edit;
     made = made ? made : dm_allocate(&allocator, sizeof *made);
@@ -95,7 +96,7 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
     made->item = DYNMESH_NONE;
     made->room = opening.room;
     made->error.status = DYNMESH_OK;
-    start_candidate(made, current ? current : first);
+    start_candidate(made, first ? first : current);
     if (!partial) {
         dynmesh_release(current); // a rebuild pins nothing, however long its job takes
     }

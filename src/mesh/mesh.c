@@ -164,7 +164,7 @@ void dynmesh_release(const dynmesh_snapshot *snapshot) {
     dynmesh_mesh *mesh = version->mesh;
     dm_garbage garbage = {0};
     dm_lock_take(&mesh->lock);
-    DM_EACH_SLOT(slot, snapshot) {
+    DM_EACH_SLOT(slot, &version->snapshot) {
         dm_array *array = version->arrays[slot];
         if (array && --array->references == 0) {
             dynmesh__shelve_array(mesh, array, &garbage);

@@ -2,6 +2,7 @@
 #ifndef DYNMESH_MESH_KERNELS_H
 #define DYNMESH_MESH_KERNELS_H
 
+#include "../../base/bits.h"
 #include "field.h"
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
