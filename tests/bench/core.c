@@ -88,15 +88,23 @@ static void rescan(void *context) {
     bench_require(geometry_scan(&w->terrain, &w->scanned));
 }
 
+static void stroke_in_place(void *context) {
+    stroke_work *w = context;
+    stroke_geometry(&w->path, &w->terrain);
+}
+
 static void stroke_speedup(const char *name, stroke_gait gait, const char *target) {
     if (!bench_wanted(name)) {
         return;
     }
     stroke_work w = start_strokes(1024, gait);
-    bench_task t[] = {{stroke, &w, 0}, {rescan, &w, 0}};
+    stroke_work bare = {.terrain = geometry_terrain(1024, 12), .path = w.path};
+    bench_task t[] = {{stroke, &w, 0}, {rescan, &w, 0}, {stroke_in_place, &bare, 0}};
     bench_race(t, COUNT_OF(t));
     finish_strokes(&w);
-    bench_report(name, t[1].us / t[0].us, "%.2f us, rescan %.0f us%s", t[0].us, t[1].us, target);
+    geometry_free(&bare.terrain);
+    bench_report(name, t[1].us / t[0].us, "%.2f us, rescan %.0f us, the writes alone %.2f us%s",
+                 t[0].us, t[1].us, t[2].us, target);
 }
 
 static void stroke_scaling(const char *name, stroke_gait gait, const char *target) {
