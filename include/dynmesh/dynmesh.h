@@ -203,6 +203,8 @@ typedef struct dynmesh_allocator {
     void *user;
 } dynmesh_allocator;
 
+#define DYNMESH_NO_SPARES UINT32_MAX
+
 typedef struct dynmesh_desc {
     dynmesh_layout layout;
     const void *vertices[DYNMESH_MAX_STREAMS]; // one per stream; NULL only with no vertices
@@ -211,11 +213,11 @@ typedef struct dynmesh_desc {
     uint32_t vertex_count;
     uint32_t index_count;
     uint32_t submesh_count;
-    // Spare copies kept per array for later edits. Default 3; DYNMESH_NONE keeps none.
+    // Spare copies kept per array for later edits. Default 3; or DYNMESH_NO_SPARES.
     uint32_t spare_limit;
     dynmesh_allocator allocator;
-    // Checking mode: refuse an edit that wrote outside the ranges it asked for, just past the end
-    // of an array, or after prepare. Each commit then costs the whole of the arrays it changes.
+    // Checking mode: refuse an edit that wrote outside the ranges it asked for, just outside
+    // an array, or after prepare. Each commit then costs the whole of the arrays it changes.
     bool check_writes;
     uint64_t reserved[4];
 } dynmesh_desc;
@@ -320,7 +322,7 @@ DYNMESH_API dynmesh_status dynmesh_rebuild_begin(dynmesh_mesh *mesh, dynmesh_edi
 DYNMESH_API dynmesh_status dynmesh_edit_resize(dynmesh_edit *edit, uint32_t vertex_count,
                                                uint32_t index_count);
 
-// Asks for room for these counts, so that each array is allocated once on the way there. The mesh
+// Makes room for these counts, so that each array is allocated once on the way there. The mesh
 // keeps that room for later partial edits, until the next reserve, rebuild or trim.
 DYNMESH_API dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
                                                 uint32_t index_count);
@@ -367,7 +369,8 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit,
                                                       const dynmesh_submesh *submeshes,
                                                       uint32_t count);
 
-// Changes a rebuild's index format, converting the indices that it already has.
+// Changes a rebuild's index format, converting the indices that it already has. Every rebuild
+// starts with the format that the mesh was created with.
 DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
                                                          dynmesh_index_format format);
 
@@ -385,8 +388,8 @@ DYNMESH_API uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit);
 DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array,
                                           dynmesh_range *range);
 
-// Validates and measures now, on a worker say, so that the commit does not depend on size. The
-// edit stays open either way. After this it can be read, but not changed.
+// Validates and measures now, on a worker say, so that the commit only publishes, and releases the
+// version before. The edit stays open either way. After this it can be read, but not changed.
 DYNMESH_API dynmesh_status dynmesh_edit_prepare(dynmesh_edit *edit, dynmesh_error *error);
 
 // Prepares the edit if need be and publishes it as the next version. Ends the edit either way.

@@ -32,7 +32,8 @@ static size_t whole_lines(size_t size) {
 
 // Rounded up to 4, for the zero after an odd number of 16-bit indices.
 static size_t array_block_size(uint32_t stride, uint32_t capacity, bool guarded) {
-    return DM_CACHE_LINE + ((size_t)stride * capacity + 3) / 4 * 4 + (guarded ? DM_GUARD_SIZE : 0);
+    return DM_CACHE_LINE + ((size_t)stride * capacity + 3) / 4 * 4 +
+           (guarded ? 2 * DM_GUARD_SIZE : 0);
 }
 
 uint32_t dynmesh__array_limit(uint32_t stride) {

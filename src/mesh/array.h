@@ -30,7 +30,7 @@ typedef struct dm_history {
     uint64_t before;
 } dm_history;
 
-// The elements follow at DM_CACHE_LINE bytes.
+// The elements follow at DM_CACHE_LINE bytes, and after any guard.
 typedef struct dm_array {
     struct dm_array *next; // in a list of spares or of garbage
     dm_summaries *summaries;
@@ -42,7 +42,7 @@ typedef struct dm_array {
     uint32_t capacity;
     uint16_t stride;
     uint8_t slot;    // its stream, or DYNMESH_INDICES
-    bool guarded;    // has DM_GUARD_SIZE more bytes, for checking mode
+    bool guarded;    // checking mode: DM_GUARD_SIZE more bytes on each side
     bool summarised; // `summaries` is valid, not merely allocated
     bool tracked;    // so is `history`, and a measured array is summarised
     bool spoiled;    // an edit that did not land wrote to the marked elements and past the count
@@ -58,7 +58,8 @@ typedef struct dm_work {
 } dm_work;
 
 static inline unsigned char *dm_element(dm_array *array, uint32_t index) {
-    return (unsigned char *)array + DM_CACHE_LINE + (size_t)index * array->stride;
+    size_t start = DM_CACHE_LINE + (array->guarded ? DM_GUARD_SIZE : 0);
+    return (unsigned char *)array + start + (size_t)index * array->stride;
 }
 
 // Prepare will measure the blocks of a range that is being written. If they are few, this has them

@@ -38,6 +38,9 @@ static void start_candidate(dynmesh_edit *edit, const dynmesh_snapshot *like) {
     memset(next->arrays, 0, sizeof next->arrays);
     memset(&next->snapshot, 0, offsetof(dynmesh_snapshot, layout));
     memcpy(&next->snapshot.layout, &like->layout, sizeof like->layout);
+    if (!edit->base) {
+        next->snapshot.layout.index_format = (dynmesh_index_format)edit->mesh->index_format;
+    }
     next->snapshot.mesh_id = like->mesh_id;
     next->snapshot.stream_count = like->stream_count;
     next->snapshot.submesh_count = edit->base ? like->submesh_count : 0;

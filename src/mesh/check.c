@@ -9,13 +9,20 @@ static const char *element_word(uint32_t slot) {
 
 void dynmesh__place_guard(dm_draft *draft) {
     draft->guard_at = draft->count;
+    memset(dm_element(draft->array, 0) - DM_GUARD_SIZE, DM_GUARD_BYTE, DM_GUARD_SIZE);
     memset(dm_element(draft->array, draft->count), DM_GUARD_BYTE, DM_GUARD_SIZE);
 }
 
 bool dynmesh__check_guard(dynmesh_edit *edit, uint32_t slot) {
     const dm_draft *draft = &edit->drafts[slot];
     const unsigned char *guard = dm_element(draft->array, draft->guard_at);
+    const unsigned char *lead = dm_element(draft->array, 0) - DM_GUARD_SIZE;
     for (uint32_t i = 0; i < DM_GUARD_SIZE; i++) {
+        if (lead[i] != DM_GUARD_BYTE) {
+            (void)DM_SPOIL(edit, DYNMESH_STRAY_WRITE, slot, DYNMESH_NONE,
+                           "memory before %s 0 was written", element_word(slot));
+            return false;
+        }
         if (guard[i] != DM_GUARD_BYTE) {
             uint32_t element = draft->guard_at + i / draft->array->stride;
             (void)DM_SPOIL(edit, DYNMESH_STRAY_WRITE, slot, element,

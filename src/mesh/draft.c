@@ -78,7 +78,7 @@ static bool start_draft(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip) {
     dm_array *base = dm_base_array(edit, slot);
     bool whole = !base || draft->kept == 0 || (skip.first == 0 && skip.count >= draft->kept);
     draft->whole = whole;
-    draft->by_blocks = dm_is_measured(edit, slot) && (!whole || edit->next->snapshot.submesh_count);
+    draft->by_blocks = dm_is_measured(edit, slot) && (!whole || dm_submeshes_need_tree(edit, slot));
     if (!whole && !track_base(edit, slot, base)) {
         return false;
     }
@@ -132,7 +132,8 @@ bool dynmesh__draft_ready(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip)
     if (draft->array && checking && !dynmesh__check_guard(edit, slot)) {
         return false;
     }
-    bool ready = draft->array ? draft->count <= draft->array->capacity || grow_draft(edit, slot)
+    uint32_t needed = dm_max(draft->count, dm_room_in(edit->room, slot));
+    bool ready = draft->array ? needed <= draft->array->capacity || grow_draft(edit, slot)
                               : start_draft(edit, slot, skip);
     if (!ready) {
         (void)dynmesh__out_of_memory(edit, slot);

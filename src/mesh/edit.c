@@ -99,7 +99,17 @@ dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
     }
     edit->room = (dm_room){vertex_count, index_count};
     edit->reserved = true;
-    return DYNMESH_OK;
+    // New room is allocated now, so that the mesh never remembers room that it cannot have.
+    DM_EACH_SLOT(slot, &edit->next->snapshot) {
+        const dm_array *own = edit->drafts[slot].array;
+        const dm_array *array = own ? own : dm_base_array(edit, slot);
+        if (dm_stride(dm_edit_layout(edit), slot) &&
+            dm_room_in(edit->room, slot) > (array ? array->capacity : 0) &&
+            !dynmesh__draft_ready(edit, slot, (dynmesh_range){0, 0})) {
+            break;
+        }
+    }
+    return edit->error.status;
 }
 
 // An empty range gets a pointer that is not NULL, and that nothing may be read or written through.

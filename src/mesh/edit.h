@@ -5,6 +5,12 @@
 #include "../base/error.h"
 #include "mesh.h"
 
+#ifdef DYNMESH_TINY_BLOCKS
+#define DM_SMALL_ARRAY 256U
+#else
+#define DM_SMALL_ARRAY 32768U
+#endif
+
 // Everything is lazy: no array is taken until a pointer is needed, and added elements are not
 // zeroed until they can be seen.
 typedef struct dm_draft {
@@ -78,6 +84,13 @@ static inline bool dm_keeps_marks(const dynmesh_edit *edit, const dm_draft *draf
 
 static inline bool dm_is_measured(const dynmesh_edit *edit, uint32_t slot) {
     return slot == DYNMESH_INDICES || slot == dm_edit_layout(edit)->position.stream;
+}
+
+// A few submeshes of a small array are measured directly, since a tree would outweigh it.
+static inline bool dm_submeshes_need_tree(const dynmesh_edit *edit, uint32_t slot) {
+    uint32_t submeshes = edit->next->snapshot.submesh_count;
+    uint64_t size = (uint64_t)edit->drafts[slot].count * dm_stride(dm_edit_layout(edit), slot);
+    return submeshes > 8 || (submeshes > 0 && size > DM_SMALL_ARRAY);
 }
 
 static inline dm_gauge dm_gauge_of(const dynmesh_edit *edit, uint32_t slot) {

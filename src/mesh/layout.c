@@ -183,8 +183,12 @@ dynmesh_status dynmesh__settle_layout(const dynmesh_layout *given, dynmesh_layou
     status = status ? status : settle_strides(given, layout, stream_count, error);
     status = status ? status : settle_position(&given->position, layout, error);
     for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && !status; i++) {
-        if (given->attributes[i].semantic) {
-            status = settle_attribute(&given->attributes[i], i, layout, error);
+        const dynmesh_attribute *attribute = &given->attributes[i];
+        if (attribute->semantic) {
+            status = settle_attribute(attribute, i, layout, error);
+        } else if (attribute->type || attribute->components || attribute->stream ||
+                   attribute->offset) {
+            status = DM_FAIL(error, DYNMESH_BAD_LAYOUT, "attribute %u has no semantic", i);
         }
     }
     return status;

@@ -36,7 +36,7 @@ void dynmesh__marks_add(dm_marks *marks, uint32_t first, uint32_t count) {
     }
 }
 
-static uint32_t first_marked(const dm_marks *marks, uint32_t at) {
+uint32_t dynmesh__marks_first(const dm_marks *marks, uint32_t at) {
     uint32_t level = 0;
     for (;; level++, at = (at >> 6) + 1) {
         if (level == marks->levels || marks->start[level] + (at >> 6) >= marks->start[level + 1]) {
@@ -65,7 +65,7 @@ static uint32_t first_unmarked(const dm_marks *marks, uint32_t at, uint32_t limi
 }
 
 bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *range) {
-    uint32_t first = first_marked(marks, dm_range_end(*range));
+    uint32_t first = dynmesh__marks_first(marks, dm_range_end(*range));
     if (first >= limit) {
         return false;
     }
@@ -96,8 +96,8 @@ bool dynmesh__marks_gather(const dm_marks *marks, uint32_t limit, uint32_t *curs
     const uint64_t *groups = marks->words + marks->start[1];
     uint32_t count = 0;
     uint32_t rest = DYNMESH_NONE;
-    for (uint32_t at = first_marked(marks, *cursor); at < limit && rest == DYNMESH_NONE;
-         at = first_marked(marks, (at | 4095) + 1)) {
+    for (uint32_t at = dynmesh__marks_first(marks, *cursor); at < limit && rest == DYNMESH_NONE;
+         at = dynmesh__marks_first(marks, (at | 4095) + 1)) {
         uint64_t wanted = UINT64_MAX << (at & 63);
         for (uint64_t bits = groups[at >> 12] & UINT64_MAX << (at >> 6 & 63);
              bits && rest == DYNMESH_NONE; bits &= bits - 1, wanted = UINT64_MAX) {

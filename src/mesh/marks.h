@@ -19,6 +19,9 @@ uint32_t dynmesh__marks_shape(dm_marks *marks, uint32_t capacity);
 // `count` is at least 1.
 void dynmesh__marks_add(dm_marks *marks, uint32_t first, uint32_t count);
 
+// The first marked element at or after `at`, or DYNMESH_NONE.
+uint32_t dynmesh__marks_first(const dm_marks *marks, uint32_t at);
+
 // Moves `range` to the first run that starts at or after its end, cut off at `limit`.
 bool dynmesh__marks_next(const dm_marks *marks, uint32_t limit, dynmesh_range *range);
 

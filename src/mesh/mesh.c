@@ -85,8 +85,9 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
                            .followers = {1},
                            .allocator = allocator,
                            .born = dynmesh__clock(),
-                           .spare_limit = limit == DYNMESH_NONE ? 0 : (limit ? limit : 3),
+                           .spare_limit = limit == DYNMESH_NO_SPARES ? 0 : (limit ? limit : 3),
                            .isa = (uint8_t)dynmesh__best_isa(),
+                           .index_format = (uint8_t)first.layout.index_format,
                            .checking = desc->check_writes,
                            .bytes_held = sizeof *made,
                            .allocations = 1};

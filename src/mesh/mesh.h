@@ -38,6 +38,7 @@ struct dynmesh_mesh {
     uint64_t born;               // the clock when the id was made
     uint32_t spare_limit;
     uint8_t isa;
+    uint8_t index_format; // as created, which is how every rebuild starts
     bool checking;
 
     // Under the lock.

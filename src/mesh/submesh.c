@@ -2,8 +2,13 @@
 #include "edit.h"
 
 static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range range) {
-    dynmesh_range change = {range.first, 0};
-    return dynmesh_edit_next_change(edit, slot, &change) && change.first < dm_range_end(range);
+    const dm_draft *draft = &edit->drafts[slot];
+    if (!dm_draft_changed(edit, slot)) {
+        return false;
+    }
+    // A finished draft has marked what it added, too.
+    return draft->whole ||
+           dynmesh__marks_first(&draft->array->history->marks, range.first) < dm_range_end(range);
 }
 
 static dynmesh_status check_submesh(dynmesh_edit *edit, uint32_t number) {
@@ -28,7 +33,8 @@ static dynmesh_status summarise_range(dynmesh_edit *edit, uint32_t slot, dynmesh
                                       dm_summary *summary) {
     const dm_gauge gauge = dm_gauge_of(edit, slot);
     dm_array *array = dm_candidate_array(edit, slot);
-    if (!dynmesh__summarise(&edit->allocator, array, &gauge, &edit->work)) {
+    if (dm_submeshes_need_tree(edit, slot) &&
+        !dynmesh__summarise(&edit->allocator, array, &gauge, &edit->work)) {
         return dynmesh__out_of_memory(edit, slot);
     }
     *summary = dynmesh__summary_of(array, &gauge, range, &edit->work);

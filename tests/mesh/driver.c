@@ -13,6 +13,7 @@ typedef struct driver {
     bool checking;
     bool heap_may_fail;
     bool destroyed;
+    dynmesh_layout first_layout; // which every rebuild starts with
     model *current;
     draft *drafts[DRAFTS]; // the partial edit, then the rebuilds
     uint64_t rebuilds_begun;
@@ -81,7 +82,7 @@ static void begin(driver *d, uint32_t slot) {
     e->began = slot ? ++d->rebuilds_begun : d->current->version;
     e->required = DYNMESH_NO_VERSION;
     e->edit = edit;
-    e->model = slot ? model_new(&d->current->layout) : model_copy(d->current);
+    e->model = slot ? model_new(&d->first_layout) : model_copy(d->current);
     d->drafts[slot] = e;
     if (!slot) {
         assert_matches_model(dynmesh_edit_base(edit), d->current);
@@ -322,11 +323,12 @@ static void check_everything(driver *d) {
 // ---- A life ------------------------------------------------------------------------------------
 
 static void start(driver *d) {
-    static const uint32_t spare_limits[] = {0, 0, 1, 2, 6, DYNMESH_NONE};
+    static const uint32_t spare_limits[] = {0, 0, 1, 2, 6, DYNMESH_NO_SPARES};
     const choices *c = d->choices;
     dynmesh_type type = (dynmesh_type)(one_in(c, 2) ? choose(c, DYNMESH_UINT_BITS + 1) : 0);
     dynmesh_layout layout = choose_layout(c, type);
     d->current = choose_model(c, &layout, d->most);
+    d->first_layout = d->current->layout;
     d->checking = one_in(c, 3);
     d->heap_may_fail = one_in(c, 4);
     dynmesh_desc desc = model_desc(d->current);

@@ -222,7 +222,7 @@ TEST(a_warmed_mesh_edits_without_allocating_or_copying_from_the_first_stroke) {
 }
 
 TEST(no_more_spares_are_kept_than_the_limit) {
-    const uint32_t limits[][2] = {{0, 3}, {1, 1}, {5, 5}, {DYNMESH_NONE, 0}};
+    const uint32_t limits[][2] = {{0, 3}, {1, 1}, {5, 5}, {DYNMESH_NO_SPARES, 0}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         reset_heap(NULL);
         dynmesh_mesh *mesh = row_with((dynmesh_desc){.spare_limit = limits[i][0]}, LARGE);

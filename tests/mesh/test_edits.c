@@ -320,6 +320,44 @@ TEST(checking_mode_catches_a_write_past_the_end_or_after_prepare) {
     dynmesh_destroy(mesh);
 }
 
+TEST(checking_mode_catches_a_write_before_the_start) {
+    dynmesh_mesh *mesh = row_with((dynmesh_desc){.check_writes = true}, 192);
+    for (int back = 1; back <= 16; back++) {
+        dynmesh_edit *edit = begin_edit(mesh);
+        float *first = dynmesh_edit_write_vertices(edit, 0, 0, 1);
+        first[-back] = 1;
+        dynmesh_error error = refused(mesh, edit, DYNMESH_STRAY_WRITE);
+        assert_says(error, "before vertex 0");
+    }
+    dynmesh_destroy(mesh);
+}
+
+TEST(room_that_cannot_be_had_is_refused_and_not_remembered) {
+    dynmesh_mesh *mesh = row(300);
+    dynmesh_edit *edit = begin_edit(mesh);
+    heap.fail_at = heap.requests + 1;
+    assert_status(dynmesh_edit_reserve(edit, 3000000, 0), DYNMESH_OUT_OF_MEMORY);
+    refused(mesh, edit, DYNMESH_OUT_OF_MEMORY);
+    move_x(mesh, 0, -1);
+    require(heap.live_bytes < 100000);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_small_mesh_with_a_submesh_carries_no_trees) {
+    const dynmesh_submesh half = {.count = 150};
+    dynmesh_mesh *mesh = row_with((dynmesh_desc){.submeshes = &half, .submesh_count = 1}, 300);
+    require(heap.live_bytes <= 300 * 12 + 1024);
+    dynmesh_destroy(mesh);
+}
+
+TEST(an_attribute_without_a_semantic_is_refused) {
+    dynmesh_desc desc = {.layout = {.strides = {24}, .attributes = {{.offset = 12}}}};
+    dynmesh_mesh *mesh;
+    dynmesh_error error;
+    assert_status(dynmesh_create(&desc, &mesh, &error), DYNMESH_BAD_LAYOUT);
+    assert_says(error, "attribute 0 has no semantic");
+}
+
 TEST(a_stray_write_in_an_aborted_edit_is_not_blamed_on_the_next) {
     dynmesh_mesh *mesh = row_with((dynmesh_desc){.check_writes = true}, 300);
     dynmesh_edit *edit = begin_edit(mesh);
@@ -350,6 +388,10 @@ int main(void) {
         MESH_TEST(reordering_gathers_the_vertices_under_a_brush_into_few_blocks),
         MESH_TEST(checking_mode_names_a_write_outside_the_ranges_asked_for),
         MESH_TEST(checking_mode_catches_a_write_past_the_end_or_after_prepare),
+        MESH_TEST(checking_mode_catches_a_write_before_the_start),
+        MESH_TEST(room_that_cannot_be_had_is_refused_and_not_remembered),
+        MESH_TEST(a_small_mesh_with_a_submesh_carries_no_trees),
+        MESH_TEST(an_attribute_without_a_semantic_is_refused),
         MESH_TEST(a_stray_write_in_an_aborted_edit_is_not_blamed_on_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
