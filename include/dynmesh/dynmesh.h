@@ -70,6 +70,8 @@ typedef enum dynmesh_status {
     DYNMESH_RETRY = 13,       // the host cannot do it now, and touched nothing
     DYNMESH_HOST_FAILED = 14, // one of the host's callbacks failed
     DYNMESH_DEVICE_LOST = 15, // the GPU and everything on it are gone
+    DYNMESH_PENDING = 16,     // not yet: the work is under way
+    DYNMESH_NEEDS_DATA = 17,  // there is nothing to do it from
 } dynmesh_status;
 
 // Filled by every call that takes one. On success the status is DYNMESH_OK and the message empty.
@@ -265,6 +267,11 @@ typedef struct dynmesh_snapshot {
 
 // The current version. Cannot fail, allocates nothing, and never waits for an edit's work.
 DYNMESH_API const dynmesh_snapshot *dynmesh_acquire(dynmesh_mesh *mesh);
+
+// Acquires several meshes at one instant, so that no dynmesh_edit_commit_all is seen in part. A
+// mesh may be listed twice, and a NULL one gives NULL. Release each snapshot.
+DYNMESH_API void dynmesh_acquire_all(dynmesh_mesh *const *meshes, uint32_t count,
+                                     const dynmesh_snapshot **snapshots);
 
 // Takes one more reference to a snapshot that you hold, and returns it. Any thread.
 DYNMESH_API const dynmesh_snapshot *dynmesh_retain(const dynmesh_snapshot *snapshot);

@@ -18,6 +18,7 @@ extern "C" {
 
 typedef struct dynmesh_gpu dynmesh_gpu;
 typedef struct dynmesh_mirror dynmesh_mirror;
+typedef struct dynmesh_group dynmesh_group;
 
 // One whole version as it is on the GPU: all that culling and drawing need.
 typedef struct dynmesh_drawable {
@@ -66,14 +67,30 @@ typedef struct dynmesh_gpu_write_args {
 
 typedef struct dynmesh_gpu_destroy_args {
     void *handle;
-    bool device_lost; // the copy's device is gone: free only what the API still wants freed
-    void *mirror_user;
+    bool device_lost;  // the copy's device is gone: free only what the API still wants freed
+    void *mirror_user; // the mirror itself may be gone by now
 } dynmesh_gpu_destroy_args;
 
+typedef struct dynmesh_gpu_show_args {
+    const dynmesh_drawable *drawable; // as dynmesh_mirror_drawable now gives it, so perhaps NULL
+    void *mirror_user;
+} dynmesh_gpu_show_args;
+
+// All zero suits an API that orders writes with draws and takes any range. A mesh that cannot fit
+// is refused with DYNMESH_TOO_LARGE, and its mirror keeps what it has.
 typedef struct dynmesh_gpu_limits {
-    size_t max_buffer_size; // of one array, in bytes. Default: no limit.
-    uint32_t max_index_16;  // the highest 16-bit index that can be drawn. Default: 0xFFFF.
-    uint32_t range_cost;    // what one more range costs, in bytes: closer ranges are merged
+    size_t max_buffer_size;    // of one array, in bytes. Default: no limit.
+    uint32_t max_vertex_count; // in one copy. Default: no limit.
+    uint32_t max_index_16;     // the highest 16-bit index that can be drawn. Default: 0xFFFF.
+    uint32_t range_cost;       // what one more range costs, in bytes: closer ranges are merged
+    // Bit n is set if array n can be written only once, whole. Its capacity is then exactly its
+    // count, and any change to it takes a new copy.
+    uint32_t frozen_arrays;
+    // A copy cannot be written while a frame that may draw it is in flight, so versions take turns
+    // in several. Needs dynmesh_gpu_begin_frame.
+    bool idle_writes_only;
+    // Each range is all of its array up to the count, and an upload is a single write.
+    bool whole_streams;
     uint64_t reserved[6];
 } dynmesh_gpu_limits;
 
@@ -88,7 +105,11 @@ typedef struct dynmesh_gpu_host {
     dynmesh_status (*create)(void *user, const dynmesh_gpu_create_args *args, void **handle,
                              dynmesh_error *error);
     dynmesh_status (*write)(void *user, const dynmesh_gpu_write_args *args, dynmesh_error *error);
+    // Called once the last frame that could use the copy has completed, or the device is lost.
     void (*destroy)(void *user, const dynmesh_gpu_destroy_args *args);
+    // Optional, for an engine that keeps its own scene: a mirror's drawable has changed or ended.
+    // That can happen with no write, and a write that completes a version need not show it yet.
+    void (*show)(void *user, const dynmesh_gpu_show_args *args);
     void *user;
     dynmesh_gpu_limits limits;
     uint64_t reserved[4];
@@ -105,13 +126,43 @@ typedef struct dynmesh_gpu_desc {
 DYNMESH_API dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gpu,
                                               dynmesh_error *error);
 
-// Destroys the mirrors that remain, and every copy. The device must have finished with them.
+// Destroys the mirrors and groups that remain, and every copy. The device must be idle.
 DYNMESH_API void dynmesh_gpu_destroy(dynmesh_gpu *gpu);
 
-// Totals since the dynmesh_gpu was created.
+// For a host with frames in flight. Call it each frame, before any upload: `frame` is about to be
+// recorded, and all up to `completed` have finished. Frames rise from 1, by any step, and
+// `completed` is lower and never falls. Destroys the copies that those frames were the last to use.
+// A host that never calls this has no frames in flight, so a copy is destroyed as soon as replaced.
+DYNMESH_API dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t frame,
+                                                   uint64_t completed, dynmesh_error *error);
+
+// Uploads for every mirror that is behind. Call it once a frame, before the frame's draws.
+//
+// It writes up to `budget` bytes (0: no limit), for those that have waited longest. An update that
+// fits the budget is written in one go. A larger one streams into a hidden copy over several
+// flushes, while the old version stays drawn. Where an update cannot be split, or streaming would
+// cost over four times as much, the flush overshoots and later ones pay the debt.
+//
+// Waiting, for the budget or after DYNMESH_RETRY, is not an error. Otherwise it returns the first
+// mirror's failure, having gone on to the others, or DYNMESH_DEVICE_LOST. Either way the next flush
+// tries again. A clean mirror costs one atomic load.
+DYNMESH_API dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error *error);
+
+// Says that a create or write for this copy, which had answered DYNMESH_OK, has failed after all.
+// The copy is no longer drawn, and is replaced. A handle that is no longer in use is ignored.
+DYNMESH_API void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle);
+
+// Says that the device is lost, as a callback's DYNMESH_DEVICE_LOST does. Every copy is destroyed,
+// no mirror has a drawable, and later uploads bring everything back. Frames may start again from 1.
+DYNMESH_API void dynmesh_gpu_report_lost(dynmesh_gpu *gpu);
+
+// Moves to another device's callbacks and limits. First reports the old device as lost.
+DYNMESH_API dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host,
+                                                dynmesh_error *error);
+
 typedef struct dynmesh_gpu_counters {
-    uint64_t bytes_held;     // in copies that exist now
-    uint64_t copies_created; // replacements too
+    // Totals since the dynmesh_gpu was created:
+    uint64_t copies_created;
     uint64_t uploads;        // times that a mirror moved to another version
     uint64_t writes;         // write callbacks that succeeded
     uint64_t ranges;         // in those
@@ -119,47 +170,123 @@ typedef struct dynmesh_gpu_counters {
     uint64_t bytes_if_whole; // what sending all of the mesh at each upload would have taken
     uint64_t retries;
     uint64_t failures;
-    uint64_t reserved[11];
+    // Now:
+    uint64_t bytes_held; // in copies: drawn, hidden, or waiting for their last frame
+    uint64_t mirrors_needing_data;
+    // As the last flush left things:
+    uint64_t mirrors_behind;
+    uint64_t longest_lag; // the most flushes that one of those has been behind for
+    uint64_t debt;        // bytes of overshoot that later flushes will go without
+    uint64_t reserved[7];
 } dynmesh_gpu_counters;
 
 DYNMESH_API dynmesh_gpu_counters dynmesh_gpu_get_counters(const dynmesh_gpu *gpu);
 
 // ---- Mirrors -----------------------------------------------------------------------------------
 
+// A flush serves whoever has waited longest, but gives HIGH a start of 8 flushes over NORMAL, and
+// NORMAL 24 over LOW. So nothing starves.
+typedef enum dynmesh_priority {
+    DYNMESH_PRIORITY_NORMAL = 0,
+    DYNMESH_PRIORITY_LOW = 1,
+    DYNMESH_PRIORITY_HIGH = 2,
+    DYNMESH_PRIORITY_URGENT = 3, // goes first, and neither heeds the budget nor spends it
+} dynmesh_priority;
+
 typedef struct dynmesh_mirror_desc {
-    dynmesh_mesh *mesh; // followed, so either of the two may be destroyed first
+    dynmesh_mesh *mesh; // as for dynmesh_mirror_set_mesh; NULL to aim the mirror later
     const char *name;
-    void *user; // given to the callbacks as `mirror_user`
+    void *user;           // given to the callbacks as `mirror_user`
+    dynmesh_group *group; // or NULL
+    dynmesh_priority priority;
     uint64_t reserved[4];
 } dynmesh_mirror_desc;
 
-// Makes no callback: the mirror has nothing to draw until its first upload.
+// Makes no callback: the mirror has nothing to draw until its first upload. A mesh can have any
+// number of mirrors, on any number of devices.
 DYNMESH_API dynmesh_status dynmesh_mirror_create(dynmesh_gpu *gpu, const dynmesh_mirror_desc *desc,
                                                  dynmesh_mirror **mirror, dynmesh_error *error);
+
+// Safe with frames in flight: its copies wait for them.
 DYNMESH_API void dynmesh_mirror_destroy(dynmesh_mirror *mirror);
 
+// These three choose what later uploads bring the mirror to. Its drawable stays until then, even if
+// that is of another mesh.
+
+// Follows the mesh's current version. Either of the two may be destroyed first. NULL lets go.
+DYNMESH_API void dynmesh_mirror_set_mesh(dynmesh_mirror *mirror, dynmesh_mesh *mesh);
+
+// Aims at one version, for a render thread that runs behind. The mirror retains the snapshot until
+// it is given another. NULL lets go.
+DYNMESH_API void dynmesh_mirror_set_snapshot(dynmesh_mirror *mirror,
+                                             const dynmesh_snapshot *snapshot);
+
+// Keeps drawing the version that it would upload now, and once that is on the GPU holds no mesh or
+// snapshot. If its copy is then lost, it is DYNMESH_NEEDS_DATA until it is given one again.
+DYNMESH_API void dynmesh_mirror_let_go(dynmesh_mirror *mirror);
+
+DYNMESH_API dynmesh_status dynmesh_mirror_set_priority(dynmesh_mirror *mirror,
+                                                       dynmesh_priority priority,
+                                                       dynmesh_error *error);
+
 // What to draw, or NULL if there is nothing: no upload yet, no primitives, or a copy that failed.
-// Valid until the next call that uploads to this mirror, destroys it, or finds the device lost.
+// Valid until the next upload, flush or report on the dynmesh_gpu, or the mirror's destruction.
 DYNMESH_API const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror);
 
 // The version on the GPU, even if it is empty, or DYNMESH_NO_VERSION.
 DYNMESH_API uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror);
+
+// DYNMESH_OK if it is up to date, or DYNMESH_NEEDS_DATA. If it is behind: DYNMESH_PENDING, or the
+// status that stopped its last upload.
+DYNMESH_API dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror);
 
 typedef struct dynmesh_upload {
     bool uploaded;    // this call moved the mirror to another version
     uint64_t version; // as dynmesh_mirror_version
 } dynmesh_upload;
 
-// Brings one mirror to its mesh's current version, sending only the ranges that changed. A clean
-// mirror costs one atomic load. After a failure the next call tries again, with no new edit.
-// `upload` may be NULL, and is filled on failure too.
-//
-// A first copy fits exactly. It is replaced, with half as much again to spare, when the mesh
-// outgrows it, changes index format, or leaves three quarters of it and over 64 KiB unused.
-// Otherwise a change of counts or submeshes alone makes no callback: read those from the drawable.
-// A version past the host's limits is DYNMESH_TOO_LARGE, and the one before it stays drawn.
+// Brings one mirror up to date now, and the rest of its group, whatever the budget. It sends only
+// the ranges that changed, and a clean mirror costs one atomic load. After a failure the next call
+// tries again, with no new edit. `upload` may be NULL, and is filled on failure too.
 DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
                                                    dynmesh_error *error);
+
+// ---- Groups ------------------------------------------------------------------------------------
+//
+// The mirrors of a group take their meshes' versions at one instant, and switch to them in one call
+// or not at all, so a dynmesh_edit_commit_all is never drawn in part. When several change together,
+// each is written to a hidden copy first. A group has the highest priority of those that are
+// behind.
+
+DYNMESH_API dynmesh_status dynmesh_group_create(dynmesh_gpu *gpu, dynmesh_group **group,
+                                                dynmesh_error *error);
+
+// Its mirrors go on alone.
+DYNMESH_API void dynmesh_group_destroy(dynmesh_group *group);
+
+// Moves the mirror to a group of the same dynmesh_gpu. NULL leaves, which cannot fail. An upload
+// that is under way, the mirror's or the group's, finishes before they take versions together.
+DYNMESH_API dynmesh_status dynmesh_mirror_set_group(dynmesh_mirror *mirror, dynmesh_group *group,
+                                                    dynmesh_error *error);
+
+// ---- Culling -----------------------------------------------------------------------------------
+
+// A point is inside if a x + b y + c z + d >= 0 for each plane {a, b, c, d}.
+typedef struct dynmesh_frustum {
+    float planes[6][4];
+} dynmesh_frustum;
+
+typedef enum dynmesh_depth_range {
+    DYNMESH_DEPTH_MINUS_ONE_TO_ONE = 0, // OpenGL
+    DYNMESH_DEPTH_ZERO_TO_ONE = 1,      // Vulkan, WebGPU, Direct3D, Metal; reversed or not
+} dynmesh_depth_range;
+
+// `matrix` takes a mesh's positions to clip space, and has its translation in elements 12 to 14.
+DYNMESH_API dynmesh_frustum dynmesh_frustum_from_matrix(const float matrix[16],
+                                                        dynmesh_depth_range depth);
+
+// False if the box, a drawable's or a submesh's, lies wholly outside one of the planes.
+DYNMESH_API bool dynmesh_frustum_sees(const dynmesh_frustum *frustum, const dynmesh_bounds *bounds);
 
 #ifdef __cplusplus
 }

@@ -54,6 +54,8 @@ const char *dynmesh_status_name(dynmesh_status status) {
         DM_NAME(DYNMESH_RETRY);
         DM_NAME(DYNMESH_HOST_FAILED);
         DM_NAME(DYNMESH_DEVICE_LOST);
+        DM_NAME(DYNMESH_PENDING);
+        DM_NAME(DYNMESH_NEEDS_DATA);
     }
     return "unknown status";
 }

@@ -1,23 +1,26 @@
-// The lifetimes of devices, mirrors and copies.
+// A device: its host, its frames, and what happens when the host fails.
 #include "device.h"
 
-#include "../base/error.h"
-#include "../base/memory.h"
-
-#include <string.h>
-
-static dynmesh_status gpu_check_desc(const dynmesh_gpu_desc *desc, dynmesh_error *error) {
-    const dynmesh_gpu_host *host = &desc->host;
+static dynmesh_status check_host(const dynmesh_gpu_host *host, dynmesh_error *error) {
     if (!host->create || !host->write || !host->destroy) {
         const char *missing = !host->create ? "create" : !host->write ? "write" : "destroy";
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "host.%s is NULL", missing);
     }
-    if (DM_CHECK_RESERVED(desc, "dynmesh_gpu_desc", error) ||
-        DM_CHECK_RESERVED(host, "dynmesh_gpu_host", error) ||
-        DM_CHECK_RESERVED(&host->limits, "dynmesh_gpu_limits", error)) {
-        return DYNMESH_BAD_ARGUMENT;
+    if (host->limits.frozen_arrays >> DYNMESH_MAX_ARRAYS) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "limits.frozen_arrays is 0x%X, but the last array is %u",
+                       host->limits.frozen_arrays, DYNMESH_INDICES);
     }
-    return DYNMESH_OK;
+    dynmesh_status status = DM_CHECK_RESERVED(host, "dynmesh_gpu_host", error);
+    return status ? status : DM_CHECK_RESERVED(&host->limits, "dynmesh_gpu_limits", error);
+}
+
+static void adopt_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host) {
+    gpu->host = *host;
+    dynmesh_gpu_limits *limits = &gpu->host.limits;
+    limits->max_buffer_size = limits->max_buffer_size ? limits->max_buffer_size : SIZE_MAX;
+    limits->max_vertex_count = limits->max_vertex_count ? limits->max_vertex_count : UINT32_MAX;
+    limits->max_index_16 = limits->max_index_16 ? limits->max_index_16 : UINT16_MAX;
 }
 
 dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gpu,
@@ -29,7 +32,7 @@ dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gp
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", desc ? "gpu" : "desc");
     }
     dynmesh_allocator allocator;
-    if (gpu_check_desc(desc, error) ||
+    if (check_host(&desc->host, error) || DM_CHECK_RESERVED(desc, "dynmesh_gpu_desc", error) ||
         dynmesh__choose_allocator(&desc->allocator, &allocator, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
@@ -37,10 +40,8 @@ dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gp
     if (!*gpu) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_gpu");
     }
-    **gpu = (dynmesh_gpu){.host = desc->host, .allocator = allocator};
-    dynmesh_gpu_limits *limits = &(*gpu)->host.limits;
-    limits->max_buffer_size = limits->max_buffer_size ? limits->max_buffer_size : SIZE_MAX;
-    limits->max_index_16 = limits->max_index_16 ? limits->max_index_16 : UINT16_MAX;
+    **gpu = (dynmesh_gpu){.allocator = allocator};
+    adopt_host(*gpu, &desc->host);
     return dm_succeed(error);
 }
 
@@ -48,82 +49,133 @@ void dynmesh_gpu_destroy(dynmesh_gpu *gpu) {
     if (!gpu) {
         return;
     }
-    while (gpu->mirrors) {
-        dynmesh_mirror_destroy(gpu->mirrors);
+    gpu->completed = UINT64_MAX;
+    while (gpu->mirror_count) {
+        dynmesh_mirror_destroy(gpu->watches[gpu->mirror_count - 1].mirror);
     }
-    dm_free(&gpu->allocator, gpu->ranges, gpu->range_capacity * sizeof *gpu->ranges);
-    dm_free(&gpu->allocator, gpu, sizeof *gpu);
+    for (dynmesh_group *group = gpu->groups, *next; group; group = next) {
+        next = group->next;
+        dynmesh_group_destroy(group);
+    }
+    dynmesh__reap_copies(gpu);
+    const dynmesh_allocator *allocator = &gpu->allocator;
+    dm_free(allocator, gpu->watches, gpu->watch_capacity * sizeof *gpu->watches);
+    dm_free(allocator, gpu->turns, gpu->turn_capacity * sizeof *gpu->turns);
+    dm_free(allocator, gpu->group_meshes, gpu->group_mesh_capacity * sizeof(void *));
+    dm_free(allocator, gpu->group_snapshots, gpu->group_snapshot_capacity * sizeof(void *));
+    dm_free(allocator, gpu->ranges, gpu->range_capacity * sizeof *gpu->ranges);
+    dm_free(allocator, gpu, sizeof *gpu);
 }
 
 dynmesh_gpu_counters dynmesh_gpu_get_counters(const dynmesh_gpu *gpu) {
     return gpu ? gpu->counters : (dynmesh_gpu_counters){0};
 }
 
-void dynmesh__gpu_drop_copy(dynmesh_mirror *mirror, dm_gpu_copy *copy, bool device_lost) {
-    dynmesh_gpu *gpu = mirror->gpu;
-    if (copy->size) {
-        dynmesh_gpu_destroy_args args = {copy->handle, device_lost, mirror->user};
-        gpu->host.destroy(gpu->host.user, &args);
-        gpu->counters.bytes_held -= copy->size;
+dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t frame, uint64_t completed,
+                                       dynmesh_error *error) {
+    if (!gpu) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "gpu is NULL");
     }
-    *copy = (dm_gpu_copy){.version = DYNMESH_NO_VERSION};
-}
-
-void dynmesh__gpu_reset_mirror(dynmesh_mirror *mirror, bool device_lost) {
-    dynmesh__gpu_drop_copy(mirror, &mirror->front, device_lost);
-    dynmesh__gpu_drop_copy(mirror, &mirror->back, device_lost);
-    mirror->drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION, .layout = &mirror->layout};
-}
-
-dynmesh_status dynmesh_mirror_create(dynmesh_gpu *gpu, const dynmesh_mirror_desc *desc,
-                                     dynmesh_mirror **mirror, dynmesh_error *error) {
-    if (mirror) {
-        *mirror = NULL;
+    if (completed >= frame) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "frame %llu cannot begin with frame %llu completed: frames count from 1",
+                       (unsigned long long)frame, (unsigned long long)completed);
     }
-    if (!gpu || !desc || !desc->mesh || !mirror) {
-        const char *missing = !gpu ? "gpu" : !desc ? "desc" : !mirror ? "mirror" : "desc.mesh";
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", missing);
+    if (!gpu->may_restart_frames && (frame <= gpu->frame || completed < gpu->completed)) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "frame %llu with %llu completed does not follow frame %llu with %llu",
+                       (unsigned long long)frame, (unsigned long long)completed,
+                       (unsigned long long)gpu->frame, (unsigned long long)gpu->completed);
     }
-    if (DM_CHECK_RESERVED(desc, "dynmesh_mirror_desc", error)) {
-        return DYNMESH_BAD_ARGUMENT;
-    }
-    const char *name = desc->name ? desc->name : "";
-    size_t name_size = strlen(name) + 1;
-    dynmesh_mirror *made = dm_allocate(&gpu->allocator, sizeof *made + name_size);
-    if (!made) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a mirror");
-    }
-    *made = (dynmesh_mirror){.mesh = desc->mesh, .gpu = gpu, .user = desc->user};
-    memcpy(made->name, name, name_size);
-    dynmesh__gpu_reset_mirror(made, false);
-    dynmesh_follow(made->mesh);
-    made->next = gpu->mirrors;
-    if (made->next) {
-        made->next->previous = made;
-    }
-    *mirror = gpu->mirrors = made;
+    gpu->frame = frame;
+    gpu->completed = completed;
+    gpu->may_restart_frames = false;
+    gpu->flushed = false;
+    dynmesh__reap_copies(gpu);
     return dm_succeed(error);
 }
 
-void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
-    if (!mirror) {
+void dynmesh_gpu_report_lost(dynmesh_gpu *gpu) {
+    if (!gpu) {
         return;
     }
-    dynmesh_gpu *gpu = mirror->gpu;
-    dynmesh__gpu_reset_mirror(mirror, false);
-    *(mirror->previous ? &mirror->previous->next : &gpu->mirrors) = mirror->next;
-    if (mirror->next) {
-        mirror->next->previous = mirror->previous;
+    gpu->losing = true;
+    for (size_t i = 0; i < gpu->mirror_count; i++) {
+        dynmesh_mirror *mirror = gpu->watches[i].mirror;
+        dynmesh__job_drop(mirror);
+        dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
+        dynmesh__lose_front(mirror);
+        mirror->obstacle = DYNMESH_OK;
     }
-    dynmesh_unfollow(mirror->mesh);
-    dm_free(&gpu->allocator, mirror->submeshes, mirror->submesh_capacity * sizeof(dynmesh_submesh));
-    dm_free(&gpu->allocator, mirror, sizeof *mirror + strlen(mirror->name) + 1);
+    dynmesh__reap_copies(gpu);
+    gpu->losing = false;
+    gpu->may_restart_frames = true;
+    gpu->counters.debt = 0;
 }
 
-const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror) {
-    return mirror && dm_gpu_has_primitives(&mirror->drawable) ? &mirror->drawable : NULL;
+dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host,
+                                    dynmesh_error *error) {
+    if (!gpu || !host) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", gpu ? "host" : "gpu");
+    }
+    dynmesh_status status = check_host(host, error);
+    if (status) {
+        return status;
+    }
+    dynmesh_gpu_report_lost(gpu);
+    adopt_host(gpu, host);
+    gpu->frame = gpu->completed = 0;
+    return dm_succeed(error);
 }
 
-uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
-    return mirror ? mirror->drawable.version : DYNMESH_NO_VERSION;
+// Returns whether the mirror had the copy.
+static bool fail_copy(dynmesh_mirror *mirror, void *handle) {
+    dm_job *job = &mirror->job;
+    if (job->copy && job->copy->handle == handle) {
+        dynmesh__round_drop(
+            mirror->group); // which leaves the copy as the front, a spare or retired
+    }
+    if (mirror->front && mirror->front->handle == handle) {
+        dynmesh__lose_front(mirror);
+        return true;
+    }
+    for (dm_copy **link = &mirror->spares; *link; link = &(*link)->next) {
+        dm_copy *copy = *link;
+        if (copy->handle == handle) {
+            *link = copy->next;
+            dynmesh__retire_copy(mirror->gpu, copy);
+            return true;
+        }
+    }
+    return false;
+}
+
+void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle) {
+    for (size_t i = 0; gpu && i < gpu->mirror_count; i++) {
+        dynmesh_mirror *mirror = gpu->watches[i].mirror;
+        bool in_job = mirror->job.copy && mirror->job.copy->handle == handle;
+        if (fail_copy(mirror, handle) || in_job) {
+            gpu->counters.failures++;
+            return;
+        }
+    }
+}
+
+dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callback,
+                                     dynmesh_status answer, dynmesh_error *reason,
+                                     dynmesh_error *error) {
+    dynmesh_gpu *gpu = mirror->gpu;
+    const char *outcome = "failed";
+    if (answer == DYNMESH_RETRY) {
+        outcome = "asked for a retry";
+    } else if (answer == DYNMESH_DEVICE_LOST) {
+        outcome = "found the device lost";
+        dynmesh_gpu_report_lost(gpu);
+    } else {
+        answer = DYNMESH_HOST_FAILED;
+    }
+    *(answer == DYNMESH_RETRY ? &gpu->counters.retries : &gpu->counters.failures) += 1;
+    reason->message[sizeof reason->message - 1] = '\0';
+    return DM_FAIL(error, answer, "the host's %s %s%s%s (mirror \"%s\")", callback, outcome,
+                   reason->message[0] ? ": " : "", reason->message, mirror->name);
 }

@@ -1,42 +1,85 @@
-// What devices and mirrors hold.
+// What devices, groups and mirrors hold.
 //
-// 1. A copy holds one whole version, or nothing yet. One that a write left undefined is destroyed.
-// 2. A mirror has a drawable only while its front copy holds the drawable's version.
-// 3. Whatever else can fail is done before the write, so a write that succeeds is always shown.
-// 4. No snapshot is held between calls.
+// 1. A mirror's front copy holds the drawable's version. It is written only by a single write that
+//    is shown in the same call, so it never holds part of a version.
+// 2. Uploads go in rounds. A round pins a version for each mirror of a group that is behind, writes
+//    them, and switches them all. A mirror that is in no group is a group of one.
+// 3. A round that has written something keeps its versions until it ends, so a stream finishes
+//    however often the mesh changes. One that has not is dropped, and pins nothing.
+// 4. All that can fail comes before the switch.
 #ifndef DYNMESH_GPU_DEVICE_H
 #define DYNMESH_GPU_DEVICE_H
 
 #include "../../include/dynmesh/gpu.h"
+#include "../base/bits.h"
+#include "../base/error.h"
+#include "../base/memory.h"
 
-typedef struct dm_gpu_copy {
-    void *handle;     // any value, NULL too
-    uint64_t size;    // of all its arrays; 0 if there is no copy
-    uint64_t version; // what it holds, or DYNMESH_NO_VERSION
-    uint32_t vertex_capacity;
-    uint32_t index_capacity;
-    dynmesh_index_format index_format;
-} dm_gpu_copy;
+typedef struct dm_copy {
+    struct dm_copy *next; // among a mirror's spares, or the retired
+    void *handle;         // any value, NULL too
+    void *mirror_user;
+    uint64_t size; // of all its arrays
+    uint64_t mesh_id;
+    uint64_t version;     // DYNMESH_NO_VERSION until it has been written
+    uint64_t drawn_until; // the last frame that may draw it, unless it is the front copy
+    uint64_t used_until;  // the last frame that wrote it
+    uint64_t shelved_at;  // the flush when it became a spare
+    uint32_t vertex_count, index_count; // that it was created for
+    uint32_t vertex_capacity, index_capacity;
+    dynmesh_layout layout;
+} dm_copy;
 
-struct dynmesh_gpu {
-    dynmesh_gpu_host host; // with the defaults of its limits filled in
-    dynmesh_allocator allocator;
-    dynmesh_gpu_counters counters;
-    dynmesh_mirror *mirrors;
-    dynmesh_gpu_range *ranges; // room for the write being planned, shared by all the mirrors
-    size_t range_capacity;
+// Where the next write of a job starts.
+typedef struct dm_cursor {
+    uint32_t array;
+    uint32_t element;
+} dm_cursor;
+
+// A mirror's part in a round.
+typedef struct dm_job {
+    const dynmesh_snapshot *target; // NULL if it has none
+    dm_copy *copy;                  // the front copy, or a hidden one that the job owns; or NULL
+    dm_cursor cursor;
+    bool started; // has written something
+    bool written; // has nothing left to write
+    bool hides;   // cannot use the front copy as a rule, so that is worth keeping as a spare
+} dm_job;
+
+struct dynmesh_group {
+    dynmesh_gpu *gpu;
+    dynmesh_mirror *members;
+    uint32_t member_count;
+    dynmesh_group *next;  // among those that the host has created
+    dynmesh_group **link; // what points at it there
+    uint64_t queued_in;   // the last flush that queued it
+    size_t turn;          // where, before the queue was sorted
 };
 
 struct dynmesh_mirror {
+    dynmesh_gpu *gpu;
+    size_t watch; // its place in gpu->watches
+    // Its source: at most one of these two.
     dynmesh_mesh *mesh;
+    const dynmesh_snapshot *aim;
+    uint64_t source_id;
+    bool lets_go; // of `aim`, once that is shown
+    bool needs_data;
     // Its version is the mirror's, even when it has no handle. It is ahead of the front copy's
     // while the mesh has no primitives, since such versions are not sent.
     dynmesh_drawable drawable;
-    dm_gpu_copy front; // the one that is drawn
-    dm_gpu_copy back;  // its replacement, until that has been written
-    dynmesh_gpu *gpu;
-    dynmesh_mirror *previous;
-    dynmesh_mirror *next;
+    uint64_t shown_id;
+    uint64_t switches;
+    dm_copy *front;
+    dm_copy *spares;
+    dm_job job;
+    dynmesh_status obstacle; // what stopped its last upload
+    dynmesh_priority priority;
+    uint64_t behind_since; // the first flush that found it behind, or 0
+    dynmesh_group *group;  // never NULL: perhaps `alone`
+    dynmesh_group alone;
+    dynmesh_mirror *next_member;
+    dynmesh_mirror **member_link;
     void *user;
     dynmesh_layout layout;
     dynmesh_submesh *submeshes;
@@ -44,14 +87,177 @@ struct dynmesh_mirror {
     char name[];
 };
 
-static inline bool dm_gpu_has_primitives(const dynmesh_drawable *drawable) {
-    return (drawable->layout->index_format ? drawable->index_count : drawable->vertex_count) > 0;
+// All that a flush reads of a clean mirror: it has nothing to do while the mesh is at `settled`.
+typedef struct dm_watch {
+    dynmesh_mesh *mesh;
+    uint64_t settled;
+    dynmesh_mirror *mirror;
+} dm_watch;
+
+// A group's place in the queue of one flush.
+typedef struct dm_turn {
+    dynmesh_group *group;
+    uint64_t due;
+    size_t order; // breaks ties
+    bool urgent;
+    bool large; // too large for one flush
+    bool may_overshoot;
+} dm_turn;
+
+struct dynmesh_gpu {
+    dynmesh_gpu_host host; // with the defaults of its limits filled in
+    dynmesh_allocator allocator;
+    dynmesh_gpu_counters counters;
+    uint64_t frame, completed; // both 0 with no frames in flight
+    bool losing;               // the call under way is destroying the copies of a lost device
+    bool may_restart_frames;
+    bool flushed;      // in this frame
+    bool before_draws; // the call under way is this frame's first flush
+    uint64_t flushes;
+    dm_copy *retired; // waiting for their last frame
+    dynmesh_group *groups;
+    // Room is made when a mirror is created or joins a group, so that a flush needs none.
+    dm_watch *watches;
+    size_t mirror_count, watch_capacity;
+    dm_turn *turns;
+    size_t turn_capacity;
+    dynmesh_mesh **group_meshes;
+    const dynmesh_snapshot **group_snapshots;
+    size_t group_mesh_capacity, group_snapshot_capacity;
+    dynmesh_gpu_range *ranges; // of the write being planned
+    size_t range_capacity;
+};
+
+// The bytes that a round may still write.
+typedef struct dm_allowance {
+    uint64_t bytes;
+    bool may_overshoot; // by one piece that cannot be split, if nothing has been spent
+    uint64_t spent;
+} dm_allowance;
+
+#define DM_NO_LIMIT ((dm_allowance){UINT64_MAX, false, 0})
+
+// 0 for an array that the layout does not have.
+static inline uint32_t dm_element_size(const dynmesh_layout *layout, uint32_t array) {
+    return array == DYNMESH_INDICES ? (uint32_t)layout->index_format : layout->strides[array];
 }
 
-// Destroys one of the mirror's copies, if it exists.
-void dynmesh__gpu_drop_copy(dynmesh_mirror *mirror, dm_gpu_copy *copy, bool device_lost);
+// Rounds a number of elements up to a multiple of 4 bytes.
+static inline uint32_t dm_padded(uint32_t count, uint32_t element_size) {
+    return element_size == 2 ? count + (count & 1) : count;
+}
 
-// Destroys both copies, and leaves the mirror as it was before its first upload.
-void dynmesh__gpu_reset_mirror(dynmesh_mirror *mirror, bool device_lost);
+static inline uint32_t dm_padded_count(const dynmesh_snapshot *version, uint32_t array) {
+    return dm_padded(array == DYNMESH_INDICES ? version->index_count : version->vertex_count,
+                     dm_element_size(&version->layout, array));
+}
+
+// The version that a copy can be caught up from.
+static inline uint64_t dm_copy_since(const dm_copy *copy, const dynmesh_snapshot *target) {
+    return copy && copy->mesh_id == target->mesh_id ? copy->version : DYNMESH_NO_VERSION;
+}
+
+static inline bool dm_has_primitives(const dynmesh_layout *layout, uint32_t vertex_count,
+                                     uint32_t index_count) {
+    return (layout->index_format ? index_count : vertex_count) > 0;
+}
+
+// It points into the snapshot.
+static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version,
+                                              const dm_copy *copy) {
+    return (dynmesh_drawable){.handle = copy ? copy->handle : NULL,
+                              .version = version->version,
+                              .vertex_count = version->vertex_count,
+                              .index_count = version->index_count,
+                              .layout = &version->layout,
+                              .submeshes = version->submeshes,
+                              .submesh_count = version->submesh_count,
+                              .bounds = version->bounds};
+}
+
+// ---- device.c ----
+
+// Acts on a callback's answer other than DYNMESH_OK, and reports it with the host's reason. After
+// DYNMESH_DEVICE_LOST no copy and no job is left.
+dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callback,
+                                     dynmesh_status answer, dynmesh_error *reason,
+                                     dynmesh_error *error);
+
+// ---- copy.c ----
+
+uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version);
+dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
+                                          const dynmesh_snapshot *target, dynmesh_error *error);
+
+// Whether the copy can be brought to the version, and whether it is far too large for it.
+bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
+                            const dynmesh_snapshot *target);
+bool dynmesh__copy_is_wasteful(const dm_copy *copy, const dynmesh_snapshot *target);
+bool dynmesh__copy_is_writable(const dynmesh_mirror *mirror, const dm_copy *copy);
+
+// The spare that is nearest to the version and can be written now, or NULL.
+dm_copy *dynmesh__best_spare(const dynmesh_mirror *mirror, const dynmesh_snapshot *target);
+
+// Takes the best spare, or creates a copy.
+dynmesh_status dynmesh__obtain_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
+                                    dm_copy **copy, dynmesh_error *error);
+
+// Takes the front copy away, noting the last frame that may draw it. May return NULL.
+dm_copy *dynmesh__take_front(dynmesh_mirror *mirror);
+void dynmesh__shelve_copy(dynmesh_mirror *mirror, dm_copy *copy);
+
+// Destroys a copy that nothing refers to, now or after its last frame. Accepts NULL.
+void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy);
+void dynmesh__reap_copies(dynmesh_gpu *gpu);
+
+// Retires the spares that were shelved before this flush, or that do not suit `target` if given.
+void dynmesh__prune_copies(dynmesh_mirror *mirror, uint64_t shelved_before,
+                           const dynmesh_snapshot *target);
+
+// ---- ranges.c ----
+
+typedef struct dm_plan {
+    uint64_t size;
+    uint32_t range_count;
+    dm_cursor next;
+    bool completes;
+} dm_plan;
+
+// The bytes that take a copy, or a new one, from `from` to the end of the version.
+uint64_t dynmesh__write_cost(dynmesh_gpu *gpu, const dm_copy *copy, const dynmesh_snapshot *target,
+                             dm_cursor from);
+
+// Puts the job's next write in gpu->ranges. Returns false if out of memory.
+bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_job *job, bool may_split,
+                         const dm_allowance *allowance, dm_plan *plan);
+
+// ---- mirror.c ----
+
+bool dynmesh__is_behind(const dynmesh_mirror *mirror);
+
+// To be called after any change to a mirror: lets go if that is due, and updates its watch.
+void dynmesh__settle_mirror(dynmesh_mirror *mirror);
+
+// Makes the version the drawable, with the front copy's handle. With NULL, ends the drawable.
+void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version);
+
+// Ends the drawable, and retires the front copy.
+void dynmesh__lose_front(dynmesh_mirror *mirror);
+
+// ---- upload.c ----
+
+// Pins the group's versions, unless a round is under way.
+dynmesh_status dynmesh__round_begin(dynmesh_group *group, dynmesh_error *error);
+
+// What the rest of the round would write, in place where it may or else to hidden copies.
+uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place);
+
+// Writes what the allowance lets it, and switches if that is all. DYNMESH_PENDING if it is not.
+dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowance *allowance,
+                                  dynmesh_error *error);
+
+bool dynmesh__round_started(const dynmesh_group *group);
+void dynmesh__round_drop(dynmesh_group *group);
+void dynmesh__job_drop(dynmesh_mirror *mirror);
 
 #endif

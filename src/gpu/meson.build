@@ -1,1 +1,1 @@
-library_sources += files('device.c', 'upload.c')
+library_sources += files('copy.c', 'device.c', 'flush.c', 'frustum.c', 'mirror.c', 'ranges.c', 'upload.c')

@@ -1,357 +1,288 @@
-// One upload: choose a copy, plan its ranges, write them, and show the new version.
+// One round of a group, from top to bottom: pin the versions, choose copies, write, switch.
 #include "device.h"
 
-#include "../base/bits.h"
-#include "../base/error.h"
-#include "../base/memory.h"
-
-#include <string.h>
-
-// A copy is given up once it is this many times the mesh, and wastes this many bytes.
-#define DM_GPU_SHRINK_RATIO 4U
-#define DM_GPU_SHRINK_WASTE 65536U
-
-// ---- Sizes -------------------------------------------------------------------------------------
-
-// 0 for an array that the layout does not have.
-static size_t gpu_element_size(const dynmesh_layout *layout, uint32_t array) {
-    return array == DYNMESH_INDICES ? (size_t)layout->index_format : layout->strides[array];
+static bool target_has_primitives(const dynmesh_snapshot *target) {
+    return dm_has_primitives(&target->layout, target->vertex_count, target->index_count);
 }
 
-// Rounds a number of elements up to a multiple of 4 bytes.
-static uint32_t gpu_pad(uint32_t count, size_t element_size) {
-    return element_size == 2 ? count + (count & 1) : count;
-}
-
-static uint64_t gpu_array_size(const dynmesh_snapshot *now, uint32_t array) {
-    size_t element_size = gpu_element_size(&now->layout, array);
-    uint32_t count = array == DYNMESH_INDICES ? now->index_count : now->vertex_count;
-    return (uint64_t)gpu_pad(count, element_size) * element_size;
-}
-
-static uint64_t gpu_mesh_size(const dynmesh_snapshot *now) {
-    uint64_t size = 0;
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        size += gpu_array_size(now, array);
+static uint32_t count_jobs(const dynmesh_group *group) {
+    uint32_t count = 0;
+    for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        count += mirror->job.target != NULL;
     }
-    return size;
+    return count;
 }
 
-static bool gpu_copy_fits(const dm_gpu_copy *copy, const dynmesh_snapshot *now) {
-    return copy->size && copy->index_format == now->layout.index_format &&
-           copy->vertex_capacity >= now->vertex_count && copy->index_capacity >= now->index_count;
-}
-
-static bool gpu_copy_is_wasteful(const dm_gpu_copy *copy, const dynmesh_snapshot *now) {
-    uint64_t needed = gpu_mesh_size(now);
-    return copy->size > needed * DM_GPU_SHRINK_RATIO && copy->size - needed > DM_GPU_SHRINK_WASTE;
-}
-
-static bool gpu_copy_suits(const dm_gpu_copy *copy, const dynmesh_snapshot *now) {
-    return gpu_copy_fits(copy, now) && !gpu_copy_is_wasteful(copy, now);
-}
-
-// Most meshes never change size, so a count gets headroom only once it has been seen to move.
-static uint32_t gpu_capacity(uint32_t count, uint32_t before, bool shrinking, size_t element_size,
-                             const dynmesh_gpu_limits *limits) {
-    uint32_t capacity = gpu_pad(count, element_size);
-    if (before && before != capacity) {
-        capacity = gpu_pad(dm_max(count + count / 2, shrinking ? 0 : before), element_size);
+bool dynmesh__round_started(const dynmesh_group *group) {
+    const dynmesh_mirror *mirror = group->members;
+    while (mirror && !mirror->job.started) {
+        mirror = mirror->next_member;
     }
-    size_t most = element_size ? limits->max_buffer_size / 4 * 4 / element_size : 0;
-    return capacity < most ? capacity : (uint32_t)most;
+    return mirror != NULL;
 }
 
-// ---- The host's limits and answers -------------------------------------------------------------
-
-static dynmesh_status gpu_check_sizes(const dynmesh_mirror *mirror, const dynmesh_snapshot *now,
-                                      dynmesh_error *error) {
-    size_t limit = mirror->gpu->host.limits.max_buffer_size;
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        size_t size = (size_t)gpu_array_size(now, array);
-        if (size > limit) {
-            return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, array, DYNMESH_NONE,
-                              "%s %zu bytes, but the host's max_buffer_size is %zu (mirror \"%s\")",
-                              array == DYNMESH_INDICES ? "the indices need" : "a stream needs",
-                              size, limit, mirror->name);
+void dynmesh__job_drop(dynmesh_mirror *mirror) {
+    const dm_job job = mirror->job;
+    mirror->job = (dm_job){0};
+    if (job.copy && job.copy != mirror->front) {
+        if (job.started && !job.written) {
+            dynmesh__retire_copy(mirror->gpu, job.copy); // it holds no one version
+        } else {
+            dynmesh__shelve_copy(mirror, job.copy);
         }
     }
-    return DYNMESH_OK;
+    dynmesh_release(job.target);
+    dynmesh__settle_mirror(mirror);
 }
 
-// Looks only at what changed: the indices in the front copy have passed already.
-static dynmesh_status gpu_check_indices(const dynmesh_mirror *mirror, const dynmesh_snapshot *now,
-                                        dynmesh_error *error) {
-    uint32_t limit = mirror->gpu->host.limits.max_index_16;
-    if (now->layout.index_format != DYNMESH_INDEX_16 || now->vertex_count - 1 <= limit) {
-        return DYNMESH_OK;
+void dynmesh__round_drop(dynmesh_group *group) {
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        dynmesh__job_drop(mirror);
     }
-    bool comparable = mirror->front.index_format == DYNMESH_INDEX_16;
-    uint64_t since = comparable ? mirror->front.version : DYNMESH_NO_VERSION;
-    const uint16_t *indices = now->indices;
-    for (dynmesh_range r = {0, 0}; dynmesh_next_change(now, DYNMESH_INDICES, since, &r);) {
-        for (uint32_t i = r.first; i < r.first + r.count; i++) {
-            if (indices[i] > limit) {
-                return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, DYNMESH_INDICES, i,
-                                  "index %u at indices[%u] is above the host's max_index_16 of %u: "
-                                  "use 32-bit indices (mirror \"%s\")",
-                                  (unsigned)indices[i], i, limit, mirror->name);
-            }
-        }
-    }
-    return DYNMESH_OK;
 }
 
-// Acts on a callback's answer other than DYNMESH_OK, and reports it with the host's reason.
-static dynmesh_status gpu_refused(dynmesh_mirror *mirror, const char *callback,
-                                  dynmesh_status answer, dynmesh_error *reason,
-                                  dynmesh_error *error) {
-    dynmesh_gpu *gpu = mirror->gpu;
-    const char *outcome = "failed";
-    if (answer == DYNMESH_RETRY) {
-        outcome = "asked for a retry";
-    } else if (answer == DYNMESH_DEVICE_LOST) {
-        outcome = "found the device lost";
-        for (dynmesh_mirror *each = gpu->mirrors; each; each = each->next) {
-            dynmesh__gpu_reset_mirror(each, true);
-        }
+// ---- Pin ---------------------------------------------------------------------------------------
+
+// Takes over `current`, the version of the mirror's mesh if it has one.
+static void pin_target(dynmesh_mirror *mirror, const dynmesh_snapshot *current) {
+    const dynmesh_snapshot *target = current ? current : dynmesh_retain(mirror->aim);
+    if (target && target->mesh_id == mirror->shown_id &&
+        target->version == mirror->drawable.version) {
+        dynmesh_release(target);
     } else {
-        answer = DYNMESH_HOST_FAILED;
+        mirror->job.target = target;
     }
-    *(answer == DYNMESH_RETRY ? &gpu->counters.retries : &gpu->counters.failures) += 1;
-    reason->message[sizeof reason->message - 1] = '\0';
-    return DM_FAIL(error, answer, "the host's %s %s%s%s (mirror \"%s\")", callback, outcome,
-                   reason->message[0] ? ": " : "", reason->message, mirror->name);
 }
 
-// ---- Choosing a copy ---------------------------------------------------------------------------
-
-static dynmesh_gpu_create_args gpu_plan_copy(const dynmesh_mirror *mirror,
-                                             const dynmesh_snapshot *now) {
-    const dynmesh_gpu_limits *limits = &mirror->gpu->host.limits;
-    const dynmesh_layout *layout = &now->layout;
-    const dm_gpu_copy *front = &mirror->front;
-    bool shrinking = gpu_copy_is_wasteful(front, now);
-    uint32_t widest = 0;
-    for (uint32_t stream = 0; stream < now->stream_count; stream++) {
-        widest = dm_max(widest, layout->strides[stream]);
+static void pin_targets(dynmesh_group *group) {
+    dynmesh_gpu *gpu = group->gpu;
+    if (group->member_count == 1) {
+        pin_target(group->members, dynmesh_acquire(group->members->mesh));
+        return;
     }
-    dynmesh_gpu_create_args args = {.layout = layout, .name = mirror->name};
-    args.mirror_user = mirror->user;
-    args.vertex_capacity =
-        gpu_capacity(now->vertex_count, front->vertex_capacity, shrinking, widest, limits);
-    args.index_capacity = gpu_capacity(now->index_count, front->index_capacity, shrinking,
-                                       (size_t)layout->index_format, limits);
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        uint32_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
-        args.sizes[array] = capacity * gpu_element_size(layout, array);
+    uint32_t count = 0;
+    for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        gpu->group_meshes[count++] = mirror->mesh;
     }
-    return args;
+    dynmesh_acquire_all(gpu->group_meshes, count, gpu->group_snapshots);
+    count = 0;
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        pin_target(mirror, gpu->group_snapshots[count++]);
+    }
 }
 
-static dynmesh_status gpu_create_back(dynmesh_mirror *mirror, const dynmesh_snapshot *now,
-                                      dynmesh_error *error) {
-    dynmesh_gpu *gpu = mirror->gpu;
-    dynmesh__gpu_drop_copy(mirror, &mirror->back, false);
-    dynmesh_gpu_create_args args = gpu_plan_copy(mirror, now);
-    dm_gpu_copy copy = {
-        .version = DYNMESH_NO_VERSION,
-        .vertex_capacity = args.vertex_capacity,
-        .index_capacity = args.index_capacity,
-        .index_format = now->layout.index_format,
-    };
-    dynmesh_error reason;
-    dm_succeed(&reason);
-    dynmesh_status answer = gpu->host.create(gpu->host.user, &args, &copy.handle, &reason);
-    if (answer != DYNMESH_OK) {
-        return gpu_refused(mirror, "create", answer, &reason, error);
+static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error) {
+    const dynmesh_gpu *gpu = mirror->gpu;
+    const dynmesh_snapshot *target = mirror->job.target;
+    if (gpu->host.limits.idle_writes_only && gpu->frame == 0) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "the host declares idle_writes_only, so call dynmesh_gpu_begin_frame first");
     }
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        copy.size += args.sizes[array];
+    if (target->submesh_count > mirror->submesh_capacity) {
+        dynmesh_submesh *room = dynmesh__grow(&gpu->allocator, mirror->submeshes, sizeof *room,
+                                              target->submesh_count, &mirror->submesh_capacity);
+        if (!room) {
+            return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for %u submeshes",
+                           target->submesh_count);
+        }
+        mirror->submeshes = room;
+        mirror->drawable.submeshes = mirror->drawable.submesh_count ? room : NULL;
     }
-    mirror->back = copy;
-    gpu->counters.copies_created++;
-    gpu->counters.bytes_held += copy.size;
+    mirror->job.written = !target_has_primitives(target);
+    return mirror->job.written ? DYNMESH_OK : dynmesh__check_host_limits(mirror, target, error);
+}
+
+dynmesh_status dynmesh__round_begin(dynmesh_group *group, dynmesh_error *error) {
+    if (count_jobs(group)) {
+        return DYNMESH_OK;
+    }
+    pin_targets(group);
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        dynmesh_status status = mirror->job.target ? admit_target(mirror, error) : DYNMESH_OK;
+        if (status) {
+            dynmesh__round_drop(group);
+            mirror->obstacle = status;
+            return status;
+        }
+    }
     return DYNMESH_OK;
 }
 
-// Leaves a back copy if the version is to go there, and none if it is to go to the front copy.
-static dynmesh_status gpu_choose_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *now,
-                                      dynmesh_error *error) {
-    if (gpu_copy_suits(&mirror->front, now)) {
-        dynmesh__gpu_drop_copy(mirror, &mirror->back, false);
+// ---- Choose ------------------------------------------------------------------------------------
+
+// A write to the front copy cannot be taken back if another mirror's then fails. So `may_write` is
+// false in a round of several.
+static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
+    const dynmesh_snapshot *target = mirror->job.target;
+    return dynmesh__copy_can_hold(mirror->gpu, mirror->front, target) &&
+           ((may_write && dynmesh__copy_is_writable(mirror, mirror->front)) ||
+            dynmesh__write_cost(mirror->gpu, mirror->front, target, (dm_cursor){0, 0}) == 0);
+}
+
+static bool prefers_front(const dynmesh_mirror *mirror, bool may_write) {
+    return front_can_serve(mirror, may_write) &&
+           !dynmesh__copy_is_wasteful(mirror->front, mirror->job.target);
+}
+
+uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
+    bool may_write = in_place && count_jobs(group) == 1;
+    uint64_t cost = 0;
+    for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        const dm_job *job = &mirror->job;
+        if (job->target && !job->written) {
+            const dm_copy *copy = job->copy ? job->copy
+                                  : prefers_front(mirror, may_write)
+                                      ? mirror->front
+                                      : dynmesh__best_spare(mirror, job->target);
+            cost += dynmesh__write_cost(group->gpu, copy, job->target, job->cursor);
+        }
+    }
+    return cost;
+}
+
+static dynmesh_status choose_copy(dynmesh_mirror *mirror, bool in_place, bool alone,
+                                  dynmesh_error *error) {
+    dm_job *job = &mirror->job;
+    if (prefers_front(mirror, in_place && alone)) {
+        job->copy = mirror->front;
         return DYNMESH_OK;
     }
-    if (gpu_copy_suits(&mirror->back, now)) {
+    job->hides = !in_place || !alone || mirror->gpu->host.limits.idle_writes_only;
+    dynmesh_status status = dynmesh__obtain_copy(mirror, job->target, &job->copy, error);
+    // A host that has no room for another copy can still have the version, in the one it has.
+    if (status == DYNMESH_HOST_FAILED && front_can_serve(mirror, alone)) {
+        job->copy = mirror->front;
         return DYNMESH_OK;
-    }
-    dynmesh_status status = gpu_create_back(mirror, now, error);
-    // Shrinking only saves memory, so a host that has no room for it keeps the large copy.
-    return gpu_copy_fits(&mirror->front, now) ? DYNMESH_OK : status;
-}
-
-// ---- Writing -----------------------------------------------------------------------------------
-
-// Appends a range to the write, or stretches the last one over it if the gap is the cheaper.
-static bool gpu_add_range(dynmesh_gpu *gpu, const dynmesh_snapshot *now, uint32_t array,
-                          dynmesh_range change, dynmesh_gpu_write_args *args) {
-    size_t element_size = gpu_element_size(&now->layout, array);
-    uint32_t first = element_size == 2 ? change.first & ~1U : change.first;
-    uint32_t end = gpu_pad(change.first + change.count, element_size);
-    const dynmesh_gpu_range *last = args->range_count ? &gpu->ranges[args->range_count - 1] : NULL;
-    uint32_t cost = dm_max(gpu->host.limits.range_cost, 1); // rounding can make ranges touch
-    if (last && last->array == array && first * element_size - (last->offset + last->size) < cost) {
-        first = last->first;
-        args->size -= last->size;
-        args->range_count--;
-    }
-    dynmesh_gpu_range *ranges = dynmesh__grow(&gpu->allocator, gpu->ranges, sizeof *ranges,
-                                              (size_t)args->range_count + 1, &gpu->range_capacity);
-    if (!ranges) {
-        return false;
-    }
-    const unsigned char *bytes = array == DYNMESH_INDICES ? now->indices : now->vertices[array];
-    size_t offset = first * element_size;
-    size_t size = (end - first) * element_size;
-    ranges[args->range_count++] =
-        (dynmesh_gpu_range){array, first, end - first, offset, size, bytes + offset};
-    args->ranges = gpu->ranges = ranges;
-    args->size += size;
-    return true;
-}
-
-static bool gpu_plan_ranges(dynmesh_gpu *gpu, const dynmesh_snapshot *now, uint64_t since,
-                            dynmesh_gpu_write_args *args) {
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        if (gpu_element_size(&now->layout, array) == 0) {
-            continue;
-        }
-        for (dynmesh_range r = {0, 0}; dynmesh_next_change(now, array, since, &r);) {
-            if (!gpu_add_range(gpu, now, array, r, args)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static dynmesh_status gpu_write_copy(dynmesh_mirror *mirror, dm_gpu_copy *copy,
-                                     const dynmesh_snapshot *now, const dynmesh_drawable *next,
-                                     dynmesh_error *error) {
-    dynmesh_gpu *gpu = mirror->gpu;
-    dynmesh_gpu_write_args args = {
-        .handle = copy->handle,
-        .layout = &now->layout,
-        .drawable = next,
-        .mirror_user = mirror->user,
-    };
-    if (!gpu_plan_ranges(gpu, now, copy->version, &args)) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an upload's ranges");
-    }
-    dynmesh_error reason;
-    dm_succeed(&reason);
-    dynmesh_status answer =
-        args.range_count ? gpu->host.write(gpu->host.user, &args, &reason) : DYNMESH_OK;
-    if (answer != DYNMESH_OK) {
-        answer = gpu_refused(mirror, "write", answer, &reason, error);
-        if (answer == DYNMESH_HOST_FAILED && copy == &mirror->front) {
-            dynmesh__gpu_reset_mirror(mirror, false);
-        } else if (answer == DYNMESH_HOST_FAILED) {
-            dynmesh__gpu_drop_copy(mirror, copy, false);
-        }
-        return answer;
-    }
-    copy->version = now->version;
-    gpu->counters.writes += args.range_count > 0;
-    gpu->counters.ranges += args.range_count;
-    gpu->counters.bytes_written += args.size;
-    return DYNMESH_OK;
-}
-
-// Gets a version that has primitives into the front copy, and gives `next` its handle.
-static dynmesh_status gpu_send(dynmesh_mirror *mirror, const dynmesh_snapshot *now,
-                               dynmesh_drawable *next, dynmesh_error *error) {
-    if (gpu_check_sizes(mirror, now, error) || gpu_check_indices(mirror, now, error)) {
-        return DYNMESH_TOO_LARGE;
-    }
-    dynmesh_status status = gpu_choose_copy(mirror, now, error);
-    if (status != DYNMESH_OK) {
-        return status;
-    }
-    dm_gpu_copy *copy = mirror->back.size ? &mirror->back : &mirror->front;
-    next->handle = copy->handle;
-    status = gpu_write_copy(mirror, copy, now, next, error);
-    if (status == DYNMESH_OK && copy == &mirror->back) {
-        dm_gpu_copy old = mirror->front;
-        mirror->front = mirror->back;
-        mirror->back = old;
-        dynmesh__gpu_drop_copy(mirror, &mirror->back, false);
     }
     return status;
 }
 
-// A version with no primitives sends nothing, and keeps a small copy for the mesh's return.
-static void gpu_skip(dynmesh_mirror *mirror, const dynmesh_snapshot *now) {
-    dynmesh__gpu_drop_copy(mirror, &mirror->back, false);
-    if (gpu_copy_is_wasteful(&mirror->front, now)) {
-        dynmesh__gpu_drop_copy(mirror, &mirror->front, false);
-    }
-}
+// ---- Write -------------------------------------------------------------------------------------
 
-// ---- Showing -----------------------------------------------------------------------------------
-
-static bool gpu_reserve_submeshes(dynmesh_mirror *mirror, uint32_t count) {
-    if (count <= mirror->submesh_capacity) {
-        return true;
-    }
-    dynmesh_submesh *room = dynmesh__grow(&mirror->gpu->allocator, mirror->submeshes, sizeof *room,
-                                          count, &mirror->submesh_capacity);
-    if (!room) {
-        return false;
-    }
-    mirror->submeshes = room;
-    mirror->drawable.submeshes = mirror->drawable.submesh_count ? room : NULL;
-    return true;
-}
-
-// Makes `next` the drawable, with the mirror's own layout and submeshes in place of the snapshot's.
-static void gpu_show(dynmesh_mirror *mirror, const dynmesh_drawable *next) {
-    mirror->layout = *next->layout;
-    mirror->drawable = *next;
-    mirror->drawable.layout = &mirror->layout;
-    mirror->drawable.submeshes = NULL;
-    if (next->submesh_count) {
-        memcpy(mirror->submeshes, next->submeshes, next->submesh_count * sizeof *next->submeshes);
-        mirror->drawable.submeshes = mirror->submeshes;
-    }
-}
-
-static dynmesh_status gpu_upload(dynmesh_mirror *mirror, const dynmesh_snapshot *now,
+static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
                                  dynmesh_error *error) {
-    if (!gpu_reserve_submeshes(mirror, now->submesh_count)) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a drawable's submeshes");
+    dynmesh_gpu *gpu = mirror->gpu;
+    dm_job *job = &mirror->job;
+    dm_copy *copy = job->copy;
+    const dynmesh_drawable whole = dm_drawable_of(job->target, copy);
+    const dynmesh_gpu_write_args args = {.handle = copy->handle,
+                                         .layout = &job->target->layout,
+                                         .ranges = gpu->ranges,
+                                         .range_count = plan->range_count,
+                                         .size = (size_t)plan->size,
+                                         .drawable = plan->completes ? &whole : NULL,
+                                         .mirror_user = mirror->user};
+    dynmesh_error reason;
+    (void)dm_succeed(&reason);
+    dynmesh_status answer = gpu->host.write(gpu->host.user, &args, &reason);
+    copy->used_until = answer == DYNMESH_RETRY ? copy->used_until : gpu->frame;
+    if (answer == DYNMESH_OK) {
+        gpu->counters.writes++;
+        gpu->counters.ranges += plan->range_count;
+        gpu->counters.bytes_written += plan->size;
+        job->started = true;
+        return DYNMESH_OK;
     }
-    dynmesh_drawable next = {
-        .version = now->version,
-        .vertex_count = now->vertex_count,
-        .index_count = now->index_count,
-        .layout = &now->layout,
-        .submeshes = now->submeshes,
-        .submesh_count = now->submesh_count,
-        .bounds = now->bounds,
-    };
-    if (dm_gpu_has_primitives(&next)) {
-        dynmesh_status status = gpu_send(mirror, now, &next, error);
-        if (status != DYNMESH_OK) {
-            return status;
+    answer = dynmesh__host_refused(mirror, "write", answer, &reason, error);
+    if (answer == DYNMESH_HOST_FAILED) {
+        job->copy = NULL;
+        if (copy == mirror->front) {
+            dynmesh__lose_front(mirror);
+        } else {
+            dynmesh__retire_copy(gpu, copy);
         }
-    } else {
-        gpu_skip(mirror, now);
     }
-    gpu_show(mirror, &next);
-    mirror->gpu->counters.uploads++;
-    mirror->gpu->counters.bytes_if_whole += gpu_mesh_size(now);
+    return answer;
+}
+
+static dynmesh_status write_job(dynmesh_mirror *mirror, dm_allowance *allowance,
+                                dynmesh_error *error) {
+    dm_job *job = &mirror->job;
+    bool may_split = job->copy != mirror->front && !mirror->gpu->host.limits.whole_streams;
+    dm_plan plan;
+    if (!dynmesh__plan_write(mirror->gpu, job, may_split, allowance, &plan)) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an upload's ranges");
+    }
+    dynmesh_status status = plan.range_count ? call_write(mirror, &plan, error) : DYNMESH_OK;
+    if (status) {
+        return status;
+    }
+    allowance->spent += plan.size;
+    allowance->bytes -= plan.size < allowance->bytes ? plan.size : allowance->bytes;
+    job->cursor = plan.next;
+    job->written = plan.completes;
+    if (!job->written) {
+        return DYNMESH_PENDING;
+    }
+    job->copy->mesh_id = job->target->mesh_id;
+    job->copy->version = job->target->version;
     return DYNMESH_OK;
+}
+
+// ---- Switch ------------------------------------------------------------------------------------
+
+static void switch_mirror(dynmesh_mirror *mirror) {
+    dynmesh_gpu *gpu = mirror->gpu;
+    dm_job *job = &mirror->job;
+    // A version with no primitives has no copy, and keeps a small one for the mesh's return.
+    bool replaces = job->copy ? job->copy != mirror->front
+                              : dynmesh__copy_is_wasteful(mirror->front, job->target);
+    dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
+    mirror->front = replaces ? job->copy : mirror->front;
+    dynmesh__show_version(mirror, job->target);
+    if (old && job->hides) {
+        dynmesh__shelve_copy(mirror, old);
+    } else {
+        dynmesh__retire_copy(gpu, old);
+    }
+    dynmesh__prune_copies(mirror, 0, job->target);
+    mirror->switches++;
+    gpu->counters.uploads++;
+    gpu->counters.bytes_if_whole += dynmesh__mesh_size(job->target);
+    mirror->behind_since = 0;
+    dynmesh__job_drop(mirror);
+}
+
+static dynmesh_status write_jobs(dynmesh_group *group, bool in_place, dm_allowance *allowance,
+                                 dynmesh_error *error) {
+    bool alone = count_jobs(group) == 1;
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        if (mirror->job.target && !mirror->job.written) {
+            dynmesh_status status =
+                mirror->job.copy ? DYNMESH_OK : choose_copy(mirror, in_place, alone, error);
+            status = status ? status : write_job(mirror, allowance, error);
+            mirror->obstacle = status;
+            if (status) {
+                return status;
+            }
+        }
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowance *allowance,
+                                  dynmesh_error *error) {
+    dynmesh_status status = write_jobs(group, in_place, allowance, error);
+    if (status) {
+        // After a failure the next round starts from newer versions, which may be what cures it.
+        // The copies that this one has completed become spares, so their bytes are not sent twice.
+        bool waits = status == DYNMESH_PENDING || status == DYNMESH_RETRY;
+        if (!waits || !dynmesh__round_started(group)) {
+            dynmesh__round_drop(group);
+        }
+        return status;
+    }
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        if (mirror->job.target) {
+            switch_mirror(mirror);
+        }
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status upload_group(dynmesh_group *group, dynmesh_error *error) {
+    dynmesh_status status = dynmesh__round_begin(group, error);
+    return status ? status : dynmesh__round_run(group, true, &DM_NO_LIMIT, error);
 }
 
 dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
@@ -360,17 +291,20 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *u
     bool uploaded = false;
     if (!mirror) {
         status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
-    } else if (dynmesh_version(mirror->mesh) != mirror->drawable.version) {
-        const dynmesh_snapshot *now = dynmesh_acquire(mirror->mesh);
-        // The polled number can lag behind a snapshot that was acquired during its commit.
-        if (now->version != mirror->drawable.version) {
-            status = gpu_upload(mirror, now, error);
-            uploaded = status == DYNMESH_OK;
+    } else if (dynmesh__is_behind(mirror)) {
+        uint64_t switches = mirror->switches;
+        if (count_jobs(mirror->group)) {
+            status = upload_group(mirror->group, error); // a flush had begun on older versions
         }
-        dynmesh_release(now);
+        status = status ? status : upload_group(mirror->group, error);
+        uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
+    } else if (mirror->needs_data) {
+        status = DM_FAIL(error, DYNMESH_NEEDS_DATA,
+                         "mirror \"%s\" has nothing on the GPU, and no mesh or snapshot to upload",
+                         mirror->name);
     }
     if (upload) {
         *upload = (dynmesh_upload){uploaded, dynmesh_mirror_version(mirror)};
     }
-    return status == DYNMESH_OK ? dm_succeed(error) : status;
+    return status ? status : dm_succeed(error);
 }

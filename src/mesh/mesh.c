@@ -1,6 +1,8 @@
 // The life of a mesh and of its snapshots.
 #include "edit.h"
 
+#include "../base/sort.h"
+
 static void *counted_allocate(void *user, size_t size, size_t alignment) {
     dynmesh_mesh *mesh = user;
     void *memory = mesh->allocator.allocate(mesh->allocator.user, size, alignment);
@@ -148,6 +150,43 @@ const dynmesh_snapshot *dynmesh_acquire(dynmesh_mesh *mesh) {
     const dynmesh_snapshot *snapshot = dynmesh_retain(&mesh->current->snapshot);
     dm_lock_give(&mesh->lock);
     return snapshot;
+}
+
+static bool has_lower_address(const void *a, const void *b) {
+    const dynmesh_snapshot *const *left = a;
+    const dynmesh_snapshot *const *right = b;
+    return (uintptr_t)(*left) < (uintptr_t)(*right);
+}
+
+void dynmesh_acquire_all(dynmesh_mesh *const *meshes, uint32_t count,
+                         const dynmesh_snapshot **snapshots) {
+    if (!meshes || !snapshots) {
+        return;
+    }
+    // Locks are taken in the order of addresses, as a commit takes them. Sorting borrows the
+    // results.
+    for (uint32_t i = 0; i < count; i++) {
+        snapshots[i] = (const void *)meshes[i];
+    }
+    dynmesh__sort(snapshots, count, sizeof(const dynmesh_snapshot *), has_lower_address);
+    for (uint32_t i = 0; i < count; i++) {
+        dynmesh_mesh *mesh = (void *)dm_version_of(snapshots[i]);
+        if (mesh && (i == 0 || snapshots[i] != snapshots[i - 1])) {
+            dm_lock_take(&mesh->lock);
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        snapshots[i] = NULL;
+        if (meshes[i]) {
+            snapshots[i] = dynmesh_retain(&meshes[i]->current->snapshot);
+            meshes[i]->holds++;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (meshes[i] && --meshes[i]->holds == 0) {
+            dm_lock_give(&meshes[i]->lock);
+        }
+    }
 }
 
 const dynmesh_snapshot *dynmesh_retain(const dynmesh_snapshot *snapshot) {

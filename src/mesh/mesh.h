@@ -45,6 +45,7 @@ struct dynmesh_mesh {
     bool closed;
     bool editing; // a partial edit is open
     dm_lock lock;
+    uint32_t holds;  // how often the dynmesh_acquire_all that has the lock lists this mesh
     uint16_t edited; // a bit per array that a partial edit has written: these keep spares
     bool keeps_idle; // a partial edit has begun, so edits and versions are kept for reuse
     dm_version *current;

@@ -184,9 +184,8 @@ TEST(a_callers_mistake_is_named) {
     assert_status(dynmesh_gpu_create(&desc, &gpu, &t.error), DYNMESH_BAD_ARGUMENT);
     assert_says(t.error, "host.write is NULL");
     dynmesh_mirror *mirror = t.mirror;
-    assert_status(dynmesh_mirror_create(t.gpu, &(dynmesh_mirror_desc){0}, &mirror, &t.error),
-                  DYNMESH_BAD_ARGUMENT);
-    assert_says(t.error, "desc.mesh is NULL");
+    assert_status(dynmesh_mirror_create(t.gpu, NULL, &mirror, &t.error), DYNMESH_BAD_ARGUMENT);
+    assert_says(t.error, "desc is NULL");
     assert_null(mirror);
     assert_status(dynmesh_upload_if_dirty(NULL, NULL, &t.error), DYNMESH_BAD_ARGUMENT);
     assert_says(t.error, "mirror is NULL");

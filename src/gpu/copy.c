@@ -1,0 +1,281 @@
+// Copies on the GPU: how large to make them, which can be reused, and when they may be destroyed.
+#include "device.h"
+
+// A copy is given up once it is this many times the mesh, and wastes this many bytes.
+#define DM_COPY_SHRINK_RATIO 4U
+#define DM_COPY_SHRINK_WASTE 65536U
+// More spares than this, all busy, means that frames are not completing.
+#define DM_MAX_SPARE_COPIES 8U
+
+static uint64_t padded_size(const dynmesh_snapshot *version, uint32_t array) {
+    return (uint64_t)dm_padded_count(version, array) * dm_element_size(&version->layout, array);
+}
+
+uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version) {
+    uint64_t size = 0;
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        size += padded_size(version, array);
+    }
+    return size;
+}
+
+// ---- The host's limits -------------------------------------------------------------------------
+
+// Looks only at what changed: the indices in the front copy have passed already.
+static dynmesh_status check_16_bit_indices(const dynmesh_mirror *mirror,
+                                           const dynmesh_snapshot *target, dynmesh_error *error) {
+    uint32_t limit = mirror->gpu->host.limits.max_index_16;
+    if (target->layout.index_format != DYNMESH_INDEX_16 || target->vertex_count - 1 <= limit) {
+        return DYNMESH_OK;
+    }
+    uint64_t since = dm_copy_since(mirror->front, target);
+    const uint16_t *indices = target->indices;
+    for (dynmesh_range r = {0, 0}; dynmesh_next_change(target, DYNMESH_INDICES, since, &r);) {
+        for (uint32_t i = r.first; i < r.first + r.count; i++) {
+            if (indices[i] > limit) {
+                return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, DYNMESH_INDICES, i,
+                                  "index %u at indices[%u] is above the host's max_index_16 of %u: "
+                                  "use 32-bit indices (mirror \"%s\")",
+                                  (unsigned)indices[i], i, limit, mirror->name);
+            }
+        }
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
+                                          const dynmesh_snapshot *target, dynmesh_error *error) {
+    const dynmesh_gpu_limits *limits = &mirror->gpu->host.limits;
+    if (target->vertex_count > limits->max_vertex_count) {
+        return DM_FAIL(error, DYNMESH_TOO_LARGE,
+                       "the mesh has %u vertices, but the host's max_vertex_count is %u: split it "
+                       "(mirror \"%s\")",
+                       target->vertex_count, limits->max_vertex_count, mirror->name);
+    }
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        size_t size = (size_t)padded_size(target, array);
+        if (size > limits->max_buffer_size) {
+            return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, array, DYNMESH_NONE,
+                              "%s %zu bytes, but the host's max_buffer_size is %zu (mirror \"%s\")",
+                              array == DYNMESH_INDICES ? "the indices need" : "a stream needs",
+                              size, limits->max_buffer_size, mirror->name);
+        }
+    }
+    return check_16_bit_indices(mirror, target, error);
+}
+
+// ---- Reusing -----------------------------------------------------------------------------------
+
+static bool is_frozen(const dynmesh_gpu *gpu, const dynmesh_layout *layout, uint32_t array) {
+    return gpu->host.limits.frozen_arrays >> array & 1 && dm_element_size(layout, array);
+}
+
+bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
+                            const dynmesh_snapshot *target) {
+    // Layouts that mean the same have the same bytes, and one mesh's differ in nothing else.
+    if (!copy || copy->vertex_capacity < target->vertex_count ||
+        copy->index_capacity < target->index_count ||
+        copy->layout.index_format != target->layout.index_format ||
+        (copy->mesh_id != target->mesh_id &&
+         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+         memcmp(&copy->layout, &target->layout, sizeof copy->layout) != 0)) {
+        return false;
+    }
+    for (uint32_t array = 0; gpu->host.limits.frozen_arrays >> array; array++) {
+        if (!is_frozen(gpu, &target->layout, array)) {
+            continue;
+        }
+        bool same_count = array == DYNMESH_INDICES ? copy->index_count == target->index_count
+                                                   : copy->vertex_count == target->vertex_count;
+        if (!same_count || (copy->version != DYNMESH_NO_VERSION &&
+                            dynmesh_next_change(target, array, dm_copy_since(copy, target),
+                                                &(dynmesh_range){0, 0}))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool dynmesh__copy_is_wasteful(const dm_copy *copy, const dynmesh_snapshot *target) {
+    uint64_t needed = dynmesh__mesh_size(target);
+    return copy && copy->size > needed * DM_COPY_SHRINK_RATIO &&
+           copy->size - needed > DM_COPY_SHRINK_WASTE;
+}
+
+static bool copy_suits(const dynmesh_gpu *gpu, const dm_copy *copy,
+                       const dynmesh_snapshot *target) {
+    return dynmesh__copy_can_hold(gpu, copy, target) && !dynmesh__copy_is_wasteful(copy, target);
+}
+
+// The last frame that may have drawn a front copy.
+static uint64_t last_frame_drawn(const dynmesh_gpu *gpu) {
+    return gpu->before_draws && gpu->frame ? gpu->frame - 1 : gpu->frame;
+}
+
+bool dynmesh__copy_is_writable(const dynmesh_mirror *mirror, const dm_copy *copy) {
+    const dynmesh_gpu *gpu = mirror->gpu;
+    uint64_t drawn_until = copy == mirror->front ? last_frame_drawn(gpu) : copy->drawn_until;
+    return !gpu->host.limits.idle_writes_only || drawn_until <= gpu->completed;
+}
+
+dm_copy *dynmesh__best_spare(const dynmesh_mirror *mirror, const dynmesh_snapshot *target) {
+    dm_copy *copy = mirror->spares; // the last to be shelved comes first
+    while (copy &&
+           !(dynmesh__copy_is_writable(mirror, copy) && copy_suits(mirror->gpu, copy, target))) {
+        copy = copy->next;
+    }
+    return copy;
+}
+
+// ---- Creating ----------------------------------------------------------------------------------
+
+// Most meshes never change size, so a count gets headroom only once it has been seen to move.
+static uint32_t copy_capacity(uint32_t count, uint32_t before, bool shrinking,
+                              uint32_t element_size, size_t most_bytes) {
+    uint32_t capacity = dm_padded(count, element_size);
+    if (before && before != capacity) {
+        bool holds = before > capacity && !shrinking;
+        capacity = dm_padded(holds ? before : count + count / 2, element_size);
+    }
+    size_t most = element_size ? most_bytes / 4 * 4 / element_size : 0;
+    return capacity < most ? capacity : (uint32_t)most;
+}
+
+static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
+                                         const dynmesh_snapshot *target) {
+    const dynmesh_gpu *gpu = mirror->gpu;
+    const dynmesh_gpu_limits *limits = &gpu->host.limits;
+    const dynmesh_layout *layout = &target->layout;
+    const dm_copy *front = mirror->front;
+    bool shrinking = dynmesh__copy_is_wasteful(front, target);
+    uint32_t vertices_before = front ? front->vertex_capacity : 0;
+    uint32_t indices_before =
+        front && !is_frozen(gpu, layout, DYNMESH_INDICES) ? front->index_capacity : 0;
+    uint32_t widest = 0;
+    for (uint32_t stream = 0; stream < target->stream_count; stream++) {
+        widest = dm_max(widest, layout->strides[stream]);
+        vertices_before = is_frozen(gpu, layout, stream) ? 0 : vertices_before;
+    }
+    dynmesh_gpu_create_args args = {
+        .layout = layout, .name = mirror->name, .mirror_user = mirror->user};
+    args.vertex_capacity = dm_min(copy_capacity(target->vertex_count, vertices_before, shrinking,
+                                                widest, limits->max_buffer_size),
+                                  limits->max_vertex_count);
+    args.index_capacity =
+        copy_capacity(target->index_count, indices_before, shrinking,
+                      dm_element_size(layout, DYNMESH_INDICES), limits->max_buffer_size);
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        size_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
+        args.sizes[array] = capacity * dm_element_size(layout, array);
+    }
+    return args;
+}
+
+static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
+                                  dm_copy **made, dynmesh_error *error) {
+    dynmesh_gpu *gpu = mirror->gpu;
+    dm_copy *copy = dm_allocate(&gpu->allocator, sizeof *copy);
+    if (!copy) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a copy's record");
+    }
+    const dynmesh_gpu_create_args args = plan_copy(mirror, target);
+    *copy = (dm_copy){.mirror_user = mirror->user,
+                      .mesh_id = target->mesh_id,
+                      .version = DYNMESH_NO_VERSION,
+                      .used_until = gpu->frame,
+                      .vertex_count = target->vertex_count,
+                      .index_count = target->index_count,
+                      .vertex_capacity = args.vertex_capacity,
+                      .index_capacity = args.index_capacity};
+    memcpy(&copy->layout, &target->layout, sizeof copy->layout);
+    dynmesh_error reason;
+    (void)dm_succeed(&reason);
+    dynmesh_status answer = gpu->host.create(gpu->host.user, &args, &copy->handle, &reason);
+    if (answer != DYNMESH_OK) {
+        dm_free(&gpu->allocator, copy, sizeof *copy);
+        return dynmesh__host_refused(mirror, "create", answer, &reason, error);
+    }
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        copy->size += args.sizes[array];
+    }
+    gpu->counters.copies_created++;
+    gpu->counters.bytes_held += copy->size;
+    *made = copy;
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh__obtain_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
+                                    dm_copy **copy, dynmesh_error *error) {
+    dynmesh__prune_copies(mirror, 0, target);
+    dm_copy *best = dynmesh__best_spare(mirror, target);
+    uint32_t busy = 0;
+    for (dm_copy **link = &mirror->spares; *link; link = &(*link)->next, busy++) {
+        if (*link == best) {
+            *link = best->next;
+            *copy = best;
+            return DYNMESH_OK;
+        }
+    }
+    if (busy >= DM_MAX_SPARE_COPIES) {
+        return DM_FAIL(error, DYNMESH_RETRY,
+                       "all %u copies are in flight: frame %llu is the last that has completed "
+                       "(mirror \"%s\")",
+                       busy + 1, (unsigned long long)mirror->gpu->completed, mirror->name);
+    }
+    return create_copy(mirror, target, copy, error);
+}
+
+// ---- Retiring ----------------------------------------------------------------------------------
+
+dm_copy *dynmesh__take_front(dynmesh_mirror *mirror) {
+    dm_copy *copy = mirror->front;
+    mirror->front = NULL;
+    if (copy) {
+        copy->drawn_until = last_frame_drawn(mirror->gpu);
+    }
+    return copy;
+}
+
+void dynmesh__shelve_copy(dynmesh_mirror *mirror, dm_copy *copy) {
+    copy->shelved_at = mirror->gpu->flushes;
+    copy->next = mirror->spares;
+    mirror->spares = copy;
+}
+
+void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy) {
+    if (!copy) {
+        return;
+    }
+    if (!gpu->losing && (copy->drawn_until > gpu->completed || copy->used_until > gpu->completed)) {
+        copy->next = gpu->retired;
+        gpu->retired = copy;
+        return;
+    }
+    const dynmesh_gpu_destroy_args args = {copy->handle, gpu->losing, copy->mirror_user};
+    gpu->host.destroy(gpu->host.user, &args);
+    gpu->counters.bytes_held -= copy->size;
+    dm_free(&gpu->allocator, copy, sizeof *copy);
+}
+
+void dynmesh__reap_copies(dynmesh_gpu *gpu) {
+    dm_copy *copy = gpu->retired;
+    gpu->retired = NULL;
+    for (dm_copy *next; copy; copy = next) {
+        next = copy->next;
+        dynmesh__retire_copy(gpu, copy);
+    }
+}
+
+void dynmesh__prune_copies(dynmesh_mirror *mirror, uint64_t shelved_before,
+                           const dynmesh_snapshot *target) {
+    for (dm_copy **link = &mirror->spares; *link;) {
+        dm_copy *copy = *link;
+        if (copy->shelved_at < shelved_before ||
+            (target && !copy_suits(mirror->gpu, copy, target))) {
+            *link = copy->next;
+            dynmesh__retire_copy(mirror->gpu, copy);
+        } else {
+            link = &copy->next;
+        }
+    }
+}

@@ -1,0 +1,298 @@
+// Mirrors and groups: their lives, their sources and their drawables.
+#include "device.h"
+
+// No mesh reaches this version, so a flush always looks at a mirror that is "settled" at it.
+#define DM_UNSETTLED (DYNMESH_NO_VERSION - 1)
+
+// ---- State -------------------------------------------------------------------------------------
+
+static bool shows_version(const dynmesh_mirror *mirror, uint64_t version) {
+    return mirror->shown_id == mirror->source_id && mirror->drawable.version == version;
+}
+
+bool dynmesh__is_behind(const dynmesh_mirror *mirror) {
+    return mirror->job.target ||
+           (mirror->mesh && !shows_version(mirror, dynmesh_version(mirror->mesh))) ||
+           (mirror->aim && !shows_version(mirror, mirror->aim->version));
+}
+
+void dynmesh__settle_mirror(dynmesh_mirror *mirror) {
+    bool behind = dynmesh__is_behind(mirror);
+    if (!behind) {
+        mirror->behind_since = 0;
+        mirror->obstacle = DYNMESH_OK;
+    }
+    if (!behind && mirror->lets_go) {
+        dynmesh_release(mirror->aim);
+        mirror->aim = NULL;
+        mirror->lets_go = false;
+        dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
+    }
+    bool needs_data = !behind && mirror->drawable.version == DYNMESH_NO_VERSION;
+    mirror->gpu->counters.mirrors_needing_data += (uint64_t)needs_data - mirror->needs_data;
+    mirror->needs_data = needs_data;
+    uint64_t settled = mirror->mesh ? mirror->drawable.version : DYNMESH_NO_VERSION;
+    mirror->gpu->watches[mirror->watch] =
+        (dm_watch){mirror->mesh, behind || mirror->spares ? DM_UNSETTLED : settled, mirror};
+}
+
+dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror) {
+    if (!mirror) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    if (dynmesh__is_behind(mirror)) {
+        return mirror->obstacle ? mirror->obstacle : DYNMESH_PENDING;
+    }
+    return mirror->needs_data ? DYNMESH_NEEDS_DATA : DYNMESH_OK;
+}
+
+// ---- Drawables ---------------------------------------------------------------------------------
+
+const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror) {
+    return mirror && dm_has_primitives(&mirror->layout, mirror->drawable.vertex_count,
+                                       mirror->drawable.index_count)
+               ? &mirror->drawable
+               : NULL;
+}
+
+uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
+    return mirror ? mirror->drawable.version : DYNMESH_NO_VERSION;
+}
+
+void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version) {
+    bool was_drawn = dynmesh_mirror_drawable(mirror) != NULL;
+    mirror->drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
+    if (version) {
+        // With the mirror's own layout and submeshes, so that it pins no snapshot.
+        mirror->drawable = dm_drawable_of(version, mirror->front);
+        mirror->shown_id = version->mesh_id;
+        mirror->layout = version->layout;
+        mirror->drawable.layout = &mirror->layout;
+        if (version->submesh_count) {
+            mirror->drawable.submeshes = memcpy(mirror->submeshes, version->submeshes,
+                                                version->submesh_count * sizeof(dynmesh_submesh));
+        }
+    }
+    const dynmesh_gpu_host *host = &mirror->gpu->host;
+    const dynmesh_gpu_show_args args = {dynmesh_mirror_drawable(mirror), mirror->user};
+    if (host->show && (was_drawn || args.drawable)) {
+        host->show(host->user, &args);
+    }
+}
+
+void dynmesh__lose_front(dynmesh_mirror *mirror) {
+    dynmesh__show_version(mirror, NULL);
+    dynmesh__retire_copy(mirror->gpu, dynmesh__take_front(mirror));
+    dynmesh__settle_mirror(mirror);
+}
+
+// ---- Sources -----------------------------------------------------------------------------------
+
+// Takes over the reference to `aim`.
+static void set_source(dynmesh_mirror *mirror, dynmesh_mesh *mesh, const dynmesh_snapshot *aim,
+                       bool lets_go) {
+    dynmesh_follow(mesh);
+    dynmesh_unfollow(mirror->mesh);
+    dynmesh_release(mirror->aim);
+    const dynmesh_snapshot *any = mesh ? dynmesh_acquire(mesh) : dynmesh_retain(aim);
+    mirror->source_id = any ? any->mesh_id : 0;
+    dynmesh_release(any);
+    mirror->mesh = mesh;
+    mirror->aim = aim;
+    mirror->lets_go = lets_go;
+    dynmesh__settle_mirror(mirror);
+}
+
+void dynmesh_mirror_let_go(dynmesh_mirror *mirror) {
+    if (mirror) {
+        set_source(mirror, NULL,
+                   mirror->mesh ? dynmesh_acquire(mirror->mesh) : dynmesh_retain(mirror->aim),
+                   true);
+    }
+}
+
+void dynmesh_mirror_set_mesh(dynmesh_mirror *mirror, dynmesh_mesh *mesh) {
+    if (mirror && mesh) {
+        set_source(mirror, mesh, NULL, false);
+    } else {
+        dynmesh_mirror_let_go(mirror);
+    }
+}
+
+void dynmesh_mirror_set_snapshot(dynmesh_mirror *mirror, const dynmesh_snapshot *snapshot) {
+    if (mirror && snapshot) {
+        set_source(mirror, NULL, dynmesh_retain(snapshot), false);
+    } else {
+        dynmesh_mirror_let_go(mirror);
+    }
+}
+
+static dynmesh_status check_priority(dynmesh_priority priority, dynmesh_error *error) {
+    if ((uint32_t)priority > DYNMESH_PRIORITY_URGENT) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "unknown priority %d", (int)priority);
+    }
+    return dm_succeed(error);
+}
+
+dynmesh_status dynmesh_mirror_set_priority(dynmesh_mirror *mirror, dynmesh_priority priority,
+                                           dynmesh_error *error) {
+    if (!mirror) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
+    }
+    dynmesh_status status = check_priority(priority, error);
+    mirror->priority = status ? mirror->priority : priority;
+    return status;
+}
+
+// ---- Groups ------------------------------------------------------------------------------------
+
+dynmesh_status dynmesh_group_create(dynmesh_gpu *gpu, dynmesh_group **group, dynmesh_error *error) {
+    if (group) {
+        *group = NULL;
+    }
+    if (!gpu || !group) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", gpu ? "group" : "gpu");
+    }
+    dynmesh_group *made = dm_allocate(&gpu->allocator, sizeof *made);
+    if (!made) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a group");
+    }
+    *made = (dynmesh_group){.gpu = gpu, .next = gpu->groups, .link = &gpu->groups};
+    if (made->next) {
+        made->next->link = &made->next;
+    }
+    *group = gpu->groups = made;
+    return dm_succeed(error);
+}
+
+static void move_to_group(dynmesh_mirror *mirror, dynmesh_group *group) {
+    if (mirror->group) {
+        *mirror->member_link = mirror->next_member;
+        if (mirror->next_member) {
+            mirror->next_member->member_link = mirror->member_link;
+        }
+        mirror->group->member_count--;
+    }
+    mirror->group = group;
+    mirror->next_member = group->members;
+    mirror->member_link = &group->members;
+    if (group->members) {
+        group->members->member_link = &mirror->next_member;
+    }
+    group->members = mirror;
+    group->member_count++;
+}
+
+void dynmesh_group_destroy(dynmesh_group *group) {
+    if (!group) {
+        return;
+    }
+    for (dynmesh_mirror *mirror = group->members, *next; mirror; mirror = next) {
+        next = mirror->next_member;
+        move_to_group(mirror, &mirror->alone);
+    }
+    *group->link = group->next;
+    if (group->next) {
+        group->next->link = group->link;
+    }
+    dm_free(&group->gpu->allocator, group, sizeof *group);
+}
+
+static dynmesh_status make_room_in_group(dynmesh_gpu *gpu, const dynmesh_group *group,
+                                         dynmesh_error *error) {
+    if (!group) {
+        return DYNMESH_OK;
+    }
+    if (group->gpu != gpu) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the group is of another dynmesh_gpu");
+    }
+    size_t count = (size_t)group->member_count + 1;
+    void *meshes = dynmesh__grow(&gpu->allocator, gpu->group_meshes, sizeof(void *), count,
+                                 &gpu->group_mesh_capacity);
+    gpu->group_meshes = meshes ? meshes : gpu->group_meshes;
+    void *snapshots = dynmesh__grow(&gpu->allocator, gpu->group_snapshots, sizeof(void *), count,
+                                    &gpu->group_snapshot_capacity);
+    gpu->group_snapshots = snapshots ? snapshots : gpu->group_snapshots;
+    if (!meshes || !snapshots) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a group's members");
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_mirror_set_group(dynmesh_mirror *mirror, dynmesh_group *group,
+                                        dynmesh_error *error) {
+    if (!mirror) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
+    }
+    dynmesh_status status = make_room_in_group(mirror->gpu, group, error);
+    if (status) {
+        return status;
+    }
+    move_to_group(mirror, group ? group : &mirror->alone);
+    return dm_succeed(error);
+}
+
+// ---- Lives -------------------------------------------------------------------------------------
+
+static bool make_room_for_mirror(dynmesh_gpu *gpu) {
+    size_t count = gpu->mirror_count + 1;
+    dm_watch *watches =
+        dynmesh__grow(&gpu->allocator, gpu->watches, sizeof *watches, count, &gpu->watch_capacity);
+    gpu->watches = watches ? watches : gpu->watches;
+    dm_turn *turns =
+        dynmesh__grow(&gpu->allocator, gpu->turns, sizeof *turns, count, &gpu->turn_capacity);
+    gpu->turns = turns ? turns : gpu->turns;
+    return watches && turns;
+}
+
+dynmesh_status dynmesh_mirror_create(dynmesh_gpu *gpu, const dynmesh_mirror_desc *desc,
+                                     dynmesh_mirror **mirror, dynmesh_error *error) {
+    if (mirror) {
+        *mirror = NULL;
+    }
+    if (!gpu || !desc || !mirror) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
+                       !gpu ? "gpu" : (!desc ? "desc" : "mirror"));
+    }
+    dynmesh_status status = DM_CHECK_RESERVED(desc, "dynmesh_mirror_desc", error);
+    status = status ? status : check_priority(desc->priority, error);
+    status = status ? status : make_room_in_group(gpu, desc->group, error);
+    if (status) {
+        return status;
+    }
+    const char *name = desc->name ? desc->name : "";
+    size_t name_size = strlen(name) + 1;
+    dynmesh_mirror *made =
+        make_room_for_mirror(gpu) ? dm_allocate(&gpu->allocator, sizeof *made + name_size) : NULL;
+    if (!made) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a mirror");
+    }
+    *made = (dynmesh_mirror){.gpu = gpu,
+                             .watch = gpu->mirror_count++,
+                             .drawable = {.version = DYNMESH_NO_VERSION},
+                             .priority = desc->priority,
+                             .alone = {.gpu = gpu},
+                             .user = desc->user};
+    memcpy(made->name, name, name_size);
+    move_to_group(made, desc->group ? desc->group : &made->alone);
+    set_source(made, desc->mesh, NULL, false);
+    *mirror = made;
+    return dm_succeed(error);
+}
+
+void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
+    if (!mirror) {
+        return;
+    }
+    dynmesh_gpu *gpu = mirror->gpu;
+    dynmesh__job_drop(mirror);
+    move_to_group(mirror, &mirror->alone);
+    set_source(mirror, NULL, NULL, true);
+    dynmesh__lose_front(mirror);
+    gpu->counters.mirrors_needing_data -= mirror->needs_data;
+    const dm_watch last = gpu->watches[--gpu->mirror_count];
+    gpu->watches[mirror->watch] = last;
+    last.mirror->watch = mirror->watch;
+    dm_free(&gpu->allocator, mirror->submeshes, mirror->submesh_capacity * sizeof(dynmesh_submesh));
+    dm_free(&gpu->allocator, mirror, sizeof *mirror + strlen(mirror->name) + 1);
+}
