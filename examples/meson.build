@@ -16,3 +16,5 @@ if have_examples
   subdir('common')
   subdir('sculpt')
 endif
+
+subdir('ogre')

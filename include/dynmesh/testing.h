@@ -67,6 +67,29 @@ DYNMESH_API const dynmesh_event *dynmesh_recorder_event(const dynmesh_recorder *
 // Empties the log, which otherwise only grows. The copies stay.
 DYNMESH_API void dynmesh_recorder_clear(dynmesh_recorder *recorder);
 
+// ---- The conformance kit -----------------------------------------------------------------------
+
+typedef struct dynmesh_conformance_desc {
+    dynmesh_gpu_host host; // the one under test, with its limits
+    // Reads `size` bytes from the start of one array of a copy, as a draw in the last frame that
+    // was submitted would see them. Both are multiples of 4. Called only between frames.
+    dynmesh_status (*read)(void *user, void *handle, uint32_t array, size_t size, void *bytes,
+                           dynmesh_error *error);
+    // For a host that records its uploads: either may be NULL. Callbacks to create and write come
+    // between the two. Frames count from 1, and end_frame returns once its frame has completed.
+    dynmesh_status (*begin_frame)(void *user, uint64_t frame, dynmesh_error *error);
+    dynmesh_status (*end_frame)(void *user, uint64_t frame, dynmesh_error *error);
+    void *user; // for those three
+    dynmesh_allocator allocator;
+    uint64_t reserved[4];
+} dynmesh_conformance_desc;
+
+// Drives a host through everything that an uploader may ask of it within its limits, and reads the
+// results back. If it breaks a rule, returns DYNMESH_HOST_FAILED with a message that begins with
+// the rule's name, such as "rule partial-write:", and says what was seen. Destroys what it creates.
+DYNMESH_API dynmesh_status dynmesh_check_conformance(const dynmesh_conformance_desc *desc,
+                                                     dynmesh_error *error);
+
 #ifdef __cplusplus
 }
 #endif

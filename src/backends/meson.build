@@ -1,30 +1,13 @@
-dynmesh_gl_dep = dependency('', required: false)
+# With DYNMESH_API empty, a back end does not export the core's functions a second time.
+backend_base = static_library(
+  'backend-base',
+  base_sources,
+  c_args: library_args + '-DDYNMESH_API=',
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  build_by_default: false,
+)
 
-if not get_option('gl').disabled()
-  # With DYNMESH_API empty, a back end does not export the core's functions a second time.
-  backend_base = static_library(
-    'backend-base',
-    base_sources,
-    c_args: library_args + '-DDYNMESH_API=',
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-  )
-  dynmesh_gl_lib = library(
-    'dynmesh-gl',
-    'gl.c',
-    objects: backend_base.extract_all_objects(recursive: false),
-    c_args: library_args + user_args,
-    gnu_symbol_visibility: 'hidden',
-    version: meson.project_version(),
-    install: true,
-  )
-  dynmesh_gl_dep = declare_dependency(link_with: dynmesh_gl_lib, dependencies: dynmesh_dep)
-  meson.override_dependency('dynmesh-gl', dynmesh_gl_dep)
-
-  install_headers('../../include/dynmesh/gl.h', subdir: 'dynmesh')
-  pkgconfig.generate(
-    dynmesh_gl_lib,
-    description: 'The OpenGL 3.3 and OpenGL ES 3.0 back end of dynmesh',
-    requires: dynmesh_lib,
-  )
-endif
+subdir('gl')
+subdir('vulkan')
+subdir('webgpu')

@@ -1,9 +1,9 @@
 // The OpenGL back end: one buffer per array and a vertex array object, written with
 // glBufferSubData. It never calls glGetError, because the flags may be the host's.
-#include "../../include/dynmesh/gl.h"
-#include "../base/bits.h"
-#include "../base/error.h"
-#include "../base/memory.h"
+#include "../../../include/dynmesh/gl.h"
+#include "../../base/bits.h"
+#include "../../base/error.h"
+#include "../../base/memory.h"
 
 // ---- The part of OpenGL that it uses -----------------------------------------------------------
 

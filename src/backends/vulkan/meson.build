@@ -1,0 +1,1 @@
+dynmesh_vulkan_dep = dependency('', required: false)

@@ -1,0 +1,1 @@
+dynmesh_webgpu_dep = dependency('', required: false)
