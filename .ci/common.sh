@@ -15,6 +15,8 @@ packages_for() {
     tests)
         packages_for examples
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
+        echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
+        echo g++ libogre-1.12-dev libglx-mesa0
         ;;
     clang) echo clang libclang-rt-dev llvm ;;
     format) echo clang-format ;;
@@ -69,6 +71,37 @@ need() {
     "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# Debian has no WebGPU implementation, so the tests take one from conda-forge.
+webgpu_packages=(wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208)
+webgpu_prefix=$root/build-webgpu
+
+has_webgpu() {
+    [[ -f $webgpu_prefix/packages && $(<"$webgpu_prefix/packages") == "${webgpu_packages[*]}" ]]
+}
+
+# Succeeds if need_webgpu has what it needs, and otherwise says what to install.
+can_get_webgpu() {
+    if ! has_webgpu && ! command -v micromamba >/dev/null; then
+        echo "The WebGPU tests need micromamba on the PATH, to fetch wgpu-native. Install it with" \
+            "your package manager, or as the Mamba manual says under \"Micromamba Installation\"." >&2
+        return 1
+    fi
+}
+
+# Puts wgpu-native in $webgpu_prefix. Its dependencies are left out, because conda's libgcc and
+# libstdc++ would then be loaded in place of those that the system's Mesa was built for.
+need_webgpu() {
+    can_get_webgpu || return
+    if has_webgpu; then
+        return 0
+    fi
+    echo "Fetching from conda-forge with micromamba, into $webgpu_prefix: ${webgpu_packages[*]}" >&2
+    rm -rf "$webgpu_prefix"
+    micromamba create --quiet --yes --prefix "$webgpu_prefix" --override-channels \
+        --channel conda-forge --no-deps "${webgpu_packages[@]}" >&2 || return
+    echo "${webgpu_packages[*]}" >"$webgpu_prefix/packages"
+}
+
 # configure FOLDER [OPTION...] sets a build folder up, unless it already is with these options.
 configure() {
     local folder=$1 again=()
@@ -81,4 +114,10 @@ configure() {
     fi
     meson setup ${again[@]+"${again[@]}"} "$@" "$folder" "$root" || return
     echo "$root $*" >"$folder/setup-options"
+}
+
+# configure_everything FOLDER [OPTION...] is configure with every feature required.
+configure_everything() {
+    need_webgpu || return
+    configure "$@" -Dauto_features=enabled -Dwebgpu=enabled "-Dwebgpu_prefix=$webgpu_prefix"
 }

@@ -1,0 +1,1 @@
+webgpu_painter_dep = dependency('', required: false)
