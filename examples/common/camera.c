@@ -1,20 +1,5 @@
 #include "camera.h"
 
-bool camera_sees(const camera *self, const dynmesh_bounds *bounds) {
-    for (int i = 0; i < 6; i++) {
-        // The box is outside a plane if even its innermost corner is.
-        const float *plane = self->planes[i].raw;
-        float depth = plane[3];
-        for (int axis = 0; axis < 3; axis++) {
-            depth += plane[axis] * (plane[axis] > 0 ? bounds->max[axis] : bounds->min[axis]);
-        }
-        if (depth < 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
 void orbit_steer(orbit *self, const display_input *input) {
     self->yaw -= input->drag[0] * GLM_PIf;
     self->pitch = glm_clamp(self->pitch + input->drag[1] * GLM_PIf, -1.5F, 1.5F);
@@ -34,6 +19,7 @@ camera orbit_camera(const orbit *self, float aspect) {
     camera result = {.eye = orbit_eye(self)};
     mat4s view = glms_lookat(result.eye, self->target, (vec3s){{0, 1, 0}});
     result.view_projection = glms_mat4_mul(projection, view);
-    glms_frustum_planes(result.view_projection, result.planes);
+    result.frustum =
+        dynmesh_frustum_from_matrix(result.view_projection.raw[0], DYNMESH_DEPTH_MINUS_ONE_TO_ONE);
     return result;
 }

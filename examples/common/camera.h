@@ -9,11 +9,9 @@
 // One frame's point of view.
 typedef struct camera {
     mat4s view_projection;
-    vec4s planes[6];
+    dynmesh_frustum frustum;
     vec3s eye;
 } camera;
-
-bool camera_sees(const camera *self, const dynmesh_bounds *bounds);
 
 // Circles a scene that lies within a unit or two of the target.
 typedef struct orbit {

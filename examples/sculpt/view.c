@@ -8,17 +8,19 @@
 static bool create_mirrors(view *self, const scene *shown) {
     self->parts = allocate(shown->part_count, sizeof *self->parts);
     self->part_count = shown->part_count;
-    for (uint32_t i = 0; i < self->part_count; i++) {
+    // One dab can span several meshes. As a group they switch together, so no crack shows.
+    dynmesh_group *group;
+    dynmesh_error error;
+    dynmesh_status status = dynmesh_group_create(self->graphics.gpu, &group, &error);
+    for (uint32_t i = 0; i < self->part_count && status == DYNMESH_OK; i++) {
         self->parts[i].color = shown->parts[i].color;
-        dynmesh_mirror_desc desc = {.mesh = shown->parts[i].mesh};
-        dynmesh_error error;
-        if (dynmesh_mirror_create(self->graphics.gpu, &desc, &self->parts[i].mirror, &error) !=
-            DYNMESH_OK) {
-            complain("cannot mirror a mesh: %s", error.message);
-            return false;
-        }
+        dynmesh_mirror_desc desc = {.mesh = shown->parts[i].mesh, .group = group};
+        status = dynmesh_mirror_create(self->graphics.gpu, &desc, &self->parts[i].mirror, &error);
     }
-    return true;
+    if (status != DYNMESH_OK) {
+        complain("cannot mirror a mesh: %s", error.message);
+    }
+    return status == DYNMESH_OK;
 }
 
 bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain) {
@@ -40,24 +42,12 @@ void view_destroy(view *self) {
 
 bool view_upload(view *self) {
     for (uint32_t i = 0; i < self->part_count; i++) {
-        self->parts[i].changed = false;
+        self->parts[i].version_before = dynmesh_mirror_version(self->parts[i].mirror);
     }
-    // A dab can land between two uploads and leave a crack between their meshes, so go round until
-    // nothing is new. That ends, because the worker only does the dabs that it was asked for.
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t i = 0; i < self->part_count; i++) {
-            dynmesh_upload upload;
-            dynmesh_error error;
-            if (dynmesh_upload_if_dirty(self->parts[i].mirror, &upload, &error) != DYNMESH_OK) {
-                complain("cannot upload a mesh: %s", error.message);
-                return false;
-            }
-            if (upload.uploaded) {
-                self->parts[i].changed = true;
-                again = true;
-            }
-        }
+    dynmesh_error error;
+    if (dynmesh_gpu_flush(self->graphics.gpu, 0, &error) != DYNMESH_OK) {
+        complain("cannot upload a mesh: %s", error.message);
+        return false;
     }
     return true;
 }
@@ -65,7 +55,8 @@ bool view_upload(view *self) {
 // A drawable's bounds are those of the version on the GPU, however far the mesh has moved on.
 static const dynmesh_drawable *visible(const view_part *piece, const camera *lens) {
     const dynmesh_drawable *drawable = dynmesh_mirror_drawable(piece->mirror);
-    return drawable != NULL && camera_sees(lens, &drawable->bounds) ? drawable : NULL;
+    return drawable != NULL && dynmesh_frustum_sees(&lens->frustum, &drawable->bounds) ? drawable
+                                                                                       : NULL;
 }
 
 static void draw_meshes(view *self, const camera *lens, const dab *cursor) {
@@ -96,7 +87,7 @@ static void draw_bounds(const view *self, const camera *lens) {
         const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
         if (drawable != NULL) {
             renderer_draw_box(&self->graphics, lens, &drawable->bounds,
-                              self->parts[i].changed ? amber : faint);
+                              drawable->version != self->parts[i].version_before ? amber : faint);
         }
     }
 }

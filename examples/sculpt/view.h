@@ -8,7 +8,7 @@
 typedef struct view_part {
     dynmesh_mirror *mirror;
     vec3s color;
-    bool changed; // by this frame's upload
+    uint64_t version_before; // this frame's upload
 } view_part;
 
 typedef struct view {

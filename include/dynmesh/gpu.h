@@ -281,8 +281,8 @@ typedef enum dynmesh_depth_range {
     DYNMESH_DEPTH_ZERO_TO_ONE = 1,      // Vulkan, WebGPU, Direct3D, Metal; reversed or not
 } dynmesh_depth_range;
 
-// `matrix` takes a mesh's positions to clip space, and has its translation in elements 12 to 14.
-DYNMESH_API dynmesh_frustum dynmesh_frustum_from_matrix(const float matrix[16],
+// `matrix` is 16 floats, with the translation in 12 to 14, and takes positions to clip space.
+DYNMESH_API dynmesh_frustum dynmesh_frustum_from_matrix(const float *matrix,
                                                         dynmesh_depth_range depth);
 
 // False if the box, a drawable's or a submesh's, lies wholly outside one of the planes.

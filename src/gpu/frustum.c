@@ -1,7 +1,7 @@
 // Culling a box against the six planes of a clip volume.
 #include "../../include/dynmesh/gpu.h"
 
-dynmesh_frustum dynmesh_frustum_from_matrix(const float matrix[16], dynmesh_depth_range depth) {
+dynmesh_frustum dynmesh_frustum_from_matrix(const float *matrix, dynmesh_depth_range depth) {
     dynmesh_frustum frustum = {{{0}}};
     for (size_t axis = 0; matrix && axis < 3; axis++) {
         bool from_zero = axis == 2 && depth == DYNMESH_DEPTH_ZERO_TO_ONE;

@@ -3,5 +3,6 @@
 #define TESTS_BENCH_GROUPS_H
 
 void bench_core(void);
+void bench_gpu(void);
 
 #endif

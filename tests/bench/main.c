@@ -14,6 +14,7 @@ static const struct {
     void (*run)(void);
 } groups[] = {
     {"core", bench_core},
+    {"gpu", bench_gpu},
 };
 
 static int usage(void) {

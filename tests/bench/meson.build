@@ -8,6 +8,15 @@ if bench.disabled()
 endif
 
 bench_assimp_dep = dependency('assimp', required: bench, include_type: 'system')
+bench_gl_deps = [dynmesh_gl_dep, dependency('epoxy', required: bench), dependency('egl', required: bench)]
+bench_args = bench_assimp_dep.found() ? ['-DBENCH_HAS_ASSIMP'] : []
+bench_deps = [dynmesh_dep, math_dep, bench_assimp_dep]
+bench_sources = []
+if bench_gl_deps[0].found() and bench_gl_deps[1].found() and bench_gl_deps[2].found()
+  bench_args += '-DBENCH_HAS_GL'
+  bench_deps += bench_gl_deps
+  bench_sources += files('../gl/context.c')
+endif
 
 dynmesh_bench = executable(
   'dynmesh-bench',
@@ -15,10 +24,14 @@ dynmesh_bench = executable(
   'bunny.c',
   'core.c',
   'geometry.c',
+  'gpu.c',
   'harness.c',
   'main.c',
-  c_args: bench_assimp_dep.found() ? ['-DBENCH_HAS_ASSIMP'] : [],
+  bench_sources,
+  c_args: bench_args,
   include_directories: support_includes,
-  dependencies: [dynmesh_dep, math_dep, bench_assimp_dep],
+  dependencies: bench_deps,
 )
-benchmark('core', dynmesh_bench, args: 'core', timeout: 120)
+foreach group : ['core', 'gpu']
+  benchmark(group, dynmesh_bench, args: group, timeout: 120)
+endforeach

@@ -1,5 +1,5 @@
 // What a vertex shader receives from a copy's vertex array, captured by transform feedback.
-#include "gl/context.h"
+#include "gl/device.h"
 
 #include <stdio.h>
 
@@ -37,15 +37,6 @@ static const sample samples[] = {
     {DYNMESH_SNORM10, 0.002F, NULL, {.u32 = {0x201 | 511 << 10 | 1 << 30}}, {-1, 1, 0, 1}},
     {DYNMESH_UNORM10, 0, NULL, {.u32 = {1023 | 341 << 10 | 3U << 30}}, {1, 1 / 3.0F, 0, 1}},
 };
-
-static void attach_shader(GLuint program, GLenum stage, const char *body) {
-    const char *version = epoxy_is_desktop_gl() ? "#version 330 core\n" : "#version 300 es\n";
-    GLuint shader = glCreateShader(stage);
-    glShaderSource(shader, 2, (const char *[]){version, body}, NULL);
-    glCompileShader(shader);
-    glAttachShader(program, shader);
-    glDeleteShader(shader);
-}
 
 static GLuint make_program(uint32_t location, const char *glsl) {
     char body[256];

@@ -1,5 +1,7 @@
 // What the back end puts in GL's buffers, and what it leaves of the host's state.
-#include "gl/context.h"
+#include "gl/device.h"
+
+#include <dynmesh/testing.h>
 
 static const dynmesh_layout indexed = {.strides = {12, 8}, .index_format = DYNMESH_INDEX_16};
 
@@ -16,6 +18,56 @@ TEST(random_edits_read_back_as_the_snapshot) {
         }
         dynmesh_destroy(mesh);
     }
+    device_close(&d);
+}
+
+static dynmesh_status read_for_kit(void *user, void *handle, uint32_t array, size_t size,
+                                   void *bytes, dynmesh_error *error) {
+    (void)error;
+    read_copy(user, handle, array, size, bytes);
+    return DYNMESH_OK;
+}
+
+TEST(the_back_end_passes_the_conformance_kit) {
+    device d;
+    device_open(&d, eglGetProcAddress);
+    dynmesh_conformance_desc desc = {.host = dynmesh_gl_host(d.gl), .read = read_for_kit};
+    dynmesh_error error;
+    if (dynmesh_check_conformance(&desc, &error)) {
+        FAIL("%s", error.message);
+    }
+    device_close(&d);
+}
+
+TEST(under_a_budget_the_drawable_reads_back_as_one_version) {
+    enum { FRAMES = 150 };
+    device d;
+    device_open(&d, eglGetProcAddress);
+    uint64_t frames_behind = 0;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        rng r = {seed};
+        dynmesh_mesh *mesh = make_mesh(random_layout(&r), 0, 0);
+        dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+        const dynmesh_snapshot *versions[FRAMES + 1] = {dynmesh_acquire(mesh)};
+        for (int frame = 1; frame <= FRAMES; frame++) {
+            edit_at_random(mesh, &r);
+            versions[frame] = dynmesh_acquire(mesh);
+            assert_ok(dynmesh_gpu_flush(d.gpu, 600, NULL));
+            frames_behind += dynmesh_mirror_status(mirror) == DYNMESH_PENDING;
+            for (int i = 0; i <= frame; i++) {
+                if (versions[i]->version == dynmesh_mirror_version(mirror)) {
+                    assert_shows(mirror, versions[i], read_copy, NULL);
+                }
+            }
+        }
+        require(dynmesh_mirror_version(mirror) != DYNMESH_NO_VERSION);
+        for (int i = 0; i <= FRAMES; i++) {
+            dynmesh_release(versions[i]);
+        }
+        dynmesh_mirror_destroy(mirror);
+        dynmesh_destroy(mesh);
+    }
+    require(frames_behind > 100);
     device_close(&d);
 }
 
@@ -138,6 +190,8 @@ TEST(a_back_end_that_cannot_be_created_says_why) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_edits_read_back_as_the_snapshot),
+        cmocka_unit_test(the_back_end_passes_the_conformance_kit),
+        cmocka_unit_test(under_a_budget_the_drawable_reads_back_as_one_version),
         cmocka_unit_test(the_hosts_bindings_and_pending_error_survive),
         cmocka_unit_test(a_destroyed_mirror_leaves_no_object_in_gl),
         cmocka_unit_test(a_copy_that_cannot_be_allocated_fails_and_the_old_one_stays),

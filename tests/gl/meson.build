@@ -4,15 +4,21 @@ gl_tests = get_option('gl_tests').require(
 )
 gl_test_deps = [dependency('epoxy', required: gl_tests), dependency('egl', required: gl_tests)]
 
+gl_painter_dep = dependency('', required: false)
 if gl_test_deps[0].found() and gl_test_deps[1].found()
+  gl_device_dep = declare_dependency(
+    sources: files('context.c', 'device.c'),
+    # With no driver the tests are skipped, unless they were asked for.
+    compile_args: '-DCONTEXT_REQUIRED=@0@'.format(gl_tests.enabled().to_int()),
+    dependencies: [dynmesh_gl_dep, scene_dep, gl_test_deps],
+  )
+  gl_painter_dep = declare_dependency(sources: files('painter.c'), dependencies: gl_device_dep)
+
   foreach name : ['buffers', 'attributes']
     program = executable(
       'test-gl-' + name,
       name + '.c',
-      'context.c',
-      # With no driver the tests are skipped, unless they were asked for.
-      c_args: '-DCONTEXT_REQUIRED=@0@'.format(gl_tests.enabled().to_int()),
-      dependencies: [dynmesh_gl_dep, scene_dep, gl_test_deps],
+      dependencies: gl_device_dep,
       export_dynamic: true,
     )
     foreach api : ['gl', 'gles']
