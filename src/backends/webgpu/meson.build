@@ -18,6 +18,7 @@ if webgpu_nested or (
   dynmesh_webgpu_lib = library(
     'dynmesh-webgpu',
     'webgpu.c',
+    '../../base/system.c',
     objects: backend_base.extract_all_objects(recursive: false),
     c_args: library_args + user_args,
     link_with: dynmesh_lib,
