@@ -1,0 +1,279 @@
+// Failures that WebGPU reports late, a lost device, and allocations that fail.
+#include "webgpu/device.h"
+#include "webgpu/spy.h"
+
+typedef struct stage {
+    web_device d;
+    dynmesh_mesh *mesh;
+    dynmesh_mirror *mirror;
+} stage;
+
+static dynmesh_mesh *make_rock(void) {
+    dynmesh_layout layout = {.strides = {12, 4}, .index_format = DYNMESH_INDEX_16};
+    dynmesh_mesh *mesh = make_mesh(layout, 900, 30);
+    move_vertex(mesh, 800, 3);
+    return mesh;
+}
+
+static void open_stage(stage *s) {
+    web_open(&s->d, 0);
+    s->mesh = make_rock();
+    s->mirror = make_mirror(s->d.gpu, s->mesh);
+    web_sync(&s->d, s->mirror, s->mesh);
+}
+
+static void close_stage(stage *s) {
+    dynmesh_destroy(s->mesh);
+    web_close(&s->d);
+}
+
+static dynmesh_status poll_stage(stage *s, dynmesh_error *error) {
+    return dynmesh_webgpu_poll(s->d.webgpu, s->d.gpu, error);
+}
+
+// WebGPU rejects a write to a destroyed buffer, though the call returns as usual.
+static void spoil_a_write(dynmesh_mirror *mirror, dynmesh_mesh *mesh, float x) {
+    const dynmesh_webgpu_copy *copy = dynmesh_mirror_drawable(mirror)->handle;
+    wgpuBufferDestroy(copy->buffers[0]);
+    move_vertex(mesh, 1, x);
+    assert_ok(dynmesh_upload_if_dirty(mirror, NULL, NULL));
+    assert_ptr_equal(dynmesh_mirror_drawable(mirror)->handle, copy);
+}
+
+TEST(a_write_that_fails_late_is_made_good_with_no_new_edit) {
+    stage s;
+    open_stage(&s);
+    dynmesh_mesh *other = make_rock();
+    dynmesh_mirror *bystander = make_mirror(s.d.gpu, other);
+    web_sync(&s.d, bystander, other);
+    spoil_a_write(s.mirror, s.mesh, 1);
+    spoil_a_write(s.mirror, s.mesh, 2);
+    dynmesh_error error;
+    assert_status(poll_stage(&s, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, "'rock stream 0' label has been destroyed");
+    assert_null(dynmesh_mirror_drawable(s.mirror));
+    assert_non_null(dynmesh_mirror_drawable(bystander));
+    assert_int_equal(dynmesh_gpu_get_counters(s.d.gpu).failures, 1);
+    web_sync(&s.d, s.mirror, s.mesh);
+    dynmesh_destroy(other);
+    close_stage(&s);
+}
+
+TEST(a_create_that_fails_late_is_reported_and_never_drawn) {
+    web_device d;
+    web_open(&d, 4096);
+    dynmesh_gpu_host unlimited = dynmesh_webgpu_host(d.webgpu);
+    unlimited.limits.max_buffer_size = 0;
+    assert_ok(dynmesh_gpu_set_host(d.gpu, &unlimited, NULL));
+    dynmesh_mesh *mesh = make_rock();
+    dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
+    for (int frame = 0; frame < 3; frame++) {
+        assert_ok(dynmesh_gpu_flush(d.gpu, 0, NULL));
+        dynmesh_error error;
+        assert_status(dynmesh_webgpu_poll(d.webgpu, d.gpu, &error), DYNMESH_HOST_FAILED);
+        assert_says(error, "wgpuDeviceCreateBuffer");
+        assert_null(dynmesh_mirror_drawable(mirror));
+    }
+    resize_mesh(mesh, 30, 30);
+    web_sync(&d, mirror, mesh);
+    dynmesh_destroy(mesh);
+    web_close(&d);
+}
+
+TEST(an_answer_from_another_thread_reaches_a_later_poll) {
+    stage s;
+    open_stage(&s);
+    for (int round = 1; round <= 50; round++) {
+        spy_hold_answers();
+        spoil_a_write(s.mirror, s.mesh, (float)round);
+        assert_ok(poll_stage(&s, NULL));
+        spy_start_answering();
+        int failures = poll_stage(&s, NULL) == DYNMESH_HOST_FAILED;
+        spy_finish_answering();
+        failures += poll_stage(&s, NULL) == DYNMESH_HOST_FAILED;
+        assert_int_equal(failures, 1);
+        assert_null(dynmesh_mirror_drawable(s.mirror));
+        web_sync(&s.d, s.mirror, s.mesh);
+    }
+    close_stage(&s);
+}
+
+TEST(an_answer_about_a_destroyed_copy_leaves_its_successor_alone) {
+    stage s;
+    open_stage(&s);
+    spy_hold_answers();
+    spoil_a_write(s.mirror, s.mesh, 1);
+    dynmesh_mirror_destroy(s.mirror);
+    s.mirror = make_mirror(s.d.gpu, s.mesh);
+    web_sync(&s.d, s.mirror, s.mesh);
+    spy_start_answering();
+    spy_finish_answering();
+    assert_status(poll_stage(&s, NULL), DYNMESH_HOST_FAILED);
+    assert_non_null(dynmesh_mirror_drawable(s.mirror));
+    assert_int_equal(dynmesh_gpu_get_counters(s.d.gpu).failures, 0);
+    close_stage(&s);
+}
+
+TEST(answers_may_come_before_during_or_after_the_end_of_the_back_end) {
+    enum { BEFORE, DURING, AFTER };
+    for (int when = BEFORE; when <= AFTER; when++) {
+        stage s;
+        open_stage(&s);
+        spy_hold_answers();
+        spoil_a_write(s.mirror, s.mesh, 1);
+        if (when != AFTER) {
+            spy_start_answering();
+        }
+        if (when == BEFORE) {
+            spy_finish_answering();
+        }
+        dynmesh_gpu_destroy(s.d.gpu);
+        dynmesh_webgpu_destroy(s.d.webgpu);
+        s.d.gpu = NULL;
+        s.d.webgpu = NULL;
+        if (when == AFTER) {
+            spy_start_answering();
+        }
+        if (when != BEFORE) {
+            spy_finish_answering();
+        }
+        close_stage(&s);
+    }
+}
+
+static void make_an_error_as_the_host(const web_device *d) {
+    WGPUBufferDescriptor no_usage = {.label = {"expected", WGPU_STRLEN}, .size = 4};
+    wgpuBufferRelease(wgpuDeviceCreateBuffer(d->device, &no_usage));
+}
+
+static void note_type(WGPUPopErrorScopeStatus status, WGPUErrorType type, WGPUStringView message,
+                      void *result, void *unused) {
+    (void)status, (void)message, (void)unused;
+    *(WGPUErrorType *)result = type;
+}
+
+static WGPUErrorType pop_as_the_host(const web_device *d) {
+    WGPUErrorType type = WGPUErrorType_Unknown;
+    WGPUPopErrorScopeCallbackInfo answer = {
+        .mode = WGPUCallbackMode_AllowSpontaneous, .callback = note_type, .userdata1 = &type};
+    wgpuDevicePopErrorScope(d->device, answer);
+    return type;
+}
+
+TEST(the_host_gets_its_own_errors_and_no_others) {
+    stage s;
+    open_stage(&s);
+    wgpuDevicePushErrorScope(s.d.device, WGPUErrorFilter_Validation);
+    spoil_a_write(s.mirror, s.mesh, 1);
+    assert_int_equal(pop_as_the_host(&s.d), WGPUErrorType_NoError);
+    assert_status(poll_stage(&s, NULL), DYNMESH_HOST_FAILED);
+
+    wgpuDevicePushErrorScope(s.d.device, WGPUErrorFilter_Validation);
+    make_an_error_as_the_host(&s.d);
+    web_sync(&s.d, s.mirror, s.mesh);
+    assert_int_equal(pop_as_the_host(&s.d), WGPUErrorType_Validation);
+
+    make_an_error_as_the_host(&s.d);
+    assert_int_equal(s.d.uncaptured, 1);
+    s.d.uncaptured = 0;
+    assert_ok(poll_stage(&s, NULL));
+    close_stage(&s);
+}
+
+TEST(a_destroyed_device_is_replaced_with_no_new_edit) {
+    stage s;
+    open_stage(&s);
+    wgpuDeviceDestroy(s.d.device);
+    // The host has not heard yet, and uploads to the dead device.
+    resize_mesh(s.mesh, 9000, 60);
+    assert_ok(dynmesh_gpu_flush(s.d.gpu, 0, NULL));
+    // wgpu-native 27 tells of it as a validation error, where the standard has the lost callback.
+    dynmesh_error error;
+    if (!s.d.lost) {
+        assert_status(poll_stage(&s, &error), DYNMESH_HOST_FAILED);
+        assert_says(error, "device is lost");
+    }
+    dynmesh_gpu_report_lost(s.d.gpu);
+    assert_null(dynmesh_mirror_drawable(s.mirror));
+
+    web_device next;
+    web_open(&next, 0);
+    dynmesh_gpu_destroy(next.gpu);
+    next.gpu = s.d.gpu;
+    s.d.gpu = NULL;
+    dynmesh_gpu_host host = dynmesh_webgpu_host(next.webgpu);
+    assert_ok(dynmesh_gpu_set_host(next.gpu, &host, NULL));
+    web_close(&s.d);
+    web_sync(&next, s.mirror, s.mesh);
+    dynmesh_destroy(s.mesh);
+    web_close(&next);
+}
+
+TEST(a_buffer_that_is_not_made_fails_the_create_and_leaks_nothing) {
+    stage s;
+    open_stage(&s);
+    resize_mesh(s.mesh, 9000, 600);
+    for (int nth = 1; nth <= 3; nth++) {
+        spy_refuse_buffer(nth);
+        dynmesh_error error;
+        assert_status(dynmesh_gpu_flush(s.d.gpu, 0, &error), DYNMESH_HOST_FAILED);
+        assert_says(error, "made no buffer");
+        assert_int_equal(dynmesh_mirror_drawable(s.mirror)->vertex_count, 900);
+    }
+    web_sync(&s.d, s.mirror, s.mesh);
+    close_stage(&s);
+}
+
+// Only one allocation fails, so the call succeeds the second time.
+#define assert_ok_by_second_try(call) assert_ok((call) == DYNMESH_OK ? DYNMESH_OK : (call))
+
+static void live_one_life(web_device d, test_heap *heap) {
+    dynmesh_mesh *mesh = make_rock();
+    dynmesh_webgpu_desc desc = {.device = d.device,
+                                .queue = d.queue,
+                                .extra_usage = WGPUBufferUsage_CopySrc,
+                                .allocator = heap_allocator(heap)};
+    assert_ok_by_second_try(dynmesh_webgpu_create(&desc, &d.webgpu, NULL));
+    dynmesh_gpu_desc gpu = {.host = dynmesh_webgpu_host(d.webgpu), .allocator = desc.allocator};
+    assert_ok_by_second_try(dynmesh_gpu_create(&gpu, &d.gpu, NULL));
+    dynmesh_mirror *mirror;
+    dynmesh_mirror_desc mirror_desc = {.mesh = mesh};
+    assert_ok_by_second_try(dynmesh_mirror_create(d.gpu, &mirror_desc, &mirror, NULL));
+    for (uint32_t vertices = 1000; vertices <= 16000; vertices *= 4) {
+        resize_mesh(mesh, vertices, 33);
+        assert_ok_by_second_try(dynmesh_gpu_flush(d.gpu, 0, NULL));
+        web_sync(&d, mirror, mesh);
+    }
+    dynmesh_gpu_destroy(d.gpu);
+    dynmesh_webgpu_destroy(d.webgpu);
+    dynmesh_destroy(mesh);
+}
+
+TEST(every_allocation_can_fail_in_turn) {
+    web_device d;
+    web_open(&d, 0);
+    size_t fail_at = 0;
+    for (bool failed = true; failed;) {
+        test_heap heap = {.fail_at = ++fail_at};
+        live_one_life(d, &heap);
+        assert_heap_empty(&heap);
+        failed = heap.failures > 0;
+    }
+    assert_true(fail_at > 6); // at least the back end, the gpu, the mirror and three copies
+    web_close(&d);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_write_that_fails_late_is_made_good_with_no_new_edit),
+        cmocka_unit_test(a_create_that_fails_late_is_reported_and_never_drawn),
+        cmocka_unit_test(an_answer_from_another_thread_reaches_a_later_poll),
+        cmocka_unit_test(an_answer_about_a_destroyed_copy_leaves_its_successor_alone),
+        cmocka_unit_test(answers_may_come_before_during_or_after_the_end_of_the_back_end),
+        cmocka_unit_test(the_host_gets_its_own_errors_and_no_others),
+        cmocka_unit_test(a_destroyed_device_is_replaced_with_no_new_edit),
+        cmocka_unit_test(a_buffer_that_is_not_made_fails_the_create_and_leaks_nothing),
+        cmocka_unit_test(every_allocation_can_fail_in_turn),
+    };
+    return web_run(tests, COUNT_OF(tests));
+}
