@@ -141,7 +141,8 @@ DYNMESH_API dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t fr
 // It writes up to `budget` bytes (0: no limit), for those that have waited longest. An update that
 // fits the budget is written in one go. A larger one streams into a hidden copy over several
 // flushes, while the old version stays drawn. Where an update cannot be split, or streaming would
-// cost over four times as much, the flush overshoots and later ones pay the debt.
+// cost over four times as much, the flush overshoots and later ones pay the debt. Smaller
+// updates may pass a stream, with up to half of the budget, unless 32 that do not fit are ahead.
 //
 // Waiting, for the budget or after DYNMESH_RETRY, is not an error. Otherwise it returns the first
 // mirror's failure, having gone on to the others, or DYNMESH_DEVICE_LOST. Either way the next flush
@@ -245,9 +246,9 @@ typedef struct dynmesh_upload {
     uint64_t version; // as dynmesh_mirror_version
 } dynmesh_upload;
 
-// Brings one mirror up to date now, and the rest of its group, whatever the budget. It sends only
-// the ranges that changed, and a clean mirror costs one atomic load. After a failure the next call
-// tries again, with no new edit. `upload` may be NULL, and is filled on failure too.
+// If the mirror is behind, brings it and the rest of its group up to date now, whatever the budget.
+// It sends only the ranges that changed, and a clean mirror costs one atomic load. After a failure
+// the next call tries again, with no new edit. `upload` may be NULL, and is filled on failure too.
 DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
                                                    dynmesh_error *error);
 

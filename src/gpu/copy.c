@@ -266,6 +266,27 @@ void dynmesh__reap_copies(dynmesh_gpu *gpu) {
     }
 }
 
+static void renumber_copy(dm_copy *copy, uint64_t frame) {
+    if (copy) {
+        copy->drawn_until = copy->drawn_until < frame ? copy->drawn_until : frame;
+        copy->used_until = copy->used_until < frame ? copy->used_until : frame;
+    }
+}
+
+void dynmesh__renumber_copies(dynmesh_gpu *gpu) {
+    for (dm_copy *copy = gpu->retired; copy; copy = copy->next) {
+        renumber_copy(copy, gpu->frame);
+    }
+    for (size_t i = 0; i < gpu->mirror_count; i++) {
+        dynmesh_mirror *mirror = gpu->watches[i].mirror;
+        renumber_copy(mirror->front, gpu->frame);
+        renumber_copy(mirror->job.copy, gpu->frame);
+        for (dm_copy *copy = mirror->spares; copy; copy = copy->next) {
+            renumber_copy(copy, gpu->frame);
+        }
+    }
+}
+
 void dynmesh__prune_copies(dynmesh_mirror *mirror, uint64_t shelved_before,
                            const dynmesh_snapshot *target) {
     for (dm_copy **link = &mirror->spares; *link;) {

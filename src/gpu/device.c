@@ -89,6 +89,9 @@ dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t frame, uint64_
     }
     gpu->frame = frame;
     gpu->completed = completed;
+    if (gpu->may_restart_frames) {
+        dynmesh__renumber_copies(gpu);
+    }
     gpu->may_restart_frames = false;
     gpu->flushed = false;
     dynmesh__reap_copies(gpu);
@@ -132,8 +135,8 @@ dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *ho
 static bool fail_copy(dynmesh_mirror *mirror, void *handle) {
     dm_job *job = &mirror->job;
     if (job->copy && job->copy->handle == handle) {
-        dynmesh__round_drop(
-            mirror->group); // which leaves the copy as the front, a spare or retired
+        // This leaves the copy as the front, a spare or retired.
+        dynmesh__round_drop(mirror->group);
     }
     if (mirror->front && mirror->front->handle == handle) {
         dynmesh__lose_front(mirror);

@@ -210,6 +210,9 @@ void dynmesh__shelve_copy(dynmesh_mirror *mirror, dm_copy *copy);
 void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy);
 void dynmesh__reap_copies(dynmesh_gpu *gpu);
 
+// For when frames count from 1 again: no copy waits for one later than the current frame.
+void dynmesh__renumber_copies(dynmesh_gpu *gpu);
+
 // Retires the spares that were shelved before this flush, or that do not suit `target` if given.
 void dynmesh__prune_copies(dynmesh_mirror *mirror, uint64_t shelved_before,
                            const dynmesh_snapshot *target);
@@ -255,6 +258,9 @@ uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place);
 // Writes what the allowance lets it, and switches if that is all. DYNMESH_PENDING if it is not.
 dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowance *allowance,
                                   dynmesh_error *error);
+
+// Brings the group to its current versions, whatever that costs.
+dynmesh_status dynmesh__catch_up_group(dynmesh_group *group, dynmesh_error *error);
 
 bool dynmesh__round_started(const dynmesh_group *group);
 void dynmesh__round_drop(dynmesh_group *group);

@@ -88,14 +88,12 @@ static bool begin_turn(dm_flush *flush, const dm_turn *turn) {
 }
 
 static dynmesh_status run_turn(dm_flush *flush, const dm_turn *turn, bool in_place) {
-    dm_allowance allowance = {turn->urgent ? UINT64_MAX : flush->left, turn->may_overshoot, 0};
+    dm_allowance allowance = {flush->left, turn->may_overshoot, 0};
     dynmesh_error cause;
     dynmesh_status status = dynmesh__round_run(turn->group, in_place, &allowance, &cause);
-    if (!turn->urgent) {
-        bool overshot = allowance.spent > flush->left && status != DYNMESH_DEVICE_LOST;
-        flush->gpu->counters.debt += overshot ? allowance.spent - flush->left : 0;
-        flush->left = allowance.bytes;
-    }
+    bool overshot = allowance.spent > flush->left && status != DYNMESH_DEVICE_LOST;
+    flush->gpu->counters.debt += overshot ? allowance.spent - flush->left : 0;
+    flush->left = allowance.bytes;
     return note_outcome(flush, status, &cause);
 }
 
@@ -106,14 +104,18 @@ static void serve_small(dm_flush *flush) {
     bool passed_over = false;
     for (size_t i = 0; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
         dm_turn *turn = &flush->gpu->turns[i];
-        if (!turn->urgent && (flush->left == 0 || misses == DM_MAX_MISSES)) {
+        if (turn->urgent || flush->budget == UINT64_MAX) {
+            dynmesh_error cause;
+            (void)note_outcome(flush, dynmesh__catch_up_group(turn->group, &cause), &cause);
+            continue;
+        }
+        if (flush->left == 0 || misses == DM_MAX_MISSES) {
             break;
         }
         if (!begin_turn(flush, turn)) {
             continue;
         }
-        bool unlimited = turn->urgent || flush->budget == UINT64_MAX;
-        uint64_t cost = unlimited ? 0 : dynmesh__round_cost(turn->group, true);
+        uint64_t cost = dynmesh__round_cost(turn->group, true);
         if (cost <= flush->left) {
             (void)run_turn(flush, turn, true);
             continue;
@@ -151,18 +153,28 @@ static void serve_large(dm_flush *flush) {
     }
 }
 
+static void count_if_behind(const dynmesh_mirror *mirror) {
+    if (dynmesh__is_behind(mirror)) {
+        dynmesh_gpu_counters *counters = &mirror->gpu->counters;
+        uint64_t lag = mirror->behind_since ? mirror->gpu->flushes - mirror->behind_since + 1 : 1;
+        counters->mirrors_behind++;
+        counters->longest_lag = lag > counters->longest_lag ? lag : counters->longest_lag;
+    }
+}
+
 static void count_lag(const dm_flush *flush) {
-    dynmesh_gpu_counters *counters = &flush->gpu->counters;
-    counters->mirrors_behind = counters->longest_lag = 0;
+    dynmesh_gpu *gpu = flush->gpu;
+    gpu->counters.mirrors_behind = gpu->counters.longest_lag = 0;
+    if (flush->status == DYNMESH_DEVICE_LOST) { // those that were not queued are behind too
+        for (size_t i = 0; i < gpu->mirror_count; i++) {
+            count_if_behind(gpu->watches[i].mirror);
+        }
+        return;
+    }
     for (size_t i = 0; i < flush->turn_count; i++) {
-        for (const dynmesh_mirror *mirror = flush->gpu->turns[i].group->members; mirror;
+        for (const dynmesh_mirror *mirror = gpu->turns[i].group->members; mirror;
              mirror = mirror->next_member) {
-            if (dynmesh__is_behind(mirror)) {
-                uint64_t lag =
-                    mirror->behind_since ? flush->gpu->flushes - mirror->behind_since + 1 : 1;
-                counters->mirrors_behind++;
-                counters->longest_lag = lag > counters->longest_lag ? lag : counters->longest_lag;
-            }
+            count_if_behind(mirror);
         }
     }
 }

@@ -68,9 +68,10 @@ void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *versi
         mirror->shown_id = version->mesh_id;
         mirror->layout = version->layout;
         mirror->drawable.layout = &mirror->layout;
+        mirror->drawable.submeshes = mirror->submeshes;
         if (version->submesh_count) {
-            mirror->drawable.submeshes = memcpy(mirror->submeshes, version->submeshes,
-                                                version->submesh_count * sizeof(dynmesh_submesh));
+            memcpy(mirror->submeshes, version->submeshes,
+                   version->submesh_count * sizeof(dynmesh_submesh));
         }
     }
     const dynmesh_gpu_host *host = &mirror->gpu->host;

@@ -86,7 +86,7 @@ static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error)
                            target->submesh_count);
         }
         mirror->submeshes = room;
-        mirror->drawable.submeshes = mirror->drawable.submesh_count ? room : NULL;
+        mirror->drawable.submeshes = room;
     }
     mirror->job.written = !target_has_primitives(target);
     return mirror->job.written ? DYNMESH_OK : dynmesh__check_host_limits(mirror, target, error);
@@ -285,6 +285,12 @@ static dynmesh_status upload_group(dynmesh_group *group, dynmesh_error *error) {
     return status ? status : dynmesh__round_run(group, true, &DM_NO_LIMIT, error);
 }
 
+dynmesh_status dynmesh__catch_up_group(dynmesh_group *group, dynmesh_error *error) {
+    // A round that is under way may be for older versions.
+    dynmesh_status status = count_jobs(group) ? upload_group(group, error) : DYNMESH_OK;
+    return status ? status : upload_group(group, error);
+}
+
 dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
                                        dynmesh_error *error) {
     dynmesh_status status = DYNMESH_OK;
@@ -293,10 +299,7 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *u
         status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
     } else if (dynmesh__is_behind(mirror)) {
         uint64_t switches = mirror->switches;
-        if (count_jobs(mirror->group)) {
-            status = upload_group(mirror->group, error); // a flush had begun on older versions
-        }
-        status = status ? status : upload_group(mirror->group, error);
+        status = dynmesh__catch_up_group(mirror->group, error);
         uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
     } else if (mirror->needs_data) {
         status = DM_FAIL(error, DYNMESH_NEEDS_DATA,
