@@ -1,7 +1,8 @@
 // A recording GPU, for unit tests that have no graphics API.
 //
-// It keeps its copies in ordinary memory and logs every callback. Calls on a recorder, and on the
-// dynmesh_gpu that uses it, are made one at a time.
+// It keeps its copies in ordinary memory and logs every callback. It fails on cue, and refuses any
+// call that breaks the vtable's contract. Calls on a recorder, and on the dynmesh_gpu that uses it,
+// are made one at a time.
 #ifndef DYNMESH_TESTING_H
 #define DYNMESH_TESTING_H
 
@@ -43,7 +44,8 @@ typedef enum dynmesh_event_type {
     DYNMESH_EVENT_DESTROY = 2,
 } dynmesh_event_type;
 
-// A callback that succeeded. Only dynmesh makes these, so the struct can gain fields.
+// A create, write or destroy that succeeded. Only dynmesh makes these, so the struct can gain
+// fields.
 typedef struct dynmesh_event {
     dynmesh_event_type type;
     void *handle;
@@ -66,6 +68,37 @@ DYNMESH_API const dynmesh_event *dynmesh_recorder_event(const dynmesh_recorder *
 
 // Empties the log, which otherwise only grows. The copies stay.
 DYNMESH_API void dynmesh_recorder_clear(dynmesh_recorder *recorder);
+
+// DYNMESH_OK, or DYNMESH_BAD_ARGUMENT and what was wrong with the first callback that broke the
+// contract or the declared limits. Such a create or write touches nothing, and answers
+// DYNMESH_HOST_FAILED.
+DYNMESH_API dynmesh_status dynmesh_recorder_violation(const dynmesh_recorder *recorder,
+                                                      dynmesh_error *error);
+
+// Says that `frame` is being recorded, and that all up to `completed` have finished. Call it before
+// dynmesh_gpu_begin_frame, and with the two equal for an idle device, as dynmesh_gpu_destroy needs.
+// A recorder that is never told has no frames in flight.
+DYNMESH_API void dynmesh_recorder_set_frame(dynmesh_recorder *recorder, uint64_t frame,
+                                            uint64_t completed);
+
+// Draws, in the frame being recorded, the copy that `show` last named for each `mirror_user`. Those
+// copies are busy until the frame completes. Give each mirror its own `user` to have all checked.
+DYNMESH_API void dynmesh_recorder_draw(dynmesh_recorder *recorder);
+
+// Makes the nth create or write from now, counting from 1, give this answer: DYNMESH_RETRY,
+// DYNMESH_HOST_FAILED (a write fills its copy with junk) or DYNMESH_DEVICE_LOST. Each of the two
+// callbacks has one fault waiting at most, which this replaces. An `nth` of 0 cancels it.
+DYNMESH_API dynmesh_status dynmesh_recorder_inject(dynmesh_recorder *recorder,
+                                                   dynmesh_event_type callback, uint32_t nth,
+                                                   dynmesh_status answer, dynmesh_error *error);
+
+// Fills every copy with junk. The next create or write answers DYNMESH_DEVICE_LOST, unless a
+// destroy has said so first. From then on the old copies may only be destroyed, and new ones work.
+DYNMESH_API void dynmesh_recorder_lose_device(dynmesh_recorder *recorder);
+
+// Fills one copy with junk, as a late failure does: pass it on with dynmesh_gpu_report_failure.
+DYNMESH_API dynmesh_status dynmesh_recorder_corrupt(dynmesh_recorder *recorder, void *handle,
+                                                    dynmesh_error *error);
 
 // ---- The conformance kit -----------------------------------------------------------------------
 

@@ -1,52 +1,21 @@
 // The recording GPU.
-#include "../../include/dynmesh/testing.h"
-#include "../base/error.h"
+#include "recorder.h"
+
 #include "../base/memory.h"
 
 #include <string.h>
 
 #define DM_RECORDER_JUNK 0xFF // NaN as a float, and out of range as an index
 
-typedef struct dm_recorded_copy {
-    size_t starts[DYNMESH_MAX_ARRAYS + 1]; // of each array in `bytes`, then the total
-    unsigned char bytes[];
-} dm_recorded_copy;
-
-typedef struct dm_recorder_slot {
-    dm_recorded_copy *copy; // NULL once destroyed
-} dm_recorder_slot;
-
-struct dynmesh_recorder {
-    dynmesh_allocator allocator;
-    dynmesh_gpu_limits limits;
-    // A handle is a slot's number plus 1. Slots are not reused, so a dead handle is recognised.
-    dm_recorder_slot *slots;
-    size_t slot_count;
-    size_t slot_capacity;
-    size_t live_copies;
-    dynmesh_event *events;
-    size_t event_count;
-    size_t event_capacity;
-    uint64_t writes;
-};
+// ---- Copies -------------------------------------------------------------------------------------
 
 static dm_recorded_copy *recorder_find(const dynmesh_recorder *recorder, const void *handle) {
     uintptr_t slot = (uintptr_t)handle - 1;
     return slot < recorder->slot_count ? recorder->slots[slot].copy : NULL;
 }
 
-static dynmesh_status recorder_check_range(const dm_recorded_copy *copy, uint32_t array,
-                                           size_t offset, size_t size, dynmesh_error *error) {
-    if (!copy) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the handle names no copy that exists");
-    }
-    size_t room = array < DYNMESH_MAX_ARRAYS ? copy->starts[array + 1] - copy->starts[array] : 0;
-    if (room == 0 || offset > room || size > room - offset) {
-        return DM_FAIL_AT(error, DYNMESH_BAD_ARGUMENT, array, DYNMESH_NONE,
-                          "%zu bytes at %zu are outside the %zu of array %u", size, offset, room,
-                          array);
-    }
-    return DYNMESH_OK;
+static void recorder_spoil(dm_recorded_copy *copy) {
+    memset(copy->bytes, DM_RECORDER_JUNK, copy->starts[DYNMESH_MAX_ARRAYS]);
 }
 
 // A destroy cannot fail, so the log always has room for the destroy of each live copy.
@@ -65,19 +34,23 @@ static bool recorder_reserve_slot(dynmesh_recorder *recorder) {
     return slots != NULL;
 }
 
-static dm_recorded_copy *recorder_new_copy(const dynmesh_recorder *recorder, const size_t *sizes) {
-    size_t starts[DYNMESH_MAX_ARRAYS + 1] = {0};
+static dm_recorded_copy *recorder_new_copy(const dynmesh_recorder *recorder,
+                                           const dynmesh_gpu_create_args *args) {
+    dm_recorded_copy head = {.vertex_capacity = args->vertex_capacity,
+                             .index_capacity = args->index_capacity,
+                             .used_in = recorder->frame};
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        if (sizes[array] > SIZE_MAX / 2 - starts[array]) {
+        if (args->sizes[array] > SIZE_MAX / 2 - head.starts[array]) {
             return NULL;
         }
-        starts[array + 1] = starts[array] + sizes[array];
+        head.starts[array + 1] = head.starts[array] + args->sizes[array];
+        head.element_sizes[array] = dm_recorded_element_size(args->layout, array);
     }
-    size_t size = starts[DYNMESH_MAX_ARRAYS];
-    dm_recorded_copy *copy = dm_allocate(&recorder->allocator, sizeof *copy + size);
+    dm_recorded_copy *copy =
+        dm_allocate(&recorder->allocator, sizeof head + head.starts[DYNMESH_MAX_ARRAYS]);
     if (copy) {
-        memcpy(copy->starts, starts, sizeof starts);
-        memset(copy->bytes, DM_RECORDER_JUNK, size);
+        *copy = head;
+        recorder_spoil(copy);
     }
     return copy;
 }
@@ -88,11 +61,132 @@ static void recorder_free_copy(const dynmesh_recorder *recorder, dm_recorded_cop
     }
 }
 
+// ---- Frames -------------------------------------------------------------------------------------
+
+static dm_recorded_copy **recorder_bucket(dynmesh_recorder *recorder, const void *mirror_user) {
+    uint64_t hash = (uint64_t)(uintptr_t)mirror_user * 0x9E3779B97F4A7C15U;
+    return &recorder->shown[hash >> (64 - DM_RECORDER_BUCKET_BITS)];
+}
+
+static void recorder_hide(dynmesh_recorder *recorder, const void *mirror_user) {
+    dm_recorded_copy **link = recorder_bucket(recorder, mirror_user);
+    while (*link && (*link)->shown_by != mirror_user) {
+        link = &(*link)->next_shown;
+    }
+    if (*link) {
+        (*link)->shown = false;
+        *link = (*link)->next_shown;
+    }
+}
+
+void dynmesh_recorder_set_frame(dynmesh_recorder *recorder, uint64_t frame, uint64_t completed) {
+    if (recorder) {
+        recorder->frame = frame;
+        recorder->completed = completed;
+    }
+}
+
+void dynmesh_recorder_draw(dynmesh_recorder *recorder) {
+    for (size_t i = 0; recorder && i < 1U << DM_RECORDER_BUCKET_BITS; i++) {
+        for (dm_recorded_copy *copy = recorder->shown[i]; copy; copy = copy->next_shown) {
+            copy->drawn_in = copy->used_in = recorder->frame;
+        }
+    }
+}
+
+// ---- Faults -------------------------------------------------------------------------------------
+
+dynmesh_status dynmesh_recorder_inject(dynmesh_recorder *recorder, dynmesh_event_type callback,
+                                       uint32_t nth, dynmesh_status answer, dynmesh_error *error) {
+    if (!recorder) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "recorder is NULL");
+    }
+    if (callback != DYNMESH_EVENT_CREATE && callback != DYNMESH_EVENT_WRITE) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "only a create or a write can fail");
+    }
+    if (nth && answer != DYNMESH_RETRY && answer != DYNMESH_HOST_FAILED &&
+        answer != DYNMESH_DEVICE_LOST) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is not a fault that a host can answer",
+                       dynmesh_status_name(answer));
+    }
+    recorder->faults[callback] = (dm_recorder_fault){nth, answer};
+    return dm_succeed(error);
+}
+
+void dynmesh_recorder_lose_device(dynmesh_recorder *recorder) {
+    if (!recorder) {
+        return;
+    }
+    recorder->loss_unnoticed = true;
+    for (size_t i = 0; i < recorder->slot_count; i++) {
+        dm_recorded_copy *copy = recorder->slots[i].copy;
+        if (copy) {
+            copy->lost = true;
+            recorder_spoil(copy);
+        }
+    }
+}
+
+dynmesh_status dynmesh_recorder_corrupt(dynmesh_recorder *recorder, void *handle,
+                                        dynmesh_error *error) {
+    dm_recorded_copy *copy = recorder ? recorder_find(recorder, handle) : NULL;
+    if (!copy) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s",
+                       recorder ? "the handle names no copy that exists" : "recorder is NULL");
+    }
+    recorder_spoil(copy);
+    return dm_succeed(error);
+}
+
+// The fault that is due for this call, or DYNMESH_OK.
+static dynmesh_status recorder_take_fault(dynmesh_recorder *recorder, dynmesh_event_type callback,
+                                          dynmesh_error *error) {
+    dm_recorder_fault *fault = &recorder->faults[callback];
+    bool due = fault->countdown && --fault->countdown == 0;
+    if (due && fault->answer == DYNMESH_DEVICE_LOST) {
+        dynmesh_recorder_lose_device(recorder);
+    }
+    if (recorder->loss_unnoticed) {
+        recorder->loss_unnoticed = false;
+        return DM_FAIL(error, DYNMESH_DEVICE_LOST, "an injected fault");
+    }
+    return due ? DM_FAIL(error, fault->answer, "an injected fault") : DYNMESH_OK;
+}
+
+static dynmesh_status recorder_reject(dynmesh_recorder *recorder, const dynmesh_error *breach,
+                                      dynmesh_error *error) {
+    if (!recorder->violation.status) {
+        recorder->violation = *breach;
+    }
+    return DM_FAIL_AT(error, DYNMESH_HOST_FAILED, breach->array, breach->element, "%s",
+                      breach->message);
+}
+
+dynmesh_status dynmesh_recorder_violation(const dynmesh_recorder *recorder, dynmesh_error *error) {
+    if (!recorder) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "recorder is NULL");
+    }
+    if (error) {
+        *error = recorder->violation;
+    }
+    return recorder->violation.status ? recorder->violation.status : dm_succeed(error);
+}
+
+// ---- Callbacks ----------------------------------------------------------------------------------
+
 static dynmesh_status recorder_on_create(void *user, const dynmesh_gpu_create_args *args,
                                          void **handle, dynmesh_error *error) {
     dynmesh_recorder *recorder = user;
+    dynmesh_error breach;
+    if (dynmesh__judge_create(recorder, args, &breach)) {
+        return recorder_reject(recorder, &breach, error);
+    }
+    dynmesh_status fault = recorder_take_fault(recorder, DYNMESH_EVENT_CREATE, error);
+    if (fault) {
+        return fault;
+    }
     bool has_room = recorder_reserve_events(recorder, 2) && recorder_reserve_slot(recorder);
-    dm_recorded_copy *copy = has_room ? recorder_new_copy(recorder, args->sizes) : NULL;
+    dm_recorded_copy *copy = has_room ? recorder_new_copy(recorder, args) : NULL;
     if (!copy) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "the recorder is out of memory");
     }
@@ -112,15 +206,26 @@ static dynmesh_status recorder_on_write(void *user, const dynmesh_gpu_write_args
                                         dynmesh_error *error) {
     dynmesh_recorder *recorder = user;
     dm_recorded_copy *copy = recorder_find(recorder, args->handle);
+    dynmesh_error breach;
+    if (dynmesh__judge_write(recorder, copy, args, &breach)) {
+        return recorder_reject(recorder, &breach, error);
+    }
+    dynmesh_status fault = recorder_take_fault(recorder, DYNMESH_EVENT_WRITE, error);
+    if (fault == DYNMESH_HOST_FAILED) {
+        copy->used_in = recorder->frame;
+        recorder_spoil(copy);
+    }
+    if (fault) {
+        return fault;
+    }
     if (!recorder_reserve_events(recorder, args->range_count)) {
         return DM_FAIL(error, DYNMESH_RETRY, "the recorder is out of memory");
     }
     recorder->writes++;
+    copy->used_in = recorder->frame;
     for (uint32_t i = 0; i < args->range_count; i++) {
         const dynmesh_gpu_range *range = &args->ranges[i];
-        if (recorder_check_range(copy, range->array, range->offset, range->size, error)) {
-            return DYNMESH_HOST_FAILED;
-        }
+        copy->written_arrays |= 1U << range->array;
         memcpy(copy->bytes + copy->starts[range->array] + range->offset, range->data, range->size);
         recorder->events[recorder->event_count++] = (dynmesh_event){
             .type = DYNMESH_EVENT_WRITE,
@@ -139,9 +244,17 @@ static dynmesh_status recorder_on_write(void *user, const dynmesh_gpu_write_args
 static void recorder_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
     dynmesh_recorder *recorder = user;
     dm_recorded_copy *copy = recorder_find(recorder, args->handle);
+    dynmesh_error breach;
+    if (dynmesh__judge_destroy(recorder, copy, args->device_lost, &breach)) {
+        (void)recorder_reject(recorder, &breach, NULL);
+    }
     if (!copy) {
         return;
     }
+    if (copy->shown) {
+        recorder_hide(recorder, copy->shown_by);
+    }
+    recorder->loss_unnoticed = recorder->loss_unnoticed && !args->device_lost;
     recorder->events[recorder->event_count++] = (dynmesh_event){
         .type = DYNMESH_EVENT_DESTROY,
         .handle = args->handle,
@@ -153,6 +266,27 @@ static void recorder_on_destroy(void *user, const dynmesh_gpu_destroy_args *args
     recorder->live_copies--;
     recorder_free_copy(recorder, copy);
 }
+
+static void recorder_on_show(void *user, const dynmesh_gpu_show_args *args) {
+    dynmesh_recorder *recorder = user;
+    recorder_hide(recorder, args->mirror_user);
+    if (!args->drawable) {
+        return;
+    }
+    dm_recorded_copy *copy = recorder_find(recorder, args->drawable->handle);
+    dynmesh_error breach;
+    if (dynmesh__judge_show(recorder, copy, args->drawable, &breach)) {
+        (void)recorder_reject(recorder, &breach, NULL);
+    } else if (!copy->shown) {
+        dm_recorded_copy **bucket = recorder_bucket(recorder, args->mirror_user);
+        copy->shown = true;
+        copy->shown_by = args->mirror_user;
+        copy->next_shown = *bucket;
+        *bucket = copy;
+    }
+}
+
+// ---- The recorder -------------------------------------------------------------------------------
 
 dynmesh_status dynmesh_recorder_create(const dynmesh_recorder_desc *desc,
                                        dynmesh_recorder **recorder, dynmesh_error *error) {
@@ -196,6 +330,7 @@ dynmesh_gpu_host dynmesh_recorder_host(dynmesh_recorder *recorder) {
         .create = recorder_on_create,
         .write = recorder_on_write,
         .destroy = recorder_on_destroy,
+        .show = recorder_on_show,
         .user = recorder,
         .limits = recorder->limits,
     };
@@ -208,7 +343,10 @@ dynmesh_status dynmesh_recorder_read(const dynmesh_recorder *recorder, void *han
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", recorder ? "bytes" : "recorder");
     }
     const dm_recorded_copy *copy = recorder_find(recorder, handle);
-    if (recorder_check_range(copy, array, offset, size, error)) {
+    if (!copy) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the handle names no copy that exists");
+    }
+    if (dynmesh__judge_bytes(copy, array, offset, size, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     memcpy(bytes, copy->bytes + copy->starts[array] + offset, size);

@@ -90,8 +90,8 @@ TEST(every_mirror_returns_after_the_device_is_lost) {
     resize_mesh(t.mesh, 1000, 0);
     t.write_answer = DYNMESH_DEVICE_LOST;
     assert_status(rig_upload(&t), DYNMESH_DEVICE_LOST);
-    assert_log(&t, "cwddd");
-    for (size_t i = 2; i < 5; i++) {
+    assert_log(&t, "cddd");
+    for (size_t i = 1; i < 4; i++) {
         assert_true(dynmesh_recorder_event(t.recorder, i)->device_lost);
     }
     assert_null(dynmesh_mirror_drawable(t.mirror));
@@ -99,46 +99,9 @@ TEST(every_mirror_returns_after_the_device_is_lost) {
 
     t.write_answer = DYNMESH_OK;
     assert_ok(dynmesh_upload_if_dirty(bystander, NULL, NULL));
-    const dynmesh_snapshot *now = dynmesh_acquire(still);
-    rig_assert_shows(&t, bystander, now);
-    dynmesh_release(now);
+    rig_assert_current(&t, bystander, still);
     dynmesh_destroy(still);
     recover_and_close(&t, old, "cw");
-}
-
-static dynmesh_status random_answer(rng *r) {
-    const dynmesh_status faults[] = {DYNMESH_RETRY, DYNMESH_RETRY, DYNMESH_HOST_FAILED,
-                                     DYNMESH_DEVICE_LOST};
-    return random_one_in(r, 4) ? faults[random_below(r, COUNT_OF(faults))] : DYNMESH_OK;
-}
-
-TEST(under_random_faults_a_mirror_shows_one_whole_version_or_nothing) {
-    for (uint64_t seed = 0; seed < 40; seed++) {
-        rng r = {seed};
-        rig t;
-        rig_open(&t, make_mesh(random_layout(&r), 0, 0), (dynmesh_gpu_limits){.range_cost = 300});
-        const dynmesh_snapshot *shown = NULL;
-        for (int frame = 0; frame < 150; frame++) {
-            edit_at_random(t.mesh, &r);
-            t.create_answer = random_answer(&r);
-            t.write_answer = random_answer(&r);
-            t.heap.fail_at = random_one_in(&r, 3) ? t.heap.requests + 1 : 0;
-            dynmesh_status status = rig_upload(&t);
-            bool gone = dynmesh_mirror_version(t.mirror) == DYNMESH_NO_VERSION;
-            if (status == DYNMESH_OK || status == DYNMESH_DEVICE_LOST ||
-                (status == DYNMESH_HOST_FAILED && gone)) {
-                dynmesh_release(shown);
-                shown = status == DYNMESH_OK ? dynmesh_acquire(t.mesh) : NULL;
-            }
-            if (shown) {
-                rig_assert_shows(&t, t.mirror, shown);
-            } else {
-                assert_null(dynmesh_mirror_drawable(t.mirror));
-            }
-        }
-        dynmesh_release(shown);
-        rig_close(&t);
-    }
 }
 
 // The heap fails once, so whatever failed must work the second time.
@@ -219,7 +182,6 @@ int main(void) {
             a_failed_replacement_keeps_the_old_version_drawn_and_gives_the_hosts_reason),
         cmocka_unit_test(a_host_with_no_room_for_a_smaller_copy_keeps_the_large_one),
         cmocka_unit_test(every_mirror_returns_after_the_device_is_lost),
-        cmocka_unit_test(under_random_faults_a_mirror_shows_one_whole_version_or_nothing),
         cmocka_unit_test(every_allocation_can_fail),
         cmocka_unit_test(a_callers_mistake_is_named),
         cmocka_unit_test(the_recorder_holds_junk_and_refuses_reads_outside_a_live_copy),

@@ -3,7 +3,16 @@ scene_dep = declare_dependency(
   dependencies: [dynmesh_dep, test_dep],
 )
 
-foreach name : ['upload', 'faults']
-  program = executable('test-gpu-' + name, name + '.c', 'rig.c', dependencies: scene_dep)
-  test(name, program, suite: 'gpu')
+rig_library = static_library('test-rig', 'rig.c', 'world.c', dependencies: scene_dep)
+
+foreach name : [
+  'upload', 'faults', 'recorder', 'budget', 'frames', 'sources', 'frustum', 'simulation',
+]
+  program = executable(
+    'test-gpu-' + name,
+    name + '.c',
+    link_with: rig_library,
+    dependencies: [scene_dep, threads_dep],
+  )
+  test(name, program, suite: 'gpu', timeout: 180)
 endforeach

@@ -1,72 +1,41 @@
 #include "gpu/rig.h"
 
-static size_t element_size(const dynmesh_layout *layout, uint32_t array) {
-    return array == DYNMESH_INDICES ? (size_t)layout->index_format : layout->strides[array];
-}
-
 static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
                                 dynmesh_error *error) {
     rig *t = user;
+    t->callbacks++;
     assert_string_equal(args->name, "rock");
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        uint32_t capacity = array == DYNMESH_INDICES ? args->index_capacity : args->vertex_capacity;
-        size_t size = args->sizes[array];
-        assert_int_equal(size, capacity * element_size(args->layout, array));
-        assert_int_equal(size == 0, element_size(args->layout, array) == 0);
-        assert_int_equal(size % 4, 0);
-        assert_true(size <= t->inner.limits.max_buffer_size || !t->inner.limits.max_buffer_size);
-    }
     if (t->create_answer) {
         memcpy(error->message, "no room", sizeof "no room");
         return t->create_answer;
     }
-    assert_ok(t->inner.create(t->inner.user, args, handle, error));
-    t->live_copies++;
-    return DYNMESH_OK;
-}
-
-static void check_ranges(const rig *t, const dynmesh_gpu_write_args *args) {
-    size_t total = 0;
-    for (uint32_t i = 0; i < args->range_count; i++) {
-        const dynmesh_gpu_range *range = &args->ranges[i];
-        assert_int_equal(range->offset, range->first * element_size(args->layout, range->array));
-        assert_int_equal(range->size, range->count * element_size(args->layout, range->array));
-        assert_true(range->size > 0 && range->size % 4 == 0 && range->offset % 4 == 0);
-        if (i > 0 && range[-1].array >= range->array) {
-            assert_int_equal(range[-1].array, range->array);
-            size_t end = range[-1].offset + range[-1].size;
-            assert_true(end < range->offset && end + t->inner.limits.range_cost <= range->offset);
-        }
-        total += range->size;
-    }
-    assert_true(total > 0 && total == args->size);
-}
-
-// Leaves the copy as undefined as a failed write may.
-static void spoil(const rig *t, dynmesh_gpu_write_args args) {
-    const uint32_t junk = 0xDEADBEEF;
-    args.ranges = &(dynmesh_gpu_range){.size = sizeof junk, .data = &junk};
-    args.range_count = 1;
-    assert_ok(t->inner.write(t->inner.user, &args, NULL));
+    dynmesh_status status = t->inner.create(t->inner.user, args, handle, error);
+    t->live_copies += status == DYNMESH_OK;
+    return status;
 }
 
 static dynmesh_status on_write(void *user, const dynmesh_gpu_write_args *args,
                                dynmesh_error *error) {
     rig *t = user;
-    check_ranges(t, args);
-    assert_ptr_equal(args->drawable->handle, args->handle);
-    if (t->write_answer == DYNMESH_OK) {
-        assert_ok(t->inner.write(t->inner.user, args, error));
-    } else if (t->write_answer != DYNMESH_RETRY) {
-        spoil(t, *args);
+    t->callbacks++;
+    if (t->write_answer) {
+        bool known = t->write_answer == DYNMESH_RETRY || t->write_answer == DYNMESH_DEVICE_LOST;
+        assert_ok(dynmesh_recorder_inject(t->recorder, DYNMESH_EVENT_WRITE, 1,
+                                          known ? t->write_answer : DYNMESH_HOST_FAILED, NULL));
     }
-    return t->write_answer;
+    dynmesh_status status = t->inner.write(t->inner.user, args, error);
+    return t->write_answer ? t->write_answer : status;
+}
+
+static void on_show(void *user, const dynmesh_gpu_show_args *args) {
+    rig *t = user;
+    t->callbacks++;
+    t->inner.show(t->inner.user, args);
 }
 
 static void on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
     rig *t = user;
-    char byte;
-    assert_ok(dynmesh_recorder_read(t->recorder, args->handle, 0, 0, 1, &byte, NULL));
+    t->callbacks++;
     t->inner.destroy(t->inner.user, args);
     t->live_copies--;
 }
@@ -78,7 +47,7 @@ void rig_open(rig *t, dynmesh_mesh *mesh, dynmesh_gpu_limits limits) {
     assert_ok(dynmesh_recorder_create(&recorder, &t->recorder, NULL));
     t->inner = dynmesh_recorder_host(t->recorder);
     dynmesh_gpu_desc desc = {
-        .host = {on_create, on_write, on_destroy, .user = t, .limits = t->inner.limits},
+        .host = {on_create, on_write, on_destroy, on_show, .user = t, .limits = t->inner.limits},
         .allocator = heap_allocator(&t->heap),
     };
     assert_ok(dynmesh_gpu_create(&desc, &t->gpu, NULL));
@@ -87,7 +56,12 @@ void rig_open(rig *t, dynmesh_mesh *mesh, dynmesh_gpu_limits limits) {
 
 void rig_close(rig *t) {
     dynmesh_destroy(t->mesh);
+    for (size_t i = 0; i < t->added_count; i++) {
+        dynmesh_destroy(t->added[i]);
+    }
+    dynmesh_recorder_set_frame(t->recorder, t->frame, t->frame);
     dynmesh_gpu_destroy(t->gpu);
+    assert_no_violation(t->recorder);
     dynmesh_recorder_destroy(t->recorder);
     assert_int_equal(t->live_copies, 0);
     assert_heap_empty(&t->heap);
@@ -104,19 +78,73 @@ dynmesh_status rig_upload(rig *t) {
     return status;
 }
 
-static void read_recorder(void *user, void *handle, uint32_t array, size_t size, void *bytes) {
-    assert_ok(dynmesh_recorder_read(user, handle, array, 0, size, bytes, NULL));
+dynmesh_status rig_frame(rig *t, size_t budget) {
+    uint64_t completed = t->frame > t->in_flight ? t->frame - t->in_flight : 0;
+    dynmesh_recorder_clear(t->recorder);
+    dynmesh_recorder_set_frame(t->recorder, ++t->frame, completed);
+    assert_ok(dynmesh_gpu_begin_frame(t->gpu, t->frame, completed, NULL));
+    dynmesh_status status = dynmesh_gpu_flush(t->gpu, budget, &t->error);
+    assert_status(t->error.status, status);
+    dynmesh_recorder_draw(t->recorder);
+    assert_no_violation(t->recorder);
+    return status;
+}
+
+dynmesh_mirror *rig_add(rig *t, uint32_t vertex_count, dynmesh_mesh **mesh) {
+    require(t->added_count < COUNT_OF(t->added));
+    *mesh = make_mesh((dynmesh_layout){.primitive = DYNMESH_POINTS}, vertex_count, 0);
+    t->added[t->added_count++] = *mesh;
+    return make_mirror(t->gpu, *mesh);
+}
+
+uint64_t rig_bytes(const rig *t) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < dynmesh_recorder_event_count(t->recorder); i++) {
+        const dynmesh_event *event = dynmesh_recorder_event(t->recorder, i);
+        bytes += event->type == DYNMESH_EVENT_WRITE ? event->size : 0;
+    }
+    return bytes;
+}
+
+void assert_no_violation(const dynmesh_recorder *recorder) {
+    dynmesh_error error;
+    if (dynmesh_recorder_violation(recorder, &error)) {
+        FAIL("%s", error.message);
+    }
+}
+
+dynmesh_edit *paint(dynmesh_mesh *mesh, uint32_t count, float x) {
+    dynmesh_edit *edit = begin_edit(mesh);
+    float *positions = dynmesh_edit_write_vertices(edit, 0, 0, count);
+    require(positions);
+    for (size_t i = 0; i < count; i++) {
+        positions[3 * i] = x;
+    }
+    return edit;
+}
+
+void repaint(dynmesh_mesh *mesh, uint32_t count, float x) {
+    assert_ok(dynmesh_edit_commit(paint(mesh, count, x), NULL));
+}
+
+void read_recorder(void *recorder, void *handle, uint32_t array, size_t size, void *bytes) {
+    assert_ok(dynmesh_recorder_read(recorder, handle, array, 0, size, bytes, NULL));
 }
 
 void rig_assert_shows(const rig *t, const dynmesh_mirror *mirror, const dynmesh_snapshot *version) {
     assert_shows(mirror, version, read_recorder, t->recorder);
 }
 
+void rig_assert_current(const rig *t, const dynmesh_mirror *mirror, dynmesh_mesh *mesh) {
+    const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+    rig_assert_shows(t, mirror, now);
+    dynmesh_release(now);
+    assert_ok(dynmesh_mirror_status(mirror));
+}
+
 void rig_sync(rig *t) {
     assert_ok(rig_upload(t));
-    const dynmesh_snapshot *now = dynmesh_acquire(t->mesh);
-    rig_assert_shows(t, t->mirror, now);
-    dynmesh_release(now);
+    rig_assert_current(t, t->mirror, t->mesh);
 }
 
 void assert_log(const rig *t, const char *expected) {
