@@ -1,0 +1,115 @@
+// What the demo and the tests share: Ogre on OpenGL, and a mesh that is mirrored into it.
+#ifndef EXAMPLES_OGRE_STAGE_HPP
+#define EXAMPLES_OGRE_STAGE_HPP
+
+#include <OgreCamera.h>
+#include <OgreImage.h>
+#include <OgreLogManager.h>
+#include <OgreMaterialManager.h>
+#include <OgreRenderWindow.h>
+#include <OgreRoot.h>
+#include <OgreSceneManager.h>
+#include <OgreViewport.h>
+
+#include "host.hpp"
+
+#include <stdexcept>
+
+inline void check(dynmesh_status status, const dynmesh_error &error) {
+    if (status != DYNMESH_OK) {
+        throw std::runtime_error(error.message);
+    }
+}
+
+// A mesh, and its mirror on a device of its own. `object` must outlive it.
+class Model {
+  public:
+    Model(const dynmesh_desc &desc, DynamicMesh &object, const dynmesh_gpu_host &host) {
+        dynmesh_error error;
+        dynmesh_mesh *mesh = nullptr;
+        check(dynmesh_create(&desc, &mesh, &error), error);
+        mesh_.reset(mesh);
+
+        dynmesh_gpu_desc gpu_desc{};
+        gpu_desc.host = host;
+        dynmesh_gpu *gpu = nullptr;
+        check(dynmesh_gpu_create(&gpu_desc, &gpu, &error), error);
+        gpu_.reset(gpu);
+
+        dynmesh_mirror_desc mirror_desc{};
+        mirror_desc.mesh = mesh;
+        mirror_desc.user = &object;
+        dynmesh_mirror *mirror = nullptr; // it ends with the device
+        check(dynmesh_mirror_create(gpu, &mirror_desc, &mirror, &error), error);
+    }
+
+    dynmesh_mesh *mesh() const {
+        return mesh_.get();
+    }
+
+    void flush() const {
+        dynmesh_error error;
+        check(dynmesh_gpu_flush(gpu_.get(), 0, &error), error);
+    }
+
+  private:
+    std::unique_ptr<dynmesh_mesh, void (*)(dynmesh_mesh *)> mesh_{nullptr, dynmesh_destroy};
+    std::unique_ptr<dynmesh_gpu, void (*)(dynmesh_gpu *)> gpu_{nullptr, dynmesh_gpu_destroy};
+};
+
+// A window, and a camera that looks along -z at the origin.
+class Stage {
+  public:
+    Stage(unsigned width, unsigned height, const Ogre::ColourValue &background) {
+        logs_.createLog("ogre", true, false, true); // to neither the terminal nor a file
+        root_ = std::make_unique<Ogre::Root>("", "", "");
+        root_->loadPlugin(OGRE_PLUGIN_FOLDER "/RenderSystem_GL");
+        root_->loadPlugin(OGRE_PLUGIN_FOLDER "/Codec_STBI");
+        root_->setRenderSystem(root_->getAvailableRenderers().at(0));
+        root_->initialise(false);
+        const Ogre::NameValuePairList settings{{"vsync", "true"}};
+        window_ = root_->createRenderWindow("dynmesh in Ogre", width, height, false, &settings);
+        scene_ = root_->createSceneManager();
+
+        Ogre::Camera *camera = scene_->createCamera("camera");
+        camera->setNearClipDistance(0.1F);
+        camera->setAutoAspectRatio(true);
+        add(*camera).setPosition(0, 0, 3);
+        window_->addViewport(camera)->setBackgroundColour(background);
+    }
+
+    Ogre::SceneManager &scene() const {
+        return *scene_;
+    }
+
+    Ogre::SceneNode &add(Ogre::MovableObject &object) const {
+        Ogre::SceneNode *node = scene_->getRootSceneNode()->createChildSceneNode();
+        node->attachObject(&object);
+        return *node;
+    }
+
+    static Ogre::MaterialPtr material(const Ogre::String &name) {
+        return Ogre::MaterialManager::getSingleton().create(name, Ogre::RGN_DEFAULT);
+    }
+
+    void draw() const {
+        root_->renderOneFrame();
+    }
+
+    // Draws once more without swapping, because a swap leaves the back buffer undefined.
+    Ogre::Image picture() const {
+        Ogre::Image image(Ogre::PF_BYTE_RGB, window_->getWidth(), window_->getHeight());
+        const Ogre::PixelBox pixels = image.getPixelBox();
+        window_->update(false);
+        window_->copyContentsToMemory(pixels, pixels);
+        return image;
+    }
+
+  private:
+    Ogre::LogManager logs_;
+    std::unique_ptr<Ogre::Root> root_;
+    Ogre::RenderWindow *window_;
+    Ogre::SceneManager *scene_;
+};
+
+#endif

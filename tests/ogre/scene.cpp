@@ -1,0 +1,202 @@
+// The Ogre host on a real render system, judged by the pixels that Ogre draws.
+#include "stage.hpp"
+
+#include <dynmesh/testing.h>
+
+#include <array>
+#include <string>
+
+extern "C" {
+#include "support/test.h"
+
+// Keeps the driver loaded: once it is gone, all that its globals point at looks leaked.
+int dlclose(void *) {
+    return 0;
+}
+}
+
+namespace {
+
+const Stage *stage;
+std::vector<Ogre::MaterialPtr> materials; // red, then green
+
+// Two squares side by side around `x`, as four triangles with no shared vertices.
+std::vector<float> squares_at(float x) {
+    std::vector<float> xyz;
+    for (const float left : {x - 0.8F, x + 0.1F}) {
+        const float right = left + 0.7F;
+        xyz.insert(xyz.end(), {left, -0.4F, 0, right, -0.4F, 0, left, 0.4F, 0});
+        xyz.insert(xyz.end(), {right, -0.4F, 0, right, 0.4F, 0, left, 0.4F, 0});
+    }
+    return xyz;
+}
+
+struct Squares {
+    DynamicMesh object{materials};
+    std::unique_ptr<Model> model;
+
+    Squares(float x, dynmesh_index_format format, const dynmesh_gpu_host &host = ogre_host()) {
+        const std::vector<float> xyz = squares_at(x);
+        // The indices put the right-hand square first, so a draw that ignored them would differ.
+        const std::array<uint16_t, 12> narrow{6, 7, 8, 9, 10, 11, 0, 1, 2, 3, 4, 5};
+        const std::vector<uint32_t> wide(narrow.begin(), narrow.end());
+        dynmesh_desc desc{};
+        desc.layout.index_format = format;
+        desc.vertices[0] = xyz.data();
+        desc.vertex_count = 12;
+        desc.indices = narrow.data();
+        if (format != DYNMESH_INDEX_16) {
+            desc.indices = format == DYNMESH_INDEX_32 ? wide.data() : nullptr;
+        }
+        desc.index_count = desc.indices ? 12 : 0;
+        stage->add(object);
+        model = std::make_unique<Model>(desc, object, host);
+    }
+
+    void move_to(float x) const {
+        assert_ok(dynmesh_update_vertices(model->mesh(), 0, squares_at(x).data(), 12, nullptr));
+    }
+
+    template <typename Change> void edit(Change change) const {
+        dynmesh_edit *open = nullptr;
+        assert_ok(dynmesh_edit_begin(model->mesh(), &open, nullptr));
+        assert_ok(change(open));
+        assert_ok(dynmesh_edit_commit(open, nullptr));
+    }
+
+    // The colours across the middle row, a letter for each run: r, g, or . for the background.
+    std::string look() const {
+        model->flush();
+        stage->draw();
+        const Ogre::Image image = stage->picture();
+        std::string runs;
+        for (size_t x = 0; x < image.getWidth(); x++) {
+            const Ogre::ColourValue colour = image.getColourAt(x, image.getHeight() / 2, 0);
+            const char letter = colour == Ogre::ColourValue::Red     ? 'r'
+                                : colour == Ogre::ColourValue::Green ? 'g'
+                                : colour == Ogre::ColourValue::Blue  ? '.'
+                                                                     : '?';
+            if (runs.empty() || runs.back() != letter) {
+                runs += letter;
+            }
+        }
+        return runs;
+    }
+};
+
+#define assert_looks(squares, runs) assert_string_equal((squares).look().c_str(), runs)
+
+dynmesh_status read_buffer(void *, void *handle, uint32_t array, size_t size, void *bytes,
+                           dynmesh_error *) {
+    static_cast<const OgreCopy *>(handle)->buffer(array).readData(0, size, bytes);
+    return DYNMESH_OK;
+}
+
+TEST(the_host_passes_the_conformance_kit) {
+    dynmesh_conformance_desc desc{};
+    desc.host = ogre_host();
+    desc.read = read_buffer;
+    dynmesh_error error;
+    if (dynmesh_check_conformance(&desc, &error) != DYNMESH_OK) {
+        FAIL("%s", error.message);
+    }
+}
+
+TEST(a_mesh_deformed_from_outside_the_view_into_it_is_drawn) {
+    const Squares squares(50, DYNMESH_INDEX_16);
+    assert_looks(squares, ".");
+    squares.move_to(0);
+    assert_looks(squares, ".r.r.");
+    squares.move_to(-50);
+    assert_looks(squares, ".");
+}
+
+// Passes on everything but the bounds, which stay those of squares_at(50).
+void show_with_stale_bounds(void *user, const dynmesh_gpu_show_args *args) {
+    dynmesh_gpu_show_args stale = *args;
+    dynmesh_drawable drawable{};
+    if (args->drawable != nullptr) {
+        drawable = *args->drawable;
+        drawable.bounds = {{49.2F, -0.4F, 0}, {50.8F, 0.4F, 0}};
+        stale.drawable = &drawable;
+    }
+    ogre_host().show(user, &stale);
+}
+
+TEST(the_same_mesh_is_culled_if_its_bounds_are_not_fed) {
+    dynmesh_gpu_host host = ogre_host();
+    host.show = show_with_stale_bounds;
+    const Squares squares(50, DYNMESH_INDEX_16, host);
+    assert_looks(squares, ".");
+    squares.move_to(0);
+    assert_looks(squares, ".");
+}
+
+TEST(counts_are_followed_and_an_emptied_mesh_disappears) {
+    const Squares squares(0, DYNMESH_INDEX_NONE);
+    assert_looks(squares, ".r.r.");
+    squares.edit([](dynmesh_edit *edit) { return dynmesh_edit_resize(edit, 6, 0); });
+    assert_looks(squares, ".r.");
+    squares.edit([](dynmesh_edit *edit) { return dynmesh_edit_resize(edit, 0, 0); });
+    assert_looks(squares, ".");
+    squares.edit([](dynmesh_edit *edit) { return dynmesh_edit_resize(edit, 12, 0); });
+    squares.move_to(0);
+    assert_looks(squares, ".r.r.");
+}
+
+TEST(submeshes_take_their_materials_with_every_index_format) {
+    for (const auto format : {DYNMESH_INDEX_NONE, DYNMESH_INDEX_16, DYNMESH_INDEX_32}) {
+        const Squares squares(0, format);
+        assert_looks(squares, ".r.r.");
+        squares.edit([](dynmesh_edit *edit) {
+            const dynmesh_submesh halves[] = {{0, 6, 0, {}, {}}, {6, 6, 1, {}, {}}};
+            return dynmesh_edit_set_submeshes(edit, halves, 2);
+        });
+        assert_looks(squares, format == DYNMESH_INDEX_NONE ? ".r.g." : ".g.r.");
+    }
+}
+
+TEST(a_layout_that_the_host_cannot_declare_is_refused_with_a_reason) {
+    const std::vector<float> xyz = squares_at(0);
+    dynmesh_desc desc{};
+    desc.layout.position.scale[0] = 2;
+    desc.vertices[0] = xyz.data();
+    desc.vertex_count = 12;
+    DynamicMesh object(materials);
+    dynmesh_error error{};
+    try {
+        Model(desc, object, ogre_host()).flush();
+    } catch (const std::runtime_error &problem) {
+        std::string(problem.what()).copy(error.message, sizeof error.message - 1);
+    }
+    assert_says(error, "positions must be floats, with no scale or bias");
+}
+
+void add_material(const Ogre::String &name, const Ogre::ColourValue &colour) {
+    materials.push_back(Stage::material(name));
+    materials.back()->setSelfIllumination(colour); // the scene has no light
+}
+
+} // namespace
+
+int main() try {
+    const Stage only_stage(128, 128, Ogre::ColourValue::Blue);
+    stage = &only_stage;
+    add_material("red", Ogre::ColourValue::Red);
+    add_material("green", Ogre::ColourValue::Green);
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(the_host_passes_the_conformance_kit),
+        cmocka_unit_test(a_mesh_deformed_from_outside_the_view_into_it_is_drawn),
+        cmocka_unit_test(the_same_mesh_is_culled_if_its_bounds_are_not_fed),
+        cmocka_unit_test(counts_are_followed_and_an_emptied_mesh_disappears),
+        cmocka_unit_test(submeshes_take_their_materials_with_every_index_format),
+        cmocka_unit_test(a_layout_that_the_host_cannot_declare_is_refused_with_a_reason),
+    };
+    const int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
+    materials.clear();
+    stage = nullptr;
+    return failures;
+} catch (const std::exception &problem) {
+    print_error("%s\n", problem.what());
+    return EXIT_FAILURE;
+}
