@@ -58,6 +58,9 @@ static bool might_show(const world *w, const seat *s, const dynmesh_snapshot *ve
     return drawable->vertex_count == version->vertex_count &&
            drawable->index_count == version->index_count &&
            drawable->submesh_count == version->submesh_count &&
+           drawable->layout->index_format == version->layout.index_format &&
+           !memcmp(drawable->layout->strides, version->layout.strides,
+                   sizeof version->layout.strides) &&
            copy_holds(w, drawable->handle, version);
 }
 
