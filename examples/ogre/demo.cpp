@@ -2,6 +2,7 @@
 #include "stage.hpp"
 
 #include <OgreLight.h>
+#include <stb_image_write.h>
 
 extern "C" {
 #include "../common/options.h"
@@ -15,7 +16,7 @@ namespace {
 const char *const help = "Usage: ogre-demo [--frames N] [--png FILE]\n"
                          "Draws a rippling sheet with Ogre, in an X11 window.\n"
                          "  --frames N  stop after N frames (default: 600)\n"
-                         "  --png FILE  save the last frame; the name must end in .png\n";
+                         "  --png FILE  save the last frame\n";
 
 constexpr uint32_t cells = 128; // along each edge
 constexpr uint32_t side = cells + 1;
@@ -95,8 +96,15 @@ Ogre::MaterialPtr glossy(const Ogre::String &name, const Ogre::ColourValue &colo
     return material;
 }
 
-void run(const options &given) {
-    const Stage stage(960, 600, Ogre::ColourValue(0.09F, 0.1F, 0.13F));
+// Ogre 1.12.10's own PNG codec frees memory from malloc with delete[].
+void save(const Ogre::Image &image, const std::string &path) {
+    if (!stbi_write_png(path.c_str(), static_cast<int>(image.getWidth()),
+                        static_cast<int>(image.getHeight()), 3, image.getData(), 0)) {
+        throw std::runtime_error("cannot write '" + path + "'");
+    }
+}
+
+void run(const Stage &stage, const options &given) {
     stage.scene().setAmbientLight(Ogre::ColourValue(0.2F, 0.2F, 0.24F));
     stage.add(*stage.scene().createLight()).setPosition(-3, 3, 2);
 
@@ -115,7 +123,7 @@ void run(const options &given) {
         stage.draw();
     }
     if (given.png != nullptr) {
-        stage.picture().save(given.png);
+        save(stage.picture(), given.png);
     }
 }
 
@@ -128,7 +136,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     try {
-        run(given);
+        const Stage stage(960, 600, Ogre::ColourValue(0.09F, 0.1F, 0.13F));
+        with_plain_errors([&] { run(stage, given); });
     } catch (const std::exception &problem) {
         complain("%s", problem.what());
         return EXIT_FAILURE;

@@ -113,7 +113,7 @@ dynmesh_status on_write(void *, const dynmesh_gpu_write_args *args, dynmesh_erro
         const auto &copy = *static_cast<const OgreCopy *>(args->handle);
         for (uint32_t i = 0; i < args->range_count; i++) {
             const dynmesh_gpu_range &range = args->ranges[i];
-            copy.buffer(range.array).writeData(range.offset, range.size, range.data);
+            buffer_of(copy, range.array).writeData(range.offset, range.size, range.data);
         }
     });
 }
@@ -152,11 +152,11 @@ dynmesh_gpu_host ogre_host() {
     return host;
 }
 
-Ogre::HardwareBuffer &OgreCopy::buffer(uint32_t array) const {
+Ogre::HardwareBuffer &buffer_of(const OgreCopy &copy, uint32_t array) {
     if (array == DYNMESH_INDICES) {
-        return *indices;
+        return *copy.indices;
     }
-    return *vertices.vertexBufferBinding->getBuffer(static_cast<uint16_t>(array));
+    return *copy.vertices.vertexBufferBinding->getBuffer(static_cast<uint16_t>(array));
 }
 
 // ---- The scene object --------------------------------------------------------------------------

@@ -18,9 +18,9 @@ dynmesh_gpu_host ogre_host();
 struct OgreCopy {
     Ogre::VertexData vertices;
     Ogre::HardwareIndexBufferSharedPtr indices; // null if the layout has none
-
-    Ogre::HardwareBuffer &buffer(uint32_t array) const;
 };
+
+Ogre::HardwareBuffer &buffer_of(const OgreCopy &copy, uint32_t array);
 
 // Draws one mirror: give its address as dynmesh_mirror_desc.user, and attach it to a scene node.
 // It must outlive the mirror.

@@ -5,7 +5,9 @@ ogre_dep = dependency(
   required: get_option('ogre'),
   include_type: 'system',
 )
-have_ogre = ogre_dep.found() and add_languages('cpp', native: false, required: get_option('ogre'))
+ogre_stb_dep = dependency('stb', required: get_option('ogre'), include_type: 'system')
+have_ogre = ogre_dep.found() and ogre_stb_dep.found()
+have_ogre = have_ogre and add_languages('cpp', native: false, required: get_option('ogre'))
 
 if have_ogre
   ogre_options = ['cpp_std=c++17']
@@ -16,6 +18,7 @@ if have_ogre
       dependencies: [dynmesh_dep, ogre_dep],
       override_options: ogre_options,
     ),
+    sources: get_option('b_sanitize').contains('address') ? files('keep_loaded.c') : [],
     compile_args: '-DOGRE_PLUGIN_FOLDER="@0@"'.format(ogre_dep.get_variable('plugindir')),
     include_directories: '.',
     dependencies: [dynmesh_dep, ogre_dep],
@@ -23,7 +26,7 @@ if have_ogre
   ogre_demo = executable(
     'ogre-demo',
     ['demo.cpp', '../common/options.c', '../common/support.c'],
-    dependencies: ogre_host_dep,
+    dependencies: [ogre_host_dep, ogre_stb_dep],
     override_options: ogre_options,
   )
 endif

@@ -21,6 +21,15 @@ inline void check(dynmesh_status status, const dynmesh_error &error) {
     }
 }
 
+// An Ogre exception points into the plugin that threw it, so it must end before its Stage does.
+template <typename Work> void with_plain_errors(Work work) {
+    try {
+        work();
+    } catch (const Ogre::Exception &problem) {
+        throw std::runtime_error(problem.getDescription());
+    }
+}
+
 // A mesh, and its mirror on a device of its own. `object` must outlive it.
 class Model {
   public:
@@ -63,12 +72,7 @@ class Stage {
     Stage(unsigned width, unsigned height, const Ogre::ColourValue &background) {
         logs_.createLog("ogre", true, false, true); // to neither the terminal nor a file
         root_ = std::make_unique<Ogre::Root>("", "", "");
-        root_->loadPlugin(OGRE_PLUGIN_FOLDER "/RenderSystem_GL");
-        root_->loadPlugin(OGRE_PLUGIN_FOLDER "/Codec_STBI");
-        root_->setRenderSystem(root_->getAvailableRenderers().at(0));
-        root_->initialise(false);
-        const Ogre::NameValuePairList settings{{"vsync", "true"}};
-        window_ = root_->createRenderWindow("dynmesh in Ogre", width, height, false, &settings);
+        with_plain_errors([&] { open_window(width, height); });
         scene_ = root_->createSceneManager();
 
         Ogre::Camera *camera = scene_->createCamera("camera");
@@ -106,9 +110,17 @@ class Stage {
     }
 
   private:
+    void open_window(unsigned width, unsigned height) {
+        root_->loadPlugin(OGRE_PLUGIN_FOLDER "/RenderSystem_GL");
+        root_->setRenderSystem(root_->getAvailableRenderers().at(0));
+        root_->initialise(false);
+        const Ogre::NameValuePairList settings{{"vsync", "true"}};
+        window_ = root_->createRenderWindow("dynmesh in Ogre", width, height, false, &settings);
+    }
+
     Ogre::LogManager logs_;
     std::unique_ptr<Ogre::Root> root_;
-    Ogre::RenderWindow *window_;
+    Ogre::RenderWindow *window_ = nullptr;
     Ogre::SceneManager *scene_;
 };
 

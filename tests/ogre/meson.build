@@ -8,6 +8,8 @@ if have_ogre and not meson.is_cross_build()
       override_options: ogre_options,
     )
     # Alone, because two xvfb-run at once can pick the same display.
-    test('scene', xvfb_run, args: ['-a', program], suite: 'ogre', is_parallel: false, timeout: 120)
+    foreach name, command : {'scene': [program], 'demo': [files('demo.sh'), ogre_demo]}
+      test(name, xvfb_run, args: ['-a', command], suite: 'ogre', is_parallel: false, timeout: 120)
+    endforeach
   endif
 endif

@@ -8,11 +8,6 @@
 
 extern "C" {
 #include "support/test.h"
-
-// Keeps the driver loaded: once it is gone, all that its globals point at looks leaked.
-int dlclose(void *) {
-    return 0;
-}
 }
 
 namespace {
@@ -31,10 +26,8 @@ std::vector<float> squares_at(float x) {
     return xyz;
 }
 
-struct Squares {
-    DynamicMesh object{materials};
-    std::unique_ptr<Model> model;
-
+class Squares {
+  public:
     Squares(float x, dynmesh_index_format format, const dynmesh_gpu_host &host = ogre_host()) {
         const std::vector<float> xyz = squares_at(x);
         // The indices put the right-hand square first, so a draw that ignored them would differ.
@@ -49,24 +42,24 @@ struct Squares {
             desc.indices = format == DYNMESH_INDEX_32 ? wide.data() : nullptr;
         }
         desc.index_count = desc.indices ? 12 : 0;
-        stage->add(object);
-        model = std::make_unique<Model>(desc, object, host);
+        stage->add(object_);
+        model_ = std::make_unique<Model>(desc, object_, host);
     }
 
     void move_to(float x) const {
-        assert_ok(dynmesh_update_vertices(model->mesh(), 0, squares_at(x).data(), 12, nullptr));
+        assert_ok(dynmesh_update_vertices(model_->mesh(), 0, squares_at(x).data(), 12, nullptr));
     }
 
     template <typename Change> void edit(Change change) const {
         dynmesh_edit *open = nullptr;
-        assert_ok(dynmesh_edit_begin(model->mesh(), &open, nullptr));
+        assert_ok(dynmesh_edit_begin(model_->mesh(), &open, nullptr));
         assert_ok(change(open));
         assert_ok(dynmesh_edit_commit(open, nullptr));
     }
 
     // The colours across the middle row, a letter for each run: r, g, or . for the background.
     std::string look() const {
-        model->flush();
+        model_->flush();
         stage->draw();
         const Ogre::Image image = stage->picture();
         std::string runs;
@@ -82,13 +75,17 @@ struct Squares {
         }
         return runs;
     }
+
+  private:
+    DynamicMesh object_{materials};
+    std::unique_ptr<Model> model_;
 };
 
 #define assert_looks(squares, runs) assert_string_equal((squares).look().c_str(), runs)
 
 dynmesh_status read_buffer(void *, void *handle, uint32_t array, size_t size, void *bytes,
                            dynmesh_error *) {
-    static_cast<const OgreCopy *>(handle)->buffer(array).readData(0, size, bytes);
+    buffer_of(*static_cast<const OgreCopy *>(handle), array).readData(0, size, bytes);
     return DYNMESH_OK;
 }
 
