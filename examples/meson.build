@@ -1,3 +1,8 @@
+# For every program that loads a graphics driver, tests too.
+keep_loaded_dep = declare_dependency(
+  sources: get_option('b_sanitize').contains('address') ? files('common/keep_loaded.c') : [],
+)
+
 probe_exe = executable('probe', 'probe.c', dependencies: dynmesh_dep)
 
 examples_option = get_option('examples').require(

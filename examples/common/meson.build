@@ -16,5 +16,5 @@ examples_common_dep = declare_dependency(
     dependencies: examples_deps,
   ),
   include_directories: '.',
-  dependencies: examples_deps,
+  dependencies: [examples_deps, keep_loaded_dep],
 )

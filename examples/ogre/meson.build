@@ -18,10 +18,9 @@ if have_ogre
       dependencies: [dynmesh_dep, ogre_dep],
       override_options: ogre_options,
     ),
-    sources: get_option('b_sanitize').contains('address') ? files('keep_loaded.c') : [],
     compile_args: '-DOGRE_PLUGIN_FOLDER="@0@"'.format(ogre_dep.get_variable('plugindir')),
     include_directories: '.',
-    dependencies: [dynmesh_dep, ogre_dep],
+    dependencies: [dynmesh_dep, ogre_dep, keep_loaded_dep],
   )
   ogre_demo = executable(
     'ogre-demo',

@@ -23,6 +23,7 @@ typedef struct dynmesh_group dynmesh_group;
 // One whole version as it is on the GPU: all that culling and drawing need.
 typedef struct dynmesh_drawable {
     void *handle; // the copy, as the create callback named it
+    uint64_t mesh_id;
     uint64_t version;
     uint32_t vertex_count;
     uint32_t index_count;

@@ -119,7 +119,8 @@ typedef struct dynmesh_conformance_desc {
 
 // Drives a host through everything that an uploader may ask of it within its limits, and reads the
 // results back. If it breaks a rule, returns DYNMESH_HOST_FAILED with a message that begins with
-// the rule's name, such as "rule partial-write:", and says what was seen. Destroys what it creates.
+// the rule's name, such as "rule partial-write:", and says what was seen. Destroys what it creates,
+// between frames. `mirror_user` is NULL. The limits must allow 16 vertices and 512 bytes.
 DYNMESH_API dynmesh_status dynmesh_check_conformance(const dynmesh_conformance_desc *desc,
                                                      dynmesh_error *error);
 

@@ -68,7 +68,6 @@ struct dynmesh_mirror {
     // Its version is the mirror's, even when it has no handle. It is ahead of the front copy's
     // while the mesh has no primitives, since such versions are not sent.
     dynmesh_drawable drawable;
-    uint64_t shown_id;
     uint64_t switches;
     dm_copy *front;
     dm_copy *spares;
@@ -166,6 +165,7 @@ static inline bool dm_has_primitives(const dynmesh_layout *layout, uint32_t vert
 static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version,
                                               const dm_copy *copy) {
     return (dynmesh_drawable){.handle = copy ? copy->handle : NULL,
+                              .mesh_id = version->mesh_id,
                               .version = version->version,
                               .vertex_count = version->vertex_count,
                               .index_count = version->index_count,

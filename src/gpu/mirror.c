@@ -7,7 +7,7 @@
 // ---- State -------------------------------------------------------------------------------------
 
 static bool shows_version(const dynmesh_mirror *mirror, uint64_t version) {
-    return mirror->shown_id == mirror->source_id && mirror->drawable.version == version;
+    return mirror->drawable.mesh_id == mirror->source_id && mirror->drawable.version == version;
 }
 
 bool dynmesh__is_behind(const dynmesh_mirror *mirror) {
@@ -65,7 +65,6 @@ void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *versi
     if (version) {
         // With the mirror's own layout and submeshes, so that it pins no snapshot.
         mirror->drawable = dm_drawable_of(version, mirror->front);
-        mirror->shown_id = version->mesh_id;
         mirror->layout = version->layout;
         mirror->drawable.layout = &mirror->layout;
         mirror->drawable.submeshes = mirror->submeshes;

@@ -46,7 +46,7 @@ void dynmesh__round_drop(dynmesh_group *group) {
 // Takes over `current`, the version of the mirror's mesh if it has one.
 static void pin_target(dynmesh_mirror *mirror, const dynmesh_snapshot *current) {
     const dynmesh_snapshot *target = current ? current : dynmesh_retain(mirror->aim);
-    if (target && target->mesh_id == mirror->shown_id &&
+    if (target && target->mesh_id == mirror->drawable.mesh_id &&
         target->version == mirror->drawable.version) {
         dynmesh_release(target);
     } else {

@@ -14,7 +14,7 @@ bench_deps = [dynmesh_dep, math_dep, bench_assimp_dep]
 bench_sources = []
 if bench_gl_deps[0].found() and bench_gl_deps[1].found() and bench_gl_deps[2].found()
   bench_args += '-DBENCH_HAS_GL'
-  bench_deps += bench_gl_deps
+  bench_deps += [bench_gl_deps, keep_loaded_dep]
   bench_sources += files('../gl/context.c')
 endif
 

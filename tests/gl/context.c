@@ -1,14 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "gl/context.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
-
-// Mesa's globals look like leaks once its driver has been unloaded, so nothing is.
-int dlclose(void *handle) {
-    (void)handle;
-    return 0;
-}
 
 static EGLContext open_context(EGLDisplay display, bool es) {
     const EGLint core[] = {EGL_CONTEXT_MAJOR_VERSION,

@@ -10,7 +10,7 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
     sources: files('context.c', 'device.c'),
     # With no driver the tests are skipped, unless they were asked for.
     compile_args: '-DCONTEXT_REQUIRED=@0@'.format(gl_tests.enabled().to_int()),
-    dependencies: [dynmesh_gl_dep, scene_dep, gl_test_deps],
+    dependencies: [dynmesh_gl_dep, scene_dep, gl_test_deps, keep_loaded_dep],
   )
   gl_painter_dep = declare_dependency(sources: files('painter.c'), dependencies: gl_device_dep)
 

@@ -1,14 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 #include "vulkan/lab.h"
 
-#include <dlfcn.h>
-
-// Mesa's globals look like leaks once its driver has been unloaded, so nothing is.
-int dlclose(void *handle) {
-    (void)handle;
-    return 0;
-}
-
 // The layer leaks some of its own records, and their stack traces stop at C++'s allocator, which
 // neither the library nor these tests call.
 const char *__lsan_default_suppressions(void);

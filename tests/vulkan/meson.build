@@ -15,7 +15,7 @@ if glslang.found()
     )
   endforeach
 
-  vulkan_test_deps = [dynmesh_vulkan_dep, vulkan_loader_dep, test_dep]
+  vulkan_test_deps = [dynmesh_vulkan_dep, vulkan_loader_dep, test_dep, keep_loaded_dep]
   vulkan_painter_dep = declare_dependency(
     link_with: static_library(
       'test-vulkan-painter',

@@ -1,6 +1,5 @@
 #include "webgpu/device.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 #if __has_include(<webgpu/wgpu.h>)
@@ -11,12 +10,6 @@
 
 // Meson's code for a skipped test.
 enum { SKIPPED = 77 };
-
-// Mesa's globals look like leaks once its driver has been unloaded, so nothing is.
-int dlclose(void *handle) {
-    (void)handle;
-    return 0;
-}
 
 // The callbacks only take notes, since a failing assertion cannot jump over Rust's frames.
 // wgpu-native answers requests for adapters and devices before it returns.

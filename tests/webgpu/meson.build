@@ -1,7 +1,7 @@
 webgpu_painter_dep = dependency('', required: false)
 
 if dynmesh_webgpu_dep.found()
-  webgpu_test_deps = [dynmesh_webgpu_dep, scene_dep]
+  webgpu_test_deps = [dynmesh_webgpu_dep, scene_dep, keep_loaded_dep]
   webgpu_painter_dep = declare_dependency(
     link_with: static_library(
       'test-webgpu',
