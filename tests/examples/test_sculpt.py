@@ -83,7 +83,7 @@ class SculptCase(unittest.TestCase):
         self.assertEqual((summary["frames"], summary["refusals"]), (frames, 0))
         return summary, Picture(self.folder / "out.png")
 
-    def check_sculpting(self, *model):
+    def check_sculpting(self, *model, share=1 / 3):
         first, before = self.draw(1, *model)
         self.assertEqual(first["commits"], 0)
         self.assertEqual(first["uploaded"], first["whole"])
@@ -93,7 +93,7 @@ class SculptCase(unittest.TestCase):
         self.assertGreater(last["commits"], 0)
         self.assertGreater(last["uploaded"], first["uploaded"])
         sent, whole = (last[key] - first[key] for key in ("uploaded", "whole"))
-        self.assertLess(sent, whole / 3)
+        self.assertLess(sent, whole * share)
         self.assertTrue(0.001 < before.difference(after) < 0.2, before.difference(after))
         return last, after
 
@@ -116,7 +116,8 @@ class RealModels(SculptCase):
         self.check_sculpting(BUNNY)
 
     def test_a_gltf_of_many_meshes_is_sculpted(self):
-        summary, _ = self.check_sculpting(ENGINE)
+        # Meshes that switch together are each sent whole once more, to a hidden copy.
+        summary, _ = self.check_sculpting(ENGINE, share=0.75)
         self.assertGreater(summary["meshes"], 30)
 
     def test_points_lines_strips_and_fans_are_drawn(self):

@@ -138,7 +138,6 @@ void assert_shows(const dynmesh_mirror *mirror, const dynmesh_snapshot *version,
         return;
     }
     require(drawable);
-    assert_int_equal(drawable->mesh_id, version->mesh_id);
     assert_int_equal(drawable->version, version->version);
     assert_int_equal(drawable->vertex_count, version->vertex_count);
     assert_int_equal(drawable->index_count, version->index_count);

@@ -58,6 +58,7 @@ TEST(a_mirror_that_lets_go_frees_the_mesh_and_needs_data_after_a_loss) {
     }
     assert_heap_empty(&heap);
     rig_assert_current(&t, t.mirror, t.mesh);
+    uint64_t chunk_id = dynmesh_mirror_drawable(t.mirror)->mesh_id;
 
     dynmesh_gpu_report_lost(t.gpu);
     assert_ok(rig_frame(&t, 0));
@@ -68,6 +69,10 @@ TEST(a_mirror_that_lets_go_frees_the_mesh_and_needs_data_after_a_loss) {
     dynmesh_mirror_set_mesh(t.mirror, t.mesh);
     assert_int_equal(dynmesh_gpu_get_counters(t.gpu).mirrors_needing_data, 0);
     rig_sync(&t);
+    const dynmesh_snapshot *twin = dynmesh_acquire(t.mesh);
+    require(dynmesh_mirror_drawable(t.mirror)->mesh_id == twin->mesh_id &&
+            twin->mesh_id != chunk_id);
+    dynmesh_release(twin);
     rig_close(&t);
 }
 
