@@ -2,6 +2,8 @@ library_sources = []
 subdir('base')
 subdir('mesh')
 subdir('gpu')
+subdir('query')
+subdir('normals')
 subdir('testing')
 
 library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
@@ -38,6 +40,7 @@ meson.override_dependency('dynmesh', dynmesh_dep)
 install_headers(
   '../include/dynmesh/dynmesh.h',
   '../include/dynmesh/gpu.h',
+  '../include/dynmesh/query.h',
   '../include/dynmesh/testing.h',
   subdir: 'dynmesh',
 )

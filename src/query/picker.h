@@ -1,0 +1,113 @@
+// A picker: a four-way tree of boxes over triangles.
+//
+// 1. Between syncs, each slot's box is exactly that of the triangles below it.
+// 2. Each triangle is in one lane of one leaf, and each of its corners is in its vertex's list.
+// 3. No path from the root passes more than DM_TREE_DEPTH nodes.
+// 4. A sync allocates all that it needs before it changes anything.
+#ifndef DYNMESH_QUERY_PICKER_H
+#define DYNMESH_QUERY_PICKER_H
+
+#include "../../include/dynmesh/query.h"
+#include "../base/bits.h"
+#include "../base/error.h"
+#include "../base/memory.h"
+
+#define DM_TREE_DEPTH 100U
+// Enough for a walk that pops one child and pushes up to four.
+#define DM_TREE_STACK (3U * DM_TREE_DEPTH + 4U)
+
+// A child is a node's number, a leaf's number with this bit, or DYNMESH_NONE.
+#define DM_LEAF 0x80000000U
+
+// A "slot" is a node's number times 4, plus which of its children. Two cache lines.
+typedef struct dm_node {
+    // planes[axis] is each child's minimum, and planes[3 + axis] its maximum. An empty slot has
+    // FLT_MAX and -FLT_MAX, so it overlaps nothing finite.
+    float planes[6][4];
+    uint32_t children[4];
+    uint32_t slot; // where it hangs; DYNMESH_NONE for the root. In the free list, the next.
+    float cost;    // the summed areas of all the boxes below it
+    float built;   // cost over its own area, when it was built
+    uint8_t dirty; // a bit per child whose box is out of date
+    uint8_t worn;  // a bit per child with a node, at or below it, that wants repair
+    uint8_t height;
+} dm_node;
+
+// Up to four triangles, packed into the first lanes. An unused lane's triangle is DYNMESH_NONE, and
+// its corners are all one vertex of lane 0. One cache line.
+typedef struct dm_leaf {
+    uint32_t corners[3][4];
+    uint32_t triangles[4];
+} dm_leaf;
+
+// Items of one size, with a free list through them.
+typedef struct dm_pool {
+    void *items;
+    uint32_t capacity;
+    uint32_t used; // ever
+    uint32_t live;
+    uint32_t free; // the first, or DYNMESH_NONE
+} dm_pool;
+
+// All that a build replaces.
+typedef struct dm_index {
+    uint32_t root; // a node; DYNMESH_NONE before the first sync
+    dm_pool nodes;
+    dm_pool leaves;
+    uint32_t *leaf_slots; // per leaf, where it hangs
+    uint32_t vertex_count, vertex_capacity;
+    float *positions;       // xyz per vertex, and a float more so that any can be loaded as four
+    uint32_t *first_corner; // per vertex, the head of its list of corners (3t + c), or DYNMESH_NONE
+    uint32_t triangle_count, triangle_capacity;
+    uint32_t *next_corner; // per corner
+    uint32_t *places;      // per triangle, its leaf times 4, plus its lane
+} dm_index;
+
+struct dynmesh_picker {
+    dm_index index;
+    uint64_t mesh_id;
+    uint64_t version;
+    dynmesh_range *submeshes; // in triangles
+    uint32_t submesh_count;
+    size_t submesh_capacity;
+    bool submeshes_sorted; // and disjoint
+    int64_t repair_credit;
+    dynmesh_allocator allocator;
+    dynmesh_picker_counters counters;
+};
+
+static inline dm_node *dm_node_at(const dm_index *index, uint32_t node) {
+    return (dm_node *)index->nodes.items + node;
+}
+
+// Takes a child, or a leaf's number.
+static inline dm_leaf *dm_leaf_at(const dm_index *index, uint32_t child) {
+    return (dm_leaf *)index->leaves.items + (child & ~DM_LEAF);
+}
+
+static inline const float *dm_position_at(const dm_index *index, uint32_t vertex) {
+    return index->positions + (size_t)vertex * 3;
+}
+
+// ---- picker.c: for every query ----
+
+// The first submesh that holds the triangle, or DYNMESH_NONE.
+uint32_t dynmesh__submesh_of(const dynmesh_picker *picker, uint32_t triangle);
+
+// Makes `hit` a miss, then refuses a NULL `picker` or `hit`.
+dynmesh_status dynmesh__begin_hit(const dynmesh_picker *picker, dynmesh_hit *hit,
+                                  dynmesh_error *error);
+
+// Fills in a hit on a leaf's lane. `towards` is the normal, of length 1, if the triangle has no area.
+void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint32_t lane,
+                         const double weights[3], double distance, const double towards[3],
+                         dynmesh_hit *hit);
+
+// Refuses `count` floats unless all are finite, naming them.
+dynmesh_status dynmesh__check_finite(const float *values, uint32_t count, const char *name,
+                                     dynmesh_error *error);
+
+// Turns a max_distance of 0 or infinity into FLT_MAX, and refuses NaN and negative ones.
+dynmesh_status dynmesh__settle_reach(const float *max_distance, float *reach, dynmesh_error *error);
+
+#endif
