@@ -67,6 +67,7 @@ struct dynmesh_picker {
     dm_index index;
     uint64_t mesh_id;
     uint64_t version;
+    bool indexed;
     dynmesh_range *submeshes; // in triangles
     uint32_t submesh_count;
     size_t submesh_capacity;

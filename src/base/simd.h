@@ -1,0 +1,95 @@
+// Four floats at a time, on SSE2, NEON or neither. Nothing here needs alignment, and nothing is
+// defined for NaN.
+#ifndef DYNMESH_BASE_SIMD_H
+#define DYNMESH_BASE_SIMD_H
+
+#include "bits.h"
+
+#if defined(__SSE2__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#include <emmintrin.h>
+
+typedef __m128 dm_f4;
+
+#define dm_f4_load _mm_loadu_ps
+#define dm_f4_store _mm_storeu_ps
+#define dm_f4_all _mm_set1_ps
+#define dm_f4_add _mm_add_ps
+#define dm_f4_sub _mm_sub_ps
+#define dm_f4_mul _mm_mul_ps
+#define dm_f4_min _mm_min_ps
+#define dm_f4_max _mm_max_ps
+#define dm_f4_of _mm_setr_ps
+
+// A bit for each lane in which a <= b.
+DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
+    return (uint32_t)_mm_movemask_ps(_mm_cmple_ps(a, b));
+}
+#elif (defined(__aarch64__) && defined(__ARM_NEON)) || defined(_M_ARM64)
+#include <arm_neon.h>
+
+typedef float32x4_t dm_f4;
+
+#define dm_f4_load vld1q_f32
+#define dm_f4_store vst1q_f32
+#define dm_f4_all vdupq_n_f32
+#define dm_f4_add vaddq_f32
+#define dm_f4_sub vsubq_f32
+#define dm_f4_mul vmulq_f32
+#define dm_f4_min vminq_f32
+#define dm_f4_max vmaxq_f32
+
+DM_SPECIALISED dm_f4 dm_f4_of(float a, float b, float c, float d) {
+    const float lanes[4] = {a, b, c, d};
+    return vld1q_f32(lanes);
+}
+
+DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
+    const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(vcleq_f32(a, b), vld1q_u32(bits)));
+}
+#else
+typedef struct dm_f4 {
+    float lanes[4];
+} dm_f4;
+
+DM_SPECIALISED dm_f4 dm_f4_of(float a, float b, float c, float d) {
+    return (dm_f4){{a, b, c, d}};
+}
+
+DM_SPECIALISED dm_f4 dm_f4_all(float value) {
+    return dm_f4_of(value, value, value, value);
+}
+
+DM_SPECIALISED dm_f4 dm_f4_load(const float *from) {
+    return dm_f4_of(from[0], from[1], from[2], from[3]);
+}
+
+DM_SPECIALISED void dm_f4_store(float *to, dm_f4 value) {
+    memcpy(to, value.lanes, sizeof value.lanes);
+}
+
+#define DM_F4_LANEWISE(name, expression)                                                           \
+    DM_SPECIALISED dm_f4 name(dm_f4 a, dm_f4 b) {                                                  \
+        for (int i = 0; i < 4; i++) {                                                              \
+            float x = a.lanes[i];                                                                  \
+            float y = b.lanes[i];                                                                  \
+            a.lanes[i] = (expression);                                                             \
+        }                                                                                          \
+        return a;                                                                                  \
+    }
+DM_F4_LANEWISE(dm_f4_add, x + y)
+DM_F4_LANEWISE(dm_f4_sub, x - y)
+DM_F4_LANEWISE(dm_f4_mul, (x) * (y))
+DM_F4_LANEWISE(dm_f4_min, x < y ? x : y)
+DM_F4_LANEWISE(dm_f4_max, x > y ? x : y)
+
+DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
+    uint32_t bits = 0;
+    for (int i = 0; i < 4; i++) {
+        bits |= (uint32_t)(a.lanes[i] <= b.lanes[i]) << i;
+    }
+    return bits;
+}
+#endif
+
+#endif

@@ -1,0 +1,269 @@
+// Building a tree from the top down, by the surface area heuristic over bins.
+#include "tree.h"
+
+#define DM_BINS 16U
+// After this many levels, runs are simply halved, which bounds the depth.
+#define DM_BUILD_LEVELS 32U
+#define DM_REPAIR_LEVELS 12U
+
+typedef struct dm_builder {
+    const dynmesh_allocator *allocator; // NULL if the room has been reserved
+    dm_index *index;
+    const dynmesh_snapshot *mesh;
+    uint32_t levels;
+    bool has_nodes; // some pieces are nodes
+} dm_builder;
+
+// Pieces that will share a slot.
+typedef struct dm_cluster {
+    dm_piece *pieces;
+    uint32_t count;
+    dm_box box;
+} dm_cluster;
+
+typedef struct dm_bin {
+    dm_box box;
+    uint32_t count;
+} dm_bin;
+
+static dm_cluster cluster_of(dm_piece *pieces, uint32_t count) {
+    dm_cluster cluster = {pieces, count, dm_box_empty()};
+    for (uint32_t i = 0; i < count; i++) {
+        cluster.box = dm_box_join(cluster.box, dm_piece_box(&pieces[i]));
+    }
+    return cluster;
+}
+
+// Sorts pieces into bins by their centres along one axis.
+typedef struct dm_binning {
+    uint32_t axis;
+    uint32_t last;
+    float start, scale; // of min + max
+} dm_binning;
+
+DM_SPECIALISED uint32_t bin_of(const dm_binning *binning, const dm_piece *piece) {
+    float at =
+        (piece->min[binning->axis] + piece->max[binning->axis] - binning->start) * binning->scale;
+    at = at > 0 ? at : 0;
+    return (uint32_t)(at < (float)binning->last ? at : (float)binning->last);
+}
+
+typedef struct dm_cut {
+    dm_binning binning;
+    uint32_t first_right; // bin; 0 if there is no cut
+    uint32_t left_count;
+    float cost;
+    dm_box left, right;
+} dm_cut;
+
+// Counts whole leaves, so that cuts tend to fill them.
+DM_SPECIALISED float side_cost(dm_box box, uint32_t count) {
+    uint32_t leaves = (count + 3) / 4;
+    return dm_box_area(box) * (float)leaves;
+}
+
+static void try_cuts(const dm_cluster *cluster, dm_binning binning, dm_cut *best) {
+    dm_bin bins[DM_BINS];
+    for (uint32_t b = 0; b <= binning.last; b++) {
+        bins[b] = (dm_bin){dm_box_empty(), 0};
+    }
+    for (uint32_t i = 0; i < cluster->count; i++) {
+        dm_bin *bin = &bins[bin_of(&binning, &cluster->pieces[i])];
+        bin->box = dm_box_join(bin->box, dm_piece_box(&cluster->pieces[i]));
+        bin->count++;
+    }
+    dm_box rights[DM_BINS];
+    rights[binning.last] = bins[binning.last].box;
+    for (uint32_t b = binning.last - 1; b > 0; b--) {
+        rights[b] = dm_box_join(rights[b + 1], bins[b].box);
+    }
+    dm_box left = dm_box_empty();
+    uint32_t count = 0;
+    for (uint32_t b = 1; b <= binning.last; b++) {
+        left = dm_box_join(left, bins[b - 1].box);
+        count += bins[b - 1].count;
+        if (bins[b - 1].count == 0 || count == cluster->count) {
+            continue;
+        }
+        float cost = side_cost(left, count) + side_cost(rights[b], cluster->count - count);
+        if (cost < best->cost) {
+            *best = (dm_cut){binning, b, count, cost, left, rights[b]};
+        }
+    }
+}
+
+static dm_binning binning_between(uint32_t axis, float low, float high, uint32_t count) {
+    uint32_t bins = dm_min(DM_BINS, count < 8 ? 8 : count);
+    return (dm_binning){axis, bins - 1, low,
+                        high - low > FLT_MIN * 32 ? (float)bins / (high - low) : 0};
+}
+
+// Tries the box's longest axis. If large pieces hide where the
+// centres differ, it looks at the centres themselves.
+static dm_cut find_cut(const dm_cluster *cluster) {
+    dm_cut best = {.cost = FLT_MAX};
+    float min[4];
+    float max[4];
+    dm_f4_store(min, cluster->box.min);
+    dm_f4_store(max, cluster->box.max);
+    uint32_t longest = max[1] - min[1] > max[0] - min[0];
+    longest = max[2] - min[2] > max[longest] - min[longest] ? 2 : longest;
+    try_cuts(cluster, binning_between(longest, 2 * min[longest], 2 * max[longest], cluster->count),
+             &best);
+    for (uint32_t axis = 0; axis < 3 && !best.first_right; axis++) {
+        float low = FLT_MAX;
+        float high = -FLT_MAX;
+        for (uint32_t i = 0; i < cluster->count; i++) {
+            float centre = cluster->pieces[i].min[axis] + cluster->pieces[i].max[axis];
+            low = centre < low ? centre : low;
+            high = centre > high ? centre : high;
+        }
+        try_cuts(cluster, binning_between(axis, low, high, cluster->count), &best);
+    }
+    return best;
+}
+
+// A compiler may round bin_of differently here, so this says whether it split as was counted.
+static void partition_pieces(const dm_cluster *cluster, const dm_cut *cut, bool *as_counted) {
+    dm_piece *left = cluster->pieces;
+    dm_piece *right = left + cluster->count;
+    while (left < right) {
+        if (bin_of(&cut->binning, left) < cut->first_right) {
+            left++;
+        } else if (bin_of(&cut->binning, right - 1) >= cut->first_right) {
+            right--;
+        } else {
+            const dm_piece held = *left;
+            *left++ = *--right;
+            *right = held;
+        }
+    }
+    *as_counted = left == cluster->pieces + cut->left_count;
+}
+
+// Leaves one side in `cluster`, and returns the other.
+static dm_cluster split_cluster(dm_cluster *cluster, bool by_area) {
+    const dm_cluster whole = *cluster;
+    const dm_cut cut = by_area ? find_cut(cluster) : (dm_cut){.first_right = 0};
+    bool as_counted = false;
+    if (cut.first_right) {
+        partition_pieces(cluster, &cut, &as_counted);
+    }
+    if (as_counted) {
+        *cluster = (dm_cluster){whole.pieces, cut.left_count, cut.left};
+        return (dm_cluster){whole.pieces + cut.left_count, whole.count - cut.left_count, cut.right};
+    }
+    uint32_t half = whole.count > 4 ? (whole.count + 7) / 8 * 4 : whole.count / 2;
+    *cluster = cluster_of(whole.pieces, half);
+    return cluster_of(whole.pieces + half, whole.count - half);
+}
+
+// Whether it is one leaf's triangles, or one node.
+static bool is_final(const dm_builder *builder, const dm_cluster *cluster) {
+    bool final = cluster->count <= 4;
+    for (uint32_t i = 0; builder->has_nodes && final && i < cluster->count; i++) {
+        final = cluster->count == 1 || !(cluster->pieces[i].what & DM_PIECE_NODE);
+    }
+    return final;
+}
+
+static uint32_t make_final_child(const dm_builder *builder, const dm_cluster *cluster) {
+    if (cluster->pieces[0].what & DM_PIECE_NODE) {
+        return cluster->pieces[0].what & ~DM_PIECE_NODE;
+    }
+    uint32_t leaf = dynmesh__new_leaf(builder->index);
+    for (uint32_t lane = 0; lane < cluster->count; lane++) {
+        dynmesh__fill_lane(builder->index, leaf, lane, builder->mesh, cluster->pieces[lane].what);
+    }
+    return leaf;
+}
+
+// Splits the largest cluster until there are four, or all are final.
+static uint32_t split_in_four(const dm_builder *builder, dm_cluster clusters[4], bool by_area) {
+    for (uint32_t count = 1; count < 4; count++) {
+        uint32_t largest = DYNMESH_NONE;
+        float most = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            if (!is_final(builder, &clusters[i])) {
+                float size = by_area ? dm_box_area(clusters[i].box) : (float)clusters[i].count;
+                if (largest == DYNMESH_NONE || size > most) {
+                    largest = i;
+                    most = size;
+                }
+            }
+        }
+        if (largest == DYNMESH_NONE) {
+            return count;
+        }
+        clusters[count] = split_cluster(&clusters[largest], by_area);
+    }
+    return 4;
+}
+
+// Fills a node that has no children.
+static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster all, uint32_t level) {
+    dm_index *index = builder->index;
+    dm_cluster clusters[4] = {all};
+    uint32_t count = all.count ? split_in_four(builder, clusters, level < builder->levels) : 0;
+    if (builder->allocator && !dynmesh__reserve_tree(builder->allocator, index, 4, 4)) {
+        return false;
+    }
+    // Siblings are made before their children, so that they lie together.
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t child = is_final(builder, &clusters[i]) ? make_final_child(builder, &clusters[i])
+                                                         : dynmesh__new_node(index);
+        dynmesh__hang(index, number * 4 + i, child, clusters[i].box);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_final(builder, &clusters[i]) &&
+            !build_node(builder, dm_node_at(index, number)->children[i], clusters[i], level + 1)) {
+            return false;
+        }
+    }
+    (void)dynmesh__sum_up(index, dm_node_at(index, number), true);
+    return true;
+}
+
+void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t node,
+                      dm_piece *pieces, uint32_t count) {
+    const dm_builder builder = {NULL, index, mesh, DM_REPAIR_LEVELS, true};
+    (void)build_node(&builder, node, cluster_of(pieces, count), 0);
+}
+
+static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
+                       dm_index *index, dm_piece *pieces, uint32_t count) {
+    // Enough for the usual tree, with some left for repairs and additions.
+    if (!dynmesh__reserve_vertices(allocator, index, mesh->vertex_count) ||
+        !dynmesh__reserve_triangles(allocator, index, count) ||
+        !dynmesh__reserve_tree(allocator, index, count / 7 + 5, count / 3 + 4)) {
+        return false;
+    }
+    index->vertex_count = mesh->vertex_count;
+    index->triangle_count = count;
+    if (mesh->vertex_count) {
+        dynmesh_decode_positions(&mesh->layout, mesh->vertices[mesh->layout.position.stream], 0,
+                                 mesh->vertex_count, index->positions);
+    }
+    memset(index->first_corner, 0xFF, mesh->vertex_count * sizeof *index->first_corner);
+    for (uint32_t triangle = 0; triangle < count; triangle++) {
+        dm_link_corners(index, mesh, triangle);
+        pieces[triangle] = dm_piece_of(dm_triangle_box(index, mesh, triangle), triangle);
+    }
+    const dm_builder builder = {allocator, index, mesh, DM_BUILD_LEVELS, false};
+    index->root = dynmesh__new_node(index);
+    return build_node(&builder, index->root, cluster_of(pieces, count), 0);
+}
+
+bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
+                          dm_index *index) {
+    uint32_t count = dm_triangle_count(mesh);
+    uint64_t size = (uint64_t)dm_max(count, 1) * sizeof(dm_piece);
+    dm_piece *pieces = size <= SIZE_MAX / 2 ? dm_allocate(allocator, (size_t)size) : NULL;
+    *index = (dm_index){.nodes = {.free = DYNMESH_NONE}, .leaves = {.free = DYNMESH_NONE}};
+    bool built = pieces && fill_index(allocator, mesh, index, pieces, count);
+    dm_free(allocator, pieces, (size_t)size);
+    if (!built) {
+        dynmesh__free_index(allocator, index);
+    }
+    return built;
+}

@@ -1,0 +1,280 @@
+// Casting rays.
+//
+// The triangle test is watertight (Woop, Benthin and Wald, 2013): vertices are sheared into the
+// ray's own frame, each in the same way whichever triangle asks, and there the side of an edge is
+// decided exactly. Boxes are padded by more than that shearing can round, so none hides a hit.
+#include "tree.h"
+
+#include <math.h>
+
+typedef struct dm_beam {
+    dm_f4 near_origin[3], far_origin[3], inverse[3];
+    uint32_t near_plane[3], far_plane[3]; // offsets into a node's planes, in floats
+    uint32_t axes[3];                     // the ray's frame: the last is the one it runs along most
+    float origin[3];                      // in that order
+    float shear[2];
+    double distance_per_z;
+    double direction[3]; // of length 1
+    double near, far;    // `far` falls with each hit
+    bool cull;
+    // The best so far.
+    const dm_leaf *leaf;
+    uint32_t lane;
+    double weights[3];
+} dm_beam;
+
+static dynmesh_status check_ray(const dynmesh_ray *ray, float *reach, dynmesh_error *error) {
+    if (!ray) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "ray is NULL");
+    }
+    if (dynmesh__check_finite(ray->origin, 3, "the ray's origin", error) ||
+        dynmesh__check_finite(ray->direction, 3, "the ray's direction", error) ||
+        dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error) ||
+        dynmesh__settle_reach(&ray->max_distance, reach, error) ||
+        ((ray->reserved[0] | ray->reserved[1] | ray->reserved[2]) &&
+         DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    if (ray->direction[0] == 0 && ray->direction[1] == 0 && ray->direction[2] == 0) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the ray's direction has zero length");
+    }
+    if (ray->min_distance < 0) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the ray's min_distance is negative: %g",
+                       (double)ray->min_distance);
+    }
+    return DYNMESH_OK;
+}
+
+// The furthest that the mesh reaches from a point, along any axis.
+static float furthest_reach(const dm_node *root, const float *point) {
+    dm_f4 most = dm_f4_all(0);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        dm_f4 at = dm_f4_all(point[axis]);
+        most = dm_f4_max(most, dm_f4_max(dm_f4_sub(at, dm_f4_load(root->planes[axis])),
+                                         dm_f4_sub(dm_f4_load(root->planes[3 + axis]), at)));
+    }
+    float lanes[4];
+    dm_f4_store(lanes, dm_f4_min(most, dm_f4_all(FLT_MAX)));
+    float left = lanes[0] > lanes[1] ? lanes[0] : lanes[1];
+    float right = lanes[2] > lanes[3] ? lanes[2] : lanes[3];
+    return left > right ? left : right;
+}
+
+static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const dm_node *root) {
+    const float *d = ray->direction;
+    double scale = 1 / sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
+    float padding = furthest_reach(root, ray->origin) * 0x1p-20F + FLT_MIN;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        beam->direction[axis] = d[axis] * scale;
+        bool backwards = d[axis] < 0;
+        float slope = fabsf((float)beam->direction[axis]);
+        float inverse = 1 / (slope > 1e-12F ? slope : 1e-12F);
+        // Moving the origin pads every box at no cost.
+        float pad = padding + fabsf(ray->origin[axis]) * 0x1p-22F;
+        pad = backwards ? -pad : pad;
+        beam->near_origin[axis] = dm_f4_all(ray->origin[axis] + pad);
+        beam->far_origin[axis] = dm_f4_all(ray->origin[axis] - pad);
+        beam->inverse[axis] = dm_f4_all(backwards ? -inverse : inverse);
+        beam->near_plane[axis] = 4 * (backwards ? 3 + axis : axis);
+        beam->far_plane[axis] = 4 * (backwards ? axis : 3 + axis);
+    }
+    uint32_t z = fabsf(d[1]) > fabsf(d[0]);
+    z = fabsf(d[2]) > fabsf(d[z]) ? 2 : z;
+    // Swapping x and y for a ray that runs backwards keeps the winding.
+    beam->axes[0] = (z + (d[z] < 0 ? 2 : 1)) % 3;
+    beam->axes[1] = (z + (d[z] < 0 ? 1 : 2)) % 3;
+    beam->axes[2] = z;
+    for (uint32_t i = 0; i < 3; i++) {
+        beam->origin[i] = ray->origin[beam->axes[i]];
+    }
+    beam->shear[0] = d[beam->axes[0]] / d[z];
+    beam->shear[1] = d[beam->axes[1]] / d[z];
+    beam->distance_per_z = 1 / beam->direction[z];
+    beam->near = ray->min_distance;
+    beam->far = reach;
+    beam->cull = ray->cull_back_faces;
+    beam->leaf = NULL;
+}
+
+// A leaf's triangles in the ray's frame: [corner][lane].
+typedef struct dm_sheared {
+    float x[3][4], y[3][4], z[3][4];
+} dm_sheared;
+
+// Products of floats are exact in double, so the signs here are too.
+static bool confirm_hit(dm_beam *beam, const dm_sheared *at, uint32_t lane) {
+    double weights[3];
+    double sum = 0;
+    double z = 0;
+    for (uint32_t c = 0; c < 3; c++) {
+        uint32_t a = c == 2 ? 0 : c + 1;
+        uint32_t b = c == 0 ? 2 : c - 1;
+        weights[c] =
+            (double)at->x[b][lane] * at->y[a][lane] - (double)at->y[b][lane] * at->x[a][lane];
+        sum += weights[c];
+        z += weights[c] * at->z[c][lane];
+    }
+    bool front = weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0;
+    bool back = weights[0] <= 0 && weights[1] <= 0 && weights[2] <= 0;
+    if (front == back || (back && beam->cull)) {
+        return false;
+    }
+    double scale = 1 / sum;
+    double distance = z * scale * beam->distance_per_z;
+    if (!(distance >= beam->near && distance <= beam->far)) {
+        return false;
+    }
+    beam->far = distance;
+    beam->lane = lane;
+    for (uint32_t c = 0; c < 3; c++) {
+        beam->weights[c] = weights[c] * scale;
+    }
+    return true;
+}
+
+DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertices[4], uint32_t i) {
+    uint32_t axis = beam->axes[i];
+    return dm_f4_sub(
+        dm_f4_of(vertices[0][axis], vertices[1][axis], vertices[2][axis], vertices[3][axis]),
+        dm_f4_all(beam->origin[i]));
+}
+
+static bool hit_leaf(dm_beam *beam, const dm_index *index, const dm_leaf *leaf) {
+    dm_sheared at;
+    for (uint32_t c = 0; c < 3; c++) {
+        const uint32_t *ids = leaf->corners[c];
+        const float *const vertices[4] = {
+            dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
+            dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
+        dm_f4 z = gather_axis(beam, vertices, 2);
+        dm_f4_store(at.x[c], dm_f4_sub(gather_axis(beam, vertices, 0),
+                                       dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
+        dm_f4_store(at.y[c], dm_f4_sub(gather_axis(beam, vertices, 1),
+                                       dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
+        dm_f4_store(at.z[c], z);
+    }
+    // Rounding can make two products equal, but never reverse them. So this drops no hit.
+    uint32_t front = 15;
+    uint32_t back = 15;
+    for (uint32_t a = 0, b = 2; a < 3; b = a++) {
+        dm_f4 left = dm_f4_mul(dm_f4_load(at.x[a]), dm_f4_load(at.y[b]));
+        dm_f4 right = dm_f4_mul(dm_f4_load(at.y[a]), dm_f4_load(at.x[b]));
+        front &= dm_f4_at_most(right, left);
+        back &= dm_f4_at_most(left, right);
+    }
+    bool hit = false;
+    for (uint32_t lanes = front | back; lanes; lanes &= lanes - 1) {
+        uint32_t lane = dm_lowest_bit(lanes);
+        if (leaf->triangles[lane] != DYNMESH_NONE && confirm_hit(beam, &at, lane)) {
+            beam->leaf = leaf;
+            hit = true;
+        }
+    }
+    return hit;
+}
+
+// Which of a node's boxes the ray meets, and how far along it enters each.
+DM_SPECIALISED uint32_t hit_boxes(const dm_beam *beam, const dm_node *node, dm_f4 near, dm_f4 far,
+                                  float entries[4]) {
+    const float *planes = (const float *)node;
+    dm_f4 enter[3];
+    dm_f4 leave[3];
+#define DM_SLAB(axis)                                                                              \
+    enter[axis] =                                                                                  \
+        dm_f4_mul(dm_f4_sub(dm_f4_load(planes + beam->near_plane[axis]), beam->near_origin[axis]), \
+                  beam->inverse[axis]);                                                            \
+    leave[axis] =                                                                                  \
+        dm_f4_mul(dm_f4_sub(dm_f4_load(planes + beam->far_plane[axis]), beam->far_origin[axis]),   \
+                  beam->inverse[axis])
+    DM_SLAB(0);
+    DM_SLAB(1);
+    DM_SLAB(2);
+#undef DM_SLAB
+    near = dm_f4_max(dm_f4_max(enter[0], enter[1]), dm_f4_max(enter[2], near));
+    far = dm_f4_min(dm_f4_min(leave[0], leave[1]), dm_f4_min(leave[2], far));
+    dm_f4_store(entries, near);
+    return dm_f4_at_most(near, far);
+}
+
+typedef struct dm_visit {
+    uint32_t child;
+    float entry;
+} dm_visit;
+
+DM_SPECIALISED void prefetch_child(const dm_index *index, uint32_t child) {
+    if (child & DM_LEAF) {
+        dm_prefetch(dm_leaf_at(index, child), sizeof(dm_leaf));
+    } else {
+        dm_prefetch(dm_node_at(index, child), sizeof(dm_node));
+    }
+}
+
+static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
+    dm_visit stack[DM_TREE_STACK];
+    uint32_t top = 0;
+    const dm_f4 near = dm_f4_all((float)beam->near);
+    float far = (float)beam->far;
+    for (uint32_t child = index->root;;) {
+        if (!(child & DM_LEAF)) {
+            const dm_node *node = dm_node_at(index, child);
+            float entries[4];
+            uint32_t hits = hit_boxes(beam, node, near, dm_f4_all(far), entries);
+            if (hits && !(hits & (hits - 1))) {
+                child = node->children[dm_lowest_bit(hits)];
+                continue;
+            }
+            // The nearest ends up on top.
+            for (uint32_t bottom = top; hits; hits &= hits - 1) {
+                const dm_visit visit = {node->children[dm_lowest_bit(hits)],
+                                        entries[dm_lowest_bit(hits)]};
+                prefetch_child(index, visit.child);
+                uint32_t at = top++;
+                for (; at > bottom && stack[at - 1].entry < visit.entry; at--) {
+                    stack[at] = stack[at - 1];
+                }
+                stack[at] = visit;
+            }
+        } else if (child != DYNMESH_NONE && hit_leaf(beam, index, dm_leaf_at(index, child))) {
+            if (any) {
+                return;
+            }
+            far = (float)beam->far;
+        }
+        while (top && stack[top - 1].entry > far) {
+            top--;
+        }
+        if (top == 0) {
+            return;
+        }
+        child = stack[--top].child;
+    }
+}
+
+static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray *ray, bool any,
+                                dynmesh_hit *hit, dynmesh_error *error) {
+    float reach = 0;
+    if (dynmesh__begin_hit(picker, hit, error) || check_ray(ray, &reach, error)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    const dm_index *index = &picker->index;
+    if (index->triangle_count) {
+        dm_beam beam;
+        aim_beam(&beam, ray, reach, dm_node_at(index, index->root));
+        trace_beam(&beam, index, any);
+        if (beam.leaf) {
+            const double towards[3] = {-beam.direction[0], -beam.direction[1], -beam.direction[2]};
+            dynmesh__finish_hit(picker, beam.leaf, beam.lane, beam.weights, beam.far, towards, hit);
+        }
+    }
+    return dm_succeed(error);
+}
+
+dynmesh_status dynmesh_cast_ray(const dynmesh_picker *picker, const dynmesh_ray *ray,
+                                dynmesh_hit *hit, dynmesh_error *error) {
+    return cast_beam(picker, ray, false, hit, error);
+}
+
+dynmesh_status dynmesh_cast_ray_any(const dynmesh_picker *picker, const dynmesh_ray *ray,
+                                    dynmesh_hit *hit, dynmesh_error *error) {
+    return cast_beam(picker, ray, true, hit, error);
+}

@@ -1,0 +1,288 @@
+// A sync, from top to bottom: count what differs, allocate, remove, move, insert, refit, repair.
+#include "tree.h"
+
+// Set in a triangle's place while it is being removed.
+#define DM_DOOMED 0x80000000U
+// In a corner that has left its list. Any other value is a corner or DYNMESH_NONE.
+#define DM_UNLINKED (DYNMESH_NONE - 1)
+
+typedef struct dm_syncing {
+    dynmesh_picker *picker;
+    const dynmesh_snapshot *mesh;
+    uint32_t common; // triangles that both versions have
+    uint32_t rewired;
+    uint32_t moved;
+    bool changed;
+    dm_box region;
+} dm_syncing;
+
+typedef void dm_triangle_step(dm_syncing *sync, uint32_t triangle);
+
+// The common triangles whose indices may differ, then those from `common` to `end`.
+static void for_each_suspect(dm_syncing *sync, uint32_t end, dm_triangle_step *step) {
+    uint32_t triangle = 0;
+    dynmesh_range change = {0, 0};
+    while (triangle < sync->common &&
+           dynmesh_next_change(sync->mesh, DYNMESH_INDICES, sync->picker->version, &change)) {
+        uint32_t stop = dm_min((change.first + change.count + 2) / 3, sync->common);
+        for (triangle = dm_max(triangle, change.first / 3); triangle < stop; triangle++) {
+            step(sync, triangle);
+        }
+    }
+    // A mesh that has dropped its indices has no changes to report, but all its corners are new.
+    for (; !sync->mesh->layout.index_format && sync->picker->indexed && triangle < sync->common;
+         triangle++) {
+        step(sync, triangle);
+    }
+    for (triangle = sync->common; triangle < end; triangle++) {
+        step(sync, triangle);
+    }
+}
+
+static bool is_outdated(const dm_syncing *sync, uint32_t triangle) {
+    const dm_index *index = &sync->picker->index;
+    uint32_t place = index->places[triangle];
+    const dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    bool outdated = triangle >= sync->common;
+    for (uint32_t c = 0; c < 3 && !outdated; c++) {
+        outdated = leaf->corners[c][place % 4] != dm_corner_vertex(sync->mesh, 3 * triangle + c);
+    }
+    return outdated;
+}
+
+static void count_if_rewired(dm_syncing *sync, uint32_t triangle) {
+    sync->rewired += is_outdated(sync, triangle);
+}
+
+static void widen_region(dm_syncing *sync, dm_box box) {
+    sync->region = dm_box_join(sync->region, box);
+    sync->changed = true;
+}
+
+// ---- Removing ----------------------------------------------------------------------------------
+
+static void doom_if_outdated(dm_syncing *sync, uint32_t triangle) {
+    if (is_outdated(sync, triangle)) {
+        sync->picker->index.places[triangle] |= DM_DOOMED;
+    }
+}
+
+// Takes every doomed corner out at once, so that removing a whole fan is not quadratic.
+static void unlink_doomed(dm_index *index, uint32_t vertex) {
+    for (uint32_t *link = &index->first_corner[vertex]; *link != DYNMESH_NONE;) {
+        uint32_t corner = *link;
+        if (index->places[corner / 3] & DM_DOOMED) {
+            *link = index->next_corner[corner];
+            index->next_corner[corner] = DM_UNLINKED;
+        } else {
+            link = &index->next_corner[corner];
+        }
+    }
+}
+
+static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
+    dm_index *index = &sync->picker->index;
+    if (!(index->places[triangle] & DM_DOOMED)) {
+        return;
+    }
+    uint32_t place = index->places[triangle] & ~DM_DOOMED;
+    const dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    widen_region(sync, dm_lane_box(index, leaf, place % 4));
+    for (uint32_t c = 0; c < 3; c++) {
+        if (index->next_corner[3 * triangle + c] != DM_UNLINKED) {
+            unlink_doomed(index, leaf->corners[c][place % 4]);
+        }
+    }
+    dynmesh__remove_triangle(index, place);
+    index->places[triangle] = DYNMESH_NONE;
+    sync->picker->counters.triangles_removed++;
+}
+
+// ---- Moving ------------------------------------------------------------------------------------
+
+static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
+    dm_index *index = &sync->picker->index;
+    float *position = index->positions + (size_t)vertex * 3;
+    if (position[0] == to[0] && position[1] == to[1] && position[2] == to[2]) {
+        return;
+    }
+    dm_box box = dm_box_add(dm_box_empty(), to);
+    uint32_t corner = index->first_corner[vertex];
+    for (; corner != DYNMESH_NONE; corner = index->next_corner[corner]) {
+        uint32_t place = index->places[corner / 3];
+        box = dm_box_join(box, dm_lane_box(index, dm_leaf_at(index, place / 4), place % 4));
+        dm_mark_dirty(index, index->leaf_slots[place / 4]);
+    }
+    if (index->first_corner[vertex] != DYNMESH_NONE) {
+        widen_region(sync, box);
+    }
+    memcpy(position, to, 3 * sizeof *to);
+    sync->moved++;
+}
+
+static void move_vertices(dm_syncing *sync) {
+    enum { BATCH = 64 };
+    const dynmesh_snapshot *mesh = sync->mesh;
+    dm_index *index = &sync->picker->index;
+    uint32_t stream = mesh->layout.position.stream;
+    uint32_t common = dm_min(index->vertex_count, mesh->vertex_count);
+    float decoded[BATCH * 3 + 1] = {0};
+    for (dynmesh_range r = {0, 0}; dynmesh_next_change(mesh, stream, sync->picker->version, &r);) {
+        uint32_t end = dm_min(r.first + r.count, common);
+        for (uint32_t first = r.first; first < end; first += BATCH) {
+            uint32_t count = dm_min(BATCH, end - first);
+            dynmesh_decode_positions(&mesh->layout, mesh->vertices[stream], first, count, decoded);
+            for (uint32_t i = 0; i < count; i++) {
+                move_vertex_to(sync, first + i, decoded + (size_t)i * 3);
+            }
+        }
+    }
+    if (common < mesh->vertex_count) {
+        uint32_t added = mesh->vertex_count - common;
+        dynmesh_decode_positions(&mesh->layout, mesh->vertices[stream], common, added,
+                                 index->positions + (size_t)common * 3);
+        memset(index->first_corner + common, 0xFF, added * sizeof *index->first_corner);
+    }
+    index->vertex_count = mesh->vertex_count;
+    sync->picker->counters.vertices_moved += sync->moved;
+}
+
+// ---- Inserting ---------------------------------------------------------------------------------
+
+static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
+    dm_index *index = &sync->picker->index;
+    if (triangle >= sync->common || index->places[triangle] == DYNMESH_NONE) {
+        dm_link_corners(index, sync->mesh, triangle);
+        dynmesh__insert_triangle(index, sync->mesh, triangle);
+        widen_region(sync, dm_triangle_box(index, sync->mesh, triangle));
+        sync->picker->counters.triangles_added++;
+    }
+}
+
+// ---- The whole ---------------------------------------------------------------------------------
+
+static void include_root(dm_syncing *sync) {
+    const dm_index *index = &sync->picker->index;
+    if (index->triangle_count) {
+        widen_region(sync, dm_node_box(dm_node_at(index, index->root)));
+    }
+}
+
+static bool build_afresh(dm_syncing *sync) {
+    dynmesh_picker *picker = sync->picker;
+    dm_index fresh;
+    if (!dynmesh__build_index(&picker->allocator, sync->mesh, &fresh)) {
+        return false;
+    }
+    include_root(sync);
+    dynmesh__free_index(&picker->allocator, &picker->index);
+    picker->index = fresh;
+    include_root(sync);
+    picker->repair_credit = 0;
+    picker->counters.builds++;
+    return true;
+}
+
+static bool is_most_of(uint64_t part, uint32_t whole) {
+    return part > 1024 && part > whole / 2;
+}
+
+static bool update_index(dm_syncing *sync) {
+    dynmesh_picker *picker = sync->picker;
+    dm_index *index = &picker->index;
+    uint32_t before = index->triangle_count;
+    uint32_t after = dm_triangle_count(sync->mesh);
+    sync->common = dm_min(before, after);
+    for_each_suspect(sync, 0, count_if_rewired);
+    uint32_t inserted = sync->rewired + (after - sync->common);
+    uint32_t removed = sync->rewired + (before - sync->common);
+    if (is_most_of(dm_max(inserted, removed), dm_max(before, after))) {
+        return build_afresh(sync);
+    }
+    if (!dynmesh__reserve_vertices(&picker->allocator, index, sync->mesh->vertex_count) ||
+        !dynmesh__reserve_triangles(&picker->allocator, index, after) ||
+        !dynmesh__reserve_tree(&picker->allocator, index, inserted, inserted)) {
+        return false;
+    }
+    if (removed) {
+        for_each_suspect(sync, before, doom_if_outdated);
+        for_each_suspect(sync, before, remove_if_doomed);
+    }
+    move_vertices(sync);
+    dynmesh__refit(index);
+    if (inserted) {
+        for_each_suspect(sync, after, insert_if_absent);
+        dynmesh__refit(index);
+    }
+    index->triangle_count = after;
+
+    // A mesh that has been stirred all over is quicker to build than to repair. If there is no
+    // memory for that, the refitted tree is still right.
+    const dm_node *root = dm_node_at(index, index->root);
+    if (after && is_most_of((uint64_t)sync->moved * 2, after) &&
+        dm_is_worn(root, dm_box_area(dm_node_box(root)), 2) && build_afresh(sync)) {
+        return true;
+    }
+    picker->repair_credit += (int64_t)sync->moved / 2 + (int64_t)inserted * 8 + removed + 8;
+    dynmesh__repair(picker, sync->mesh);
+    return true;
+}
+
+static void copy_submeshes(dynmesh_picker *picker, const dynmesh_snapshot *mesh) {
+    picker->submesh_count = mesh->submesh_count;
+    picker->submeshes_sorted = true;
+    for (uint32_t i = 0, end = 0; i < mesh->submesh_count; i++) {
+        const dynmesh_range range = {mesh->submeshes[i].first / 3, mesh->submeshes[i].count / 3};
+        picker->submeshes[i] = range;
+        picker->submeshes_sorted = picker->submeshes_sorted && range.first >= end;
+        end = range.first + range.count;
+    }
+}
+
+static bool sync_picker(dm_syncing *sync) {
+    dynmesh_picker *picker = sync->picker;
+    const dynmesh_snapshot *mesh = sync->mesh;
+    if (mesh->submesh_count) {
+        dynmesh_range *room = dynmesh__grow(&picker->allocator, picker->submeshes, sizeof *room,
+                                            mesh->submesh_count, &picker->submesh_capacity);
+        if (!room) {
+            return false;
+        }
+        picker->submeshes = room;
+    }
+    if (!(picker->mesh_id == mesh->mesh_id ? update_index(sync) : build_afresh(sync))) {
+        return false;
+    }
+    copy_submeshes(picker, mesh);
+    picker->mesh_id = mesh->mesh_id;
+    picker->version = mesh->version;
+    picker->indexed = mesh->layout.index_format != DYNMESH_INDEX_NONE;
+    return true;
+}
+
+dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker, const dynmesh_snapshot *snapshot,
+                                   dynmesh_sync *sync, dynmesh_error *error) {
+    if (sync) {
+        *sync = (dynmesh_sync){.changed = false};
+    }
+    if (!picker || !snapshot) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", picker ? "snapshot" : "picker");
+    }
+    if (snapshot->layout.primitive != DYNMESH_TRIANGLES) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "a picker needs triangles, and the mesh has %s",
+                       snapshot->layout.primitive == DYNMESH_LINES ? "lines" : "points");
+    }
+    dm_syncing syncing = {.picker = picker, .mesh = snapshot, .region = dm_box_empty()};
+    bool current = picker->mesh_id == snapshot->mesh_id && picker->version == snapshot->version;
+    if (!current && !sync_picker(&syncing)) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory to index %u triangles",
+                       dm_triangle_count(snapshot));
+    }
+    if (sync && syncing.changed) {
+        const dm_piece region = dm_piece_of(syncing.region, 0);
+        sync->changed = true;
+        memcpy(sync->region.min, region.min, sizeof region.min);
+        memcpy(sync->region.max, region.max, sizeof region.max);
+    }
+    return dm_succeed(error);
+}

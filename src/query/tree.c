@@ -1,0 +1,221 @@
+// Changing the tree one triangle at a time, and making its boxes exact again.
+#include "tree.h"
+
+// Below this depth an insertion goes by height rather than by place, which bounds the depth.
+#define DM_BALANCED_DEPTH 32U
+// A leaf costs a ray about this many times what a node does.
+#define DM_LEAF_COST 1.5F
+
+void dynmesh__hang(dm_index *index, uint32_t slot, uint32_t child, dm_box box) {
+    dm_node *node = dm_node_at(index, slot / 4);
+    node->children[slot % 4] = child;
+    dm_set_slot_box(node, slot % 4, box);
+    if (!(child & DM_LEAF)) {
+        dm_node_at(index, child)->slot = slot;
+    } else if (child != DYNMESH_NONE) {
+        index->leaf_slots[child & ~DM_LEAF] = slot;
+    }
+}
+
+static void clear_lanes(dm_leaf *leaf, uint32_t first) {
+    for (uint32_t lane = first; lane < 4; lane++) {
+        leaf->corners[0][lane] = leaf->corners[1][lane] = leaf->corners[2][lane] =
+            leaf->corners[0][0];
+        leaf->triangles[lane] = DYNMESH_NONE;
+    }
+}
+
+static uint32_t lanes_used(const dm_leaf *leaf) {
+    uint32_t count = 1;
+    while (count < 4 && leaf->triangles[count] != DYNMESH_NONE) {
+        count++;
+    }
+    return count;
+}
+
+void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
+                        uint32_t triangle) {
+    dm_leaf *filled = dm_leaf_at(index, leaf);
+    for (uint32_t c = 0; c < 3; c++) {
+        filled->corners[c][lane] = dm_corner_vertex(mesh, 3 * triangle + c);
+    }
+    filled->triangles[lane] = triangle;
+    index->places[triangle] = (leaf & ~DM_LEAF) * 4 + lane;
+    clear_lanes(filled, lane + 1);
+}
+
+dm_box dynmesh__sum_up(dm_index *index, dm_node *node, bool just_built) {
+    float cost = 0;
+    uint32_t height = 0;
+    uint32_t worn = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t child = node->children[i];
+        if (child == DYNMESH_NONE) {
+            continue;
+        }
+        float area = dm_box_area(dm_slot_box(node, i));
+        if (child & DM_LEAF) {
+            cost += DM_LEAF_COST * area;
+        } else {
+            const dm_node *below = dm_node_at(index, child);
+            cost += area + below->cost;
+            height = dm_max(height, below->height);
+            worn |= (uint32_t)(below->worn || dm_is_worn(below, area, DM_WEAR)) << i;
+        }
+    }
+    dm_box box = dm_node_box(node);
+    node->cost = cost;
+    node->height = (uint8_t)(height + 1);
+    node->worn = (uint8_t)worn;
+    if (just_built) {
+        float area = cost > 0 ? dm_box_area(box) : 0;
+        node->built = area > 0 ? cost / area : DM_LEAF_COST;
+    }
+    return box;
+}
+
+// ---- Refitting ---------------------------------------------------------------------------------
+
+static dm_box leaf_box(const dm_index *index, const dm_leaf *leaf) {
+    return dm_box_join(dm_box_join(dm_lane_box(index, leaf, 0), dm_lane_box(index, leaf, 1)),
+                       dm_box_join(dm_lane_box(index, leaf, 2), dm_lane_box(index, leaf, 3)));
+}
+
+// Replaces a node that removals have left with one child or none.
+static void collapse_if_thin(dm_index *index, uint32_t slot, uint32_t number, dm_box box) {
+    const dm_node *node = dm_node_at(index, number);
+    uint32_t only = DYNMESH_NONE;
+    for (uint32_t i = 0; i < 4; i++) {
+        if (node->children[i] != DYNMESH_NONE && only != DYNMESH_NONE) {
+            return;
+        }
+        only = only == DYNMESH_NONE ? node->children[i] : only;
+    }
+    dynmesh__hang(index, slot, only, box);
+    dynmesh__free_child(index, number);
+}
+
+static dm_box refit_node(dm_index *index, uint32_t number) {
+    dm_node *node = dm_node_at(index, number);
+    for (uint32_t dirty = node->dirty; dirty; dirty &= dirty - 1) {
+        uint32_t i = dm_lowest_bit(dirty);
+        uint32_t child = node->children[i];
+        if (!(child & DM_LEAF)) {
+            dm_box box = refit_node(index, child);
+            dm_set_slot_box(node, i, box);
+            collapse_if_thin(index, number * 4 + i, child, box);
+        } else if (child != DYNMESH_NONE) {
+            dm_set_slot_box(node, i, leaf_box(index, dm_leaf_at(index, child)));
+        }
+    }
+    node->dirty = 0;
+    return dynmesh__sum_up(index, node, false);
+}
+
+void dynmesh__refit(dm_index *index) {
+    if (dm_node_at(index, index->root)->dirty) {
+        (void)refit_node(index, index->root);
+    }
+}
+
+// ---- Removing and inserting --------------------------------------------------------------------
+
+void dynmesh__remove_triangle(dm_index *index, uint32_t place) {
+    dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    uint32_t slot = index->leaf_slots[place / 4];
+    uint32_t lane = place % 4;
+    uint32_t last = lanes_used(leaf) - 1;
+    dm_mark_dirty(index, slot);
+    if (last == 0) {
+        dynmesh__hang(index, slot, DYNMESH_NONE, dm_box_empty());
+        dynmesh__free_child(index, place / 4 | DM_LEAF);
+        return;
+    }
+    if (lane != last) {
+        for (uint32_t c = 0; c < 3; c++) {
+            leaf->corners[c][lane] = leaf->corners[c][last];
+        }
+        leaf->triangles[lane] = leaf->triangles[last];
+        index->places[leaf->triangles[lane]] -= last - lane; // keeps any flag that a sync has set
+    }
+    clear_lanes(leaf, last);
+}
+
+// The slot in which the box adds least area, counting an empty one as a leaf of its own.
+static uint32_t nearest_slot(const dm_node *node, dm_box box) {
+    uint32_t best = 0;
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i < 4; i++) {
+        float added = 2 * dm_box_area(box);
+        if (node->children[i] != DYNMESH_NONE) {
+            dm_box there = dm_slot_box(node, i);
+            // Among boxes that need not grow, the smallest.
+            added = 1.001F * dm_box_area(dm_box_join(there, box)) - dm_box_area(there);
+        }
+        if (added < least) {
+            least = added;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static uint32_t lowest_slot(const dm_index *index, const dm_node *node) {
+    uint32_t best = 0;
+    uint32_t least = UINT32_MAX;
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t child = node->children[i];
+        uint32_t height = child == DYNMESH_NONE ? 0
+                          : child & DM_LEAF     ? 1
+                                                : 1U + dm_node_at(index, child)->height;
+        if (height < least) {
+            least = height;
+            best = i;
+        }
+    }
+    return best;
+}
+
+// Finds an empty slot beside a full leaf, putting a node in the leaf's place if need be.
+static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
+    const dm_node *parent = dm_node_at(index, slot / 4);
+    for (uint32_t i = 0; i < 4; i++) {
+        if (parent->children[i] == DYNMESH_NONE) {
+            return slot / 4 * 4 + i;
+        }
+    }
+    uint32_t number = dynmesh__new_node(index);
+    dm_box box = dm_slot_box(parent, slot % 4);
+    dynmesh__hang(index, number * 4, parent->children[slot % 4], box);
+    dynmesh__hang(index, slot, number, box);
+    dm_node *node = dm_node_at(index, number);
+    node->built = 2 * DM_LEAF_COST;
+    dm_mark_dirty(index, number * 4); // the leaf may have been dirty where it was
+    for (uint32_t height = 1; node && node->height < height; height++) {
+        node->height = (uint8_t)height;
+        node = node->slot == DYNMESH_NONE ? NULL : dm_node_at(index, node->slot / 4);
+    }
+    return number * 4 + 1;
+}
+
+void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
+    dm_box box = dm_triangle_box(index, mesh, triangle);
+    uint32_t child = index->root;
+    uint32_t slot = 0;
+    for (uint32_t depth = 0; !(child & DM_LEAF); depth++) {
+        dm_node *node = dm_node_at(index, child);
+        uint32_t i = depth < DM_BALANCED_DEPTH ? nearest_slot(node, box) : lowest_slot(index, node);
+        dm_set_slot_box(node, i, dm_box_join(dm_slot_box(node, i), box));
+        node->dirty |= (uint8_t)(1U << i);
+        slot = child * 4 + i;
+        child = node->children[i];
+    }
+    uint32_t lane = child == DYNMESH_NONE ? 0 : lanes_used(dm_leaf_at(index, child));
+    if (lane % 4 == 0) {
+        slot = lane ? make_slot_beside(index, slot) : slot;
+        child = dynmesh__new_leaf(index);
+        dynmesh__hang(index, slot, child, box);
+        dm_mark_dirty(index, slot);
+    }
+    dynmesh__fill_lane(index, child, lane % 4, mesh, triangle);
+}

@@ -1,0 +1,191 @@
+// Building and changing a picker's tree.
+#ifndef DYNMESH_QUERY_TREE_H
+#define DYNMESH_QUERY_TREE_H
+
+#include "../base/simd.h"
+#include "picker.h"
+
+#include <float.h>
+
+// The most pieces that one repair arranges, and the most levels that it can make of them.
+#define DM_REPAIR_PIECES 512U
+#define DM_REPAIR_DEPTH 18U
+
+// Lane 3 means nothing.
+typedef struct dm_box {
+    dm_f4 min, max;
+} dm_box;
+
+// What a build arranges: a triangle, or in a repair also a node that stays as it is.
+typedef struct dm_piece {
+    float min[3];
+    float max[3];
+    float spare;   // 0, so that both corners load as four ordinary floats
+    uint32_t what; // a triangle's number, or a node's with DM_PIECE_NODE
+} dm_piece;
+
+#define DM_PIECE_NODE 0x80000000U
+
+DM_SPECIALISED dm_box dm_box_empty(void) {
+    return (dm_box){dm_f4_all(FLT_MAX), dm_f4_all(-FLT_MAX)};
+}
+
+DM_SPECIALISED dm_box dm_box_join(dm_box a, dm_box b) {
+    return (dm_box){dm_f4_min(a.min, b.min), dm_f4_max(a.max, b.max)};
+}
+
+DM_SPECIALISED dm_box dm_box_add(dm_box box, const float *point) {
+    dm_f4 at = dm_f4_load(point);
+    return dm_box_join(box, (dm_box){at, at});
+}
+
+// Half of the surface. The box is not empty.
+DM_SPECIALISED float dm_box_area(dm_box box) {
+    float size[4];
+    dm_f4_store(size, dm_f4_sub(box.max, box.min));
+    return size[0] * (size[1] + size[2]) + size[1] * size[2];
+}
+
+DM_SPECIALISED dm_box dm_slot_box(const dm_node *node, uint32_t i) {
+    return (dm_box){dm_f4_of(node->planes[0][i], node->planes[1][i], node->planes[2][i], 0),
+                    dm_f4_of(node->planes[3][i], node->planes[4][i], node->planes[5][i], 0)};
+}
+
+DM_SPECIALISED void dm_set_slot_box(dm_node *node, uint32_t i, dm_box box) {
+    float corners[2][4];
+    dm_f4_store(corners[0], box.min);
+    dm_f4_store(corners[1], box.max);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        node->planes[axis][i] = corners[0][axis];
+        node->planes[3 + axis][i] = corners[1][axis];
+    }
+}
+
+DM_SPECIALISED dm_box dm_node_box(const dm_node *node) {
+    return dm_box_join(dm_box_join(dm_slot_box(node, 0), dm_slot_box(node, 1)),
+                       dm_box_join(dm_slot_box(node, 2), dm_slot_box(node, 3)));
+}
+
+DM_SPECIALISED dm_box dm_corners_box(const dm_index *index, uint32_t a, uint32_t b, uint32_t c) {
+    dm_f4 first = dm_f4_load(dm_position_at(index, a));
+    dm_box box = dm_box_add((dm_box){first, first}, dm_position_at(index, b));
+    return dm_box_add(box, dm_position_at(index, c));
+}
+
+DM_SPECIALISED dm_box dm_lane_box(const dm_index *index, const dm_leaf *leaf, uint32_t lane) {
+    return dm_corners_box(index, leaf->corners[0][lane], leaf->corners[1][lane],
+                          leaf->corners[2][lane]);
+}
+
+DM_SPECIALISED dm_piece dm_piece_of(dm_box box, uint32_t what) {
+    float min[4];
+    float max[4];
+    dm_f4_store(min, box.min);
+    dm_f4_store(max, box.max);
+    return (dm_piece){{min[0], min[1], min[2]}, {max[0], max[1], max[2]}, 0, what};
+}
+
+DM_SPECIALISED dm_box dm_piece_box(const dm_piece *piece) {
+    const float *floats = (const float *)piece;
+    return (dm_box){dm_f4_load(floats), dm_f4_load(floats + 3)};
+}
+
+static inline uint32_t dm_triangle_count(const dynmesh_snapshot *mesh) {
+    return (mesh->layout.index_format ? mesh->index_count : mesh->vertex_count) / 3;
+}
+
+// The vertex at a corner (3t + c).
+static inline uint32_t dm_corner_vertex(const dynmesh_snapshot *mesh, uint32_t corner) {
+    switch (mesh->layout.index_format) {
+    case DYNMESH_INDEX_32:
+        return ((const uint32_t *)mesh->indices)[corner];
+    case DYNMESH_INDEX_16:
+        return ((const uint16_t *)mesh->indices)[corner];
+    default:
+        return corner;
+    }
+}
+
+static inline dm_box dm_triangle_box(const dm_index *index, const dynmesh_snapshot *mesh,
+                                     uint32_t triangle) {
+    return dm_corners_box(index, dm_corner_vertex(mesh, 3 * triangle),
+                          dm_corner_vertex(mesh, 3 * triangle + 1),
+                          dm_corner_vertex(mesh, 3 * triangle + 2));
+}
+
+static inline void dm_link_corners(dm_index *index, const dynmesh_snapshot *mesh,
+                                   uint32_t triangle) {
+    for (uint32_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
+        uint32_t *first = &index->first_corner[dm_corner_vertex(mesh, corner)];
+        index->next_corner[corner] = *first;
+        *first = corner;
+    }
+}
+
+// ---- storage.c ----
+
+// Each makes room and keeps the contents, or returns false and changes nothing that matters.
+bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *index, uint32_t count);
+bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_index *index,
+                                uint32_t count);
+// Room for this many more.
+bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_index *index, uint32_t nodes,
+                           uint32_t leaves);
+void dynmesh__free_index(const dynmesh_allocator *allocator, dm_index *index);
+uint64_t dynmesh__index_size(const dm_index *index);
+
+// From the room that has been reserved. A new node has no children and hangs nowhere.
+uint32_t dynmesh__new_node(dm_index *index);
+uint32_t dynmesh__new_leaf(dm_index *index); // as a child
+void dynmesh__free_child(dm_index *index, uint32_t child);
+
+// ---- tree.c ----
+
+// Puts a child, or DYNMESH_NONE, in a slot.
+void dynmesh__hang(dm_index *index, uint32_t slot, uint32_t child, dm_box box);
+
+// Puts a triangle in a leaf's first unused lane, and makes the later lanes unused.
+void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
+                        uint32_t triangle);
+
+// Works out a node's cost, height and wear from its children. Returns its box.
+dm_box dynmesh__sum_up(dm_index *index, dm_node *node, bool just_built);
+
+// These mark boxes as dirty, and dynmesh__refit makes them exact. Inserting takes a node and a leaf
+// at most.
+void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle);
+void dynmesh__remove_triangle(dm_index *index, uint32_t place);
+void dynmesh__refit(dm_index *index);
+
+static inline void dm_mark_dirty(dm_index *index, uint32_t slot) {
+    while (slot != DYNMESH_NONE) {
+        dm_node *node = dm_node_at(index, slot / 4);
+        bool known = node->dirty;
+        node->dirty |= (uint8_t)(1U << slot % 4);
+        slot = known ? DYNMESH_NONE : node->slot;
+    }
+}
+
+// Whether a node has become much dearer to search, for its size, than it was when built.
+static inline bool dm_is_worn(const dm_node *node, float area, float factor) {
+    return node->cost > node->built * area * factor;
+}
+
+#define DM_WEAR 1.15F
+
+// ---- build.c ----
+
+// Makes a fresh index. On failure nothing is left allocated.
+bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
+                          dm_index *index);
+
+// Arranges up to DM_REPAIR_PIECES below a node, in room reserved for as many nodes and leaves.
+void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t node,
+                      dm_piece *pieces, uint32_t count);
+
+// ---- repair.c ----
+
+// Spends the picker's credit on its most worn parts. It may do nothing, so it cannot fail.
+void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh);
+
+#endif
