@@ -40,6 +40,7 @@ meson.override_dependency('dynmesh', dynmesh_dep)
 install_headers(
   '../include/dynmesh/dynmesh.h',
   '../include/dynmesh/gpu.h',
+  '../include/dynmesh/normals.h',
   '../include/dynmesh/query.h',
   '../include/dynmesh/testing.h',
   subdir: 'dynmesh',
