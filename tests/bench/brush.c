@@ -69,6 +69,24 @@ void stroke_geometry(stroke_path *path, geometry *terrain) {
     }
 }
 
+// 1 in the middle of a stroke, and nearly 0 at its rim.
+static float falloff(uint32_t i) {
+    float t = (float)(2 * i + 1) / STROKE_SIDE - 1;
+    return (1 - t * t) * (1 - t * t);
+}
+
+void stroke_hill(stroke_path *path, dynmesh_edit *edit, float height) {
+    uint32_t first = next_square(path);
+    for (uint32_t row = 0; row < STROKE_SIDE; row++) {
+        float *xyz = dynmesh_edit_write_vertices(edit, 0, first + row * path->side, STROKE_SIDE);
+        bench_require(xyz);
+        raise_row(xyz);
+        for (uint32_t column = 0; column < STROKE_SIDE; column++) {
+            xyz[3 * column + 1] += height * falloff(row) * falloff(column);
+        }
+    }
+}
+
 void stroke_replay(const stroke_path *path, geometry *terrain) {
     stroke_path again = stroke_path_start(path->side, path->gait);
     while (again.strokes < path->strokes) {
@@ -122,15 +140,24 @@ static void raise_dab(const round_brush *brush, size_t dab, float *xyz) {
     }
 }
 
-uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh) {
+uint32_t brush_edit(round_brush *brush, dynmesh_edit *edit) {
     size_t dab = brush->dabs++ % BRUSH_DABS;
-    dynmesh_edit *edit;
-    bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     float *xyz = dynmesh_edit_write_vertex_list(edit, 0, brush->ids[dab], brush->id_counts[dab]);
     bench_require(xyz);
     raise_dab(brush, dab, xyz);
-    bench_ok(dynmesh_edit_commit(edit, NULL));
     return brush->id_counts[dab];
+}
+
+uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh) {
+    dynmesh_edit *edit;
+    bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
+    uint32_t count = brush_edit(brush, edit);
+    bench_ok(dynmesh_edit_commit(edit, NULL));
+    return count;
+}
+
+void brush_geometry(round_brush *brush, geometry *model) {
+    raise_dab(brush, brush->dabs++ % BRUSH_DABS, model->vertices);
 }
 
 void brush_replay(const round_brush *brush, geometry *model) {

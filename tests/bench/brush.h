@@ -29,6 +29,9 @@ stroke_path stroke_path_start(uint32_t side, stroke_gait gait);
 void stroke_mesh(stroke_path *path, dynmesh_mesh *mesh);
 void stroke_geometry(stroke_path *path, geometry *terrain);
 
+// As stroke_mesh, but leaves the edit to the caller, and adds a smooth hill of this height.
+void stroke_hill(stroke_path *path, dynmesh_edit *edit, float height);
+
 // Makes on `terrain` all the strokes that `path` has made so far.
 void stroke_replay(const stroke_path *path, geometry *terrain);
 
@@ -45,6 +48,10 @@ void brush_free(round_brush *brush);
 
 // Raises the vertices of the next dab in one edit, and returns how many they are.
 uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh);
+
+// The same inside an edit of the caller's, and in place.
+uint32_t brush_edit(round_brush *brush, dynmesh_edit *edit);
+void brush_geometry(round_brush *brush, geometry *model);
 
 // Makes on `model` all the dabs that `brush` has made so far.
 void brush_replay(const round_brush *brush, geometry *model);

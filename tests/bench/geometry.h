@@ -29,6 +29,10 @@ void geometry_add_triangles(geometry *terrain, uint32_t side);
 // Separate squares of 4 vertices and 6 indices, as a voxel mesher makes them.
 geometry geometry_quads(uint32_t quad_count, uint32_t stride);
 
+// All of a file's triangles as one mesh of stride 12, placed as its scene places them. Returns
+// false if there is no such file. Only in builds with assimp.
+bool geometry_load(const char *path, geometry *model);
+
 // Loads the Stanford bunny from $DYNMESH_BUNNY, or from where Debian's glmark2-data puts it.
 // Returns NULL, or the reason that it is not available. assimp numbers vertices as the faces first
 // use them, which is also this file's own order.

@@ -4,5 +4,6 @@
 
 void bench_core(void);
 void bench_gpu(void);
+void bench_query(void);
 
 #endif

@@ -52,6 +52,11 @@ static int compare_times(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+static double median(double *times, size_t count) {
+    qsort(times, count, sizeof *times, compare_times);
+    return times[count / 2];
+}
+
 void bench_race(bench_task *tasks, size_t count) {
     bench_require(count <= MAX_TASKS);
     size_t runs[MAX_TASKS];
@@ -66,8 +71,37 @@ void bench_race(bench_task *tasks, size_t count) {
         }
     }
     for (size_t t = 0; t < count; t++) {
-        qsort(times[t], ROUNDS, sizeof(double), compare_times);
-        tasks[t].us = times[t][ROUNDS / 2];
+        tasks[t].us = median(times[t], ROUNDS);
+    }
+}
+
+static double time_step(bench_step *step) {
+    double total = 0;
+    for (size_t i = 0; i < step->runs; i++) {
+        if (step->prepare) {
+            step->prepare(step->context);
+        }
+        double us = time_runs(&(bench_task){step->run, step->context, 0}, 1);
+        step->worst_us = us > step->worst_us ? us : step->worst_us;
+        total += us;
+    }
+    return total / (double)step->runs;
+}
+
+void bench_race_steps(bench_step *steps, size_t count, size_t rounds) {
+    bench_require(count <= MAX_TASKS && rounds > 0 && rounds <= ROUNDS);
+    double times[MAX_TASKS][ROUNDS];
+    for (size_t s = 0; s < count; s++) {
+        time_step(&steps[s]);
+        steps[s].worst_us = 0;
+    }
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t s = 0; s < count; s++) {
+            times[s][round] = time_step(&steps[s]);
+        }
+    }
+    for (size_t s = 0; s < count; s++) {
+        steps[s].us = median(times[s], rounds);
     }
 }
 

@@ -18,6 +18,19 @@ typedef struct bench_task {
 // of them. Each round starts with untimed runs, which undo the others' effect on the caches.
 void bench_race(bench_task *tasks, size_t count);
 
+// One side of a comparison whose every run needs untimed work first, or is too slow for bench_race.
+typedef struct bench_step {
+    void (*prepare)(void *context); // may be NULL
+    void (*run)(void *context);
+    void *context;
+    size_t runs;     // in each round
+    double us;       // the median of the rounds' mean times, so occasional work is included
+    double worst_us; // of any one run
+} bench_step;
+
+// Times each run by itself, in up to 25 alternating rounds after one that is not counted.
+void bench_race_steps(bench_step *steps, size_t count, size_t rounds);
+
 // Keeps the optimiser from dropping writes to `memory`, or assuming what it holds.
 static inline void bench_keep(const void *memory) {
     __asm__ volatile("" : : "r"(memory) : "memory");

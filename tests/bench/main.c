@@ -15,6 +15,7 @@ static const struct {
 } groups[] = {
     {"core", bench_core},
     {"gpu", bench_gpu},
+    {"query", bench_query},
 };
 
 static int usage(void) {

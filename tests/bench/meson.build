@@ -8,6 +8,11 @@ if bench.disabled()
 endif
 
 bench_assimp_dep = dependency('assimp', required: bench, include_type: 'system')
+embree_dep = meson.get_compiler('c').find_library(
+  'embree3',
+  has_headers: 'embree3/rtcore.h',
+  required: get_option('peers'),
+)
 bench_gl_deps = [dynmesh_gl_dep, dependency('epoxy', required: bench), dependency('egl', required: bench)]
 bench_args = bench_assimp_dep.found() ? ['-DBENCH_HAS_ASSIMP'] : []
 bench_deps = [dynmesh_dep, math_dep, bench_assimp_dep]
@@ -17,21 +22,29 @@ if bench_gl_deps[0].found() and bench_gl_deps[1].found() and bench_gl_deps[2].fo
   bench_deps += [bench_gl_deps, keep_loaded_dep]
   bench_sources += files('../gl/context.c')
 endif
+if embree_dep.found()
+  bench_args += '-DBENCH_HAS_EMBREE'
+  bench_deps += embree_dep
+  bench_sources += files('peer.c')
+endif
 
 dynmesh_bench = executable(
   'dynmesh-bench',
   'brush.c',
-  'bunny.c',
   'core.c',
   'geometry.c',
   'gpu.c',
   'harness.c',
   'main.c',
+  'model.c',
+  'picking.c',
+  'query.c',
+  'versus.c',
   bench_sources,
   c_args: bench_args,
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu']
+foreach group : ['core', 'gpu', 'query']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach

@@ -1,0 +1,40 @@
+// What the files of the `query` group share.
+#ifndef TESTS_BENCH_SUBJECT_H
+#define TESTS_BENCH_SUBJECT_H
+
+#include "picking.h"
+
+#include <stdio.h>
+
+// The terrain under dragged square strokes, or the bunny under the round brush.
+typedef struct subject {
+    const char *suffix;  // of its figures' names
+    const char *missing; // why it is not available, or NULL
+    uint32_t side;       // 0 for the bunny
+    geometry model;
+    dynmesh_ray *rays; // RACE_RAYS of them
+} subject;
+
+typedef struct figure {
+    char name[64];
+    const char *target; // to end the detail with
+} figure;
+
+// Targets are set for the plain terrain only.
+static inline figure figure_of(const subject *s, const char *stem, const char *target) {
+    figure f = {.target = s->suffix[0] ? "" : target};
+    snprintf(f.name, sizeof f.name, "%s%s", stem, s->suffix);
+    return f;
+}
+
+// Whether to measure it. Prints a skipped line if something is `missing`.
+static inline bool figure_due(const figure *f, const char *missing) {
+    if (missing) {
+        bench_skip(f->name, missing);
+    }
+    return !missing && bench_wanted(f->name);
+}
+
+void bench_versus_embree(const subject *s, bool tiled);
+
+#endif
