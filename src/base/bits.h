@@ -44,6 +44,7 @@ static inline uint32_t dm_lowest_bit(uint64_t word) {
 // Starts loading every cache line of some memory, where the compiler has a way to say so.
 DM_SPECIALISED void dm_prefetch(const void *memory, size_t size) {
 #ifdef __GNUC__
+#pragma GCC unroll 8
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)memory + at);
     }

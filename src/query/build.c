@@ -2,6 +2,10 @@
 #include "tree.h"
 
 #define DM_BINS 16U
+// The triangles in a full node of leaves, and in a full node of those. The lowest levels are most
+// of the tree and most of a ray's cache misses, so small clusters are cut to fill them.
+#define DM_TWIG 16U
+#define DM_BRANCH 64U
 // After this many levels, runs are simply halved, which bounds the depth.
 #define DM_BUILD_LEVELS 32U
 #define DM_REPAIR_LEVELS 12U
@@ -37,7 +41,6 @@ static dm_cluster cluster_of(dm_piece *pieces, uint32_t count) {
 // Sorts pieces into bins by their centres along one axis.
 typedef struct dm_binning {
     uint32_t axis;
-    uint32_t last;
     float start, scale; // of min + max
 } dm_binning;
 
@@ -45,7 +48,7 @@ DM_SPECIALISED uint32_t bin_of(const dm_binning *binning, const dm_piece *piece)
     float at =
         (piece->min[binning->axis] + piece->max[binning->axis] - binning->start) * binning->scale;
     at = at > 0 ? at : 0;
-    return (uint32_t)(at < (float)binning->last ? at : (float)binning->last);
+    return (uint32_t)(at < DM_BINS - 1 ? at : DM_BINS - 1);
 }
 
 typedef struct dm_cut {
@@ -56,15 +59,13 @@ typedef struct dm_cut {
     dm_box left, right;
 } dm_cut;
 
-// Counts whole leaves, so that cuts tend to fill them.
 DM_SPECIALISED float side_cost(dm_box box, uint32_t count) {
-    uint32_t leaves = (count + 3) / 4;
-    return dm_box_area(box) * (float)leaves;
+    return dm_box_area(box) * (float)count;
 }
 
 static void try_cuts(const dm_cluster *cluster, dm_binning binning, dm_cut *best) {
     dm_bin bins[DM_BINS];
-    for (uint32_t b = 0; b <= binning.last; b++) {
+    for (uint32_t b = 0; b <= DM_BINS - 1; b++) {
         bins[b] = (dm_bin){dm_box_empty(), 0};
     }
     for (uint32_t i = 0; i < cluster->count; i++) {
@@ -73,13 +74,13 @@ static void try_cuts(const dm_cluster *cluster, dm_binning binning, dm_cut *best
         bin->count++;
     }
     dm_box rights[DM_BINS];
-    rights[binning.last] = bins[binning.last].box;
-    for (uint32_t b = binning.last - 1; b > 0; b--) {
+    rights[DM_BINS - 1] = bins[DM_BINS - 1].box;
+    for (uint32_t b = DM_BINS - 1 - 1; b > 0; b--) {
         rights[b] = dm_box_join(rights[b + 1], bins[b].box);
     }
     dm_box left = dm_box_empty();
     uint32_t count = 0;
-    for (uint32_t b = 1; b <= binning.last; b++) {
+    for (uint32_t b = 1; b <= DM_BINS - 1; b++) {
         left = dm_box_join(left, bins[b - 1].box);
         count += bins[b - 1].count;
         if (bins[b - 1].count == 0 || count == cluster->count) {
@@ -92,10 +93,15 @@ static void try_cuts(const dm_cluster *cluster, dm_binning binning, dm_cut *best
     }
 }
 
-static dm_binning binning_between(uint32_t axis, float low, float high, uint32_t count) {
-    uint32_t bins = dm_min(DM_BINS, count < 8 ? 8 : count);
-    return (dm_binning){axis, bins - 1, low,
-                        high - low > FLT_MIN * 32 ? (float)bins / (high - low) : 0};
+static dm_binning binning_between(uint32_t axis, float low, float high) {
+    return (dm_binning){axis, low, high - low > FLT_MIN * 32 ? DM_BINS / (high - low) : 0};
+}
+
+static uint32_t longest_axis(dm_box box) {
+    float size[4];
+    dm_f4_store(size, dm_f4_sub(box.max, box.min));
+    uint32_t longest = size[1] > size[0];
+    return size[2] > size[longest] ? 2 : longest;
 }
 
 // Tries the box's longest axis. If large pieces hide where the
@@ -106,10 +112,8 @@ static dm_cut find_cut(const dm_cluster *cluster) {
     float max[4];
     dm_f4_store(min, cluster->box.min);
     dm_f4_store(max, cluster->box.max);
-    uint32_t longest = max[1] - min[1] > max[0] - min[0];
-    longest = max[2] - min[2] > max[longest] - min[longest] ? 2 : longest;
-    try_cuts(cluster, binning_between(longest, 2 * min[longest], 2 * max[longest], cluster->count),
-             &best);
+    uint32_t longest = longest_axis(cluster->box);
+    try_cuts(cluster, binning_between(longest, 2 * min[longest], 2 * max[longest]), &best);
     for (uint32_t axis = 0; axis < 3 && !best.first_right; axis++) {
         float low = FLT_MAX;
         float high = -FLT_MAX;
@@ -118,7 +122,7 @@ static dm_cut find_cut(const dm_cluster *cluster) {
             low = centre < low ? centre : low;
             high = centre > high ? centre : high;
         }
-        try_cuts(cluster, binning_between(axis, low, high, cluster->count), &best);
+        try_cuts(cluster, binning_between(axis, low, high), &best);
     }
     return best;
 }
@@ -141,10 +145,43 @@ static void partition_pieces(const dm_cluster *cluster, const dm_cut *cut, bool 
     *as_counted = left == cluster->pieces + cut->left_count;
 }
 
+// Sorts a small cluster along its longest axis, and returns the best multiple of `unit` to cut at.
+static uint32_t sort_and_cut(const dm_cluster *cluster, uint32_t unit) {
+    uint32_t axis = longest_axis(cluster->box);
+    uint32_t count = cluster->count;
+    float centres[DM_BRANCH + 3];
+    dm_piece unsorted[DM_BRANCH];
+    for (uint32_t i = 0; i < count; i++) {
+        unsorted[i] = cluster->pieces[i];
+        centres[i] = unsorted[i].min[axis] / 2 + unsorted[i].max[axis] / 2;
+    }
+    centres[count] = centres[count + 1] = centres[count + 2] = FLT_MAX;
+    // By counting those before each, which has no branch to mispredict.
+    uint8_t ties[DM_BRANCH] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t rank = 0;
+        for (uint32_t j = 0; j < count; j += 4) {
+            uint32_t later = dm_f4_at_most(dm_f4_all(centres[i]), dm_f4_load(centres + j));
+            rank += (uint32_t)(0x0112122312232334U >> 4 * later & 7); // its clear bits
+        }
+        cluster->pieces[rank + ties[rank]++] = unsorted[i];
+    }
+    uint32_t best = unit;
+    float least = FLT_MAX;
+    for (uint32_t cut = unit; count > 2 * unit && cut < count; cut += unit) {
+        float cost = side_cost(cluster_of(cluster->pieces, cut).box, cut) +
+                     side_cost(cluster_of(cluster->pieces + cut, count - cut).box, count - cut);
+        best = cost < least ? cut : best;
+        least = cost < least ? cost : least;
+    }
+    return best;
+}
+
 // Leaves one side in `cluster`, and returns the other.
-static dm_cluster split_cluster(dm_cluster *cluster, bool by_area) {
+static dm_cluster split_cluster(dm_cluster *cluster, bool by_area, bool packs) {
     const dm_cluster whole = *cluster;
-    const dm_cut cut = by_area ? find_cut(cluster) : (dm_cut){.first_right = 0};
+    packs = packs && whole.count <= DM_BRANCH;
+    const dm_cut cut = by_area && !packs ? find_cut(cluster) : (dm_cut){.first_right = 0};
     bool as_counted = false;
     if (cut.first_right) {
         partition_pieces(cluster, &cut, &as_counted);
@@ -153,18 +190,24 @@ static dm_cluster split_cluster(dm_cluster *cluster, bool by_area) {
         *cluster = (dm_cluster){whole.pieces, cut.left_count, cut.left};
         return (dm_cluster){whole.pieces + cut.left_count, whole.count - cut.left_count, cut.right};
     }
-    uint32_t half = whole.count > 4 ? (whole.count + 7) / 8 * 4 : whole.count / 2;
+    uint32_t half =
+        packs ? sort_and_cut(&whole, whole.count > DM_TWIG ? DM_TWIG : 4) : whole.count / 2;
     *cluster = cluster_of(whole.pieces, half);
     return cluster_of(whole.pieces + half, whole.count - half);
 }
 
+static bool holds_nodes(const dm_builder *builder, const dm_cluster *cluster) {
+    for (uint32_t i = 0; builder->has_nodes && i < cluster->count; i++) {
+        if (cluster->pieces[i].what & DM_PIECE_NODE) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Whether it is one leaf's triangles, or one node.
 static bool is_final(const dm_builder *builder, const dm_cluster *cluster) {
-    bool final = cluster->count <= 4;
-    for (uint32_t i = 0; builder->has_nodes && final && i < cluster->count; i++) {
-        final = cluster->count == 1 || !(cluster->pieces[i].what & DM_PIECE_NODE);
-    }
-    return final;
+    return cluster->count == 1 || (cluster->count <= 4 && !holds_nodes(builder, cluster));
 }
 
 static uint32_t make_final_child(const dm_builder *builder, const dm_cluster *cluster) {
@@ -178,13 +221,16 @@ static uint32_t make_final_child(const dm_builder *builder, const dm_cluster *cl
     return leaf;
 }
 
-// Splits the largest cluster until there are four, or all are final.
+// Splits the largest cluster until there are four, or the rest would each fill one child well.
 static uint32_t split_in_four(const dm_builder *builder, dm_cluster clusters[4], bool by_area) {
+    uint32_t total = clusters[0].count;
+    uint32_t enough = total > DM_BRANCH ? DM_BRANCH : total > DM_TWIG ? DM_TWIG : 4;
     for (uint32_t count = 1; count < 4; count++) {
         uint32_t largest = DYNMESH_NONE;
         float most = 0;
         for (uint32_t i = 0; i < count; i++) {
-            if (!is_final(builder, &clusters[i])) {
+            if (clusters[i].count > enough ||
+                (clusters[i].count > 1 && holds_nodes(builder, &clusters[i]))) {
                 float size = by_area ? dm_box_area(clusters[i].box) : (float)clusters[i].count;
                 if (largest == DYNMESH_NONE || size > most) {
                     largest = i;
@@ -195,7 +241,8 @@ static uint32_t split_in_four(const dm_builder *builder, dm_cluster clusters[4],
         if (largest == DYNMESH_NONE) {
             return count;
         }
-        clusters[count] = split_cluster(&clusters[largest], by_area);
+        clusters[count] =
+            split_cluster(&clusters[largest], by_area, !holds_nodes(builder, &clusters[largest]));
     }
     return 4;
 }
@@ -220,7 +267,7 @@ static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster al
             return false;
         }
     }
-    (void)dynmesh__sum_up(index, dm_node_at(index, number), true);
+    (void)dynmesh__sum_up(index, number, true);
     return true;
 }
 
@@ -235,7 +282,7 @@ static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapsho
     // Enough for the usual tree, with some left for repairs and additions.
     if (!dynmesh__reserve_vertices(allocator, index, mesh->vertex_count) ||
         !dynmesh__reserve_triangles(allocator, index, count) ||
-        !dynmesh__reserve_tree(allocator, index, count / 7 + 5, count / 3 + 4)) {
+        !dynmesh__reserve_tree(allocator, index, count / 9 + 5, count / 4 + count / 32 + 4)) {
         return false;
     }
     index->vertex_count = mesh->vertex_count;

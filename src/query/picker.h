@@ -26,12 +26,20 @@ typedef struct dm_node {
     float planes[6][4];
     uint32_t children[4];
     uint32_t slot; // where it hangs; DYNMESH_NONE for the root. In the free list, the next.
-    float cost;    // the summed areas of all the boxes below it
-    float built;   // cost over its own area, when it was built
+    // A hint for prefetching: child i's own children start at grandchildren + skips[i], if a build
+    // has left them together. DYNMESH_NONE where that is not worth it.
+    uint32_t grandchildren;
+    uint8_t skips[4];
     uint8_t dirty; // a bit per child whose box is out of date
     uint8_t worn;  // a bit per child with a node, at or below it, that wants repair
     uint8_t height;
 } dm_node;
+
+// Apart from the nodes, since queries do not read it.
+typedef struct dm_wear {
+    float cost;  // the summed areas of all the boxes below a node
+    float built; // that over the node's own area, when it was built
+} dm_wear;
 
 // Up to four triangles, packed into the first lanes. An unused lane's triangle is DYNMESH_NONE, and
 // its corners are all one vertex of lane 0. One cache line.
@@ -53,6 +61,7 @@ typedef struct dm_pool {
 typedef struct dm_index {
     uint32_t root; // a node; DYNMESH_NONE before the first sync
     dm_pool nodes;
+    dm_wear *wear; // per node
     dm_pool leaves;
     uint32_t *leaf_slots; // per leaf, where it hangs
     uint32_t vertex_count, vertex_capacity;
@@ -99,7 +108,8 @@ uint32_t dynmesh__submesh_of(const dynmesh_picker *picker, uint32_t triangle);
 dynmesh_status dynmesh__begin_hit(const dynmesh_picker *picker, dynmesh_hit *hit,
                                   dynmesh_error *error);
 
-// Fills in a hit on a leaf's lane. `towards` is the normal, of length 1, if the triangle has no area.
+// Fills in a hit on a leaf's lane. `towards` is the normal, of length 1, if the triangle has no
+// area.
 void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint32_t lane,
                          const double weights[3], double distance, const double towards[3],
                          dynmesh_hit *hit);

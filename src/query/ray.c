@@ -14,8 +14,8 @@ typedef struct dm_beam {
     float origin[3];                      // in that order
     float shear[2];
     double distance_per_z;
-    double direction[3]; // of length 1
-    double near, far;    // `far` falls with each hit
+    double length;    // of the ray's direction
+    double near, far; // `far` falls with each hit
     bool cull;
     // The best so far.
     const dm_leaf *leaf;
@@ -62,34 +62,35 @@ static float furthest_reach(const dm_node *root, const float *point) {
 
 static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const dm_node *root) {
     const float *d = ray->direction;
-    double scale = 1 / sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
+    double length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
     float padding = furthest_reach(root, ray->origin) * 0x1p-20F + FLT_MIN;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        beam->direction[axis] = d[axis] * scale;
         bool backwards = d[axis] < 0;
-        float slope = fabsf((float)beam->direction[axis]);
-        float inverse = 1 / (slope > 1e-12F ? slope : 1e-12F);
+        // In this form the division runs beside the root, and nothing here branches.
+        double steps = length * (1 / (fabs((double)d[axis]) + 1e-100));
+        float inverse = (float)(steps < 1e12 ? steps : 1e12);
+        float sign = (float)(1 - 2 * (int)backwards);
         // Moving the origin pads every box at no cost.
-        float pad = padding + fabsf(ray->origin[axis]) * 0x1p-22F;
-        pad = backwards ? -pad : pad;
+        float pad = sign * (padding + fabsf(ray->origin[axis]) * 0x1p-22F);
         beam->near_origin[axis] = dm_f4_all(ray->origin[axis] + pad);
         beam->far_origin[axis] = dm_f4_all(ray->origin[axis] - pad);
-        beam->inverse[axis] = dm_f4_all(backwards ? -inverse : inverse);
-        beam->near_plane[axis] = 4 * (backwards ? 3 + axis : axis);
-        beam->far_plane[axis] = 4 * (backwards ? axis : 3 + axis);
+        beam->inverse[axis] = dm_f4_all(sign * inverse);
+        beam->near_plane[axis] = 4 * axis + 12 * backwards;
+        beam->far_plane[axis] = 4 * axis + 12 * !backwards;
     }
     uint32_t z = fabsf(d[1]) > fabsf(d[0]);
-    z = fabsf(d[2]) > fabsf(d[z]) ? 2 : z;
+    z += (2 - z) * (fabsf(d[2]) > fabsf(d[z]));
     // Swapping x and y for a ray that runs backwards keeps the winding.
-    beam->axes[0] = (z + (d[z] < 0 ? 2 : 1)) % 3;
-    beam->axes[1] = (z + (d[z] < 0 ? 1 : 2)) % 3;
+    beam->axes[0] = (z + 1 + (d[z] < 0)) % 3;
+    beam->axes[1] = (z + 2 - (d[z] < 0)) % 3;
     beam->axes[2] = z;
     for (uint32_t i = 0; i < 3; i++) {
         beam->origin[i] = ray->origin[beam->axes[i]];
     }
     beam->shear[0] = d[beam->axes[0]] / d[z];
     beam->shear[1] = d[beam->axes[1]] / d[z];
-    beam->distance_per_z = 1 / beam->direction[z];
+    beam->length = length;
+    beam->distance_per_z = length / d[z];
     beam->near = ray->min_distance;
     beam->far = reach;
     beam->cull = ray->cull_back_faces;
@@ -209,6 +210,20 @@ DM_SPECIALISED void prefetch_child(const dm_index *index, uint32_t child) {
     }
 }
 
+// Starts on the level below a child too, so that two misses take the time of one. A hint may reach
+// past its pool, which a prefetch does not mind.
+DM_SPECIALISED void prefetch_grandchildren(const dm_index *index, const dm_node *node, uint32_t i) {
+    uint32_t first = node->grandchildren + node->skips[i];
+    if (node->grandchildren == DYNMESH_NONE) {
+        return;
+    }
+    if (first & DM_LEAF) {
+        dm_prefetch(dm_leaf_at(index, first), 4 * sizeof(dm_leaf));
+    } else {
+        dm_prefetch(dm_node_at(index, first), 4 * sizeof(dm_node));
+    }
+}
+
 static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
     dm_visit stack[DM_TREE_STACK];
     uint32_t top = 0;
@@ -221,6 +236,8 @@ static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
             uint32_t hits = hit_boxes(beam, node, near, dm_f4_all(far), entries);
             if (hits && !(hits & (hits - 1))) {
                 child = node->children[dm_lowest_bit(hits)];
+                prefetch_child(index, child);
+                prefetch_grandchildren(index, node, dm_lowest_bit(hits));
                 continue;
             }
             // The nearest ends up on top.
@@ -228,6 +245,7 @@ static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
                 const dm_visit visit = {node->children[dm_lowest_bit(hits)],
                                         entries[dm_lowest_bit(hits)]};
                 prefetch_child(index, visit.child);
+                prefetch_grandchildren(index, node, dm_lowest_bit(hits));
                 uint32_t at = top++;
                 for (; at > bottom && stack[at - 1].entry < visit.entry; at--) {
                     stack[at] = stack[at - 1];
@@ -262,7 +280,9 @@ static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray 
         aim_beam(&beam, ray, reach, dm_node_at(index, index->root));
         trace_beam(&beam, index, any);
         if (beam.leaf) {
-            const double towards[3] = {-beam.direction[0], -beam.direction[1], -beam.direction[2]};
+            const float *d = ray->direction;
+            double scale = -1 / beam.length;
+            const double towards[3] = {d[0] * scale, d[1] * scale, d[2] * scale};
             dynmesh__finish_hit(picker, beam.leaf, beam.lane, beam.weights, beam.far, towards, hit);
         }
     }

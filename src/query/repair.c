@@ -74,10 +74,11 @@ static bool repair_node(dynmesh_picker *picker, const dynmesh_snapshot *mesh, ui
 static void repair_below(dynmesh_picker *picker, const dynmesh_snapshot *mesh, uint32_t number,
                          uint32_t depth) {
     dm_index *index = &picker->index;
-    dm_node *node = dm_node_at(index, number);
-    if (node->cost > 0 && dm_is_worn(node, dm_box_area(dm_node_box(node)), DM_WEAR)) {
+    const dm_node *node = dm_node_at(index, number);
+    if (index->wear[number].cost > 0 &&
+        dm_is_worn(index->wear[number], dm_box_area(dm_node_box(node)), DM_WEAR)) {
         if (depth + DM_REPAIR_DEPTH + node->height >= DM_TREE_DEPTH) {
-            (void)dynmesh__sum_up(index, node, true); // too deep to risk, so it is accepted
+            (void)dynmesh__sum_up(index, number, true); // too deep to risk, so it is accepted
         } else if (!repair_node(picker, mesh, number)) {
             picker->repair_credit = 0;
         }
@@ -88,7 +89,7 @@ static void repair_below(dynmesh_picker *picker, const dynmesh_snapshot *mesh, u
             repair_below(picker, mesh, dm_node_at(index, number)->children[i], depth + 1);
         }
     }
-    (void)dynmesh__sum_up(index, dm_node_at(index, number), false);
+    (void)dynmesh__sum_up(index, number, false);
 }
 
 void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh) {

@@ -3,53 +3,61 @@
 
 _Static_assert(sizeof(dm_node) == 128 && sizeof(dm_leaf) == 64, "whole cache lines");
 
-// Each kind of item has its arrays in one block: these are the bytes per item.
-#define DM_VERTEX_BYTES 16U   // a position, and the first corner
-#define DM_TRIANGLE_BYTES 16U // three next corners, and the place
-#define DM_LEAF_BYTES (sizeof(dm_leaf) + 4)
+// Each kind of item has two arrays, back to back in one block. These are their bytes per item.
+typedef struct dm_pair {
+    size_t first, second;
+} dm_pair;
+
+#define DM_VERTEX_PAIR ((dm_pair){12, 4})   // positions, first corners
+#define DM_TRIANGLE_PAIR ((dm_pair){12, 4}) // next corners, places
+#define DM_LEAF_PAIR ((dm_pair){sizeof(dm_leaf), 4})
+#define DM_NODE_PAIR ((dm_pair){sizeof(dm_node), sizeof(dm_wear)})
+
+static size_t pair_size(dm_pair pair, uint32_t capacity) {
+    return (pair.first + pair.second) * capacity;
+}
+
+static void *second_of_pair(void *block, dm_pair pair, uint32_t capacity) {
+    return (unsigned char *)block + pair.first * capacity;
+}
 
 // Exact at first, and geometric after that. Gently, since an index can be large.
 static uint32_t grown_capacity(uint32_t capacity, uint32_t needed) {
     return capacity ? dm_max(needed, capacity + capacity / 4 + 16) : dm_max(needed, 1);
 }
 
-static void *allocate_items(const dynmesh_allocator *allocator, uint32_t count, size_t size) {
-    return count <= SIZE_MAX / 2 / size
-               ? allocator->allocate(allocator->user, count * size, DM_CACHE_LINE)
-               : NULL;
-}
-
-// Grows a block that holds two arrays back to back, of `size` bytes an item together, the second
-// having 4 of those. Keeps `count` items of each.
-static void *grow_pair(const dynmesh_allocator *allocator, void *block, size_t size, uint32_t count,
-                       uint32_t *capacity, uint32_t needed, uint32_t **second) {
+// Keeps `count` items of each array. Returns where the block now is, or NULL.
+static void *grow_pair(const dynmesh_allocator *allocator, void *block, dm_pair pair,
+                       uint32_t count, uint32_t needed, uint32_t *capacity) {
     if (block && needed <= *capacity) {
         return block;
     }
     uint32_t room = grown_capacity(*capacity, needed);
-    unsigned char *grown = allocate_items(allocator, room, size);
+    void *grown = room <= SIZE_MAX / 2 / pair_size(pair, 1)
+                      ? allocator->allocate(allocator->user, pair_size(pair, room), DM_CACHE_LINE)
+                      : NULL;
     if (!grown) {
         return NULL;
     }
-    uint32_t *tail = (void *)(grown + room * (size - 4));
     if (block) {
-        memcpy(grown, block, count * (size - 4));
-        memcpy(tail, *second, count * sizeof *tail);
-        dm_free(allocator, block, *capacity * size);
+        memcpy(grown, block, count * pair.first);
+        memcpy(second_of_pair(grown, pair, room), second_of_pair(block, pair, *capacity),
+               count * pair.second);
+        dm_free(allocator, block, pair_size(pair, *capacity));
     }
-    *second = tail;
     *capacity = room;
     return grown;
 }
 
 bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *index,
                                uint32_t count) {
-    float *positions = grow_pair(allocator, index->positions, DM_VERTEX_BYTES, index->vertex_count,
-                                 &index->vertex_capacity, count + 1, &index->first_corner);
+    float *positions = grow_pair(allocator, index->positions, DM_VERTEX_PAIR, index->vertex_count,
+                                 count + 1, &index->vertex_capacity);
     if (!positions) {
         return false;
     }
     index->positions = positions;
+    index->first_corner = second_of_pair(positions, DM_VERTEX_PAIR, index->vertex_capacity);
     // The float after the last position is loaded with it, so it must be an ordinary one.
     positions[(size_t)index->vertex_count * 3] = 0;
     positions[(size_t)dm_max(count, index->vertex_count) * 3] = 0;
@@ -58,52 +66,45 @@ bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *ind
 
 bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_index *index,
                                 uint32_t count) {
-    uint32_t *next =
-        grow_pair(allocator, index->next_corner, DM_TRIANGLE_BYTES, index->triangle_count,
-                  &index->triangle_capacity, count, &index->places);
-    index->next_corner = next ? next : index->next_corner;
+    uint32_t *next = grow_pair(allocator, index->next_corner, DM_TRIANGLE_PAIR,
+                               index->triangle_count, count, &index->triangle_capacity);
+    if (next) {
+        index->next_corner = next;
+        index->places = second_of_pair(next, DM_TRIANGLE_PAIR, index->triangle_capacity);
+    }
     return next != NULL;
+}
+
+// Returns the pool's second array, or NULL.
+static void *reserve_pool(const dynmesh_allocator *allocator, dm_pool *pool, dm_pair pair,
+                          uint32_t more) {
+    void *items =
+        grow_pair(allocator, pool->items, pair, pool->used, pool->live + more, &pool->capacity);
+    pool->items = items ? items : pool->items;
+    return items ? second_of_pair(items, pair, pool->capacity) : NULL;
 }
 
 bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_index *index, uint32_t nodes,
                            uint32_t leaves) {
-    dm_pool *pool = &index->leaves;
-    void *items = grow_pair(allocator, pool->items, DM_LEAF_BYTES, pool->used, &pool->capacity,
-                            pool->live + leaves, &index->leaf_slots);
-    if (!items) {
-        return false;
-    }
-    pool->items = items;
-    pool = &index->nodes;
-    if (pool->live + nodes <= pool->capacity) {
-        return true;
-    }
-    uint32_t room = grown_capacity(pool->capacity, pool->live + nodes);
-    items = allocate_items(allocator, room, sizeof(dm_node));
-    if (!items) {
-        return false;
-    }
-    if (pool->items) {
-        memcpy(items, pool->items, pool->used * sizeof(dm_node));
-        dm_free(allocator, pool->items, pool->capacity * sizeof(dm_node));
-    }
-    pool->items = items;
-    pool->capacity = room;
-    return true;
+    uint32_t *slots = reserve_pool(allocator, &index->leaves, DM_LEAF_PAIR, leaves);
+    index->leaf_slots = slots ? slots : index->leaf_slots;
+    dm_wear *wear = slots ? reserve_pool(allocator, &index->nodes, DM_NODE_PAIR, nodes) : NULL;
+    index->wear = wear ? wear : index->wear;
+    return wear != NULL;
 }
 
 void dynmesh__free_index(const dynmesh_allocator *allocator, dm_index *index) {
-    dm_free(allocator, index->positions, (size_t)index->vertex_capacity * DM_VERTEX_BYTES);
-    dm_free(allocator, index->next_corner, (size_t)index->triangle_capacity * DM_TRIANGLE_BYTES);
-    dm_free(allocator, index->leaves.items, index->leaves.capacity * DM_LEAF_BYTES);
-    dm_free(allocator, index->nodes.items, index->nodes.capacity * sizeof(dm_node));
+    dm_free(allocator, index->positions, pair_size(DM_VERTEX_PAIR, index->vertex_capacity));
+    dm_free(allocator, index->next_corner, pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity));
+    dm_free(allocator, index->leaves.items, pair_size(DM_LEAF_PAIR, index->leaves.capacity));
+    dm_free(allocator, index->nodes.items, pair_size(DM_NODE_PAIR, index->nodes.capacity));
 }
 
 uint64_t dynmesh__index_size(const dm_index *index) {
-    return (uint64_t)index->vertex_capacity * DM_VERTEX_BYTES +
-           (uint64_t)index->triangle_capacity * DM_TRIANGLE_BYTES +
-           (uint64_t)index->leaves.capacity * DM_LEAF_BYTES +
-           (uint64_t)index->nodes.capacity * sizeof(dm_node);
+    return pair_size(DM_VERTEX_PAIR, index->vertex_capacity) +
+           pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity) +
+           pair_size(DM_LEAF_PAIR, index->leaves.capacity) +
+           pair_size(DM_NODE_PAIR, index->nodes.capacity);
 }
 
 uint32_t dynmesh__new_node(dm_index *index) {
@@ -113,7 +114,8 @@ uint32_t dynmesh__new_node(dm_index *index) {
     pool->free = number == pool->free ? node->slot : DYNMESH_NONE;
     pool->live++;
     *node = (dm_node){.children = {DYNMESH_NONE, DYNMESH_NONE, DYNMESH_NONE, DYNMESH_NONE},
-                      .slot = DYNMESH_NONE};
+                      .slot = DYNMESH_NONE,
+                      .grandchildren = DYNMESH_NONE};
     for (uint32_t axis = 0; axis < 3; axis++) {
         dm_f4_store(node->planes[axis], dm_f4_all(FLT_MAX));
         dm_f4_store(node->planes[3 + axis], dm_f4_all(-FLT_MAX));

@@ -220,7 +220,8 @@ static bool update_index(dm_syncing *sync) {
     // memory for that, the refitted tree is still right.
     const dm_node *root = dm_node_at(index, index->root);
     if (after && is_most_of((uint64_t)sync->moved * 2, after) &&
-        dm_is_worn(root, dm_box_area(dm_node_box(root)), 2) && build_afresh(sync)) {
+        dm_is_worn(index->wear[index->root], dm_box_area(dm_node_box(root)), 2) &&
+        build_afresh(sync)) {
         return true;
     }
     picker->repair_credit += (int64_t)sync->moved / 2 + (int64_t)inserted * 8 + removed + 8;

@@ -44,7 +44,20 @@ void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dyn
     clear_lanes(filled, lane + 1);
 }
 
-dm_box dynmesh__sum_up(dm_index *index, dm_node *node, bool just_built) {
+// Only the lowest levels are large enough to miss the cache.
+static void note_grandchildren(const dm_index *index, dm_node *node) {
+    node->grandchildren = DYNMESH_NONE;
+    for (uint32_t i = 0; i < 4 && node->height <= 3; i++) {
+        uint32_t child = node->children[i];
+        uint32_t first = child & DM_LEAF ? DYNMESH_NONE : dm_node_at(index, child)->children[0];
+        node->grandchildren = node->grandchildren == DYNMESH_NONE ? first : node->grandchildren;
+        uint32_t skip = first - node->grandchildren;
+        node->skips[i] = (uint8_t)(first != DYNMESH_NONE && skip <= UINT8_MAX ? skip : 0);
+    }
+}
+
+dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
+    dm_node *node = dm_node_at(index, number);
     float cost = 0;
     uint32_t height = 0;
     uint32_t worn = 0;
@@ -58,18 +71,19 @@ dm_box dynmesh__sum_up(dm_index *index, dm_node *node, bool just_built) {
             cost += DM_LEAF_COST * area;
         } else {
             const dm_node *below = dm_node_at(index, child);
-            cost += area + below->cost;
+            cost += area + index->wear[child].cost;
             height = dm_max(height, below->height);
-            worn |= (uint32_t)(below->worn || dm_is_worn(below, area, DM_WEAR)) << i;
+            worn |= (uint32_t)(below->worn || dm_is_worn(index->wear[child], area, DM_WEAR)) << i;
         }
     }
     dm_box box = dm_node_box(node);
-    node->cost = cost;
+    index->wear[number].cost = cost;
     node->height = (uint8_t)(height + 1);
     node->worn = (uint8_t)worn;
+    note_grandchildren(index, node);
     if (just_built) {
         float area = cost > 0 ? dm_box_area(box) : 0;
-        node->built = area > 0 ? cost / area : DM_LEAF_COST;
+        index->wear[number].built = area > 0 ? cost / area : DM_LEAF_COST;
     }
     return box;
 }
@@ -109,7 +123,7 @@ static dm_box refit_node(dm_index *index, uint32_t number) {
         }
     }
     node->dirty = 0;
-    return dynmesh__sum_up(index, node, false);
+    return dynmesh__sum_up(index, number, false);
 }
 
 void dynmesh__refit(dm_index *index) {
@@ -189,7 +203,7 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     dynmesh__hang(index, number * 4, parent->children[slot % 4], box);
     dynmesh__hang(index, slot, number, box);
     dm_node *node = dm_node_at(index, number);
-    node->built = 2 * DM_LEAF_COST;
+    index->wear[number] = (dm_wear){0, 2 * DM_LEAF_COST};
     dm_mark_dirty(index, number * 4); // the leaf may have been dirty where it was
     for (uint32_t height = 1; node && node->height < height; height++) {
         node->height = (uint8_t)height;

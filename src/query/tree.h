@@ -9,7 +9,7 @@
 
 // The most pieces that one repair arranges, and the most levels that it can make of them.
 #define DM_REPAIR_PIECES 512U
-#define DM_REPAIR_DEPTH 18U
+#define DM_REPAIR_DEPTH 20U
 
 // Lane 3 means nothing.
 typedef struct dm_box {
@@ -149,7 +149,7 @@ void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dyn
                         uint32_t triangle);
 
 // Works out a node's cost, height and wear from its children. Returns its box.
-dm_box dynmesh__sum_up(dm_index *index, dm_node *node, bool just_built);
+dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built);
 
 // These mark boxes as dirty, and dynmesh__refit makes them exact. Inserting takes a node and a leaf
 // at most.
@@ -167,8 +167,8 @@ static inline void dm_mark_dirty(dm_index *index, uint32_t slot) {
 }
 
 // Whether a node has become much dearer to search, for its size, than it was when built.
-static inline bool dm_is_worn(const dm_node *node, float area, float factor) {
-    return node->cost > node->built * area * factor;
+static inline bool dm_is_worn(dm_wear wear, float area, float factor) {
+    return wear.cost > wear.built * area * factor;
 }
 
 #define DM_WEAR 1.15F
