@@ -140,20 +140,15 @@ static void raise_dab(const round_brush *brush, size_t dab, float *xyz) {
     }
 }
 
-uint32_t brush_edit(round_brush *brush, dynmesh_edit *edit) {
+uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh) {
     size_t dab = brush->dabs++ % BRUSH_DABS;
+    dynmesh_edit *edit;
+    bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     float *xyz = dynmesh_edit_write_vertex_list(edit, 0, brush->ids[dab], brush->id_counts[dab]);
     bench_require(xyz);
     raise_dab(brush, dab, xyz);
-    return brush->id_counts[dab];
-}
-
-uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh) {
-    dynmesh_edit *edit;
-    bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
-    uint32_t count = brush_edit(brush, edit);
     bench_ok(dynmesh_edit_commit(edit, NULL));
-    return count;
+    return brush->id_counts[dab];
 }
 
 void brush_geometry(round_brush *brush, geometry *model) {

@@ -49,8 +49,7 @@ void brush_free(round_brush *brush);
 // Raises the vertices of the next dab in one edit, and returns how many they are.
 uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh);
 
-// The same inside an edit of the caller's, and in place.
-uint32_t brush_edit(round_brush *brush, dynmesh_edit *edit);
+// The same in place.
 void brush_geometry(round_brush *brush, geometry *model);
 
 // Makes on `model` all the dabs that `brush` has made so far.
