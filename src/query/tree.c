@@ -47,7 +47,7 @@ void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dyn
 // Only the lowest levels are large enough to miss the cache.
 static void note_grandchildren(const dm_index *index, dm_node *node) {
     node->grandchildren = DYNMESH_NONE;
-    for (uint32_t i = 0; i < 4 && node->height <= 3; i++) {
+    for (uint32_t i = 0; i < 4 && node->height <= 5; i++) {
         uint32_t child = node->children[i];
         uint32_t first = child & DM_LEAF ? DYNMESH_NONE : dm_node_at(index, child)->children[0];
         node->grandchildren = node->grandchildren == DYNMESH_NONE ? first : node->grandchildren;
