@@ -1,5 +1,8 @@
 library_sources += files(
   'build.c',
+  'closest.c',
+  'facet.c',
+  'overlap.c',
   'picker.c',
   'ray.c',
   'repair.c',

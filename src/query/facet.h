@@ -1,0 +1,69 @@
+// One triangle against a point, a segment or a box.
+//
+// All in double, where a product of six floats neither overflows nor underflows.
+#ifndef DYNMESH_QUERY_FACET_H
+#define DYNMESH_QUERY_FACET_H
+
+#include "picker.h"
+
+typedef struct dm_d3 {
+    double at[3];
+} dm_d3;
+
+static inline dm_d3 dm_d3_load(const float *xyz) {
+    return (dm_d3){{xyz[0], xyz[1], xyz[2]}};
+}
+
+static inline dm_d3 dm_d3_sub(dm_d3 a, dm_d3 b) {
+    return (dm_d3){{a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]}};
+}
+
+static inline dm_d3 dm_d3_scale(dm_d3 a, double by) {
+    return (dm_d3){{a.at[0] * by, a.at[1] * by, a.at[2] * by}};
+}
+
+// a + b * t
+static inline dm_d3 dm_d3_along(dm_d3 a, dm_d3 b, double t) {
+    return dm_d3_sub(a, dm_d3_scale(b, -t));
+}
+
+static inline double dm_d3_dot(dm_d3 a, dm_d3 b) {
+    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
+}
+
+static inline double dm_d3_square(dm_d3 a) {
+    return dm_d3_dot(a, a);
+}
+
+static inline dm_d3 dm_d3_cross(dm_d3 a, dm_d3 b) {
+    return (dm_d3){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
+                    a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
+}
+
+typedef struct dm_facet {
+    dm_d3 corners[3];
+    dm_d3 edges[3]; // from each corner to the next
+    // Of any length. Zero for a triangle so thin that its edges describe it better than its plane.
+    dm_d3 normal;
+    uint32_t longest; // edge
+} dm_facet;
+
+// The point of a triangle that is nearest to something.
+typedef struct dm_approach {
+    double weights[3];
+    dm_d3 away;     // from that point to the thing
+    double squared; // the length of `away`
+    bool inside;    // on no edge
+} dm_approach;
+
+dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane);
+
+dm_approach dynmesh__approach_point(const dm_facet *facet, dm_d3 point);
+dm_approach dynmesh__approach_segment(const dm_facet *facet, dm_d3 a, dm_d3 b);
+
+// Of length 1: the front, or with no area a direction square to both the triangle and `line`.
+dm_d3 dynmesh__facet_front(const dm_facet *facet, dm_d3 line);
+
+bool dynmesh__facet_meets_box(const dm_facet *facet, const dynmesh_bounds *box);
+
+#endif
