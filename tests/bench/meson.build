@@ -37,6 +37,7 @@ dynmesh_bench = executable(
   'harness.c',
   'main.c',
   'model.c',
+  'normals.c',
   'picking.c',
   'query.c',
   'versus.c',

@@ -64,6 +64,7 @@ static void memory(const subject *s) {
 static void measure(subject *s) {
     bench_versus_embree(s, false);
     memory(s);
+    bench_normals(s);
     if (s->side) {
         aging(s);
         subject tiled = *s;

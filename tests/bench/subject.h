@@ -36,5 +36,6 @@ static inline bool figure_due(const figure *f, const char *missing) {
 }
 
 void bench_versus_embree(const subject *s, bool tiled);
+void bench_normals(const subject *s);
 
 #endif
