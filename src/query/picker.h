@@ -37,8 +37,9 @@ typedef struct dm_node {
 
 // Apart from the nodes, since queries do not read it.
 typedef struct dm_wear {
-    float cost;  // the summed areas of all the boxes below a node
-    float built; // that over the node's own area, when it was built
+    float cost; // the summed areas of all the boxes below a node
+    float built_cost;
+    float built_ratio; // of the cost to the node's own area
 } dm_wear;
 
 // Up to four triangles, packed into the first lanes. An unused lane's triangle is DYNMESH_NONE, and

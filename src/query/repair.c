@@ -1,6 +1,7 @@
-// Keeping the tree quick as edits pile up. A repair takes the top of a worn subtree apart, largest
+// Keeping the tree quick as edits pile up, in two ways. Triangles that have flown far from their
+// neighbours are inserted again. And a repair takes the top of a worn subtree apart, largest
 // boxes first, into a bounded number of pieces, and arranges them afresh. So its cost does not
-// depend on the subtree's size, and a vertex that was pulled far away is found along its own path.
+// depend on the subtree's size.
 #include "tree.h"
 
 typedef struct dm_wreck {
@@ -61,10 +62,16 @@ static bool repair_node(dynmesh_picker *picker, const dynmesh_snapshot *mesh, ui
     if (!dynmesh__reserve_tree(&picker->allocator, index, wreck.limit, wreck.limit)) {
         return false;
     }
+    const dm_wear before = index->wear[number];
     take_apart(index, number, &wreck);
     while (open_largest(index, &wreck)) {
     }
     dynmesh__arrange(index, mesh, number, wreck.pieces, wreck.count);
+    // One repair may not reach all the damage. So while they help, the old standard stays.
+    dm_wear *wear = &index->wear[number];
+    if (wear->cost < 0.95F * before.cost) {
+        *wear = (dm_wear){wear->cost, before.built_cost, before.built_ratio};
+    }
     picker->repair_credit -= wreck.count + 16;
     picker->counters.repairs++;
     return true;
@@ -74,16 +81,18 @@ static bool repair_node(dynmesh_picker *picker, const dynmesh_snapshot *mesh, ui
 static void repair_below(dynmesh_picker *picker, const dynmesh_snapshot *mesh, uint32_t number,
                          uint32_t depth) {
     dm_index *index = &picker->index;
-    const dm_node *node = dm_node_at(index, number);
-    if (index->wear[number].cost > 0 &&
-        dm_is_worn(index->wear[number], dm_box_area(dm_node_box(node)), DM_WEAR)) {
-        if (depth + DM_REPAIR_DEPTH + node->height >= DM_TREE_DEPTH) {
+    // Nodes move when their pool grows, so this one is looked up each time.
+    while (picker->repair_credit > 0 && index->wear[number].cost > 0 &&
+           dm_is_worn(index->wear[number], dm_box_area(dm_node_box(dm_node_at(index, number))),
+                      DM_WEAR)) {
+        if (depth + DM_REPAIR_DEPTH + dm_node_at(index, number)->height >= DM_TREE_DEPTH) {
             (void)dynmesh__sum_up(index, number, true); // too deep to risk, so it is accepted
-        } else if (!repair_node(picker, mesh, number)) {
+            break;
+        }
+        if (!repair_node(picker, mesh, number)) {
             picker->repair_credit = 0;
         }
     }
-    // Nodes move when their pool grows, so this one is looked up each time.
     for (uint32_t i = 0; i < 4 && picker->repair_credit > 0; i++) {
         if (dm_node_at(index, number)->worn >> i & 1) {
             repair_below(picker, mesh, dm_node_at(index, number)->children[i], depth + 1);
@@ -98,4 +107,34 @@ void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh) {
     }
     // Credit is not saved up, or a quiet spell would pay for a long pause.
     picker->repair_credit = picker->repair_credit < 0 ? picker->repair_credit : 0;
+}
+
+void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh,
+                     const dm_strays *strays) {
+    dm_index *index = &picker->index;
+    if (strays->count == 0 ||
+        !dynmesh__reserve_tree(&picker->allocator, index, 4 * strays->count, 4 * strays->count)) {
+        return;
+    }
+    // While triangles are out of the tree, their places link them into a list.
+    uint32_t homeless = DYNMESH_NONE;
+    for (uint32_t i = 0; i < strays->count; i++) {
+        const dm_leaf leaf = *dm_leaf_at(index, strays->leaves[i]);
+        for (uint32_t lane = 4; lane-- > 0;) {
+            if (leaf.triangles[lane] != DYNMESH_NONE) {
+                dynmesh__remove_triangle(index, strays->leaves[i] * 4 + lane);
+                index->places[leaf.triangles[lane]] = homeless;
+                homeless = leaf.triangles[lane];
+            }
+        }
+    }
+    dynmesh__refit(index, NULL);
+    while (homeless != DYNMESH_NONE) {
+        uint32_t triangle = homeless;
+        homeless = index->places[triangle];
+        dynmesh__insert_triangle(index, mesh, triangle);
+    }
+    dynmesh__refit(index, NULL);
+    picker->repair_credit += (int64_t)strays->count * 32;
+    picker->counters.repairs++;
 }

@@ -209,10 +209,12 @@ static bool update_index(dm_syncing *sync) {
         for_each_suspect(sync, before, remove_if_doomed);
     }
     move_vertices(sync);
-    dynmesh__refit(index);
+    dm_strays strays;
+    strays.count = 0;
+    dynmesh__refit(index, &strays);
     if (inserted) {
         for_each_suspect(sync, after, insert_if_absent);
-        dynmesh__refit(index);
+        dynmesh__refit(index, NULL);
     }
     index->triangle_count = after;
 
@@ -224,7 +226,8 @@ static bool update_index(dm_syncing *sync) {
         build_afresh(sync)) {
         return true;
     }
-    picker->repair_credit += (int64_t)sync->moved / 2 + (int64_t)inserted * 8 + removed + 8;
+    dynmesh__rehome(picker, sync->mesh, &strays);
+    picker->repair_credit += (int64_t)sync->moved + (int64_t)inserted * 8 + removed + 8;
     dynmesh__repair(picker, sync->mesh);
     return true;
 }

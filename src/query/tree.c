@@ -3,6 +3,10 @@
 
 // Below this depth an insertion goes by height rather than by place, which bounds the depth.
 #define DM_BALANCED_DEPTH 32U
+// A leaf is a stray if its node has grown this many times in area since it was built, or if its own
+// box is this many times those of its triangles.
+#define DM_STRAY_GROWTH 24.0F
+#define DM_STRAY_LOOSENESS 8.0F
 // A leaf costs a ray about this many times what a node does.
 #define DM_LEAF_COST 1.5F
 
@@ -83,16 +87,28 @@ dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
     note_grandchildren(index, node);
     if (just_built) {
         float area = cost > 0 ? dm_box_area(box) : 0;
-        index->wear[number].built = area > 0 ? cost / area : DM_LEAF_COST;
+        index->wear[number] = (dm_wear){cost, cost, area > 0 ? cost / area : DM_LEAF_COST};
     }
     return box;
 }
 
 // ---- Refitting ---------------------------------------------------------------------------------
 
-static dm_box leaf_box(const dm_index *index, const dm_leaf *leaf) {
-    return dm_box_join(dm_box_join(dm_lane_box(index, leaf, 0), dm_lane_box(index, leaf, 1)),
-                       dm_box_join(dm_lane_box(index, leaf, 2), dm_lane_box(index, leaf, 3)));
+// Returns whether the leaf has jumped away, or its triangles are drifting apart.
+static bool refit_leaf(const dm_index *index, dm_node *node, uint32_t i) {
+    const dm_leaf *leaf = dm_leaf_at(index, node->children[i]);
+    const dm_box lanes[4] = {dm_lane_box(index, leaf, 0), dm_lane_box(index, leaf, 1),
+                             dm_lane_box(index, leaf, 2), dm_lane_box(index, leaf, 3)};
+    dm_box box = dm_box_join(dm_box_join(lanes[0], lanes[1]), dm_box_join(lanes[2], lanes[3]));
+    float area = dm_box_area(box);
+    dm_box before = dm_slot_box(node, i);
+    bool grew = area > dm_box_area(before);
+    bool jumped =
+        dm_box_area(dm_box_join(before, box)) > DM_STRAY_LOOSENESS * (dm_box_area(before) + area);
+    dm_set_slot_box(node, i, box);
+    return jumped ||
+           (grew && area > DM_STRAY_LOOSENESS * (dm_box_area(lanes[0]) + dm_box_area(lanes[1]) +
+                                                 dm_box_area(lanes[2]) + dm_box_area(lanes[3])));
 }
 
 // Replaces a node that removals have left with one child or none.
@@ -109,26 +125,41 @@ static void collapse_if_thin(dm_index *index, uint32_t slot, uint32_t number, dm
     dynmesh__free_child(index, number);
 }
 
-static dm_box refit_node(dm_index *index, uint32_t number) {
+static void note_strays(const dm_node *node, uint32_t slots, dm_strays *strays) {
+    for (; slots && strays->count < DM_MAX_STRAYS; slots &= slots - 1) {
+        strays->leaves[strays->count++] = node->children[dm_lowest_bit(slots)] & ~DM_LEAF;
+    }
+}
+
+static dm_box refit_node(dm_index *index, uint32_t number, dm_strays *strays) {
+    uint32_t moved_leaves = 0;
+    uint32_t loose_leaves = 0;
     dm_node *node = dm_node_at(index, number);
     for (uint32_t dirty = node->dirty; dirty; dirty &= dirty - 1) {
         uint32_t i = dm_lowest_bit(dirty);
         uint32_t child = node->children[i];
         if (!(child & DM_LEAF)) {
-            dm_box box = refit_node(index, child);
+            dm_box box = refit_node(index, child, strays);
             dm_set_slot_box(node, i, box);
             collapse_if_thin(index, number * 4 + i, child, box);
         } else if (child != DYNMESH_NONE) {
-            dm_set_slot_box(node, i, leaf_box(index, dm_leaf_at(index, child)));
+            loose_leaves |= (uint32_t)refit_leaf(index, node, i) << i;
+            moved_leaves |= 1U << i;
         }
     }
     node->dirty = 0;
-    return dynmesh__sum_up(index, number, false);
+    dm_box box = dynmesh__sum_up(index, number, false);
+    if (strays && moved_leaves) {
+        const dm_wear wear = index->wear[number];
+        bool torn = dm_box_area(box) * wear.built_ratio > wear.built_cost * DM_STRAY_GROWTH;
+        note_strays(node, torn ? moved_leaves : loose_leaves, strays);
+    }
+    return box;
 }
 
-void dynmesh__refit(dm_index *index) {
+void dynmesh__refit(dm_index *index, dm_strays *strays) {
     if (dm_node_at(index, index->root)->dirty) {
-        (void)refit_node(index, index->root);
+        (void)refit_node(index, index->root, strays);
     }
 }
 
@@ -190,7 +221,7 @@ static uint32_t lowest_slot(const dm_index *index, const dm_node *node) {
     return best;
 }
 
-// Finds an empty slot beside a full leaf, putting a node in the leaf's place if need be.
+// Finds an empty slot beside a leaf, putting a node in the leaf's place if need be.
 static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     const dm_node *parent = dm_node_at(index, slot / 4);
     for (uint32_t i = 0; i < 4; i++) {
@@ -203,7 +234,7 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     dynmesh__hang(index, number * 4, parent->children[slot % 4], box);
     dynmesh__hang(index, slot, number, box);
     dm_node *node = dm_node_at(index, number);
-    index->wear[number] = (dm_wear){0, 2 * DM_LEAF_COST};
+    index->wear[number] = (dm_wear){0, dm_box_area(box), DM_LEAF_COST};
     dm_mark_dirty(index, number * 4); // the leaf may have been dirty where it was
     for (uint32_t height = 1; node && node->height < height; height++) {
         node->height = (uint8_t)height;
@@ -214,22 +245,31 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
 
 void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
     dm_box box = dm_triangle_box(index, mesh, triangle);
+    uint32_t slot = DYNMESH_NONE;
     uint32_t child = index->root;
-    uint32_t slot = 0;
     for (uint32_t depth = 0; !(child & DM_LEAF); depth++) {
         dm_node *node = dm_node_at(index, child);
         uint32_t i = depth < DM_BALANCED_DEPTH ? nearest_slot(node, box) : lowest_slot(index, node);
-        dm_set_slot_box(node, i, dm_box_join(dm_slot_box(node, i), box));
-        node->dirty |= (uint8_t)(1U << i);
         slot = child * 4 + i;
         child = node->children[i];
     }
-    uint32_t lane = child == DYNMESH_NONE ? 0 : lanes_used(dm_leaf_at(index, child));
-    if (lane % 4 == 0) {
-        slot = lane ? make_slot_beside(index, slot) : slot;
+    uint32_t lane = 0;
+    if (child != DYNMESH_NONE) {
+        dm_box there = dm_slot_box(dm_node_at(index, slot / 4), slot % 4);
+        bool far =
+            dm_box_area(dm_box_join(there, box)) > 3 * (dm_box_area(there) + dm_box_area(box));
+        lane = far ? 0 : lanes_used(dm_leaf_at(index, child)) % 4;
+        slot = lane ? slot : make_slot_beside(index, slot);
+    }
+    if (lane == 0) {
         child = dynmesh__new_leaf(index);
         dynmesh__hang(index, slot, child, box);
-        dm_mark_dirty(index, slot);
     }
-    dynmesh__fill_lane(index, child, lane % 4, mesh, triangle);
+    dynmesh__fill_lane(index, child, lane, mesh, triangle);
+    // The boxes grow at once, for the insertions that follow.
+    for (; slot != DYNMESH_NONE; slot = dm_node_at(index, slot / 4)->slot) {
+        dm_node *node = dm_node_at(index, slot / 4);
+        dm_set_slot_box(node, slot % 4, dm_box_join(dm_slot_box(node, slot % 4), box));
+        node->dirty |= (uint8_t)(1U << slot % 4);
+    }
 }

@@ -141,6 +141,14 @@ void dynmesh__free_child(dm_index *index, uint32_t child);
 
 // ---- tree.c ----
 
+#define DM_MAX_STRAYS 1024U
+
+// Leaves that a refit has found far from their siblings.
+typedef struct dm_strays {
+    uint32_t count;
+    uint32_t leaves[DM_MAX_STRAYS];
+} dm_strays;
+
 // Puts a child, or DYNMESH_NONE, in a slot.
 void dynmesh__hang(dm_index *index, uint32_t slot, uint32_t child, dm_box box);
 
@@ -155,7 +163,7 @@ dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built);
 // at most.
 void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle);
 void dynmesh__remove_triangle(dm_index *index, uint32_t place);
-void dynmesh__refit(dm_index *index);
+void dynmesh__refit(dm_index *index, dm_strays *strays); // `strays` may be NULL
 
 static inline void dm_mark_dirty(dm_index *index, uint32_t slot) {
     while (slot != DYNMESH_NONE) {
@@ -166,12 +174,15 @@ static inline void dm_mark_dirty(dm_index *index, uint32_t slot) {
     }
 }
 
-// Whether a node has become much dearer to search, for its size, than it was when built.
+// Whether a node has become much dearer to search than it was when built: for its size, or, since
+// something that has flown off makes all its ancestors grow too, outright.
 static inline bool dm_is_worn(dm_wear wear, float area, float factor) {
-    return wear.cost > wear.built * area * factor;
+    return wear.cost > wear.built_ratio * area * factor || wear.cost > wear.built_cost * factor * 8;
 }
 
-#define DM_WEAR 1.15F
+// Lower would repair what a refit serves well, and a repair scatters nodes that a build kept
+// together.
+#define DM_WEAR 1.6F
 
 // ---- build.c ----
 
@@ -185,7 +196,12 @@ void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t no
 
 // ---- repair.c ----
 
-// Spends the picker's credit on its most worn parts. It may do nothing, so it cannot fail.
+// Neither is needed for right answers, so without memory they do nothing.
+
+// Inserts the triangles of stray leaves again, where they now are.
+void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh, const dm_strays *strays);
+
+// Spends the picker's credit on its most worn parts.
 void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh);
 
 #endif
