@@ -65,7 +65,7 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
     double length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
     float padding = furthest_reach(root, ray->origin) * 0x1p-20F + FLT_MIN;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        bool backwards = d[axis] < 0;
+        uint32_t backwards = d[axis] < 0;
         // In this form the division runs beside the root, and nothing here branches.
         double steps = length * (1 / (fabs((double)d[axis]) + 1e-100));
         float inverse = (float)(steps < 1e12 ? steps : 1e12);
@@ -76,7 +76,7 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
         beam->far_origin[axis] = dm_f4_all(ray->origin[axis] - pad);
         beam->inverse[axis] = dm_f4_all(sign * inverse);
         beam->near_plane[axis] = 4 * axis + 12 * backwards;
-        beam->far_plane[axis] = 4 * axis + 12 * !backwards;
+        beam->far_plane[axis] = 4 * axis + 12 - 12 * backwards;
     }
     uint32_t z = fabsf(d[1]) > fabsf(d[0]);
     z += (2 - z) * (fabsf(d[2]) > fabsf(d[z]));
