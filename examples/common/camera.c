@@ -1,5 +1,11 @@
 #include "camera.h"
 
+vec3s camera_direction(const camera *self, const float point[2]) {
+    vec4s on_far_plane = {{2 * point[0] - 1, 1 - 2 * point[1], 1, 1}};
+    vec4s world = glms_mat4_mulv(glms_mat4_inv(self->view_projection), on_far_plane);
+    return glms_vec3_normalize(glms_vec3_sub(glms_vec3_divs(glms_vec3(world), world.w), self->eye));
+}
+
 void orbit_steer(orbit *self, const display_input *input) {
     self->yaw -= input->drag[0] * GLM_PIf;
     self->pitch = glm_clamp(self->pitch + input->drag[1] * GLM_PIf, -1.5F, 1.5F);

@@ -13,6 +13,9 @@ typedef struct camera {
     vec3s eye;
 } camera;
 
+// The direction from the eye through a point of the window, given as display_input's `mouse` is.
+vec3s camera_direction(const camera *self, const float point[2]);
+
 // Circles a scene that lies within a unit or two of the target.
 typedef struct orbit {
     vec3s target;
@@ -21,7 +24,7 @@ typedef struct orbit {
     float distance;
 } orbit;
 
-// Turns with a drag and zooms with the wheel.
+// Turns with a drag of the right button, and zooms with the wheel.
 void orbit_steer(orbit *self, const display_input *input);
 vec3s orbit_eye(const orbit *self);
 camera orbit_camera(const orbit *self, float aspect);

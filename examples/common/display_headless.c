@@ -18,6 +18,11 @@ static display_input poll_headless(display *base) {
     return (display_input){.width = DISPLAY_WIDTH, .height = DISPLAY_HEIGHT};
 }
 
+static void capture_nothing(display *base, bool captured) {
+    (void)base;
+    (void)captured;
+}
+
 static void present_headless(display *base) {
     (void)base;
     glFlush();
@@ -81,6 +86,7 @@ display *display_open_headless(void) {
         .headless = true,
         .load = load_headless,
         .poll = poll_headless,
+        .capture_mouse = capture_nothing,
         .present = present_headless,
         .close = close_headless,
     };

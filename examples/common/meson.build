@@ -8,6 +8,7 @@ examples_common_dep = declare_dependency(
       'display_window.c',
       'model.c',
       'options.c',
+      'overlay.c',
       'picture.c',
       'renderer.c',
       'shader.c',

@@ -6,13 +6,13 @@
 #include <stddef.h>
 
 #ifdef __GNUC__
-#define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+#define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
 #else
-#define PRINTF_LIKE
+#define PRINTF_LIKE(place)
 #endif
 
 // Prints one line of error on stderr.
-PRINTF_LIKE void complain(const char *format, ...);
+PRINTF_LIKE(1) void complain(const char *format, ...);
 
 // Zeroed memory for free(). An example has nothing to save, so it exits if there is none.
 void *allocate(size_t count, size_t size);

@@ -1,93 +1,174 @@
 #include "brush.h"
 
+#include "patch.h"
 #include "support.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+// The furthest that one dab moves a vertex, in radii.
+static const float strength = 0.03F;
+
+// One touch of the brush.
+typedef struct dab {
+    brush_kind kind;
+    vec3s center;
+    vec3s outwards;
+    float radius;
+} dab;
 
 struct brush {
     const scene *target;
+    bool vertical;
+    patch reached;
     dynmesh_edit **edits; // room for one per part
-    uint32_t *reached;    // room for the vertices of the largest part
+    uint64_t stroke;      // the last that touched the surface
+    dab first;            // of that stroke
 };
 
-brush *brush_create(const scene *target) {
-    uint32_t largest = 0;
-    for (uint32_t i = 0; i < target->part_count; i++) {
-        const dynmesh_snapshot *now = dynmesh_acquire(target->parts[i].mesh);
-        largest = now->vertex_count > largest ? now->vertex_count : largest;
-        dynmesh_release(now);
-    }
+brush *brush_create(const scene *target, bool vertical) {
     brush *self = allocate(1, sizeof *self);
-    self->target = target;
-    self->edits = allocate(target->part_count, sizeof(dynmesh_edit *));
-    self->reached = allocate(largest, sizeof *self->reached);
+    *self = (brush){
+        .target = target,
+        .vertical = vertical,
+        .reached = patch_create(target),
+        .edits = allocate(target->part_count, sizeof(dynmesh_edit *)),
+    };
     return self;
 }
 
 void brush_destroy(brush *self) {
+    patch_destroy(&self->reached);
     free(self->edits);
-    free(self->reached);
     free(self);
 }
 
-// 1 at the centre, falling to 0 at the radius, and negative beyond.
-static float closeness(const dab *touch, vec3s position) {
-    return 1 - glms_vec3_distance2(position, touch->center) / (touch->radius * touch->radius);
+// ---- Shaping -----------------------------------------------------------------------------------
+
+// 1 at the centre, easing to 0 at the radius.
+static float falloff(const dab *touch, vec3s position) {
+    float distance2 = glms_vec3_distance2(position, touch->center);
+    float closeness = fmaxf(1 - distance2 / (touch->radius * touch->radius), 0);
+    return closeness * closeness;
 }
 
-static bool reaches(const dab *touch, const dynmesh_bounds *bounds) {
-    vec3s nearest;
-    for (int axis = 0; axis < 3; axis++) {
-        nearest.raw[axis] =
-            glm_clamp(touch->center.raw[axis], bounds->min[axis], bounds->max[axis]);
-    }
-    return closeness(touch, nearest) > 0;
-}
-
-static uint32_t find_reached(const dab *touch, const dynmesh_snapshot *mesh, uint32_t *reached) {
-    if (!reaches(touch, &mesh->bounds)) {
-        return 0;
-    }
-    const vec3s *positions = mesh->vertices[POSITION_STREAM];
-    uint32_t count = 0;
-    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
-        if (closeness(touch, positions[v]) > 0) {
-            reached[count++] = v;
+// The mean normal of the side that the eye sees. Files disagree about winding, so the triangle that
+// was hit says which side that is.
+static vec3s find_outwards(const brush *self, const dab *touch, vec3s front, vec3s ray) {
+    float side = glms_vec3_dot(front, ray) < 0 ? 1 : -1;
+    vec3s sum = {{0, 0, 0}};
+    for (uint32_t i = 0; i < self->reached.point_count; i++) {
+        const point *here = &self->reached.points[i];
+        if (side * glms_vec3_dot(here->normal, ray) < 0) {
+            sum = glms_vec3_muladds(here->normal, falloff(touch, here->position), sum);
         }
     }
-    return count;
+    return glms_vec3_scale_as(glms_vec3_norm2(sum) > 0 ? sum : front, side);
 }
 
-// A call that fails spoils the edit, so the commit is the one place to check. An edit that the
-// brush does not reach commits without a new version.
-static void push_part(brush *self, const dab *touch, const part *piece, dynmesh_edit *edit) {
-    uint32_t count = find_reached(touch, dynmesh_edit_base(edit), self->reached);
-    if (count == 0) {
-        return;
-    }
-    vec3s *positions = dynmesh_edit_write_vertex_list(edit, POSITION_STREAM, self->reached, count);
-    if (positions == NULL) {
-        return;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        vec3s *position = &positions[self->reached[i]];
-        float weight = closeness(touch, *position);
-        *position = glms_vec3_muladds(touch->push, weight * weight * weight, *position);
-    }
-    normals_update(piece->normals, edit);
+// Towards the mean of the point's neighbours, in which near ones count for more. Keeping to the
+// normal stops the surface from sliding, and its open edges from shrinking.
+static vec3s smoothing(const brush *self, const dab *touch, const point *here) {
+    vec3s along = self->vertical ? touch->outwards : glms_vec3_scale_as(here->normal, 1);
+    float height = here->tension > 0 ? glms_vec3_dot(here->pull, along) / here->tension : 0;
+    return glms_vec3_scale(along, height);
 }
 
-dynmesh_status brush_apply(brush *self, const dab *touch, dynmesh_error *error) {
+static vec3s flattening(const dab *plane, const point *here) {
+    float depth = glms_vec3_dot(glms_vec3_sub(plane->center, here->position), plane->outwards);
+    return glms_vec3_scale(plane->outwards, depth / 2);
+}
+
+static vec3s movement(const brush *self, const dab *touch, const point *here) {
+    float limit = strength * touch->radius;
+    vec3s wanted;
+    if (touch->kind == BRUSH_SMOOTH) {
+        wanted = smoothing(self, touch, here);
+    } else if (touch->kind == BRUSH_FLATTEN) {
+        wanted = flattening(&self->first, here);
+    } else {
+        wanted = glms_vec3_scale(touch->outwards, touch->kind == BRUSH_RAISE ? limit : -limit);
+    }
+    float length = fminf(glms_vec3_norm(wanted), limit);
+    return glms_vec3_scale_as(wanted, length * falloff(touch, here->position));
+}
+
+// ---- Editing -----------------------------------------------------------------------------------
+
+static dynmesh_status move_part(const brush *self, uint32_t index, dynmesh_edit *edit,
+                                dynmesh_error *error) {
+    const patch *reached = &self->reached;
+    const uint32_t *vertices = &reached->vertices[reached->starts[index]];
+    uint32_t count = reached->starts[index + 1] - reached->starts[index];
+    // A failure here spoils the edit, and the next call on it says why.
+    vec3s *positions = dynmesh_edit_write_vertex_list(edit, POSITION_STREAM, vertices, count);
+    for (uint32_t i = 0; positions != NULL && i < count; i++) {
+        vec3s *position = &positions[vertices[i]];
+        *position = glms_vec3_add(*position, patch_find(reached, *position)->movement);
+    }
+    return dynmesh_normals_update(self->target->parts[index].normals, edit, NULL, error);
+}
+
+static dynmesh_status commit_movements(brush *self, dynmesh_error *error) {
     const scene *target = self->target;
-    for (uint32_t i = 0; i < target->part_count; i++) {
-        dynmesh_status status = dynmesh_edit_begin(target->parts[i].mesh, &self->edits[i], error);
-        if (status != DYNMESH_OK) {
-            while (i > 0) {
-                dynmesh_edit_abort(self->edits[--i]);
-            }
-            return status;
+    dynmesh_status status = DYNMESH_OK;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < target->part_count && status == DYNMESH_OK; i++) {
+        if (self->reached.starts[i + 1] > self->reached.starts[i]) {
+            dynmesh_edit **edit = &self->edits[count++];
+            status = dynmesh_edit_begin(target->parts[i].mesh, edit, error);
+            status = status == DYNMESH_OK ? move_part(self, i, *edit, error) : status;
         }
-        push_part(self, touch, &target->parts[i], self->edits[i]);
     }
-    return dynmesh_edit_commit_all(self->edits, target->part_count, error);
+    if (status == DYNMESH_OK) {
+        return dynmesh_edit_commit_all(self->edits, count, error);
+    }
+    while (count > 0) {
+        dynmesh_edit_abort(self->edits[--count]);
+    }
+    return status;
+}
+
+static vec3s vector(const float xyz[3]) {
+    return (vec3s){{xyz[0], xyz[1], xyz[2]}};
+}
+
+static void choose_movements(brush *self, const gesture *hand, const dynmesh_hit *hit) {
+    dab touch = {hand->kind, vector(hit->position), {{0, 1, 0}}, hand->radius};
+    if (!self->vertical) {
+        touch.outwards = find_outwards(self, &touch, vector(hit->normal), hand->direction);
+    }
+    if (hand->stroke != self->stroke) {
+        self->stroke = hand->stroke;
+        self->first = touch;
+    }
+    for (uint32_t i = 0; i < self->reached.point_count; i++) {
+        self->reached.points[i].movement = movement(self, &touch, &self->reached.points[i]);
+    }
+}
+
+static dynmesh_status pick(const scene *target, const gesture *hand, dynmesh_hit *hit,
+                           dynmesh_error *error) {
+    dynmesh_ray ray = {.cull_back_faces = false};
+    memcpy(ray.origin, hand->eye.raw, sizeof ray.origin);
+    memcpy(ray.direction, hand->direction.raw, sizeof ray.direction);
+    dynmesh_status status = scene_sync(target, error);
+    return status == DYNMESH_OK ? scene_cast_ray(target, &ray, hit, error) : status;
+}
+
+dynmesh_status brush_apply(brush *self, const gesture *hand, dynmesh_sphere *cursor,
+                           dynmesh_error *error) {
+    dynmesh_hit hit = {.found = false};
+    dynmesh_status status = pick(self->target, hand, &hit, error);
+    memcpy(cursor->center, hit.position, sizeof cursor->center);
+    cursor->radius = hit.found ? hand->radius : 0;
+    if (status != DYNMESH_OK || !hit.found || hand->stroke == NO_STROKE) {
+        return status;
+    }
+    status = patch_gather(&self->reached, cursor, error);
+    if (status != DYNMESH_OK) {
+        return status;
+    }
+    choose_movements(self, hand, &hit);
+    return commit_movements(self, error);
 }

@@ -2,8 +2,8 @@
 sculpt_editing_dep = declare_dependency(
   link_with: static_library(
     'sculpt-editing',
-    ['brush.c', 'normals.c', 'scene.c', 'strokes.c'],
-    dependencies: examples_common_dep,
+    ['brush.c', 'patch.c', 'scene.c', 'strokes.c', 'worker.c'],
+    dependencies: [examples_common_dep, threads_dep],
   ),
   include_directories: '.',
   dependencies: examples_common_dep,
@@ -11,6 +11,6 @@ sculpt_editing_dep = declare_dependency(
 
 sculpt_exe = executable(
   'sculpt',
-  ['main.c', 'surface.c', 'terrain.c', 'view.c', 'worker.c'],
+  ['main.c', 'surface.c', 'terrain.c', 'view.c'],
   dependencies: [sculpt_editing_dep, threads_dep],
 )

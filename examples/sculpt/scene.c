@@ -21,16 +21,17 @@ static dynmesh_status create_mesh(part *self, const model_mesh *source, dynmesh_
     return status;
 }
 
-static dynmesh_status compute_normals(part *self, dynmesh_error *error) {
+// The loader has joined the vertices along UV seams and left hard edges split, so the normals are
+// not asked to weld, which would round those edges off.
+static dynmesh_status make_editable(part *self, dynmesh_error *error) {
     dynmesh_edit *edit = NULL;
-    dynmesh_status status = dynmesh_edit_begin(self->mesh, &edit, error);
-    if (status != DYNMESH_OK) {
-        return status;
+    if (dynmesh_picker_create(NULL, &self->picker, error) != DYNMESH_OK ||
+        dynmesh_normals_create(NULL, &self->normals, error) != DYNMESH_OK ||
+        dynmesh_edit_begin(self->mesh, &edit, error) != DYNMESH_OK ||
+        dynmesh_normals_update(self->normals, edit, NULL, error) != DYNMESH_OK) {
+        dynmesh_edit_abort(edit);
+        return error->status;
     }
-    self->normals = normals_create(dynmesh_edit_base(edit));
-    // Touching every position makes every normal stale.
-    dynmesh_edit_write_vertices(edit, POSITION_STREAM, 0, dynmesh_edit_vertex_count(edit));
-    normals_update(self->normals, edit);
     return dynmesh_edit_commit(edit, error);
 }
 
@@ -40,7 +41,7 @@ static bool create_part(part *self, const model_mesh *source) {
     // In spatial order, the vertices under a brush are neighbours in memory too.
     if (create_mesh(self, source, &error) != DYNMESH_OK ||
         dynmesh_reorder(self->mesh, 0, NULL, &error) != DYNMESH_OK ||
-        compute_normals(self, &error) != DYNMESH_OK) {
+        (source->primitive == DYNMESH_TRIANGLES && make_editable(self, &error) != DYNMESH_OK)) {
         complain("cannot use mesh '%s': %s", source->name, error.message);
         return false;
     }
@@ -59,10 +60,39 @@ bool scene_create(scene *self, const model *source) {
 
 void scene_destroy(scene *self) {
     for (uint32_t i = 0; i < self->part_count; i++) {
-        normals_destroy(self->parts[i].normals);
+        dynmesh_picker_destroy(self->parts[i].picker);
+        dynmesh_normals_destroy(self->parts[i].normals);
         dynmesh_destroy(self->parts[i].mesh);
     }
     free(self->parts);
+}
+
+dynmesh_status scene_sync(const scene *self, dynmesh_error *error) {
+    dynmesh_status status = DYNMESH_OK;
+    for (uint32_t i = 0; i < self->part_count && status == DYNMESH_OK; i++) {
+        if (self->parts[i].picker != NULL) {
+            const dynmesh_snapshot *now = dynmesh_acquire(self->parts[i].mesh);
+            status = dynmesh_picker_sync(self->parts[i].picker, now, NULL, error);
+            dynmesh_release(now);
+        }
+    }
+    return status;
+}
+
+dynmesh_status scene_cast_ray(const scene *self, const dynmesh_ray *ray, dynmesh_hit *nearest,
+                              dynmesh_error *error) {
+    *nearest = (dynmesh_hit){.found = false};
+    dynmesh_status status = DYNMESH_OK;
+    for (uint32_t i = 0; i < self->part_count && status == DYNMESH_OK; i++) {
+        if (self->parts[i].picker != NULL) {
+            dynmesh_hit hit;
+            status = dynmesh_cast_ray(self->parts[i].picker, ray, &hit, error);
+            if (hit.found && (!nearest->found || hit.distance < nearest->distance)) {
+                *nearest = hit;
+            }
+        }
+    }
+    return status;
 }
 
 dynmesh_counters scene_count_commits(const scene *self) {

@@ -3,11 +3,18 @@
 #define SCULPT_SCENE_H
 
 #include "model.h"
-#include "normals.h"
+
+#include <dynmesh/normals.h>
+#include <dynmesh/query.h>
+
+// Each of sculpt's meshes has these two streams of three floats, and 32-bit indices.
+enum { POSITION_STREAM = 0, NORMAL_STREAM = 1 };
 
 typedef struct part {
     dynmesh_mesh *mesh;
-    normals *normals; // for whichever thread edits the mesh
+    // For the thread that edits. Lines and points are only drawn, and have neither.
+    dynmesh_picker *picker;
+    dynmesh_normals *normals;
     vec3s color;
 } part;
 
@@ -19,6 +26,13 @@ typedef struct scene {
 // Makes one part from each of the model's meshes. Destroy the scene whether or not this succeeds.
 bool scene_create(scene *self, const model *source);
 void scene_destroy(scene *self);
+
+// Brings every picker to its mesh's committed version, at the cost of what has changed.
+dynmesh_status scene_sync(const scene *self, dynmesh_error *error);
+
+// The nearest hit on any part, as of the last sync.
+dynmesh_status scene_cast_ray(const scene *self, const dynmesh_ray *ray, dynmesh_hit *nearest,
+                              dynmesh_error *error);
 
 // The commits and refusals of all the parts.
 dynmesh_counters scene_count_commits(const scene *self);

@@ -2,78 +2,66 @@
 
 #include <float.h>
 
-enum { DABS_PER_STROKE = 24, STROKES_PER_ROUND = 10, CANDIDATES = 6 };
-
-// The nearest to a point of the vertices seen so far.
-typedef struct search {
-    vec3s point;
-    float distance2;
-    vec3s position;
-    vec3s normal;
-} search;
+enum { CANDIDATES = 4 };
 
 static uint32_t random_below(uint64_t *state, uint32_t limit) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((*state >> 32) * limit >> 32);
 }
 
-static void consider(search *best, const dynmesh_snapshot *mesh, uint32_t v) {
-    const vec3s *positions = mesh->vertices[POSITION_STREAM];
-    float distance2 = glms_vec3_distance2(positions[v], best->point);
-    if (distance2 < best->distance2) {
-        best->distance2 = distance2;
-        best->position = positions[v];
-        best->normal = ((const vec3s *)mesh->vertices[NORMAL_STREAM])[v];
-    }
-}
-
-static vec3s nearest_vertex(const scene *target, vec3s point) {
-    search best = {.point = point, .distance2 = FLT_MAX};
-    for (uint32_t i = 0; i < target->part_count; i++) {
-        const dynmesh_snapshot *now = dynmesh_acquire(target->parts[i].mesh);
-        for (uint32_t v = 0; v < now->vertex_count; v++) {
-            consider(&best, now, v);
-        }
-        dynmesh_release(now);
-    }
-    return best.position;
-}
-
-static void start_stroke(strokes *self, const scene *target, uint64_t seed) {
-    search best = {.point = self->style.focus, .distance2 = FLT_MAX};
+// The most central of a few vertices, so that strokes seldom run off the model.
+static vec3s choose_aim(const scene *target, uint64_t *seed) {
+    vec3s best = {{0, 0, 0}};
+    float best_distance = FLT_MAX;
     for (int i = 0; i < CANDIDATES; i++) {
-        const part *piece = &target->parts[random_below(&seed, target->part_count)];
+        const part *piece = &target->parts[random_below(seed, target->part_count)];
         const dynmesh_snapshot *now = dynmesh_acquire(piece->mesh);
-        if (now->vertex_count > 0) {
-            consider(&best, now, random_below(&seed, now->vertex_count));
+        const vec3s *positions = now->vertices[POSITION_STREAM];
+        uint32_t v = random_below(seed, now->vertex_count);
+        if (now->vertex_count > 0 && glms_vec3_norm(positions[v]) < best_distance) {
+            best = positions[v];
+            best_distance = glms_vec3_norm(best);
         }
         dynmesh_release(now);
     }
-    bool has_normal = glms_vec3_norm2(best.normal) > 0;
-    self->direction = has_normal && !self->style.upwards ? best.normal : (vec3s){{0, 1, 0}};
-    self->hand = best.position;
-    vec3s slant = {{0.6F, 0.48F, 0.64F}};
-    vec3s sideways = glms_vec3_normalize(glms_vec3_cross(self->direction, slant));
-    float angle = glm_rad((float)random_below(&seed, 360));
-    self->heading = glms_vec3_rotate(sideways, angle, self->direction);
+    return best;
 }
 
-// Each round repeats the strokes of the last the other way, which keeps a long run in shape.
-dab strokes_next(strokes *self, const scene *target) {
-    uint64_t stroke = self->dab_count / DABS_PER_STROKE;
-    if (self->dab_count++ % DABS_PER_STROKE == 0) {
-        start_stroke(self, target, stroke % STROKES_PER_ROUND);
+strokes strokes_plan(const scene *target, vec3s eye, float radius) {
+    strokes self = {.eye = eye, .radius = radius};
+    uint64_t seed = 1;
+    for (int i = 0; i < STROKES_PER_ROUND; i++) {
+        self.aims[i] = choose_aim(target, &seed);
     }
-    float sign = stroke / STROKES_PER_ROUND % 2 == 0 ? 1 : -1;
-    dab touch = {
-        .center = nearest_vertex(target, self->hand),
-        .radius = self->style.radius,
-        .push = glms_vec3_scale(self->direction, sign * self->style.strength),
+    return self;
+}
+
+// Every other round swaps raising with lowering, which keeps a long run in shape.
+static brush_kind choose_kind(uint64_t stroke) {
+    static const brush_kind kinds[STROKES_PER_ROUND] = {
+        BRUSH_RAISE, BRUSH_LOWER, BRUSH_FLATTEN, BRUSH_SMOOTH, BRUSH_RAISE,
+        BRUSH_RAISE, BRUSH_LOWER, BRUSH_SMOOTH,  BRUSH_RAISE,  BRUSH_FLATTEN,
     };
-    // The hand rides up and down with the surface as it moves on.
-    float rise = glms_vec3_dot(glms_vec3_sub(touch.center, self->hand), self->direction);
-    self->hand = glms_vec3_muladds(self->direction, rise, self->hand);
-    self->hand = glms_vec3_muladds(self->heading, self->style.radius / 14, self->hand);
-    self->heading = glms_vec3_rotate(self->heading, 0.05F, self->direction);
-    return touch;
+    brush_kind kind = kinds[stroke % STROKES_PER_ROUND];
+    if (stroke / STROKES_PER_ROUND % 2 == 1 && (kind == BRUSH_RAISE || kind == BRUSH_LOWER)) {
+        return kind == BRUSH_RAISE ? BRUSH_LOWER : BRUSH_RAISE;
+    }
+    return kind;
+}
+
+// A stroke is a straight drag across the view, each at its own slant.
+gesture strokes_next(strokes *self) {
+    uint64_t stroke = self->dab_count / DABS_PER_STROKE;
+    float along = (float)(self->dab_count++ % DABS_PER_STROKE) / DABS_PER_STROKE - 0.5F;
+    vec3s sight = glms_vec3_sub(self->aims[stroke % STROKES_PER_ROUND], self->eye);
+    vec3s level = glms_vec3_scale_as(glms_vec3_cross(sight, (vec3s){{0, 1, 0}}), self->radius);
+    float slant = 0.5F * sinf(2.4F * (float)(stroke % STROKES_PER_ROUND));
+    vec3s sideways = glms_vec3_rotate(level, slant, sight);
+    return (gesture){
+        .eye = self->eye,
+        .direction = glms_vec3_muladds(sideways, 1.7F * along, sight),
+        .kind = choose_kind(stroke),
+        .radius = self->radius,
+        .stroke = stroke + 1,
+    };
 }

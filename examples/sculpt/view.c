@@ -25,7 +25,8 @@ static bool create_mirrors(view *self, const scene *shown) {
 
 bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain) {
     *self = (view){.program = surface_create_program()};
-    if (self->program == 0 || !renderer_create(&self->graphics, screen)) {
+    if (self->program == 0 || !renderer_create(&self->graphics, screen) ||
+        !overlay_create(&self->text)) {
         return false;
     }
     glUseProgram(self->program);
@@ -36,6 +37,7 @@ bool view_create(view *self, const display *screen, const scene *shown, bool is_
 
 void view_destroy(view *self) {
     renderer_destroy(&self->graphics);
+    overlay_destroy(&self->text);
     glDeleteProgram(self->program);
     free(self->parts);
 }
@@ -59,14 +61,14 @@ static const dynmesh_drawable *visible(const view_part *piece, const camera *len
                                                                                        : NULL;
 }
 
-static void draw_meshes(view *self, const camera *lens, const dab *cursor) {
+static void draw_meshes(view *self, const camera *lens, const dynmesh_sphere *cursor) {
     GLuint program = self->program;
     glUseProgram(program);
     glUniformMatrix4fv(glGetUniformLocation(program, "view_projection"), 1, GL_FALSE,
                        lens->view_projection.raw[0]);
     glUniform3fv(glGetUniformLocation(program, "eye"), 1, lens->eye.raw);
-    glUniform4f(glGetUniformLocation(program, "brush"), cursor->center.x, cursor->center.y,
-                cursor->center.z, cursor->radius);
+    glUniform4f(glGetUniformLocation(program, "brush"), cursor->center[0], cursor->center[1],
+                cursor->center[2], cursor->radius);
     GLint color = glGetUniformLocation(program, "color");
     for (uint32_t i = 0; i < self->part_count; i++) {
         const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
@@ -92,9 +94,19 @@ static void draw_bounds(const view *self, const camera *lens) {
     }
 }
 
-void view_draw(view *self, const orbit *viewpoint, const display_input *input, const dab *cursor) {
-    camera lens = orbit_camera(viewpoint, (float)input->width / (float)input->height);
+void view_draw(view *self, const camera *lens, const display_input *input,
+               const dynmesh_sphere *cursor) {
     renderer_begin(&self->graphics, input->width, input->height);
-    draw_meshes(self, &lens, cursor);
-    draw_bounds(self, &lens);
+    draw_meshes(self, lens, cursor);
+    draw_bounds(self, lens);
+}
+
+void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted) {
+    static const char *const names[BRUSH_KIND_COUNT] = {"raise", "lower", "smooth", "flatten"};
+    overlay_print(&self->text, OVERLAY_TOP_LEFT, "Brush: %s, radius %.2f\n%s%s", names[hand->kind],
+                  hand->radius, scripted != NULL ? "Automatic until you sculpt: " : "",
+                  scripted != NULL ? names[scripted->kind] : "");
+    overlay_print(&self->text, OVERLAY_BOTTOM_LEFT,
+                  "1 raise   2 lower   3 smooth   4 flatten   [ ] size\n"
+                  "Left button sculpts, right orbits, wheel zooms");
 }

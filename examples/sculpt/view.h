@@ -3,6 +3,7 @@
 #define SCULPT_VIEW_H
 
 #include "brush.h"
+#include "overlay.h"
 #include "renderer.h"
 
 typedef struct view_part {
@@ -13,6 +14,7 @@ typedef struct view_part {
 
 typedef struct view {
     renderer graphics;
+    overlay text;
     GLuint program;
     view_part *parts;
     uint32_t part_count;
@@ -25,6 +27,10 @@ bool view_create(view *self, const display *screen, const scene *shown, bool is_
 void view_destroy(view *self);
 
 bool view_upload(view *self);
-void view_draw(view *self, const orbit *viewpoint, const display_input *input, const dab *cursor);
+void view_draw(view *self, const camera *lens, const display_input *input,
+               const dynmesh_sphere *cursor);
+
+// `scripted` is NULL once the user has taken over.
+void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted);
 
 #endif

@@ -1,24 +1,28 @@
-// The thread that sculpts. Its lock only paces it: the meshes need none.
+// The thread that picks and sculpts. Its lock guards its queue: the meshes need none.
 #ifndef SCULPT_WORKER_H
 #define SCULPT_WORKER_H
 
-#include "strokes.h"
+#include "brush.h"
 
 typedef struct worker worker;
 
-// NULL on failure. The scene must outlive the worker.
-worker *worker_start(const scene *target, stroke_style style);
+// NULL on failure. The scene must outlive the worker. `vertical` is for brush_create.
+worker *worker_start(const scene *target, bool vertical);
 
-// Finishes the dabs that were asked for, and frees the worker.
+// Finishes the gestures that were sent, and frees the worker.
 void worker_stop(worker *self);
 
-// Asks for `count` dabs, in place of any still waiting, so a slow worker builds up no backlog.
-void worker_request(worker *self, uint32_t count);
+// Queues a gesture, waiting for room if the worker is far behind.
+void worker_send(worker *self, const gesture *hand);
 
-// Returns once every dab asked for is done.
+// As send, but takes the place of a gesture of the same stroke that waits last in the queue. So a
+// slow worker skips dabs rather than fall behind, and still sees every press and release.
+void worker_send_latest(worker *self, const gesture *hand);
+
+// Returns once every gesture sent is done.
 void worker_wait(worker *self);
 
-// Its radius is 0 before the first.
-dab worker_last_dab(worker *self);
+// Where the last gesture met the surface. Its radius is 0 if it did not.
+dynmesh_sphere worker_cursor(worker *self);
 
 #endif

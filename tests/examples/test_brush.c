@@ -1,11 +1,31 @@
-// sculpt's brush, on a sheet made of two meshes that meet along x = 0.
+// sculpt's brushes, on a sheet made of two meshes that meet along x = 0.
 #include "support/test.h"
 
 #include "strokes.h"
+#include "worker.h"
 
-enum { SIDE = 24, VERTICES = SIDE * SIDE, INDICES = (SIDE - 1) * (SIDE - 1) * 6 };
+enum { SIDE = 25, VERTICES = SIDE * SIDE, INDICES = (SIDE - 1) * (SIDE - 1) * 6 };
 
-static model_mesh half_sheet(int first_column) {
+static const float radius = 0.15F;
+
+typedef float height_function(int column, int row);
+
+static float level(int column, int row) {
+    (void)column;
+    (void)row;
+    return 0;
+}
+
+static float slope(int column, int row) {
+    return level(column, row) + (float)column / 256;
+}
+
+// Ridges a few vertices apart, on a slope.
+static float rough(int column, int row) {
+    return slope(column, row) + 0.006F * sinf(1.9F * (float)column) * cosf(1.3F * (float)row);
+}
+
+static model_mesh half_sheet(int first_column, height_function *height) {
     model_mesh mesh = {
         .positions = calloc(VERTICES, sizeof(vec3s)),
         .indices = calloc(INDICES, sizeof(uint32_t)),
@@ -13,11 +33,10 @@ static model_mesh half_sheet(int first_column) {
     };
     require(mesh.positions != NULL && mesh.indices != NULL);
     for (uint32_t v = 0; v < VERTICES; v++) {
-        int column = (int)v % SIDE;
-        int row = (int)v / SIDE;
-        float x = (float)(first_column + column) / 64;
-        mesh.positions[v] = (vec3s){{x, fabsf(x) / 2, (float)row / 64}};
-        if (column < SIDE - 1 && row < SIDE - 1) {
+        int column = first_column + (int)v % SIDE;
+        int row = (int)v / SIDE - SIDE / 2;
+        mesh.positions[v] = (vec3s){{(float)column / 64, height(column, row), (float)row / 64}};
+        if (v % SIDE < SIDE - 1 && v / SIDE < SIDE - 1) {
             const uint32_t quad[] = {v, v + SIDE, v + 1, v + 1, v + SIDE, v + SIDE + 1};
             memcpy(&mesh.indices[mesh.index_count], quad, sizeof quad);
             mesh.index_count += 6;
@@ -26,101 +45,244 @@ static model_mesh half_sheet(int first_column) {
     return mesh;
 }
 
-static scene create_sheet(void) {
+// Every vertex of both halves.
+typedef struct shape {
+    vec3s at[2 * VERTICES];
+} shape;
+
+typedef struct sheet {
+    scene meshes;
+    brush *tool;
+    shape before;
+} sheet;
+
+static shape shape_now(const sheet *self) {
+    shape result;
+    for (size_t i = 0; i < 2; i++) {
+        const dynmesh_snapshot *now = dynmesh_acquire(self->meshes.parts[i].mesh);
+        memcpy(&result.at[i * VERTICES], now->vertices[POSITION_STREAM], sizeof result / 2);
+        dynmesh_release(now);
+    }
+    return result;
+}
+
+static void create_sheet(sheet *self, height_function *height, bool vertical) {
     model source = {calloc(2, sizeof(model_mesh)), 2};
     require(source.meshes != NULL);
-    source.meshes[0] = half_sheet(1 - SIDE);
-    source.meshes[1] = half_sheet(0);
-    scene sheet;
-    require(scene_create(&sheet, &source));
+    source.meshes[0] = half_sheet(1 - SIDE, height);
+    source.meshes[1] = half_sheet(0, height);
+    require(scene_create(&self->meshes, &source));
     model_free(&source);
-    return sheet;
+    self->tool = brush_create(&self->meshes, vertical);
+    self->before = shape_now(self);
 }
 
-static void sculpt(const scene *sheet) {
-    strokes script = {.style = {.radius = 0.12F, .strength = 0.002F}};
-    brush *tool = brush_create(sheet);
-    for (int i = 0; i < 200; i++) {
-        dab touch = strokes_next(&script, sheet);
-        assert_ok(brush_apply(tool, &touch, NULL));
-    }
-    brush_destroy(tool);
+static void destroy_sheet(sheet *self) {
+    brush_destroy(self->tool);
+    scene_destroy(&self->meshes);
 }
 
-static vec3s position(const dynmesh_snapshot *mesh, uint32_t v) {
-    return ((const vec3s *)mesh->vertices[POSITION_STREAM])[v];
+static gesture from_above(brush_kind kind, float x, uint64_t stroke) {
+    return (gesture){{{x, 2, 0}}, {{0, -1, 0}}, kind, radius, stroke};
 }
 
-TEST(vertices_that_coincide_across_meshes_move_together) {
-    scene sheet = create_sheet();
-    const dynmesh_snapshot *before[2];
-    const dynmesh_snapshot *after[2];
-    for (int i = 0; i < 2; i++) {
-        before[i] = dynmesh_acquire(sheet.parts[i].mesh);
+static dynmesh_sphere hold(const sheet *self, gesture hand, int dabs) {
+    dynmesh_sphere cursor = {0};
+    for (int i = 0; i < dabs; i++) {
+        assert_ok(brush_apply(self->tool, &hand, &cursor, NULL));
     }
-    sculpt(&sheet);
-    for (int i = 0; i < 2; i++) {
-        after[i] = dynmesh_acquire(sheet.parts[i].mesh);
+    return cursor;
+}
+
+static void run_script(const sheet *self) {
+    strokes script = strokes_plan(&self->meshes, (vec3s){{0.3F, 2, 1}}, radius);
+    bool used[BRUSH_KIND_COUNT] = {false};
+    for (int i = 0; i < 4 * DABS_PER_STROKE; i++) {
+        gesture hand = strokes_next(&script);
+        assert_int_equal(hand.stroke, 1 + i / DABS_PER_STROKE);
+        used[hand.kind] |= hold(self, hand, 1).radius > 0;
     }
+    for (int kind = 0; kind < BRUSH_KIND_COUNT; kind++) {
+        assert_true(used[kind]);
+    }
+}
+
+// The furthest that the vertices near the origin lie above or below a surface.
+static float deviation(const shape *measured, height_function *height) {
+    float most = 0;
+    for (int v = 0; v < 2 * VERTICES; v++) {
+        vec3s p = measured->at[v];
+        if (hypotf(p.x, p.z) < radius / 2) {
+            most = fmaxf(most, fabsf(p.y - height((int)lroundf(p.x * 64), (int)lroundf(p.z * 64))));
+        }
+    }
+    return most;
+}
+
+static void check_push(brush_kind kind, float eye_height, float sign) {
+    sheet flat;
+    create_sheet(&flat, level, false);
+    hold(&flat, (gesture){{{0, eye_height, 0}}, {{0, -eye_height, 0}}, kind, radius, 1}, 5);
+    shape after = shape_now(&flat);
+    for (int v = 0; v < 2 * VERTICES; v++) {
+        float distance = glms_vec3_norm(flat.before.at[v]);
+        if (distance < radius / 2) {
+            assert_true(sign * after.at[v].y > 0.05F * radius);
+        } else if (distance > radius) {
+            assert_true(glms_vec3_eqv(after.at[v], flat.before.at[v]));
+        }
+    }
+    destroy_sheet(&flat);
+}
+
+TEST(raise_moves_only_the_surface_in_reach_towards_the_side_that_is_seen) {
+    check_push(BRUSH_RAISE, 2, 1);
+    check_push(BRUSH_RAISE, -2, -1);
+}
+
+TEST(lower_moves_it_away) {
+    check_push(BRUSH_LOWER, 2, -1);
+    check_push(BRUSH_LOWER, -2, 1);
+}
+
+TEST(smooth_removes_ridges_and_keeps_the_slope_under_them) {
+    for (int vertical = 0; vertical < 2; vertical++) {
+        sheet ridged;
+        create_sheet(&ridged, rough, vertical);
+        hold(&ridged, from_above(BRUSH_SMOOTH, 0, 1), 12);
+        shape after = shape_now(&ridged);
+        assert_true(deviation(&after, slope) < deviation(&ridged.before, slope) / 5);
+        destroy_sheet(&ridged);
+    }
+}
+
+TEST(flatten_levels_a_terrain_at_the_height_where_each_stroke_began) {
+    sheet hill;
+    create_sheet(&hill, rough, true);
+    hold(&hill, from_above(BRUSH_FLATTEN, 0, 1), 20);
+    shape after = shape_now(&hill);
+    assert_true(deviation(&after, level) < deviation(&hill.before, level) / 50);
+
+    float start = hold(&hill, from_above(BRUSH_FLATTEN, 0.3F, 2), 1).center[1];
+    assert_true(start > 0.05F);
+    assert_float_equal(hold(&hill, from_above(BRUSH_FLATTEN, 0, 2), 40).center[1], start, 1e-4F);
+    destroy_sheet(&hill);
+}
+
+TEST(flatten_on_a_model_follows_the_lie_of_the_surface) {
+    sheet hill;
+    create_sheet(&hill, rough, false);
+    hold(&hill, from_above(BRUSH_FLATTEN, 0, 1), 12);
+    shape after = shape_now(&hill);
+    assert_true(deviation(&after, slope) < deviation(&hill.before, slope) / 5);
+    destroy_sheet(&hill);
+}
+
+TEST(the_cursor_rides_on_the_committed_surface_and_hovering_changes_nothing) {
+    sheet flat;
+    create_sheet(&flat, level, true);
+    hold(&flat, from_above(BRUSH_RAISE, 0, 1), 5);
+    uint64_t commits = scene_count_commits(&flat.meshes).commits;
+    dynmesh_sphere cursor = hold(&flat, from_above(BRUSH_RAISE, 0, NO_STROKE), 1);
+    shape after = shape_now(&flat);
+    assert_float_equal(cursor.center[1], deviation(&after, level), 1e-6F);
+    assert_true(cursor.radius == radius);
+    assert_true(hold(&flat, from_above(BRUSH_RAISE, 5, 2), 1).radius == 0);
+    assert_int_equal(scene_count_commits(&flat.meshes).commits, commits);
+    destroy_sheet(&flat);
+}
+
+TEST(vertices_that_coincide_across_meshes_move_together_under_every_brush) {
+    sheet halves;
+    create_sheet(&halves, rough, false);
+    run_script(&halves);
+    shape after = shape_now(&halves);
     int moved = 0;
-    for (uint32_t a = 0; a < VERTICES; a++) {
-        for (uint32_t b = 0; b < VERTICES; b++) {
-            if (glms_vec3_eqv(position(before[0], a), position(before[1], b))) {
-                assert_true(glms_vec3_eqv(position(after[0], a), position(after[1], b)));
-                moved += !glms_vec3_eqv(position(before[0], a), position(after[0], a));
+    for (int a = 0; a < VERTICES; a++) {
+        for (int b = VERTICES; b < 2 * VERTICES; b++) {
+            if (glms_vec3_eqv(halves.before.at[a], halves.before.at[b])) {
+                assert_true(glms_vec3_eqv(after.at[a], after.at[b]));
+                moved += !glms_vec3_eqv(halves.before.at[a], after.at[a]);
             }
         }
     }
     assert_in_range(moved, SIDE / 2, SIDE);
-    for (int i = 0; i < 2; i++) {
-        dynmesh_release(before[i]);
-        dynmesh_release(after[i]);
-    }
-    scene_destroy(&sheet);
+    destroy_sheet(&halves);
 }
 
-TEST(normals_after_many_dabs_equal_a_whole_recompute) {
-    scene sheet = create_sheet();
-    sculpt(&sheet);
-    const dynmesh_snapshot *now = dynmesh_acquire(sheet.parts[1].mesh);
+static void check_normals(const dynmesh_snapshot *now) {
     const uint32_t *indices = now->indices;
+    const vec3s *positions = now->vertices[POSITION_STREAM];
     vec3s sums[VERTICES] = {0};
     for (uint32_t i = 0; i < INDICES; i++) {
         const uint32_t *triangle = &indices[i - i % 3];
-        vec3s corner = position(now, indices[i]);
-        vec3s next = glms_vec3_sub(position(now, triangle[(i + 1) % 3]), corner);
-        vec3s previous = glms_vec3_sub(position(now, triangle[(i + 2) % 3]), corner);
+        vec3s corner = positions[indices[i]];
+        vec3s next = glms_vec3_sub(positions[triangle[(i + 1) % 3]], corner);
+        vec3s previous = glms_vec3_sub(positions[triangle[(i + 2) % 3]], corner);
         sums[indices[i]] = glms_vec3_add(sums[indices[i]], glms_vec3_cross(next, previous));
     }
     const vec3s *kept = now->vertices[NORMAL_STREAM];
     for (uint32_t v = 0; v < VERTICES; v++) {
         assert_true(glms_vec3_distance(kept[v], glms_vec3_normalize(sums[v])) < 1e-4F);
     }
-    dynmesh_release(now);
-    scene_destroy(&sheet);
+}
+
+TEST(normals_after_many_dabs_equal_a_whole_recompute) {
+    sheet halves;
+    create_sheet(&halves, rough, false);
+    run_script(&halves);
+    for (int i = 0; i < 2; i++) {
+        const dynmesh_snapshot *now = dynmesh_acquire(halves.meshes.parts[i].mesh);
+        check_normals(now);
+        dynmesh_release(now);
+    }
+    destroy_sheet(&halves);
 }
 
 TEST(a_dab_that_one_mesh_cannot_take_changes_neither) {
-    scene sheet = create_sheet();
-    uint64_t commits = scene_count_commits(&sheet).commits;
-    brush *tool = brush_create(&sheet);
-    dab touch = {.radius = 0.1F, .push = {{0, 0.01F, 0}}};
+    sheet flat;
+    create_sheet(&flat, level, false);
+    uint64_t commits = scene_count_commits(&flat.meshes).commits;
+    gesture hand = from_above(BRUSH_RAISE, 0, 1);
+    dynmesh_sphere cursor;
     dynmesh_edit *other = NULL;
-    assert_ok(dynmesh_edit_begin(sheet.parts[1].mesh, &other, NULL));
-    assert_status(brush_apply(tool, &touch, NULL), DYNMESH_BUSY);
-    assert_int_equal(scene_count_commits(&sheet).commits, commits);
+    assert_ok(dynmesh_edit_begin(flat.meshes.parts[1].mesh, &other, NULL));
+    assert_status(brush_apply(flat.tool, &hand, &cursor, NULL), DYNMESH_BUSY);
+    assert_int_equal(scene_count_commits(&flat.meshes).commits, commits);
     dynmesh_edit_abort(other);
-    assert_ok(brush_apply(tool, &touch, NULL));
-    assert_int_equal(scene_count_commits(&sheet).commits, commits + 2);
-    brush_destroy(tool);
-    scene_destroy(&sheet);
+    hold(&flat, hand, 1);
+    assert_int_equal(scene_count_commits(&flat.meshes).commits, commits + 2);
+    destroy_sheet(&flat);
+}
+
+TEST(a_worker_that_is_behind_loses_no_click) {
+    enum { CLICKS = 50 };
+    sheet flat;
+    create_sheet(&flat, level, true);
+    uint64_t commits = scene_count_commits(&flat.meshes).commits;
+    worker *sculptor = worker_start(&flat.meshes, true);
+    require(sculptor != NULL);
+    for (uint64_t i = 0; i < (uint64_t)CLICKS * 3; i++) {
+        gesture hand = from_above(BRUSH_RAISE, 0.2F, i % 3 == 0 ? 1 + i : NO_STROKE);
+        worker_send_latest(sculptor, &hand);
+    }
+    worker_stop(sculptor);
+    assert_int_equal(scene_count_commits(&flat.meshes).commits, commits + CLICKS);
+    destroy_sheet(&flat);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(vertices_that_coincide_across_meshes_move_together),
+        cmocka_unit_test(raise_moves_only_the_surface_in_reach_towards_the_side_that_is_seen),
+        cmocka_unit_test(lower_moves_it_away),
+        cmocka_unit_test(smooth_removes_ridges_and_keeps_the_slope_under_them),
+        cmocka_unit_test(flatten_levels_a_terrain_at_the_height_where_each_stroke_began),
+        cmocka_unit_test(flatten_on_a_model_follows_the_lie_of_the_surface),
+        cmocka_unit_test(the_cursor_rides_on_the_committed_surface_and_hovering_changes_nothing),
+        cmocka_unit_test(vertices_that_coincide_across_meshes_move_together_under_every_brush),
         cmocka_unit_test(normals_after_many_dabs_equal_a_whole_recompute),
         cmocka_unit_test(a_dab_that_one_mesh_cannot_take_changes_neither),
+        cmocka_unit_test(a_worker_that_is_behind_loses_no_click),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

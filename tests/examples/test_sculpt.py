@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -35,14 +37,14 @@ def parse_summary(text):
 
 
 class Picture:
-    """Every fourth pixel of every fourth row."""
+    """Every fourth pixel of every fourth row, between the text at the top and at the bottom."""
 
     def __init__(self, path):
         _, size, _, data = subprocess.check_output([PNG_TO_PPM, path]).split(b"\n", 3)
         width, height = map(int, size.split())
         self.rows = [
             [data[at : at + 3] for at in range(y * width * 3, (y + 1) * width * 3, 12)]
-            for y in range(0, height, 4)
+            for y in range(64, height - 64, 4)
         ]
         self.pixels = [pixel for row in self.rows for pixel in row]
 
@@ -149,7 +151,27 @@ def red_triangles(nodes):
     return json.dumps(gltf)
 
 
+def sheet(height, seam=False):
+    """A grid that faces +z. With a seam, its two halves lie apart in the texture."""
+    side = 41
+    steps = [i / (side // 2) - 1 for i in range(side)]
+    lines = [f"v {x} {y} {height(x, y)}" for y in steps for x in steps] + ["vt 0 0", "vt 1 1"]
+    for row in range(side - 1):
+        for column in range(side - 1):
+            v, uv = row * side + column + 1, 2 if seam and column >= side // 2 else 1
+            lines.append("f " + " ".join(f"{v + i}/{uv}" for i in (0, 1, side + 1, side)))
+    return "\n".join(lines) + "\n"
+
+
 class OwnModels(SculptCase):
+    def test_a_uv_seam_shows_neither_in_the_shape_nor_in_the_light(self):
+        whole, split = (
+            self.draw(4, self.write("ridge.obj", sheet(lambda x, y: -abs(x) / 2, seam)))
+            for seam in (False, True)
+        )
+        self.assertGreater(split[0]["commits"], 0)
+        self.assertTrue(whole[1].pixels == split[1].pixels)
+
     def test_a_model_looks_the_same_at_any_scale_and_place(self):
         _, unit = self.draw(1, self.write("unit.obj", tetrahedron()))
         self.assertGreater(unit.covered(), 0.05)
@@ -181,7 +203,7 @@ class OwnModels(SculptCase):
     def test_vertices_without_faces_are_drawn_as_points(self):
         grid = "".join(f"v {x} {y} 0\n" for x in range(30) for y in range(30))
         summary, picture = self.draw(2, self.write("cloud.obj", grid))
-        self.assertGreater(summary["commits"], 0)
+        self.assertEqual(summary["commits"], 0)
         self.assertGreater(picture.share(lambda r, g, b: r > 120 and b > 120), 0.005)
 
     def test_with_no_display_it_runs_headless_and_ends_by_itself(self):
@@ -239,19 +261,140 @@ class Mistakes(SculptCase):
         self.assertIn("sculpt [MODEL] [--frames N] [--png FILE]", result.stdout)
 
 
-@unittest.skipUnless(shutil.which("xvfb-run") and shutil.which("xdotool"), "needs xvfb, xdotool")
+WIDTH, HEIGHT = 480, 360
+
+
+def orange(r, g, b):
+    """The cursor's ring, and the bounds of a mesh that has just changed."""
+    return r > b + 60 and g > b + 25
+
+
+def where(screen, wanted):
+    return [place for place, pixel in screen.items() if wanted(*pixel)]
+
+
+def centre(places):
+    return [(min(axis) + max(axis)) / 2 for axis in zip(*places)]
+
+
+@unittest.skipUnless(shutil.which("Xvfb") and shutil.which("xdotool"), "needs xvfb, xdotool")
 class Window(SculptCase):
-    def test_the_mouse_moves_the_view_until_meshes_are_culled_and_escape_quits(self):
-        nodes = [{"children": [1, 2]}, {"mesh": 0}, {"mesh": 0, "translation": [9, 0, 0]}]
-        model = self.write("apart.gltf", red_triangles(nodes))
-        script = Path(__file__).resolve().with_name("drive_window.sh")
-        command = ["xvfb-run", "-a", "sh", script, SCULPT, model]
-        printed = subprocess.check_output(command, cwd=self.folder, text=True)
+    def start(self, *command, **options):
+        process = subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, text=True, **options
+        )
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.terminate)
+        return process
+
+    def xdotool(self, words):
+        command = ["xdotool", *words.split()]
+        return subprocess.check_output(command, env=self.environment, text=True, timeout=60)
+
+    def open(self, model):
+        size = f"{WIDTH}x{HEIGHT}x24"
+        server = self.start(
+            *f"Xvfb -displayfd 1 -screen 0 {size} -fbdir . -nocursor -noreset -nolisten tcp".split()
+        )
+        self.environment = {**os.environ, "DISPLAY": ":" + server.stdout.readline().strip()}
+        self.environment.pop("WAYLAND_DISPLAY", None)
+        self.program = self.start(SCULPT, model, env=self.environment)
+        window = self.xdotool("search --sync --onlyvisible --name ^dynmesh").strip()
+        self.xdotool(f"windowfocus --sync {window} windowsize --sync {window} {WIDTH} {HEIGHT}")
+        self.xdotool(f"windowmove {window} 0 0")
+        # The controls show at the bottom once a frame has been drawn at this size.
+        self.wait_for("text", lambda s: any(y > HEIGHT - 30 for _, y in where(s, self.white)))
+
+    @staticmethod
+    def white(*pixel):
+        return pixel == (242, 242, 242)
+
+    def screen(self):
+        """Every other pixel of every other row, from the end of Xvfb's dump."""
+        data = (self.folder / "Xvfb_screen0").read_bytes()[-WIDTH * HEIGHT * 4 :]
+        return {
+            (x, y): (data[at + 2], data[at + 1], data[at])
+            for y in range(0, HEIGHT, 2)
+            for x, at in zip(range(0, WIDTH, 2), range(y * WIDTH * 4, len(data), 8))
+        }
+
+    def wait_for(self, what, condition):
+        """Returns a screen that passes twice running, so not one that was half drawn."""
+        deadline = time.monotonic() + 60
+        passed = False
+        while time.monotonic() < deadline and self.program.poll() is None:
+            screen = self.screen()
+            passed, passed_before = condition(screen), passed
+            if passed and passed_before:
+                return screen
+            time.sleep(0.02)
+        self.fail(f"never saw {what}")
+
+    def close(self):
+        self.xdotool("key Escape")
+        self.assertEqual(self.program.wait(60), 0)
+        printed = self.program.stdout.read()
         self.assertIn("in a window", printed)
-        summary = parse_summary(printed)
-        self.assertGreater(summary["draws"], 0)
-        self.assertGreater(summary["culled"], 0)
-        self.assertGreater(summary["commits"], 0)
+        return parse_summary(printed)
+
+    def ring_at(self, *mouse):
+        def surrounds_mouse(screen):
+            ring = where(screen, orange)
+            return len(ring) > 5 and math.dist(centre(ring), mouse) < 5
+
+        self.xdotool("mousemove %d %d" % mouse)
+        ring = where(self.wait_for("the ring at the mouse", surrounds_mouse), orange)
+        return max(math.dist(place, mouse) for place in ring)
+
+    def at_rest(self):
+        self.xdotool("mousemove 5 180")
+        return self.wait_for("the ring go", lambda screen: not where(screen, orange))
+
+    def test_the_left_button_sculpts_under_the_mouse_and_nowhere_else(self):
+        # Two bent corners hold the bounds, and so the box that shows them, still.
+        model = sheet(lambda x, y: x / 2 if abs(x) == y == 1 else 0)
+        self.open(self.write("sheet.obj", model))
+        mouse = (310, 120)
+        self.xdotool("mousemove 5 180 click 1")  # ends the automatic strokes
+        small = self.ring_at(*mouse)
+        self.xdotool("key bracketright")
+        self.wait_for("a larger ring", lambda _: self.ring_at(*mouse) > small * 1.1)
+        reach = self.ring_at(*mouse)
+        before = self.at_rest()
+
+        def changed(screen):
+            return [
+                place
+                for place, pixel in screen.items()
+                if abs(pixel[1] - before[place][1]) > 6 and not orange(*pixel)
+            ]
+
+        def dented(screen):
+            return sum(math.dist(place, mouse) < reach / 2 for place in changed(screen)) > 40
+
+        self.xdotool("mousemove %d %d mousedown 1" % mouse)
+        self.wait_for("the surface move", dented)
+        self.xdotool("mouseup 1")
+        after = self.at_rest()
+        self.assertTrue(dented(after))
+        self.assertLess(max(math.dist(place, mouse) for place in changed(after)), 2.5 * reach)
+
+        self.xdotool("key 3")
+        self.wait_for("another brush", lambda s: where(s, self.white) != where(after, self.white))
+        self.assertEqual(self.close()["refusals"], 0)
+
+    def test_the_right_button_orbits_and_the_wheel_zooms_until_meshes_are_culled(self):
+        def red(screen):
+            return where(screen, lambda r, g, b: r > 100 and r > 3 * max(g, b))
+
+        nodes = [{"children": [1, 2]}, {"mesh": 0}, {"mesh": 0, "translation": [9, 0, 0]}]
+        self.open(self.write("apart.gltf", red_triangles(nodes)))
+        wide = min(red(self.wait_for("the model", red)))[0]
+        self.xdotool("mousemove 240 180 mousedown 3 mousemove_relative -- -60 0 mouseup 3")
+        self.wait_for("it turn", lambda screen: min(red(screen), default=[0])[0] > wide + 30)
+        self.xdotool("click --repeat 30 --delay 1 4")
+        self.wait_for("it leave the view", lambda screen: not red(screen))
+        self.assertGreater(self.close()["culled"], 0)
 
 
 if __name__ == "__main__":
