@@ -12,6 +12,7 @@ typedef struct dm_syncing {
     uint32_t common; // triangles that both versions have
     uint32_t rewired;
     uint32_t moved;
+    uint32_t corners_moved; // so at least a third as many triangles
     bool changed;
     dm_box region;
 } dm_syncing;
@@ -112,6 +113,7 @@ static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
         uint32_t place = index->places[corner / 3];
         box = dm_box_join(box, dm_lane_box(index, dm_leaf_at(index, place / 4), place % 4));
         dm_mark_dirty(index, index->leaf_slots[place / 4]);
+        sync->corners_moved++;
     }
     if (index->first_corner[vertex] != DYNMESH_NONE) {
         widen_region(sync, box);
@@ -221,7 +223,7 @@ static bool update_index(dm_syncing *sync) {
     // A mesh that has been stirred all over is quicker to build than to repair. If there is no
     // memory for that, the refitted tree is still right.
     const dm_node *root = dm_node_at(index, index->root);
-    if (after && is_most_of((uint64_t)sync->moved * 2, after) &&
+    if (is_most_of(sync->corners_moved / 3, dm_max(before, after)) &&
         dm_is_worn(index->wear[index->root], dm_box_area(dm_node_box(root)), 2) &&
         build_afresh(sync)) {
         return true;
