@@ -1,0 +1,177 @@
+// Rays: watertight, limited and culled.
+#include "fixture.h"
+
+static dynmesh_ray ray_between(vec from, vec to) {
+    dynmesh_ray ray = {.origin = {0}};
+    store(from, ray.origin);
+    store(minus(to, vec_of(ray.origin)), ray.direction);
+    return ray;
+}
+
+static dynmesh_hit cast(const follower *f, dynmesh_ray ray) {
+    dynmesh_hit hit;
+    dynmesh_hit any;
+    assert_ok(dynmesh_cast_ray(f->picker, &ray, &hit, NULL));
+    assert_ok(dynmesh_cast_ray_any(f->picker, &ray, &any, NULL));
+    require(any.found == hit.found);
+    return hit;
+}
+
+// Triangles share corners by position alone.
+static void append_dome(dynmesh_edit *edit, vec a, vec b, vec c, int depth, vec center,
+                        double radius) {
+    if (depth == 0) {
+        append_vertex(edit, plus(center, times(a, radius)));
+        append_vertex(edit, plus(center, times(b, radius)));
+        append_vertex(edit, plus(center, times(c, radius)));
+        return;
+    }
+    vec ab = unit(plus(a, b));
+    vec bc = unit(plus(b, c));
+    vec ca = unit(plus(c, a));
+    const vec parts[4][3] = {{a, ab, ca}, {ab, b, bc}, {ca, bc, c}, {ab, bc, ca}};
+    for (int i = 0; i < 4; i++) {
+        append_dome(edit, parts[i][0], parts[i][1], parts[i][2], depth - 1, center, radius);
+    }
+}
+
+static dynmesh_mesh *make_ball(vec center, double radius) {
+    dynmesh_mesh *mesh = make_mesh(NULL, 0, NULL, 0);
+    dynmesh_edit *edit = begin_edit(mesh);
+    const vec ring[4] = {{1, 0, 0}, {0, 1, 0}, {-1, 0, 0}, {0, -1, 0}};
+    for (int i = 0; i < 4; i++) {
+        append_dome(edit, ring[i], ring[(i + 1) % 4], (vec){0, 0, 1}, 3, center, radius);
+        append_dome(edit, ring[(i + 1) % 4], ring[i], (vec){0, 0, -1}, 3, center, radius);
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    return mesh;
+}
+
+TEST(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge) {
+    const double places[][2] = {{0, 1}, {1e4, 1}, {3e6, 200}, {0, 1e-20}, {0, 1e30}, {1e30, 1e27}};
+    rng r = {1};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        vec center = times((vec){1, -0.7, 0.3}, places[i][0]);
+        double radius = places[i][1];
+        dynmesh_mesh *mesh = make_ball(center, radius);
+        follower f;
+        follower_start(&f, mesh);
+        for (uint32_t n = 0; n < 24 * f.now.count; n++) {
+            const triangle *t = &f.now.triangles[n / 24];
+            double along = n % 2 ? 0 : n % 4 ? 0.5 : random_between(&r, 0, 1);
+            vec target = between(t->at[n % 3], t->at[(n + 1) % 3], along);
+            vec inside = plus(center, random_vec(&r, n % 24 < 12 ? 0 : radius / 2));
+            dynmesh_hit hit = cast(&f, ray_between(inside, target));
+            require(hit.found);
+            assert_near(length(minus(vec_of(hit.position), target)), 0, 1e-6 * t->size);
+            // From outside, a gap would let it through to the far side.
+            dynmesh_ray ray = ray_between(between(center, target, 4), target);
+            ray.cull_back_faces = true;
+            assert_near(cast(&f, ray).distance, 3 * radius, radius / 4);
+        }
+        follower_end(&f);
+        dynmesh_destroy(mesh);
+    }
+}
+
+TEST(upright_rays_hit_a_grid_on_every_line_and_on_the_rim) {
+    const double grids[][3] = {{1, 0, 0}, {0.1, -0.7, 1}, {1, 1e6, 1}, {1e-20, 0, 1}, {1e28, 0, 1}};
+    for (size_t i = 0; i < COUNT_OF(grids); i++) {
+        double cell = grids[i][0];
+        dynmesh_mesh *mesh = make_grid(16, cell, (vec){grids[i][1], 0, grids[i][1]}, grids[i][2]);
+        follower f;
+        follower_start(&f, mesh);
+        for (uint32_t n = 0; n < 12 * f.now.count; n++) {
+            const triangle *t = &f.now.triangles[n / 12];
+            vec target = between(t->at[n % 3], t->at[(n + 1) % 3], n % 2 / 2.0);
+            float up = n % 12 < 6 ? 1.0F : -1.0F;
+            dynmesh_ray ray = {.direction = {0, -up, -0.0F}};
+            store(plus(target, (vec){0, up * 5 * cell, 0}), ray.origin);
+            assert_near(cast(&f, ray).distance, 5 * cell, 1e-4 * cell);
+        }
+        follower_end(&f);
+        dynmesh_destroy(mesh);
+    }
+}
+
+TEST(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge) {
+    rng r = {2};
+    dynmesh_mesh *mesh = make_grid(16, 1, (vec){-8, 0, -8}, 0.1);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t n = 0; n < 60 * f.now.count; n++) {
+        const triangle *t = &f.now.triangles[n / 60];
+        vec target =
+            between(t->at[n % 3], t->at[(n + 1) % 3], n % 2 ? 0 : random_between(&r, 0, 1));
+        vec back = times(plus((vec){0, 1.5, 0}, random_vec(&r, 0.7)), n % 5 ? 1 : 1e4);
+        if (fabs(target.x) < 7.5 && fabs(target.z) < 7.5) {
+            require(cast(&f, ray_between(plus(target, back), target)).found);
+        }
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(huge_triangles_are_watertight_from_close_by) {
+    rng r = {3};
+    dynmesh_mesh *mesh = make_grid(4, 1e4, (vec){-2e4, 0, -2e4}, 0);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t n = 0; n < 20000; n++) {
+        const vec lines[] = {{1, 0, 0}, {0, 0, 1}, {1, 0, -1}, {0, 0, 0}};
+        vec target = times(lines[n % 4], random_between(&r, -3, 3));
+        vec back = times(plus((vec){0, 1.1, 0}, random_vec(&r, 1)), 0.1);
+        dynmesh_hit hit = cast(&f, ray_between(plus(target, back), target));
+        require(hit.found);
+        assert_near(hit.distance, length(back), 0.02);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(limits_and_culling_choose_among_layers) {
+    // At z = 1 and 3 facing the ray, and at z = 2 facing away.
+    const float xyz[] = {0, 0, 1, 0, 4, 1, 4, 0, 1, 0, 0, 2, 4, 0,
+                         2, 0, 4, 2, 0, 0, 3, 0, 4, 3, 4, 0, 3};
+    const struct {
+        float min, max;
+        bool cull;
+        uint32_t triangle;
+    } cases[] = {{0, 0, false, 0},
+                 {0, INFINITY, true, 0},
+                 {0, 1, false, 0},
+                 {1, 1, false, 0},
+                 {1.5F, 0, false, 1},
+                 {1.5F, 0, true, 2},
+                 {0, 0.99F, false, DYNMESH_NONE},
+                 {1.5F, 2.5F, true, DYNMESH_NONE},
+                 {3.01F, 0, false, DYNMESH_NONE},
+                 {2.5F, 1.5F, false, DYNMESH_NONE}};
+    const float lengths[] = {1, 0x1p-100F, 0x1p100F};
+    dynmesh_mesh *mesh = make_mesh(xyz, 9, NULL, 0);
+    follower f;
+    follower_start(&f, mesh);
+    for (size_t i = 0; i < 3 * COUNT_OF(cases); i++) {
+        const dynmesh_ray ray = {.origin = {1, 2, 0},
+                                 .direction = {0, 0, lengths[i % 3]},
+                                 .min_distance = cases[i / 3].min,
+                                 .max_distance = cases[i / 3].max,
+                                 .cull_back_faces = cases[i / 3].cull};
+        dynmesh_hit hit = check_ray(f.picker, &f.now, &ray);
+        assert_int_equal(hit.triangle, cases[i / 3].triangle);
+        assert_near(hit.distance, hit.found ? hit.triangle + 1 : 0, 0);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge),
+        cmocka_unit_test(upright_rays_hit_a_grid_on_every_line_and_on_the_rim),
+        cmocka_unit_test(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge),
+        cmocka_unit_test(huge_triangles_are_watertight_from_close_by),
+        cmocka_unit_test(limits_and_culling_choose_among_layers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,251 @@
+// A picker keeps up with its mesh.
+#include "fixture.h"
+
+static const vec ORIGIN = {0, 0, 0};
+
+static dynmesh_hit cast_down(const follower *f, float x, float z) {
+    const dynmesh_ray ray = {.origin = {x, 50, z}, .direction = {0, -1, 0}};
+    return check_ray(f->picker, &f->now, &ray);
+}
+
+// Skips versions, and now and then goes back to an older one or visits another mesh.
+static void follow_random_edits(uint64_t seed, uint32_t side, double cell, uint32_t steps) {
+    rng r = {seed};
+    dynmesh_mesh *mesh = make_grid(side, cell, ORIGIN, 1);
+    dynmesh_mesh *other = make_grid(3, cell, ORIGIN, 1);
+    surface older = surface_of(mesh);
+    follower f;
+    follower_start(&f, mesh);
+    uint32_t hits = 0;
+    for (uint32_t step = 0; step < steps; step++) {
+        do {
+            edit_randomly(mesh, &r, cell, 2 * side * side + 8);
+        } while (random_one_in(&r, 4));
+        if (random_one_in(&r, 10)) {
+            assert_ok(follow_surface(&f, &older));
+            older = surface_of(mesh);
+        } else {
+            follow(&f, random_one_in(&r, 40) ? other : mesh);
+        }
+        hits += check_queries(f.picker, &f.now, &r, 2);
+    }
+    require(hits > steps / 4);
+    surface_free(&older);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+    dynmesh_destroy(other);
+}
+
+TEST(small_meshes_answer_as_brute_force_after_random_edits) {
+    for (uint32_t seed = 0; seed < 24; seed++) {
+        follow_random_edits(seed, seed % 8, 1, 100);
+    }
+}
+
+TEST(large_meshes_answer_as_brute_force_after_random_edits) {
+    for (uint32_t seed = 0; seed < 3; seed++) {
+        follow_random_edits(seed, 26 + 6 * seed, 1, 50);
+    }
+}
+
+TEST(tiny_and_vast_meshes_answer_as_brute_force_after_random_edits) {
+    const double cells[] = {1e-20, 1e-10, 1e10, 1e19, 1e27};
+    for (uint32_t i = 0; i < COUNT_OF(cells); i++) {
+        follow_random_edits(i, 10, cells[i], 60);
+    }
+}
+
+TEST(a_mesh_that_doubles_in_size_is_hit_at_its_new_rim) {
+    dynmesh_mesh *mesh = make_grid(8, 1, ORIGIN, 0);
+    follower f;
+    follower_start(&f, mesh);
+    require(cast_down(&f, 8, 8).found && !cast_down(&f, 16, 16).found);
+    dynmesh_edit *edit = begin_edit(mesh);
+    for (uint32_t v = 0; v < 81; v++) {
+        move_vertex(edit, v, times(vec_of(f.now.positions[v]), 2));
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(cast_down(&f, 16, 16).found && !cast_down(&f, 16.01F, 16).found);
+    assert_int_equal(counters_of(&f).vertices_moved, 80);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(triangles_come_and_go_without_a_build) {
+    dynmesh_mesh *mesh = make_grid(40, 1, ORIGIN, 0);
+    follower f;
+    follower_start(&f, mesh);
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_resize(edit, 41 * 41, 3 * 3120));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(!cast_down(&f, 20, 39.5F).found);
+    edit = begin_edit(mesh);
+    append_vertex(edit, (vec){20, 0, -30});
+    append_triangle(edit, 0, 40, 41 * 41);
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    assert_int_equal(cast_down(&f, 20, -10).triangle, 3120);
+    const dynmesh_picker_counters counters = counters_of(&f);
+    require(counters.builds == 1);
+    require(counters.triangles_removed == 80 && counters.triangles_added == 1);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+// Without indices, 1,200 vertices are only 400 triangles.
+TEST(scattering_a_minority_of_triangles_needs_no_build) {
+    rng r = {1};
+    dynmesh_mesh *mesh = make_mesh(NULL, 0, NULL, 0);
+    dynmesh_edit *edit = begin_edit(mesh);
+    for (uint32_t v = 0; v < 6000; v++) {
+        append_vertex(edit, plus((vec){v / 3.0, 0, 0}, random_vec(&r, 1)));
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follower f;
+    follower_start(&f, mesh);
+    edit = begin_edit(mesh);
+    for (uint32_t v = 0; v < 1200; v++) {
+        move_vertex(edit, v, random_vec(&r, 3000));
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(counters_of(&f).builds == 1 && counters_of(&f).repairs > 0);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_vertex_flung_far_and_back_leaves_the_picker_right) {
+    rng r = {2};
+    dynmesh_mesh *mesh = make_grid(12, 1, ORIGIN, 1);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t step = 0; step < 60; step++) {
+        dynmesh_edit *edit = begin_edit(mesh);
+        move_vertex(edit, step / 2 * 5, random_vec(&r, step % 2 ? 10 : 1e30));
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        follow(&f, mesh);
+        if (step % 2) {
+            check_queries(f.picker, &f.now, &r, 4);
+        } else {
+            require(cast_down(&f, 11.5F, 11.75F).found);
+        }
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+// Vertex i + 2 completes triangle i, which also has vertex i + 1, and vertex i or the hub.
+static void grow_one_at_a_time(uint32_t count, vec (*place)(uint32_t), bool fan, uint32_t depth) {
+    dynmesh_mesh *mesh = make_mesh(NULL, 0, (uint32_t[]){0}, 0);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t v = 0; v < count + 2; v++) {
+        dynmesh_edit *edit = begin_edit(mesh);
+        append_vertex(edit, place(v));
+        if (v >= 2) {
+            append_triangle(edit, fan ? 0 : v - 2, v - 1, v);
+        }
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+        assert_ok(dynmesh_picker_sync(f.picker, now, NULL, NULL));
+        dynmesh_release(now);
+    }
+    require(counters_of(&f).builds == 1 && counters_of(&f).triangles_added == count);
+    surface_free(&f.now);
+    f.now = surface_of(mesh);
+    assert_in_range(check_invariants(f.picker, &f.now), 1, depth);
+    require(check_queries(f.picker, &f.now, &(rng){count}, 6) > 0);
+
+    dynmesh_edit *edit = begin_edit(mesh);
+    move_vertex(edit, 0, (vec){0, 1, 0});
+    assert_ok(dynmesh_edit_resize(edit, count + 2, 3 * (count - count / 3)));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+static vec along_strip(uint32_t v) {
+    return (vec){v / 2.0, 0, v % 2};
+}
+
+static vec around_fan(uint32_t v) {
+    return v ? (vec){cos(v / 800.0), 0, sin(v / 800.0)} : ORIGIN;
+}
+
+static vec ever_further(uint32_t v) {
+    return times((vec){1, v % 3 / 50.0, v % 2 / 50.0}, 1e-18 * pow(1.02, v));
+}
+
+TEST(a_strip_appended_one_sync_at_a_time_stays_shallow) {
+    grow_one_at_a_time(50000, along_strip, false, 24);
+}
+
+TEST(a_fan_appended_one_sync_at_a_time_stays_shallow) {
+    grow_one_at_a_time(5000, around_fan, true, 24);
+}
+
+TEST(a_strip_that_grows_geometrically_stays_within_the_depth_limit) {
+    grow_one_at_a_time(5000, ever_further, false, 100);
+}
+
+// Fails each of a sync's allocations in turn, alone or with all the later ones.
+static uint32_t follow_through_failures(follower *f, dynmesh_mesh *mesh, rng *r) {
+    surface next = surface_of(mesh);
+    f->heap.keep_failing = random_one_in(r, 2);
+    uint32_t refusals = 0;
+    for (size_t nth = 1;;) {
+        size_t held = f->heap.live_bytes;
+        f->heap.fail_at = f->heap.requests + nth;
+        dynmesh_status status = follow_surface(f, &next);
+        f->heap.fail_at = 0;
+        if (f->now.snapshot) {
+            check_queries(f->picker, &f->now, r, 1);
+        }
+        if (status == DYNMESH_OK) {
+            return refusals;
+        }
+        assert_status(status, DYNMESH_OUT_OF_MEMORY);
+        refusals++;
+        // Room that a failed sync kept is not asked for again, so the count starts over.
+        nth = f->heap.live_bytes == held ? nth + 1 : 1;
+    }
+}
+
+TEST(a_sync_without_memory_leaves_the_last_version_answering) {
+    for (uint32_t seed = 0; seed < 12; seed++) {
+        rng r = {seed};
+        dynmesh_mesh *meshes[2] = {make_grid(seed, 1, ORIGIN, 1), make_grid(5, 1, ORIGIN, 1)};
+        follower f;
+        follower_start(&f, NULL);
+        uint32_t refusals = 0;
+        for (uint32_t step = 0; step < 24; step++) {
+            dynmesh_mesh *mesh = meshes[step / 16];
+            edit_randomly(mesh, &r, 1, seed ? 400 : 4000);
+            refusals += follow_through_failures(&f, mesh, &r);
+        }
+        require(refusals > 10);
+        follower_end(&f);
+        dynmesh_destroy(meshes[0]);
+        dynmesh_destroy(meshes[1]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_meshes_answer_as_brute_force_after_random_edits),
+        cmocka_unit_test(large_meshes_answer_as_brute_force_after_random_edits),
+        cmocka_unit_test(tiny_and_vast_meshes_answer_as_brute_force_after_random_edits),
+        cmocka_unit_test(a_mesh_that_doubles_in_size_is_hit_at_its_new_rim),
+        cmocka_unit_test(triangles_come_and_go_without_a_build),
+        cmocka_unit_test(scattering_a_minority_of_triangles_needs_no_build),
+        cmocka_unit_test(a_vertex_flung_far_and_back_leaves_the_picker_right),
+        cmocka_unit_test(a_strip_appended_one_sync_at_a_time_stays_shallow),
+        cmocka_unit_test(a_fan_appended_one_sync_at_a_time_stays_shallow),
+        cmocka_unit_test(a_strip_that_grows_geometrically_stays_within_the_depth_limit),
+        cmocka_unit_test(a_sync_without_memory_leaves_the_last_version_answering),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
