@@ -147,8 +147,10 @@ void dynmesh__welds_leave(dynmesh_normals *cache, uint32_t vertex);
 // Some vertex at this place, or DYNMESH_NONE.
 uint32_t dynmesh__welds_find(const dynmesh_normals *cache, const dm_place *place);
 
-// shade.c. Recomputes the stale vertices, then writes the stale and suspect ones that differ.
+// shade.c
 bool dynmesh__normals_can_store(const dynmesh_attribute *attribute);
+bool dynmesh__normals_overlap_positions(const dm_normals_pass *pass);
+// Recomputes the stale vertices, then writes the stale and suspect ones that differ.
 bool dynmesh__normals_shade(dynmesh_normals *cache, const dm_normals_pass *pass);
 
 #endif

@@ -163,6 +163,26 @@ DM_SPECIALISED void shade_store(unsigned char *stored, const uint32_t normal[3],
     memcpy(stored, &word, sizeof word);
 }
 
+// Tries it on a blank vertex, which answers for every position format, bit fields too.
+bool dynmesh__normals_overlap_positions(const dm_normals_pass *pass) {
+    const dynmesh_attribute *attribute = pass->attribute;
+    if (attribute->stream != pass->layout->position.stream) {
+        return false;
+    }
+    uint32_t vertex[DYNMESH_MAX_STRIDE / 4];
+    const uint32_t ones[3] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    const uint32_t ten_bit_ones[3] = {DM_NORMAL_10_BITS};
+    uint32_t width = shade_format(attribute->type).width;
+    float before[3];
+    float after[3];
+    memset(vertex, 0, pass->layout->strides[attribute->stream]);
+    dynmesh_decode_positions(pass->layout, vertex, 0, 1, before);
+    shade_store((unsigned char *)vertex + attribute->offset, width == 10 ? ten_bit_ones : ones,
+                width);
+    dynmesh_decode_positions(pass->layout, vertex, 0, 1, after);
+    return memcmp((const void *)before, (const void *)after, sizeof before) != 0;
+}
+
 DM_SPECIALISED bool shade_write_as(const dynmesh_normals *cache, const dm_normals_pass *pass,
                                    dynmesh_range run, uint32_t width) {
     uint32_t(*encoded)[3] = cache->encoded;

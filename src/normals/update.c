@@ -12,12 +12,18 @@ static dynmesh_status normals_find_attribute(dm_normals_pass *pass) {
             continue;
         }
         pass->attribute = &layout->attributes[i];
-        return dynmesh__normals_can_store(pass->attribute)
-                   ? DYNMESH_OK
-                   : DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT,
-                             "attributes[%u] cannot hold a normal: it needs 3 or 4 components of "
-                             "a FLOAT, SNORM or UNORM type",
-                             i);
+        if (!dynmesh__normals_can_store(pass->attribute)) {
+            return DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT,
+                           "attribute %u cannot hold a normal: it needs 3 or 4 components of a "
+                           "FLOAT, SNORM or UNORM type",
+                           i);
+        }
+        if (dynmesh__normals_overlap_positions(pass)) {
+            return DM_FAIL(
+                pass->error, DYNMESH_BAD_LAYOUT,
+                "attribute %u, the normal, overlaps the position: set its offset or stream", i);
+        }
+        return DYNMESH_OK;
     }
     return DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT, "the layout has no DYNMESH_NORMAL attribute");
 }
