@@ -50,10 +50,12 @@ DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 //
 // It costs the border, plus what changed since the last call, in this edit or in any other,
 // committed or not. It costs the whole mesh the first time, for another mesh, for a rebuild and the
-// edit after one, after a failure, at the first border, and when the mesh has grown by a quarter.
+// edit after one, after a failure, at the first border, when the mesh has grown by a quarter, and
+// when the edit has changed over half of it.
 //
 // A bad index, a position that is not finite and an incomplete triangle get the status that a
-// commit would give. After any failure the normals may be stale: call again, or abort the edit.
+// commit would give, and a spoiled edit gets its first error. After any failure the normals may be
+// stale: call again, or abort the edit.
 DYNMESH_API dynmesh_status dynmesh_normals_update(dynmesh_normals *normals, dynmesh_edit *edit,
                                                   const dynmesh_border *border,
                                                   dynmesh_error *error);

@@ -6,20 +6,20 @@
 #include <stdio.h>
 
 // The bytes of a vertex that the position or an attribute takes.
-typedef struct dm_field {
+typedef struct dm_footprint {
     char name[16];
     uint32_t stream;
     uint32_t offset;
     uint32_t size;
     uint32_t alignment;
-} dm_field;
+} dm_footprint;
 
 static bool is_bit_field(dynmesh_type type) {
     return type == DYNMESH_INT_BITS || type == DYNMESH_UINT_BITS;
 }
 
 // Sizes a field of any type but the bit fields, whose word is 4 bytes here. False if unknown.
-static bool size_field(dm_field *field, dynmesh_type type, uint32_t components) {
+static bool size_field(dm_footprint *field, dynmesh_type type, uint32_t components) {
     switch (type) {
     case DYNMESH_INT8:
     case DYNMESH_UINT8:
@@ -53,7 +53,7 @@ static bool size_field(dm_field *field, dynmesh_type type, uint32_t components) 
     return true;
 }
 
-static dynmesh_status place_field(const dynmesh_layout *layout, const dm_field *field,
+static dynmesh_status place_field(const dynmesh_layout *layout, const dm_footprint *field,
                                   dynmesh_error *error) {
     if (field->stream >= DYNMESH_MAX_STREAMS || !layout->strides[field->stream]) {
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "%s is in stream %u, which has no stride",
@@ -96,7 +96,7 @@ static dynmesh_status settle_strides(const dynmesh_layout *given, dynmesh_layout
 }
 
 static dynmesh_status settle_bit_fields(const dynmesh_position *given, dynmesh_position *position,
-                                        dm_field *field, dynmesh_error *error) {
+                                        dm_footprint *field, dynmesh_error *error) {
     for (uint32_t axis = 0; axis < position->components; axis++) {
         uint32_t width = given->bit_count[axis];
         if (width < 1 || width > 32) {
@@ -129,7 +129,7 @@ static dynmesh_status settle_position(const dynmesh_position *given, dynmesh_lay
         position->scale[axis] = dm_float_bits(given->scale[axis]) << 1 ? given->scale[axis] : 1.0F;
         position->bias[axis] = dm_float_bits(given->bias[axis]) << 1 ? given->bias[axis] : 0.0F;
     }
-    dm_field field = {"position", given->stream, given->offset, 0, 0};
+    dm_footprint field = {"position", given->stream, given->offset, 0, 0};
     if (!size_field(&field, given->type, position->components)) {
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "position has unknown type %d", (int)given->type);
     }
@@ -140,7 +140,7 @@ static dynmesh_status settle_position(const dynmesh_position *given, dynmesh_lay
 
 static dynmesh_status settle_attribute(const dynmesh_attribute *given, uint32_t number,
                                        dynmesh_layout *layout, dynmesh_error *error) {
-    dm_field field = {"", given->stream, given->offset, 0, 0};
+    dm_footprint field = {"", given->stream, given->offset, 0, 0};
     (void)snprintf(field.name, sizeof field.name, "attribute %u", number % 100);
     if (number > 0 && !layout->attributes[number - 1].semantic) {
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "%s follows one with no semantic", field.name);

@@ -8,6 +8,7 @@
 #include <math.h>
 
 typedef struct dm_beam {
+    const dynmesh_ray *ray;
     dm_f4 near_origin[3], far_origin[3], inverse[3];
     uint32_t near_plane[3], far_plane[3]; // offsets into a node's planes, in floats
     uint32_t axes[3];                     // the ray's frame: the last is the one it runs along most
@@ -16,7 +17,6 @@ typedef struct dm_beam {
     double distance_per_z;
     double length;    // of the ray's direction
     double near, far; // `far` falls with each hit
-    bool cull;
     // The best so far.
     const dm_leaf *leaf;
     uint32_t lane;
@@ -91,9 +91,9 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
     beam->shear[1] = d[beam->axes[1]] / d[z];
     beam->length = length;
     beam->distance_per_z = length / d[z];
+    beam->ray = ray;
     beam->near = ray->min_distance;
     beam->far = reach;
-    beam->cull = ray->cull_back_faces;
     beam->leaf = NULL;
 }
 
@@ -102,8 +102,31 @@ typedef struct dm_sheared {
     float x[3][4], y[3][4], z[3][4];
 } dm_sheared;
 
+// Shearing rounds in proportion to a triangle's size. For one that is far larger than its distance,
+// this finds the distance from its plane instead.
+static double distance_to_plane(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
+                                uint32_t lane, double estimate) {
+    double to[3][3];
+    for (uint32_t c = 0; c < 3; c++) {
+        const float *corner = dm_position_at(index, leaf->corners[c][lane]);
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            to[c][axis] = (double)corner[axis] - (c ? dm_position_at(index, leaf->corners[0][lane])
+                                                    : beam->ray->origin)[axis];
+        }
+    }
+    double height = 0;
+    double slope = 0;
+    for (uint32_t axis = 0, a = 1, b = 2; axis < 3; a = b, b = axis++) {
+        double normal = to[1][a] * to[2][b] - to[1][b] * to[2][a];
+        height += normal * to[0][axis];
+        slope += normal * beam->ray->direction[axis];
+    }
+    return slope != 0 ? height / slope * beam->length : estimate;
+}
+
 // Products of floats are exact in double, so the signs here are too.
-static bool confirm_hit(dm_beam *beam, const dm_sheared *at, uint32_t lane) {
+static bool confirm_hit(dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
+                        const dm_sheared *at, uint32_t lane) {
     double weights[3];
     double sum = 0;
     double z = 0;
@@ -117,11 +140,16 @@ static bool confirm_hit(dm_beam *beam, const dm_sheared *at, uint32_t lane) {
     }
     bool front = weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0;
     bool back = weights[0] <= 0 && weights[1] <= 0 && weights[2] <= 0;
-    if (front == back || (back && beam->cull)) {
+    if (front == back || (back && beam->ray->cull_back_faces)) {
         return false;
     }
     double scale = 1 / sum;
     double distance = z * scale * beam->distance_per_z;
+    double size = fabsf(at->z[0][lane]) + fabsf(at->z[1][lane]) + fabsf(at->z[2][lane]);
+    if (size > 16 * fabs(distance)) {
+        double exact = distance_to_plane(beam, index, leaf, lane, distance);
+        distance = fabs(exact - distance) < size * 0x1p-16 ? exact : distance; // unless edge-on
+    }
     if (!(distance >= beam->near && distance <= beam->far)) {
         return false;
     }
@@ -166,7 +194,7 @@ static bool hit_leaf(dm_beam *beam, const dm_index *index, const dm_leaf *leaf) 
     bool hit = false;
     for (uint32_t lanes = front | back; lanes; lanes &= lanes - 1) {
         uint32_t lane = dm_lowest_bit(lanes);
-        if (leaf->triangles[lane] != DYNMESH_NONE && confirm_hit(beam, &at, lane)) {
+        if (leaf->triangles[lane] != DYNMESH_NONE && confirm_hit(beam, index, leaf, &at, lane)) {
             beam->leaf = leaf;
             hit = true;
         }

@@ -9,7 +9,7 @@ query_support = static_library(
   dependencies: [dynmesh_dep, test_dep],
 )
 
-foreach name : ['contract', 'rays', 'shapes', 'sync']
+foreach name : ['contract', 'quality', 'rays', 'shapes', 'sync']
   program = executable(
     'test-query-' + name,
     name + '.c',
