@@ -30,10 +30,12 @@ typedef struct dm_weld_ring {
     uint32_t previous;
 } dm_weld_ring;
 
-typedef struct dm_weld_slot {
-    uint32_t hash;
-    uint32_t vertex; // DYNMESH_NONE if the slot is free
-} dm_weld_slot;
+typedef struct dm_weld_bucket {
+    // A byte of hash for each vertex, or 0 for none. The top 16 bits count the entries that found
+    // this bucket full and went on to the next.
+    uint64_t tags;
+    uint32_t vertices[6];
+} dm_weld_bucket;
 
 // The corners that use one vertex. Collapsed triangles, which repeat an index, are only counted:
 // they add nothing to a normal, and a mesh may park any number of them on one vertex.
@@ -79,8 +81,8 @@ struct dynmesh_normals {
 
     dm_normals_block weld_block; // absent until there is welding or a border
     dm_weld_ring *rings;
-    dm_weld_slot *slots;
-    uint32_t slot_mask;
+    dm_weld_bucket *buckets;
+    uint32_t bucket_mask;
 
     dm_place *border; // three per triangle
     size_t border_capacity;
@@ -101,17 +103,28 @@ typedef struct dm_normals_pass {
     dynmesh_error *error;
 } dm_normals_pass;
 
+// Up to 64 vertices from `first`. The arrays are filled only for those that moved or were added.
+typedef struct dm_vertex_moves {
+    uint32_t first;
+    uint64_t moved;
+    dm_place places[64];
+    uint64_t hashes[64];
+    uint64_t old_hashes[64];
+} dm_vertex_moves;
+
+static inline uint32_t dm_coordinate_at(const float *value) {
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return bits == 0x80000000U ? 0 : bits;
+}
+
 static inline dm_place dm_place_at(const float *xyz) {
-    dm_place place;
-    memcpy(&place, xyz, sizeof place);
-    for (int c = 0; c < 3; c++) {
-        place.bits[c] = place.bits[c] == 0x80000000U ? 0 : place.bits[c];
-    }
-    return place;
+    return (dm_place){
+        {dm_coordinate_at(xyz), dm_coordinate_at(xyz + 1), dm_coordinate_at(xyz + 2)}};
 }
 
 static inline bool dm_same_place(const dm_place *a, const dm_place *b) {
-    return memcmp(a, b, sizeof *a) == 0;
+    return !((a->bits[0] ^ b->bits[0]) | (a->bits[1] ^ b->bits[1]) | (a->bits[2] ^ b->bits[2]));
 }
 
 static inline bool dm_is_finite_point(const float *xyz) {
@@ -122,14 +135,14 @@ static inline bool dm_is_collapsed(const uint32_t corners[3]) {
     return corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0];
 }
 
-static inline uint32_t dm_place_hash(const dm_place *place) {
+static inline uint64_t dm_place_hash(const dm_place *place) {
     uint64_t hash = (place->bits[0] | (uint64_t)place->bits[1] << 32) * 0x9E3779B97F4A7C15U;
-    hash = (hash ^ hash >> 32 ^ (uint64_t)place->bits[2] << 16) * 0xD6E8FEB86659FD93U;
-    return (uint32_t)(hash >> 32);
+    return (hash ^ hash >> 32 ^ (uint64_t)place->bits[2] << 8) * 0xD6E8FEB86659FD93U;
 }
 
-DM_SPECIALISED void dm_prefetch_place(const dynmesh_normals *cache, const dm_place *place) {
-    dm_prefetch(&cache->slots[dm_place_hash(place) & cache->slot_mask], sizeof(dm_weld_slot));
+static inline dm_weld_bucket *dm_weld_bucket_at(const dynmesh_normals *cache, uint64_t hash,
+                                                uint32_t steps) {
+    return &cache->buckets[((uint32_t)(hash >> 35) + steps) & cache->bucket_mask];
 }
 
 // room.c. A block that grows loses its contents, so a whole pass must follow.
@@ -142,8 +155,10 @@ dynmesh_status dynmesh__normals_follow(dynmesh_normals *cache, const dm_normals_
 
 // welds.c
 void dynmesh__welds_build(dynmesh_normals *cache, uint32_t vertex_count);
-void dynmesh__welds_join(dynmesh_normals *cache, uint32_t vertex);
-void dynmesh__welds_leave(dynmesh_normals *cache, uint32_t vertex);
+// Starts fetching the buckets that a move will need.
+void dynmesh__welds_plan(const dynmesh_normals *cache, dm_vertex_moves *moves);
+void dynmesh__welds_move(dynmesh_normals *cache, const dm_vertex_moves *moves);
+void dynmesh__welds_remove(dynmesh_normals *cache, uint32_t vertex);
 // Some vertex at this place, or DYNMESH_NONE.
 uint32_t dynmesh__welds_find(const dynmesh_normals *cache, const dm_place *place);
 

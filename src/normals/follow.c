@@ -30,11 +30,9 @@ static dynmesh_status follow_check_corners(const dm_normals_pass *pass, const ui
     return DYNMESH_OK;
 }
 
-// Reads a run's places, and sets a bit of `*moved` for each that is not as the copy's first `known`
-// vertices have it.
-static dynmesh_status follow_read_places(const dynmesh_normals *cache, const dm_normals_pass *pass,
-                                         dynmesh_range run, uint32_t known, dm_place places[64],
-                                         uint64_t *moved) {
+// Finds which of a run's vertices are not as the first `known` of the copy have them.
+static dynmesh_status follow_read_moves(const dynmesh_normals *cache, const dm_normals_pass *pass,
+                                        dynmesh_range run, uint32_t known, dm_vertex_moves *moves) {
     float xyz[64][3];
     dynmesh_decode_positions(pass->layout, pass->positions, run.first, run.count, xyz[0]);
     uint64_t bits = 0;
@@ -48,11 +46,20 @@ static dynmesh_status follow_read_places(const dynmesh_normals *cache, const dm_
             return DM_FAIL_AT(pass->error, DYNMESH_BAD_POSITION, pass->layout->position.stream,
                               vertex, "vertex %u has a position that is not finite", vertex);
         }
-        places[i] = dm_place_at(xyz[i]);
-        bits |= (uint64_t)(!old || !dm_same_place(old, &places[i])) << i;
+        dm_place place = dm_place_at(xyz[i]);
+        moves->places[i] = place;
+        bits |= (uint64_t)(!old || !dm_same_place(old, &place)) << i;
     }
-    *moved = bits;
+    moves->first = run.first;
+    moves->moved = bits;
     return DYNMESH_OK;
+}
+
+static void follow_copy_places(dynmesh_normals *cache, const dm_vertex_moves *moves) {
+    for (uint64_t rest = moves->moved; rest; rest &= rest - 1) {
+        uint32_t i = dm_lowest_bit(rest);
+        cache->vertices[moves->first + i] = (dm_shaded_vertex){moves->places[i], moves->first + i};
+    }
 }
 
 // ---- Corner lists ------------------------------------------------------------------------------
@@ -140,16 +147,13 @@ static dynmesh_status follow_all_vertices(dynmesh_normals *cache, const dm_norma
     bool needs_welds = cache->weld || pass->border.triangle_count;
     cache->placed = cache->placed && needs_welds && cache->vertex_count == pass->vertex_count;
     DM_EACH_RUN(run, &cache->stale_vertices, pass->vertex_count) {
-        dm_place places[64];
-        uint64_t moved;
-        if (follow_read_places(cache, pass, run, cache->placed ? pass->vertex_count : 0, places,
-                               &moved)) {
+        dm_vertex_moves moves;
+        if (follow_read_moves(cache, pass, run, cache->placed ? pass->vertex_count : 0, &moves)) {
             return DYNMESH_BAD_POSITION;
         }
-        cache->placed = cache->placed && !moved;
-        for (; moved; moved &= moved - 1) {
-            uint32_t i = dm_lowest_bit(moved);
-            cache->vertices[run.first + i] = (dm_shaded_vertex){places[i], run.first + i};
+        if (moves.moved) {
+            cache->placed = false;
+            follow_copy_places(cache, &moves);
         }
     }
     if (needs_welds && !cache->placed) {
@@ -220,44 +224,33 @@ static dynmesh_status follow_triangles(dynmesh_normals *cache, const dm_normals_
     return DYNMESH_OK;
 }
 
-static void follow_move(dynmesh_normals *cache, uint32_t first, const dm_place places[64],
-                        uint64_t moved) {
-    for (uint64_t rest = moved; rest; rest &= rest - 1) {
-        uint32_t i = dm_lowest_bit(rest);
-        if (cache->placed) {
-            dm_prefetch_place(cache, &places[i]);
-        }
-        if (cache->placed && first + i < cache->vertex_count) {
-            dm_prefetch_place(cache, &cache->vertices[first + i].place);
-        }
-        follow_walk(cache, first + i);
+static void follow_move(dynmesh_normals *cache, dm_vertex_moves *moves) {
+    if (cache->placed) {
+        dynmesh__welds_plan(cache, moves);
     }
-    for (uint64_t rest = moved; rest; rest &= rest - 1) {
-        uint32_t vertex = first + dm_lowest_bit(rest);
-        if (cache->placed && vertex < cache->vertex_count) {
-            dynmesh__welds_leave(cache, vertex);
-        }
-        cache->vertices[vertex] = (dm_shaded_vertex){places[vertex - first], vertex};
-        if (cache->placed) {
-            dynmesh__welds_join(cache, vertex);
-        }
+    for (uint64_t rest = moves->moved; rest; rest &= rest - 1) {
+        follow_walk(cache, moves->first + dm_lowest_bit(rest));
     }
-    dm_pick_bits(&cache->stale_vertices, first / 64, moved << (first % 64));
-    dm_pick_bits(&cache->moved_vertices, first / 64, moved << (first % 64));
+    if (cache->placed) {
+        dynmesh__welds_move(cache, moves);
+    } else {
+        follow_copy_places(cache, moves);
+    }
+    dm_pick_bits(&cache->stale_vertices, moves->first / 64, moves->moved << (moves->first % 64));
+    dm_pick_bits(&cache->moved_vertices, moves->first / 64, moves->moved << (moves->first % 64));
 }
 
 static dynmesh_status follow_vertices(dynmesh_normals *cache, const dm_normals_pass *pass) {
     for (uint32_t gone = pass->vertex_count; cache->placed && gone < cache->vertex_count; gone++) {
-        dynmesh__welds_leave(cache, gone);
+        dynmesh__welds_remove(cache, gone);
     }
     DM_EACH_RUN(run, &cache->suspect_vertices, pass->vertex_count) {
-        dm_place places[64];
-        uint64_t moved;
-        if (follow_read_places(cache, pass, run, cache->vertex_count, places, &moved)) {
+        dm_vertex_moves moves;
+        if (follow_read_moves(cache, pass, run, cache->vertex_count, &moves)) {
             return DYNMESH_BAD_POSITION;
         }
-        if (moved) {
-            follow_move(cache, run.first, places, moved);
+        if (moves.moved) {
+            follow_move(cache, &moves);
         }
     }
     return DYNMESH_OK;

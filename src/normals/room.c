@@ -52,13 +52,13 @@ static uint32_t normals_room_for(uint32_t count) {
     return count + count / 4 + 64;
 }
 
-// The table is at most two thirds full.
-static uint32_t normals_slots_for(uint32_t vertex_count) {
-    uint32_t slots = 1;
-    while (slots < vertex_count + vertex_count / 2 && slots < 0x80000000U) {
-        slots *= 2;
+// At most three entries to a bucket of six, on average.
+static uint32_t normals_buckets_for(uint32_t vertex_count) {
+    uint32_t buckets = 1;
+    while (buckets * 3 < vertex_count) {
+        buckets *= 2;
     }
-    return slots;
+    return buckets;
 }
 
 static bool normals_block_holds(const dm_normals_block *block, uint32_t count) {
@@ -126,23 +126,23 @@ static bool normals_make_weld_room(dynmesh_normals *cache, uint32_t vertex_count
         unsigned char *rest =
             normals_renew(cache, &cache->weld_block, room,
                           (uint64_t)room * sizeof(dm_weld_ring) +
-                              (uint64_t)normals_slots_for(room) * sizeof(dm_weld_slot));
+                              (uint64_t)(normals_buckets_for(room) + 1) * sizeof(dm_weld_bucket));
         if (!rest) {
             return false;
         }
         cache->rings = normals_carve(&rest, room * sizeof(dm_weld_ring));
-        cache->slots = (void *)rest;
+        // The spare bucket leaves room to keep each within one cache line.
+        cache->buckets = (void *)(rest + (0 - (uintptr_t)rest) % sizeof(dm_weld_bucket));
     }
-    uint32_t mask = normals_slots_for(dm_min(room, normals_room_for(vertex_count))) - 1;
-    cache->placed = cache->placed && mask == cache->slot_mask;
-    cache->slot_mask = mask;
+    uint32_t mask = normals_buckets_for(dm_min(room, normals_room_for(vertex_count))) - 1;
+    cache->placed = cache->placed && mask == cache->bucket_mask;
+    cache->bucket_mask = mask;
     return true;
 }
 
 bool dynmesh__normals_fit(const dynmesh_normals *cache, const dm_normals_pass *pass) {
-    bool welds_fit = cache->placed
-                         ? pass->vertex_count + pass->vertex_count / 2 <= cache->slot_mask + 1
-                         : !cache->weld && !pass->border.triangle_count;
+    bool welds_fit = cache->placed ? pass->vertex_count <= (cache->bucket_mask + 1) * 3
+                                   : !cache->weld && !pass->border.triangle_count;
     return welds_fit && normals_block_holds(&cache->vertex_block, pass->vertex_count) &&
            normals_block_holds(&cache->triangle_block, pass->triangle_count);
 }

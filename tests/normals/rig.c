@@ -33,7 +33,9 @@ dynmesh_edit *begin_edit(dynmesh_mesh *mesh) {
 }
 
 void update_and_commit(dynmesh_normals *normals, dynmesh_edit *edit, const dynmesh_border *border) {
-    assert_ok(dynmesh_normals_update(normals, edit, border, NULL));
+    dynmesh_error error = {.status = DYNMESH_BUSY};
+    assert_ok(dynmesh_normals_update(normals, edit, border, &error));
+    assert_ok(error.status);
     assert_ok(dynmesh_edit_commit(edit, NULL));
 }
 
