@@ -250,7 +250,7 @@ static uint32_t split_in_four(const dm_builder *builder, dm_cluster clusters[4],
 // Fills a node that has no children.
 static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster all, uint32_t level) {
     dm_index *index = builder->index;
-    dm_cluster clusters[4] = {all};
+    dm_cluster clusters[4] = {all, all, all, all};
     uint32_t count = all.count ? split_in_four(builder, clusters, level < builder->levels) : 0;
     if (builder->allocator && !dynmesh__reserve_tree(builder->allocator, index, 4, 4)) {
         return false;
