@@ -4,6 +4,7 @@ subdir('mesh')
 subdir('gpu')
 subdir('query')
 subdir('normals')
+subdir('patch')
 subdir('testing')
 
 library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
@@ -41,6 +42,7 @@ install_headers(
   '../include/dynmesh/dynmesh.h',
   '../include/dynmesh/gpu.h',
   '../include/dynmesh/normals.h',
+  '../include/dynmesh/patch.h',
   '../include/dynmesh/query.h',
   '../include/dynmesh/testing.h',
   subdir: 'dynmesh',

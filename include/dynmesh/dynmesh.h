@@ -64,14 +64,18 @@ typedef enum dynmesh_status {
     DYNMESH_STRAY_WRITE = 7,  // checking mode found a write that no call had asked for
     DYNMESH_TOO_LARGE = 8,    // a count or a size is past a stated limit
     DYNMESH_OUT_OF_MEMORY = 9,
-    DYNMESH_BUSY = 10,        // another partial edit is open
-    DYNMESH_STALE = 11,       // the mesh moved on, and this would undo newer work
-    DYNMESH_CLOSED = 12,      // the mesh was destroyed
-    DYNMESH_RETRY = 13,       // the host cannot do it now, and touched nothing
-    DYNMESH_HOST_FAILED = 14, // one of the host's callbacks failed
-    DYNMESH_DEVICE_LOST = 15, // the GPU and everything on it are gone
-    DYNMESH_PENDING = 16,     // not yet: the work is under way
-    DYNMESH_NEEDS_DATA = 17,  // there is nothing to do it from
+    DYNMESH_BUSY = 10,         // another partial edit is open
+    DYNMESH_STALE = 11,        // the mesh moved on, and this would undo newer work
+    DYNMESH_CLOSED = 12,       // the mesh was destroyed
+    DYNMESH_RETRY = 13,        // the host cannot do it now, and touched nothing
+    DYNMESH_HOST_FAILED = 14,  // one of the host's callbacks failed
+    DYNMESH_DEVICE_LOST = 15,  // the GPU and everything on it are gone
+    DYNMESH_PENDING = 16,      // not yet: the work is under way
+    DYNMESH_NEEDS_DATA = 17,   // there is nothing to do it from
+    DYNMESH_TRUNCATED = 18,    // the bytes end too soon
+    DYNMESH_DAMAGED = 19,      // the bytes are not as they were written
+    DYNMESH_NEWER_FORMAT = 20, // a later release wrote them
+    DYNMESH_NEEDS_FULL = 21,   // the patch is for other content
 } dynmesh_status;
 
 // Filled by every call that takes one. On success the status is DYNMESH_OK and the message empty.

@@ -56,6 +56,10 @@ const char *dynmesh_status_name(dynmesh_status status) {
         DM_NAME(DYNMESH_DEVICE_LOST);
         DM_NAME(DYNMESH_PENDING);
         DM_NAME(DYNMESH_NEEDS_DATA);
+        DM_NAME(DYNMESH_TRUNCATED);
+        DM_NAME(DYNMESH_DAMAGED);
+        DM_NAME(DYNMESH_NEWER_FORMAT);
+        DM_NAME(DYNMESH_NEEDS_FULL);
     }
     return "unknown status";
 }

@@ -1,0 +1,152 @@
+// Patches: the difference between two versions as bytes, to save, send and undo with.
+//
+// A "full" patch holds a whole mesh, and is a save file. Any other applies only to the content that
+// it was made from, which it names by a digest. Patches laid end to end are a journal. The reverse
+// patch is undo. dynmesh reads and writes buffers, which need no alignment, and does no I/O.
+//
+// The checksums and digests find accidents. They do not authenticate, but whatever the bytes are,
+// reading them is safe, and what they make is validated like any other version.
+#ifndef DYNMESH_PATCH_H
+#define DYNMESH_PATCH_H
+
+#include "dynmesh.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The format that this release writes. It reads every one up to this.
+#define DYNMESH_PATCH_FORMAT 1U
+
+// Writes and applies patches. It keeps the digest of the mesh that it saw last, block by block, so
+// keep one per mesh: then a call costs what changed. Its first call on a mesh costs all of it. It
+// holds no snapshot. Calls on one are made one at a time.
+typedef struct dynmesh_patcher dynmesh_patcher;
+
+typedef struct dynmesh_patcher_desc {
+    // A patch that would make a mesh's vertices, indices and submeshes (12 bytes each) larger than
+    // this is DYNMESH_TOO_LARGE, before anything is allocated for it. Default: 1 GiB.
+    size_t max_mesh_size;
+    dynmesh_allocator allocator;
+    uint64_t reserved[4];
+} dynmesh_patcher_desc;
+
+// `desc` may be NULL.
+DYNMESH_API dynmesh_status dynmesh_patcher_create(const dynmesh_patcher_desc *desc,
+                                                  dynmesh_patcher **patcher, dynmesh_error *error);
+DYNMESH_API void dynmesh_patcher_destroy(dynmesh_patcher *patcher);
+
+// Equal for equal layouts, vertices, indices and submeshes, on any machine, whatever the version.
+DYNMESH_API dynmesh_status dynmesh_patch_digest(dynmesh_patcher *patcher,
+                                                const dynmesh_snapshot *snapshot, uint64_t *digest,
+                                                dynmesh_error *error);
+
+// ---- Writing -----------------------------------------------------------------------------------
+
+typedef struct dynmesh_patch {
+    const void *bytes; // the patcher's, until it next writes or is destroyed
+    size_t size;
+    bool empty; // nothing differs. It is a valid patch, but there is no need to keep it.
+    uint32_t reserved[3];
+} dynmesh_patch;
+
+// Writes the elements in which `to` differs from `from`, which may be older, newer or of another
+// mesh. The patch is full if `from` is NULL, or has another layout or index format.
+DYNMESH_API dynmesh_status dynmesh_patch_write(dynmesh_patcher *patcher,
+                                               const dynmesh_snapshot *from,
+                                               const dynmesh_snapshot *to, dynmesh_patch *patch,
+                                               dynmesh_error *error);
+
+// ---- Reading -----------------------------------------------------------------------------------
+//
+// Beside a commit's statuses, these give:
+//   DYNMESH_TRUNCATED     the bytes end inside a patch
+//   DYNMESH_DAMAGED       they are not a patch, or not the one that was written
+//   DYNMESH_NEWER_FORMAT  a later release wrote them
+//   DYNMESH_NEEDS_FULL    the mesh is not what the patch was made from: ask for a full one
+//   DYNMESH_BAD_LAYOUT    a full patch has another layout than the mesh: load it instead
+
+// Commits the first patch in `bytes`, as one transaction. `used`, which may be NULL, receives its
+// size if it is whole and undamaged, whether or not it applies, and otherwise 0.
+//
+// A repeat succeeds and commits nothing. That is a patch whose result the mesh already is, or one
+// that its source wrote before the last that this patcher applied, while the mesh is as that left
+// it. So to go back to an older save, use a new patcher.
+DYNMESH_API dynmesh_status dynmesh_patch_apply(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
+                                               const void *bytes, size_t size, size_t *used,
+                                               dynmesh_error *error);
+
+// As apply, but gives you the prepared edit to commit or abort, for dynmesh_edit_commit_all say. It
+// is untouched for a repeat. The edit does not refer to `bytes` or to the patcher.
+DYNMESH_API dynmesh_status dynmesh_patch_begin(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
+                                               const void *bytes, size_t size, size_t *used,
+                                               dynmesh_edit **edit, dynmesh_error *error);
+
+typedef struct dynmesh_journal {
+    size_t size; // of its whole, good patches: append after this many bytes
+    uint32_t patch_count;
+    bool cut; // it ended inside a patch, which was left out
+    uint32_t reserved[4];
+} dynmesh_journal;
+
+// Makes a mesh from a full patch and all the patches that follow it. Of `options`, which may be
+// NULL, only the allocator, spare_limit and check_writes are read.
+//
+// A journal that is cut off after its first patch loads, and `journal->cut` says so. Any other
+// fault gives no mesh. `error->item` is then the patch's number, and `journal` describes those
+// before it, which can be loaded on their own. `journal` may be NULL.
+DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes,
+                                              size_t size, const dynmesh_desc *options,
+                                              dynmesh_mesh **mesh, dynmesh_journal *journal,
+                                              dynmesh_error *error);
+
+// ---- Undo --------------------------------------------------------------------------------------
+//
+// A history follows some meshes and keeps steps: for each mesh that changed, a patch each way. It
+// holds one snapshot of each, from the end of the last step. Calls on one are made one at a time.
+
+typedef struct dynmesh_history dynmesh_history;
+
+typedef struct dynmesh_history_desc {
+    size_t max_size; // of its steps, in bytes. The oldest go first. Default: 64 MiB.
+    dynmesh_allocator allocator;
+    uint64_t reserved[4];
+} dynmesh_history_desc;
+
+// `desc` may be NULL.
+DYNMESH_API dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc,
+                                                  dynmesh_history **history, dynmesh_error *error);
+DYNMESH_API void dynmesh_history_destroy(dynmesh_history *history);
+
+// Follows a mesh from its current version. Adding it twice is refused.
+DYNMESH_API dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
+                                                    dynmesh_error *error);
+
+// Lets go of a mesh, and takes it out of every step. Do this when it is destroyed.
+DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh);
+
+// Ends a step: all that has been committed since the last one, in any number of commits. If that
+// changed anything, there is then nothing to redo. A step that is over the limit by itself cannot
+// be undone, so it empties the history.
+DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error);
+
+// Each first records, then commits one step's patches as new versions, all or none. With no such
+// step it gives DYNMESH_NEEDS_DATA. It is an edit of each mesh, so one that is open gives
+// DYNMESH_BUSY. Should another thread commit during the call, earlier steps may be forgotten.
+DYNMESH_API dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error);
+
+typedef struct dynmesh_history_counters {
+    uint64_t undo_steps;
+    uint64_t redo_steps;
+    uint64_t size; // of those, as max_size counts it
+    uint64_t reserved[5];
+} dynmesh_history_counters;
+
+DYNMESH_API dynmesh_history_counters dynmesh_history_get_counters(const dynmesh_history *history);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
