@@ -1,0 +1,347 @@
+// An undo history, on the public patch API.
+//
+// 1. Each followed mesh's `last` is its content at the boundary between the steps to undo and those
+//    to redo. So the nearest step's patches apply to it, once anything newer has been recorded.
+// 2. A step holds its patches both ways from the start, so nothing can fail after an undo commits.
+#include "../../include/dynmesh/patch.h"
+#include "../base/error.h"
+#include "../base/memory.h"
+
+#include <string.h>
+
+#define DM_DEFAULT_HISTORY_SIZE ((size_t)64 << 20)
+
+enum { DM_UNDO, DM_REDO };
+
+typedef struct dm_followed {
+    dynmesh_patcher *patcher;
+    const dynmesh_snapshot *last;
+} dm_followed;
+
+// One mesh's patch in one direction.
+typedef struct dm_part {
+    struct dm_part *next;
+    size_t mesh; // its place among those followed
+    size_t size;
+    unsigned char bytes[];
+} dm_part;
+
+typedef struct dm_step {
+    struct dm_step *older, *newer;
+    dm_part *parts[2]; // each direction lists the same meshes
+} dm_step;
+
+struct dynmesh_history {
+    dynmesh_allocator allocator;
+    size_t max_size;
+    size_t size;
+    dm_step *oldest, *newest;
+    dm_step *to_undo; // NULL if there is none. The steps after it are to redo.
+    uint64_t step_counts[2];
+    // One entry each per followed mesh. The last two are for use within a call.
+    uint32_t count;
+    dynmesh_mesh **meshes;
+    dm_followed *followed;
+    const dynmesh_snapshot **snapshots;
+    dynmesh_edit **edits;
+    size_t capacities[4];
+};
+
+// ---- Steps -------------------------------------------------------------------------------------
+
+static void free_part(dynmesh_history *history, dm_part **link) {
+    dm_part *part = *link;
+    *link = part->next;
+    history->size -= sizeof *part + part->size;
+    dm_free(&history->allocator, part, sizeof *part + part->size);
+}
+
+static void free_parts(dynmesh_history *history, dm_step *step) {
+    for (int way = 0; way < 2; way++) {
+        while (step->parts[way]) {
+            free_part(history, &step->parts[way]);
+        }
+    }
+}
+
+static void forget_step(dynmesh_history *history, dm_step *step, int side) {
+    *(step->older ? &step->older->newer : &history->oldest) = step->newer;
+    *(step->newer ? &step->newer->older : &history->newest) = step->older;
+    history->to_undo = history->to_undo == step ? step->older : history->to_undo;
+    history->step_counts[side]--;
+    free_parts(history, step);
+    history->size -= sizeof *step;
+    dm_free(&history->allocator, step, sizeof *step);
+}
+
+static dm_step *step_to_redo(const dynmesh_history *history) {
+    return history->to_undo ? history->to_undo->newer : history->oldest;
+}
+
+// Forgets the steps to redo, then the oldest until the rest are within `size`.
+static void cut_history(dynmesh_history *history, size_t size) {
+    for (dm_step *step = step_to_redo(history), *next; step; step = next) {
+        next = step->newer;
+        forget_step(history, step, DM_REDO);
+    }
+    for (dm_step *step = history->oldest, *next; step && history->size > size; step = next) {
+        next = step->newer;
+        forget_step(history, step, DM_UNDO);
+    }
+}
+
+static dynmesh_status add_part(dynmesh_history *history, dm_step *step, uint32_t mesh, int way,
+                               bool *empty, dynmesh_error *error) {
+    const dm_followed *followed = &history->followed[mesh];
+    const dynmesh_snapshot *ends[2] = {history->snapshots[mesh], followed->last};
+    dynmesh_patch patch;
+    dynmesh_status status =
+        dynmesh_patch_write(followed->patcher, ends[way], ends[1 - way], &patch, error);
+    *empty = patch.empty;
+    if (status || patch.empty) {
+        return status;
+    }
+    dm_part *part = dm_allocate(&history->allocator, sizeof *part + patch.size);
+    if (!part) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
+    }
+    *part = (dm_part){.next = step->parts[way], .mesh = mesh, .size = patch.size};
+    memcpy(part->bytes, patch.bytes, patch.size);
+    step->parts[way] = part;
+    history->size += sizeof *part + patch.size;
+    return DYNMESH_OK;
+}
+
+static dynmesh_status keep_step(dynmesh_history *history, const dm_step *draft,
+                                dynmesh_error *error) {
+    dm_step *step = dm_allocate(&history->allocator, sizeof *step);
+    if (!step) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
+    }
+    cut_history(history, SIZE_MAX);
+    *step = *draft;
+    step->older = history->newest;
+    *(step->older ? &step->older->newer : &history->oldest) = step;
+    history->newest = history->to_undo = step;
+    history->step_counts[DM_UNDO]++;
+    history->size += sizeof *step;
+    cut_history(history, history->max_size);
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error) {
+    if (!history) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "history is NULL");
+    }
+    dynmesh_acquire_all(history->meshes, history->count, history->snapshots);
+    dm_step draft = {0};
+    dynmesh_status status = DYNMESH_OK;
+    for (uint32_t i = 0; i < history->count && !status; i++) {
+        bool empty = history->snapshots[i] == history->followed[i].last;
+        for (int way = DM_REDO; way >= DM_UNDO && !empty && !status; way--) {
+            status = add_part(history, &draft, i, way, &empty, error);
+        }
+    }
+    status = status || !draft.parts[DM_UNDO] ? status : keep_step(history, &draft, error);
+    if (status) {
+        free_parts(history, &draft);
+    }
+    for (uint32_t i = 0; i < history->count; i++) {
+        const dynmesh_snapshot **last = &history->followed[i].last;
+        dynmesh_release(status ? history->snapshots[i] : *last);
+        *last = status ? *last : history->snapshots[i];
+    }
+    return status ? status : dm_succeed(error);
+}
+
+// ---- Undoing and redoing -----------------------------------------------------------------------
+
+static dynmesh_status commit_parts(dynmesh_history *history, const dm_part *parts,
+                                   dynmesh_error *error) {
+    uint32_t count = 0;
+    for (const dm_part *part = parts; part; part = part->next, count++) {
+        const dm_followed *followed = &history->followed[part->mesh];
+        dynmesh_status status =
+            dynmesh_patch_begin(followed->patcher, history->meshes[part->mesh], part->bytes,
+                                part->size, NULL, &history->edits[count], error);
+        if (status) {
+            while (count) {
+                dynmesh_edit_abort(history->edits[--count]);
+            }
+            return status;
+        }
+        (void)dynmesh_edit_require_version(history->edits[count], followed->last->version);
+    }
+    return dynmesh_edit_commit_all(history->edits, count, error);
+}
+
+static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error *error) {
+    dynmesh_status status = dynmesh_history_record(history, error);
+    if (status) {
+        return status;
+    }
+    dm_step *step = way == DM_UNDO ? history->to_undo : step_to_redo(history);
+    if (!step) {
+        return DM_FAIL(error, DYNMESH_NEEDS_DATA, "there is nothing to %s",
+                       way == DM_UNDO ? "undo" : "redo");
+    }
+    status = commit_parts(history, step->parts[way], error);
+    if (status) {
+        return status;
+    }
+    history->to_undo = way == DM_UNDO ? step->older : step;
+    history->step_counts[way]--;
+    history->step_counts[1 - way]++;
+    bool overtaken = false;
+    for (const dm_part *part = step->parts[way]; part; part = part->next) {
+        const dynmesh_snapshot **last = &history->followed[part->mesh].last;
+        uint64_t expected = (*last)->version + 1;
+        dynmesh_release(*last);
+        *last = dynmesh_acquire(history->meshes[part->mesh]);
+        overtaken = overtaken || (*last)->version != expected;
+    }
+    if (overtaken) {
+        cut_history(history, 0); // no step leads to what another thread has committed since
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error) {
+    return take_step(history, DM_UNDO, error);
+}
+
+dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error) {
+    return take_step(history, DM_REDO, error);
+}
+
+// ---- Meshes ------------------------------------------------------------------------------------
+
+static uint32_t place_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
+    uint32_t place = 0;
+    while (place < history->count && history->meshes[place] != mesh) {
+        place++;
+    }
+    return place;
+}
+
+static bool make_room_for_mesh(dynmesh_history *history) {
+    const dynmesh_allocator *allocator = &history->allocator;
+    size_t count = (size_t)history->count + 1;
+    size_t *capacities = history->capacities;
+    void *meshes = dynmesh__grow(allocator, history->meshes, sizeof(void *), count, &capacities[0]);
+    void *followed =
+        dynmesh__grow(allocator, history->followed, sizeof(dm_followed), count, &capacities[1]);
+    void *snapshots =
+        dynmesh__grow(allocator, history->snapshots, sizeof(void *), count, &capacities[2]);
+    void *edits = dynmesh__grow(allocator, history->edits, sizeof(void *), count, &capacities[3]);
+    history->meshes = meshes ? meshes : history->meshes;
+    history->followed = followed ? followed : history->followed;
+    history->snapshots = snapshots ? snapshots : history->snapshots;
+    history->edits = edits ? edits : history->edits;
+    return meshes && followed && snapshots && edits;
+}
+
+dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
+                                        dynmesh_error *error) {
+    if (!history || !mesh) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
+    }
+    if (place_of_mesh(history, mesh) < history->count) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
+    }
+    if (!make_room_for_mesh(history)) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history's meshes");
+    }
+    dm_followed *followed = &history->followed[history->count];
+    const dynmesh_patcher_desc desc = {.max_mesh_size = SIZE_MAX, .allocator = history->allocator};
+    dynmesh_status status = dynmesh_patcher_create(&desc, &followed->patcher, error);
+    if (!status) {
+        dynmesh_follow(mesh);
+        followed->last = dynmesh_acquire(mesh);
+        history->meshes[history->count++] = mesh;
+    }
+    return status;
+}
+
+static void let_go_of_mesh(const dynmesh_history *history, uint32_t place) {
+    dynmesh_patcher_destroy(history->followed[place].patcher);
+    dynmesh_release(history->followed[place].last);
+    dynmesh_unfollow(history->meshes[place]);
+}
+
+void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
+    uint32_t place = history ? place_of_mesh(history, mesh) : 0;
+    if (!history || place == history->count) {
+        return;
+    }
+    let_go_of_mesh(history, place);
+    uint32_t last = --history->count;
+    history->meshes[place] = history->meshes[last];
+    history->followed[place] = history->followed[last];
+    uint64_t to_undo = history->step_counts[DM_UNDO];
+    uint64_t number = 0;
+    for (dm_step *step = history->oldest, *next; step; step = next, number++) {
+        next = step->newer;
+        for (int way = 0; way < 2; way++) {
+            for (dm_part **link = &step->parts[way]; *link;) {
+                if ((*link)->mesh == place) {
+                    free_part(history, link);
+                } else {
+                    (*link)->mesh = (*link)->mesh == last ? place : (*link)->mesh;
+                    link = &(*link)->next;
+                }
+            }
+        }
+        if (!step->parts[DM_UNDO]) {
+            forget_step(history, step, number < to_undo ? DM_UNDO : DM_REDO);
+        }
+    }
+}
+
+// ---- Lives -------------------------------------------------------------------------------------
+
+dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc, dynmesh_history **history,
+                                      dynmesh_error *error) {
+    if (!history) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "history is NULL");
+    }
+    *history = NULL;
+    const dynmesh_history_desc defaults = {0};
+    desc = desc ? desc : &defaults;
+    dynmesh_allocator allocator;
+    if (DM_CHECK_RESERVED(desc, "dynmesh_history_desc", error) ||
+        dynmesh__choose_allocator(&desc->allocator, &allocator, error)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    *history = dm_allocate(&allocator, sizeof **history);
+    if (!*history) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history");
+    }
+    **history =
+        (dynmesh_history){.allocator = allocator,
+                          .max_size = desc->max_size ? desc->max_size : DM_DEFAULT_HISTORY_SIZE};
+    return dm_succeed(error);
+}
+
+void dynmesh_history_destroy(dynmesh_history *history) {
+    if (!history) {
+        return;
+    }
+    cut_history(history, 0);
+    for (uint32_t place = 0; place < history->count; place++) {
+        let_go_of_mesh(history, place);
+    }
+    const dynmesh_allocator *allocator = &history->allocator;
+    dm_free(allocator, history->meshes, history->capacities[0] * sizeof(void *));
+    dm_free(allocator, history->followed, history->capacities[1] * sizeof(dm_followed));
+    dm_free(allocator, history->snapshots, history->capacities[2] * sizeof(void *));
+    dm_free(allocator, history->edits, history->capacities[3] * sizeof(void *));
+    dm_free(allocator, history, sizeof *history);
+}
+
+dynmesh_history_counters dynmesh_history_get_counters(const dynmesh_history *history) {
+    return history ? (dynmesh_history_counters){.undo_steps = history->step_counts[DM_UNDO],
+                                                .redo_steps = history->step_counts[DM_REDO],
+                                                .size = history->size}
+                   : (dynmesh_history_counters){0};
+}
