@@ -39,7 +39,9 @@ struct dynmesh_patcher {
     unsigned char *buffer; // the patch that it wrote last
     size_t buffer_capacity;
     size_t last_size;
-    dm_header applied; // the patch that it applied last
+    // The caller may abort a patch that was begun, so it counts as applied only once the mesh is
+    // seen to hold its result.
+    dm_header begun, applied;
 };
 
 // Sets all but the arrays and the submeshes.

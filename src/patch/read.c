@@ -225,6 +225,9 @@ static dynmesh_status begin_parsed(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                                    dynmesh_edit **edit, dynmesh_error *error) {
     dynmesh_status status = dynmesh_edit_begin(mesh, edit, error);
     status = status ? status : dynmesh__follow_digest(patcher, dynmesh_edit_base(*edit), error);
+    if (!status && patcher->begun.to_digest == patcher->digest) {
+        patcher->applied = patcher->begun;
+    }
     if (!status && patcher->applied.to_digest == patcher->digest &&
         was_overtaken(&patch->header, &patcher->applied)) {
         return DYNMESH_OK;
@@ -238,7 +241,7 @@ static dynmesh_status begin_parsed(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
         *edit = NULL;
         return status;
     }
-    patcher->applied = patch->header;
+    patcher->begun = patch->header;
     return DYNMESH_OK;
 }
 
@@ -303,7 +306,7 @@ static dynmesh_status create_from_whole(dynmesh_patcher *patcher, const dm_parse
     const dynmesh_snapshot *made = dynmesh_acquire(*mesh);
     bool settled = suits_layout(content, &made->layout);
     dynmesh_release(made);
-    patcher->applied = patch->header;
+    patcher->begun = patch->header;
     return settled ? DYNMESH_OK
                    : DM_FAIL(error, DYNMESH_DAMAGED, "the patch's layout has defaults left open");
 }
@@ -314,7 +317,7 @@ static dynmesh_status load_next(dynmesh_patcher *patcher, const dm_parsed *patch
     if (patch->layout) {
         dm_content whole;
         dynmesh_status status = read_whole(patcher, patch, &desc->layout, &whole, error);
-        if (status || (*mesh && was_overtaken(&patch->header, &patcher->applied))) {
+        if (status || (*mesh && was_overtaken(&patch->header, &patcher->begun))) {
             return status;
         }
         dynmesh_destroy(*mesh);
