@@ -1,0 +1,202 @@
+// The undo history's contract.
+#include "kit.h"
+
+typedef struct desk {
+    dynmesh_history *history;
+    dynmesh_mesh *meshes[3];
+} desk;
+
+static desk open_desk(size_t max_size) {
+    desk d = {.history = new_history(max_size)};
+    for (size_t i = 0; i < COUNT_OF(d.meshes); i++) {
+        d.meshes[i] = row(300);
+        assert_ok(dynmesh_history_add_mesh(d.history, d.meshes[i], NULL));
+    }
+    return d;
+}
+
+static void close_desk(desk *d) {
+    for (size_t i = 0; i < COUNT_OF(d->meshes); i++) {
+        dynmesh_destroy(d->meshes[i]);
+    }
+    dynmesh_history_destroy(d->history);
+}
+
+// One step that gives vertex 0 of each mesh this x.
+static void step_to(desk *d, float a, float b, float c) {
+    const float xs[] = {a, b, c};
+    for (size_t i = 0; i < COUNT_OF(xs); i++) {
+        move_x(d->meshes[i], 0, xs[i]);
+    }
+    assert_ok(dynmesh_history_record(d->history, NULL));
+}
+
+#define assert_xs(d, a, b, c)                                                                      \
+    require(x_of((d).meshes[0], 0) == (a) && x_of((d).meshes[1], 0) == (b) &&                      \
+            x_of((d).meshes[2], 0) == (c))
+#define assert_steps(d, undo, redo)                                                                \
+    require(dynmesh_history_get_counters((d).history).undo_steps == (undo) &&                      \
+            dynmesh_history_get_counters((d).history).redo_steps == (redo))
+
+static void undo(desk *d) {
+    assert_ok(dynmesh_history_undo(d->history, NULL));
+}
+
+static void redo(desk *d) {
+    assert_ok(dynmesh_history_redo(d->history, NULL));
+}
+
+TEST(several_commits_to_several_meshes_undo_as_one_step) {
+    desk d = open_desk(0);
+    move_x(d.meshes[0], 100, -5);
+    move_x(d.meshes[0], 0, 9);
+    step_to(&d, 1, 2, 0);
+    assert_steps(d, 1, 0);
+    undo(&d);
+    assert_xs(d, 0, 0, 0);
+    assert_true(x_of(d.meshes[0], 100) == 100);
+    assert_int_equal(dynmesh_version(d.meshes[0]), 4);
+    assert_int_equal(dynmesh_version(d.meshes[2]), 1);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    redo(&d);
+    assert_xs(d, 1, 2, 0);
+    assert_true(x_of(d.meshes[0], 100) == -5);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    close_desk(&d);
+}
+
+TEST(undo_records_first_and_only_a_real_change_ends_redo) {
+    desk d = open_desk(0);
+    move_x(d.meshes[1], 0, 1);
+    undo(&d);
+    assert_xs(d, 0, 0, 0);
+    move_x(d.meshes[1], 0, 7);
+    step_to(&d, 0, 0, 0);
+    assert_steps(d, 0, 1);
+    move_x(d.meshes[2], 0, 3);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_steps(d, 1, 0);
+    assert_xs(d, 0, 0, 3);
+    close_desk(&d);
+}
+
+TEST(steps_that_go_from_a_to_b_and_back_redo_in_turn) {
+    desk d = open_desk(0);
+    for (int i = 1; i <= 4; i++) {
+        step_to(&d, (float)(i % 2), 0, 0);
+    }
+    for (int i = 1; i <= 24; i++) {
+        ((i - 1) / 4 % 2 ? redo : undo)(&d);
+        assert_xs(d, (float)(i % 2), 0, 0);
+    }
+    close_desk(&d);
+}
+
+TEST(the_limit_drops_the_oldest_steps_and_no_more) {
+    enum { LIMIT = 2000, STEPS = 40 };
+    desk d = open_desk(LIMIT);
+    step_to(&d, 1, 0, 0);
+    uint64_t step_size = dynmesh_history_get_counters(d.history).size;
+    assert_in_range(step_size, 2 * 80, 400);
+    for (int i = 2; i <= STEPS; i++) {
+        step_to(&d, (float)i, 0, 0);
+        assert_in_range(dynmesh_history_get_counters(d.history).size, 1, LIMIT);
+    }
+    uint64_t kept = LIMIT / step_size;
+    assert_steps(d, kept, 0);
+    for (uint64_t i = 1; i <= kept; i++) {
+        undo(&d);
+        assert_xs(d, (float)(STEPS - i), 0, 0);
+    }
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    close_desk(&d);
+}
+
+TEST(a_step_over_the_limit_empties_the_history) {
+    desk d = open_desk(2000);
+    step_to(&d, 1, 0, 0);
+    commit(begin_rebuild_to(d.meshes[0], 2));
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_int_equal(dynmesh_history_get_counters(d.history).size, 0);
+    step_to(&d, 3, 0, 0);
+    undo(&d);
+    assert_xs(d, 2, 0, 0);
+    close_desk(&d);
+}
+
+TEST(one_busy_mesh_stops_the_whole_step) {
+    desk d = open_desk(0);
+    step_to(&d, 1, 2, 3);
+    for (size_t i = 0; i < COUNT_OF(d.meshes); i++) {
+        dynmesh_edit *edit = begin_edit(d.meshes[i]);
+        assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_BUSY);
+        assert_xs(d, 1, 2, 3);
+        dynmesh_edit_abort(edit);
+        undo(&d);
+        edit = begin_edit(d.meshes[i]);
+        assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_BUSY);
+        assert_xs(d, 0, 0, 0);
+        dynmesh_edit_abort(edit);
+        redo(&d);
+        assert_xs(d, 1, 2, 3);
+    }
+    close_desk(&d);
+}
+
+TEST(a_removed_mesh_leaves_every_step) {
+    desk d = open_desk(0);
+    step_to(&d, 1, 0, 1);
+    step_to(&d, 2, 0, 1);
+    step_to(&d, 3, 3, 3);
+    step_to(&d, 4, 3, 3);
+    undo(&d);
+    dynmesh_history_remove_mesh(d.history, d.meshes[0]);
+    dynmesh_history_remove_mesh(d.history, d.meshes[0]);
+    assert_steps(d, 2, 0);
+    undo(&d);
+    assert_xs(d, 3, 0, 1);
+    undo(&d);
+    assert_xs(d, 3, 0, 0);
+    redo(&d);
+    assert_xs(d, 3, 0, 1);
+    dynmesh_history_remove_mesh(d.history, d.meshes[2]);
+    assert_steps(d, 0, 1);
+    dynmesh_history_remove_mesh(d.history, d.meshes[1]);
+    assert_int_equal(dynmesh_history_get_counters(d.history).size, 0);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    close_desk(&d);
+}
+
+TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed) {
+    desk d = open_desk(0);
+    step_to(&d, 1, 2, 3);
+    dynmesh_destroy(d.meshes[1]);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_CLOSED);
+    assert_xs(d, 1, 2, 3);
+    dynmesh_history_remove_mesh(d.history, d.meshes[1]);
+    d.meshes[1] = row(3);
+    undo(&d);
+    assert_xs(d, 0, 0, 0);
+    close_desk(&d);
+}
+
+TEST(a_mesh_cannot_be_added_twice) {
+    desk d = open_desk(0);
+    assert_status(dynmesh_history_add_mesh(d.history, d.meshes[1], NULL), DYNMESH_BAD_ARGUMENT);
+    close_desk(&d);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        MESH_TEST(several_commits_to_several_meshes_undo_as_one_step),
+        MESH_TEST(undo_records_first_and_only_a_real_change_ends_redo),
+        MESH_TEST(steps_that_go_from_a_to_b_and_back_redo_in_turn),
+        MESH_TEST(the_limit_drops_the_oldest_steps_and_no_more),
+        MESH_TEST(a_step_over_the_limit_empties_the_history),
+        MESH_TEST(one_busy_mesh_stops_the_whole_step),
+        MESH_TEST(a_removed_mesh_leaves_every_step),
+        MESH_TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed),
+        MESH_TEST(a_mesh_cannot_be_added_twice),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

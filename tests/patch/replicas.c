@@ -1,0 +1,234 @@
+// A source, a replica, and what can go wrong between them.
+#include "kit.h"
+
+typedef struct pair {
+    dynmesh_mesh *source, *replica;
+    dynmesh_patcher *writer, *reader;
+    const dynmesh_snapshot *sent;
+    patch_log log; // patch 0 is the full one that made the replica
+} pair;
+
+static uint32_t send_changes(pair *p) {
+    return log_send(&p->log, p->writer, p->source, &p->sent);
+}
+
+static uint32_t send_full(pair *p) {
+    dynmesh_release(p->sent);
+    p->sent = NULL;
+    return send_changes(p);
+}
+
+static uint32_t send_move(pair *p, uint32_t vertex, float x) {
+    move_x(p->source, vertex, x);
+    return send_changes(p);
+}
+
+static pair open_pair(void) {
+    pair p = {.source = row(300), .writer = new_patcher(), .reader = new_patcher()};
+    send_full(&p);
+    p.replica = load_whole(p.reader, p.log.bytes, p.log.size);
+    return p;
+}
+
+static void close_pair(pair *p) {
+    assert_same_content(p->replica, p->sent);
+    dynmesh_release(p->sent);
+    dynmesh_destroy(p->source);
+    dynmesh_destroy(p->replica);
+    dynmesh_patcher_destroy(p->writer);
+    dynmesh_patcher_destroy(p->reader);
+    free(p->log.bytes);
+}
+
+static void deliver(pair *p, uint32_t number) {
+    assert_ok(log_apply(&p->log, number, p->reader, p->replica, NULL));
+}
+
+static void assert_is_repeat(pair *p, uint32_t number) {
+    uint64_t version = dynmesh_version(p->replica);
+    deliver(p, number);
+    assert_int_equal(dynmesh_version(p->replica), version);
+}
+
+static void assert_needs_full_and_repair(pair *p, uint32_t number) {
+    dynmesh_error error;
+    assert_status(log_apply(&p->log, number, p->reader, p->replica, &error), DYNMESH_NEEDS_FULL);
+    assert_says(error, "full patch");
+    deliver(p, send_full(p));
+    assert_same_content(p->replica, p->sent);
+    deliver(p, send_move(p, 200, -1));
+}
+
+TEST(a_repeat_is_harmless_and_a_gap_is_repaired_by_a_full_patch) {
+    pair p = open_pair();
+    uint32_t first = send_move(&p, 1, 50);
+    deliver(&p, first);
+    assert_is_repeat(&p, first);
+    uint32_t missing = send_move(&p, 2, 60);
+    assert_needs_full_and_repair(&p, send_move(&p, 3, 70));
+    assert_is_repeat(&p, missing);
+    close_pair(&p);
+}
+
+TEST(a_patch_of_another_mesh_needs_a_full_one) {
+    pair p = open_pair();
+    dynmesh_destroy(p.source);
+    p.source = row(303);
+    send_full(&p);
+    assert_needs_full_and_repair(&p, send_move(&p, 1, 50));
+    close_pair(&p);
+}
+
+TEST(a_replica_edited_locally_needs_a_full_patch) {
+    pair p = open_pair();
+    move_x(p.replica, 299, 8);
+    assert_needs_full_and_repair(&p, send_move(&p, 1, 50));
+    close_pair(&p);
+}
+
+TEST(a_full_patch_that_was_applied_before_repairs_a_local_edit) {
+    pair p = open_pair();
+    move_x(p.replica, 299, 8);
+    deliver(&p, 0);
+    close_pair(&p);
+}
+
+TEST(a_source_that_reloaded_an_older_save_needs_a_full_patch) {
+    pair p = open_pair();
+    for (uint32_t i = 0; i < 5; i++) {
+        deliver(&p, send_move(&p, i, 50));
+    }
+    // With nothing of the old source alive, the new one may even have its address.
+    dynmesh_release(p.sent);
+    dynmesh_destroy(p.source);
+    p.source = load_whole(p.writer, p.log.bytes, p.log.starts[2]);
+    p.sent = dynmesh_acquire(p.source);
+    assert_needs_full_and_repair(&p, send_move(&p, 9, 60));
+    close_pair(&p);
+}
+
+TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a) {
+    pair p = open_pair();
+    const float xs[] = {50, 7, 50, 60, 7};
+    for (size_t i = 0; i < COUNT_OF(xs); i++) {
+        deliver(&p, send_move(&p, 7, xs[i]));
+        for (uint32_t number = 0; number < p.log.count; number++) {
+            assert_is_repeat(&p, number);
+        }
+    }
+    close_pair(&p);
+}
+
+TEST(a_begun_patch_that_is_aborted_counts_for_nothing) {
+    pair p = open_pair();
+    uint32_t there = send_move(&p, 7, 50);
+    deliver(&p, there);
+    deliver(&p, send_move(&p, 7, 7));
+    uint32_t next = send_move(&p, 8, 60);
+    dynmesh_edit *edit;
+    assert_ok(dynmesh_patch_begin(p.reader, p.replica, p.log.bytes + p.log.starts[next],
+                                  log_patch_size(&p.log, next), NULL, &edit, NULL));
+    dynmesh_edit_abort(edit);
+    assert_true(x_of(p.replica, 8) == 8);
+    assert_is_repeat(&p, there);
+    deliver(&p, next);
+    close_pair(&p);
+}
+
+TEST(a_journal_loads_past_repeats_but_not_past_a_gap) {
+    pair p = open_pair();
+    const dynmesh_snapshot *start = dynmesh_retain(p.sent);
+    send_move(&p, 1, 50);
+    log_write(&p.log, p.writer, start, p.sent);
+    log_write(&p.log, p.writer, NULL, start);
+    dynmesh_release(start);
+    dynmesh_destroy(p.replica);
+    p.replica = load_whole(p.reader, p.log.bytes, p.log.size);
+    assert_same_content(p.replica, p.sent);
+
+    move_x(p.source, 2, 60);
+    dynmesh_release(p.sent);
+    p.sent = dynmesh_acquire(p.source);
+    uint32_t after_gap = send_move(&p, 3, 70);
+    dynmesh_mesh *mesh;
+    dynmesh_journal journal;
+    dynmesh_error error;
+    assert_status(
+        dynmesh_patch_load(p.reader, p.log.bytes, p.log.size, NULL, &mesh, &journal, &error),
+        DYNMESH_NEEDS_FULL);
+    require(!mesh && error.item == after_gap && journal.size == p.log.starts[after_gap]);
+    assert_status(dynmesh_patch_load(p.reader, p.log.bytes + p.log.starts[1],
+                                     log_patch_size(&p.log, 1), NULL, &mesh, NULL, NULL),
+                  DYNMESH_NEEDS_FULL);
+    deliver(&p, send_full(&p));
+    close_pair(&p);
+}
+
+TEST(a_patch_is_empty_only_if_nothing_differs) {
+    pair p = open_pair();
+    const float xs[] = {0, -0.0F, 50, 0};
+    for (size_t i = 0; i < COUNT_OF(xs); i++) {
+        move_x(p.source, 0, xs[i]);
+        const dynmesh_snapshot *now = dynmesh_acquire(p.source);
+        dynmesh_patch patch;
+        assert_ok(dynmesh_patch_write(p.writer, p.sent, now, &patch, NULL));
+        assert_int_equal(patch.empty, i == 0 || i == 3);
+        dynmesh_release(now);
+    }
+    assert_is_repeat(&p, send_changes(&p));
+    close_pair(&p);
+}
+
+TEST(a_full_patch_of_another_layout_is_refused) {
+    pair p = open_pair();
+    dynmesh_mesh *other = row_with((dynmesh_desc){.layout.strides = {12, 4}}, 300);
+    assert_status(log_apply(&p.log, 0, p.reader, other, NULL), DYNMESH_BAD_LAYOUT);
+    dynmesh_destroy(other);
+    close_pair(&p);
+}
+
+TEST(a_patch_waits_for_an_open_edit) {
+    pair p = open_pair();
+    uint32_t number = send_move(&p, 1, 50);
+    dynmesh_edit *edit = begin_edit(p.replica);
+    assert_status(log_apply(&p.log, number, p.reader, p.replica, NULL), DYNMESH_BUSY);
+    dynmesh_edit_abort(edit);
+    deliver(&p, number);
+    close_pair(&p);
+}
+
+TEST(what_a_layout_does_not_use_is_not_in_the_digest) {
+    const dynmesh_layout layouts[2] = {
+        {.strides = {12}},
+        {.position = {.first_bit = {1, 2, 3}, .bit_count = {4, 5, 6}}},
+    };
+    dynmesh_patcher *patcher = new_patcher();
+    uint64_t digests[2];
+    for (size_t i = 0; i < 2; i++) {
+        dynmesh_mesh *mesh = row_with((dynmesh_desc){.layout = layouts[i]}, 3);
+        const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+        assert_ok(dynmesh_patch_digest(patcher, now, &digests[i], NULL));
+        dynmesh_release(now);
+        dynmesh_destroy(mesh);
+    }
+    assert_int_equal(digests[0], digests[1]);
+    dynmesh_patcher_destroy(patcher);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        MESH_TEST(a_repeat_is_harmless_and_a_gap_is_repaired_by_a_full_patch),
+        MESH_TEST(a_patch_of_another_mesh_needs_a_full_one),
+        MESH_TEST(a_replica_edited_locally_needs_a_full_patch),
+        MESH_TEST(a_full_patch_that_was_applied_before_repairs_a_local_edit),
+        MESH_TEST(a_source_that_reloaded_an_older_save_needs_a_full_patch),
+        MESH_TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a),
+        MESH_TEST(a_begun_patch_that_is_aborted_counts_for_nothing),
+        MESH_TEST(a_journal_loads_past_repeats_but_not_past_a_gap),
+        MESH_TEST(a_patch_is_empty_only_if_nothing_differs),
+        MESH_TEST(a_full_patch_of_another_layout_is_refused),
+        MESH_TEST(a_patch_waits_for_an_open_edit),
+        MESH_TEST(what_a_layout_does_not_use_is_not_in_the_digest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
