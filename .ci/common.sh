@@ -16,7 +16,7 @@ packages_for() {
         packages_for examples
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
-        echo g++ libogre-1.12-dev libglx-mesa0 libembree-dev
+        echo g++ libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev
         ;;
     clang) echo clang libclang-rt-dev llvm ;;
     format) echo clang-format ;;
