@@ -16,6 +16,7 @@ static const struct {
     {"core", bench_core},
     {"gpu", bench_gpu},
     {"query", bench_query},
+    {"patch", bench_patch},
 };
 
 static int usage(void) {

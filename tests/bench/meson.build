@@ -38,6 +38,7 @@ dynmesh_bench = executable(
   'main.c',
   'model.c',
   'normals.c',
+  'patch.c',
   'picking.c',
   'query.c',
   'versus.c',
@@ -46,6 +47,6 @@ dynmesh_bench = executable(
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query']
+foreach group : ['core', 'gpu', 'query', 'patch']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
