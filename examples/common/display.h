@@ -33,6 +33,7 @@ typedef struct display_input {
     bool down[DISPLAY_KEY_COUNT];
     bool pressed[DISPLAY_KEY_COUNT]; // it went down, even if it is up again
     bool control;                    // Ctrl is down, or was for one of those presses
+    bool shift;                      // likewise
     bool quit;
 } display_input;
 

@@ -46,6 +46,7 @@ static void note_key(GLFWwindow *window, int name, int action, int modifiers) {
     if (action == GLFW_PRESS) {
         self->input.pressed[name] = true;
         self->input.control |= (modifiers & GLFW_MOD_CONTROL) != 0;
+        self->input.shift |= (modifiers & GLFW_MOD_SHIFT) != 0;
     }
 }
 
@@ -101,6 +102,7 @@ static display_input poll_window(display *base) {
     input.quit = glfwWindowShouldClose(self->window);
     input.control |= glfwGetKey(self->window, GLFW_KEY_LEFT_CONTROL) == GLFW_PRESS ||
                      glfwGetKey(self->window, GLFW_KEY_RIGHT_CONTROL) == GLFW_PRESS;
+    input.shift |= input.down[DISPLAY_SHIFT];
     int size[2] = {0, 0};
     glfwGetWindowSize(self->window, &size[0], &size[1]);
     for (int axis = 0; axis < 2; axis++) {

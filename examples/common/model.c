@@ -18,12 +18,6 @@ typedef struct placement {
     struct aiMatrix4x4 transform;
 } placement;
 
-// In doubles, which hold any scale and offset that a file's floats can multiply up to.
-typedef struct fit {
-    double center[3];
-    double scale;
-} fit;
-
 // ---- Importing ---------------------------------------------------------------------------------
 
 // Asked first because assimp does not say why it cannot open a file.
@@ -127,7 +121,7 @@ static void placed_position(const placement *placed, unsigned vertex, double xyz
     xyz[2] = m->c1 * x + m->c2 * y + m->c3 * z + m->c4;
 }
 
-static fit fit_unit_sphere(const placement *list, uint32_t count) {
+static model_fit fit_unit_sphere(const placement *list, uint32_t count) {
     double low[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
     double high[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
     for (uint32_t i = 0; i < count; i++) {
@@ -140,7 +134,7 @@ static fit fit_unit_sphere(const placement *list, uint32_t count) {
             }
         }
     }
-    fit result;
+    model_fit result;
     double diagonal = 0;
     for (int axis = 0; axis < 3; axis++) {
         result.center[axis] = (low[axis] + high[axis]) / 2;
@@ -160,7 +154,7 @@ static vec3s material_color(const struct aiScene *scene, unsigned material) {
     return (vec3s){{color.r, color.g, color.b}};
 }
 
-static void convert_positions(const placement *placed, const fit *fitted, model_mesh *out) {
+static void convert_positions(const placement *placed, const model_fit *fitted, model_mesh *out) {
     out->vertex_count = placed->mesh->mNumVertices;
     out->positions = allocate(out->vertex_count, sizeof *out->positions);
     for (unsigned v = 0; v < out->vertex_count; v++) {
@@ -202,7 +196,7 @@ static model convert(const struct aiScene *scene) {
     uint32_t count = place(scene, scene->mRootNode, identity, NULL, 0);
     placement *list = allocate(count, sizeof *list);
     place(scene, scene->mRootNode, identity, list, 0);
-    fit fitted = fit_unit_sphere(list, count);
+    model_fit fitted = fit_unit_sphere(list, count);
 
     model_mesh *meshes = allocate(count, sizeof *meshes);
     for (uint32_t i = 0; i < count; i++) {
@@ -217,7 +211,7 @@ static model convert(const struct aiScene *scene) {
         }
     }
     free(list);
-    return (model){meshes, count};
+    return (model){meshes, count, fitted};
 }
 
 bool model_load(model *self, const char *path) {

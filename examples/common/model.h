@@ -17,9 +17,17 @@ typedef struct model_mesh {
     uint32_t index_count;
 } model_mesh;
 
+// A position is the file's, less `center`, times `scale`. In doubles, which hold any scale and
+// offset that a file's floats can multiply up to.
+typedef struct model_fit {
+    double center[3];
+    double scale;
+} model_fit;
+
 typedef struct model {
     model_mesh *meshes;
     uint32_t mesh_count;
+    model_fit fit;
 } model;
 
 // Moves and scales the model so that its bounds just fit the unit sphere. Fails if it has nothing

@@ -14,7 +14,7 @@
 // Prints one line of error on stderr.
 PRINTF_LIKE(1) void complain(const char *format, ...);
 
-// Zeroed memory for free(). An example has nothing to save, so it exits if there is none.
+// Zeroed memory for free(). Exits if there is none.
 void *allocate(size_t count, size_t size);
 
 #endif

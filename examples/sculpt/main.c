@@ -1,7 +1,10 @@
 // sculpt: a worker thread edits a model while the main thread uploads, culls and draws it.
-// The edits are in brush.c, and the uploads in view.c.
+// The edits are in brush.c, the uploads in view.c, undo in worker.c and saving in save.c.
+#include "export.h"
+#include "file.h"
 #include "options.h"
 #include "picture.h"
+#include "save.h"
 #include "strokes.h"
 #include "terrain.h"
 #include "view.h"
@@ -14,57 +17,95 @@
 enum { HEADLESS_FRAMES = 30, DABS_PER_HEADLESS_FRAME = 8 };
 
 static const char help[] =
-    "Usage: sculpt [MODEL] [--frames N] [--png FILE]\n"
+    "Usage: sculpt [MODEL] [--frames N] [--png FILE] [--load FILE] [--save FILE] [--export FILE]\n"
     "\n"
     "Sculpts a model on a worker thread while drawing it, then says what was uploaded.\n"
     "\n"
-    "  MODEL       any file that assimp reads, such as glTF or OBJ (default: a terrain)\n"
-    "  --frames N  stop after N frames (default: 30 headless, no limit in a window)\n"
-    "  --png FILE  run headless, and save the last frame\n"
-    "  -h, --help  print this\n"
+    "  MODEL          any file that assimp reads, such as glTF or OBJ (default: a terrain)\n"
+    "  --frames N     stop after N frames (default: 30 headless, no limit in a window)\n"
+    "  --png FILE     run headless, and save the last frame\n"
+    "  --load FILE    start from what --save wrote, instead of a MODEL\n"
+    "  --save FILE    save the meshes at the end, and on Ctrl+S\n"
+    "  --export FILE  write them as .gltf or .glb at the end\n"
+    "  -h, --help     print this\n"
     "\n"
     "In the window, the left button sculpts, the right orbits, the wheel zooms and Esc quits.\n"
     "Keys 1 to 4 choose raise, lower, smooth or flatten, and [ and ] change the size.\n"
+    "Ctrl+Z undoes a stroke, and Ctrl+Y or Ctrl+Shift+Z redoes it.\n"
     "With no display it runs headless. Exits with 1 on failure, and 2 for a bad option.\n";
 
 typedef struct app {
     options chosen;
+    const char *load_path; // these three may be NULL
+    const char *save_path;
+    const char *export_path;
     scene meshes;
     orbit viewpoint;
     strokes script;
     gesture scripted; // the script's latest
     gesture hand;     // the user's
     uint64_t strokes_by_hand;
+    bool automatic;     // the script has the brush
+    const char *notice; // on screen until the next stroke or command
     display *screen;
     view drawing;
     worker *sculptor;
     uint64_t frames;
 } app;
 
-static bool is_terrain(const app *self) {
-    return self->chosen.input == NULL;
+static void parse_options(app *self, int argc, char **argv) {
+    const option_rule own[] = {
+        {"load", .text = &self->load_path},
+        {"save", .text = &self->save_path},
+        {"export", .text = &self->export_path},
+        {0},
+    };
+    self->chosen = options_parse_with(argc, argv, help, own);
+    if (self->load_path != NULL && self->chosen.input != NULL) {
+        options_refuse(argv[0], "give either a MODEL or --load, not both");
+    }
+    if (self->export_path != NULL && !export_knows_ending(self->export_path)) {
+        options_refuse(argv[0], "--export takes a name that ends in .gltf or .glb");
+    }
+}
+
+// Asked first, so that nobody sculpts for an hour and then hears that it cannot be kept.
+static bool can_write_results(const app *self) {
+    return (self->chosen.png == NULL || picture_can_save(self->chosen.png)) &&
+           (self->save_path == NULL || file_can_replace(self->save_path)) &&
+           (self->export_path == NULL || file_can_replace(self->export_path));
+}
+
+// `path` is NULL for the terrain.
+static bool create_scene(scene *meshes, const char *path) {
+    model source;
+    if (path == NULL) {
+        source = terrain_create();
+    } else if (!model_load(&source, path)) {
+        return false;
+    }
+    bool created = scene_create(meshes, &source);
+    meshes->is_terrain = path == NULL;
+    model_free(&source);
+    return created;
 }
 
 static bool load(app *self) {
-    model source;
-    if (is_terrain(self)) {
-        source = terrain_create();
+    if (self->load_path != NULL ? !save_read(&self->meshes, self->load_path)
+                                : !create_scene(&self->meshes, self->chosen.input)) {
+        return false;
+    }
+    if (self->meshes.is_terrain) {
         self->viewpoint =
             (orbit){{{0.02F, -0.17F, 0}}, .yaw = 0.62F, .pitch = 0.42F, .distance = 3.5F};
         self->hand.radius = 0.2F;
-    } else if (model_load(&source, self->chosen.input)) {
+    } else {
         self->viewpoint = (orbit){.yaw = 0.5F, .pitch = 0.35F, .distance = 3.6F};
         self->hand.radius = 0.13F;
-    } else {
-        return false;
     }
-    bool created = scene_create(&self->meshes, &source);
-    model_free(&source);
-    if (created) {
-        self->script = strokes_plan(&self->meshes, orbit_eye(&self->viewpoint), self->hand.radius);
-        self->scripted = self->hand;
-    }
-    return created;
+    self->script = strokes_plan(&self->meshes, orbit_eye(&self->viewpoint), self->hand.radius);
+    self->scripted = self->hand;
+    return true;
 }
 
 static void follow_hand(app *self, const display_input *input, const camera *lens) {
@@ -79,13 +120,37 @@ static void follow_hand(app *self, const display_input *input, const camera *len
     if (input->pressed[DISPLAY_LEFT_BUTTON]) {
         // Counting on from the script, which stops here, gives every stroke its own number.
         hand->stroke = self->scripted.stroke + ++self->strokes_by_hand;
+        self->automatic = false;
+        self->notice = "";
     } else if (!input->down[DISPLAY_LEFT_BUTTON]) {
         hand->stroke = NO_STROKE;
     }
 }
 
+// Returns what to tell the user.
+static const char *save_now(app *self) {
+    if (self->save_path == NULL) {
+        return "Not saved: start sculpt with --save FILE";
+    }
+    worker_wait(self->sculptor);
+    return save_write(&self->meshes, self->save_path) ? "Saved" : "Not saved: see the terminal";
+}
+
+static void follow_commands(app *self, const display_input *input) {
+    if (input->control && (input->pressed['Z'] || input->pressed['Y'])) {
+        (input->pressed['Y'] || input->shift ? worker_redo : worker_undo)(self->sculptor);
+        // One more dab would leave nothing to redo.
+        self->automatic = false;
+        self->hand.stroke = NO_STROKE;
+        self->notice = "";
+    }
+    if (input->control && input->pressed['S']) {
+        self->notice = save_now(self);
+    }
+}
+
 static void send_gestures(app *self) {
-    if (self->strokes_by_hand > 0) {
+    if (!self->automatic) {
         worker_send_latest(self->sculptor, &self->hand);
     } else if (!self->screen->headless) {
         self->scripted = strokes_next(&self->script);
@@ -112,12 +177,13 @@ static bool draw_frame(app *self, const display_input *input, bool is_last) {
     orbit_steer(&self->viewpoint, input);
     camera lens = orbit_camera(&self->viewpoint, (float)input->width / (float)input->height);
     follow_hand(self, input, &lens);
+    follow_commands(self, input);
     if (!is_last) {
         send_gestures(self);
     }
-    bool automatic = self->strokes_by_hand == 0;
     view_draw(&self->drawing, &lens, input, &cursor);
-    view_draw_controls(&self->drawing, &self->hand, automatic ? &self->scripted : NULL);
+    view_draw_controls(&self->drawing, &self->hand, self->automatic ? &self->scripted : NULL,
+                       self->notice);
     self->screen->present(self->screen);
     return true;
 }
@@ -153,17 +219,28 @@ static void print_summary(const app *self, const dynmesh_counters *before) {
            gpu.bytes_written, gpu.bytes_if_whole, 100 * share);
 }
 
+// The script keeps off work that a user means to keep.
+static bool starts_automatic(const app *self) {
+    bool keeps_result = self->save_path != NULL || self->export_path != NULL;
+    return self->load_path == NULL && (self->screen->headless || !keeps_result);
+}
+
 static bool sculpt(app *self) {
     dynmesh_counters before = scene_count_commits(&self->meshes);
-    self->sculptor = worker_start(&self->meshes, is_terrain(self));
+    self->automatic = starts_automatic(self);
+    self->sculptor = worker_start(&self->meshes, self->meshes.is_terrain);
     if (self->sculptor == NULL) {
         return false;
     }
     bool drawn = draw_frames(self);
     worker_stop(self->sculptor);
     print_summary(self, &before);
+    // The meshes are sound even if drawing failed, so they are kept regardless.
+    bool saved = self->save_path == NULL || save_write(&self->meshes, self->save_path);
+    bool exported = self->export_path == NULL || export_write(&self->meshes, self->export_path);
     const char *png = self->chosen.png;
-    return drawn && (png == NULL || picture_save(png, DISPLAY_WIDTH, DISPLAY_HEIGHT));
+    return drawn && (png == NULL || picture_save(png, DISPLAY_WIDTH, DISPLAY_HEIGHT)) && saved &&
+           exported;
 }
 
 static bool show(app *self) {
@@ -171,17 +248,17 @@ static bool show(app *self) {
     if (self->screen == NULL) {
         return false;
     }
-    bool done =
-        view_create(&self->drawing, self->screen, &self->meshes, is_terrain(self)) && sculpt(self);
+    bool done = view_create(&self->drawing, self->screen, &self->meshes) && sculpt(self);
     view_destroy(&self->drawing);
     self->screen->close(self->screen);
     return done;
 }
 
 int main(int argc, char **argv) {
-    app self = {.chosen = options_parse(argc, argv, help)};
-    const char *png = self.chosen.png;
-    bool done = (png == NULL || picture_can_save(png)) && load(&self) && show(&self);
+    app self = {.notice = ""};
+    parse_options(&self, argc, argv);
+    // Nothing is written unless loading succeeds, so a file that fails to load stays as it is.
+    bool done = can_write_results(&self) && load(&self) && show(&self);
     scene_destroy(&self.meshes);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

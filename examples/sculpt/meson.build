@@ -2,7 +2,7 @@
 sculpt_editing_dep = declare_dependency(
   link_with: static_library(
     'sculpt-editing',
-    ['brush.c', 'patch.c', 'scene.c', 'strokes.c', 'worker.c'],
+    ['brush.c', 'export.c', 'patch.c', 'save.c', 'scene.c', 'strokes.c', 'worker.c'],
     dependencies: [examples_common_dep, threads_dep],
   ),
   include_directories: '.',

@@ -21,9 +21,31 @@ static dynmesh_status create_mesh(part *self, const model_mesh *source, dynmesh_
     return status;
 }
 
+static dynmesh_layout layout_of(const part *self) {
+    const dynmesh_snapshot *now = dynmesh_acquire(self->mesh);
+    dynmesh_layout layout = now->layout;
+    dynmesh_release(now);
+    return layout;
+}
+
+bool part_has_usual_layout(const part *self) {
+    dynmesh_layout layout = layout_of(self);
+    const dynmesh_position *position = &layout.position;
+    const dynmesh_attribute *normal = &layout.attributes[0];
+    return layout.index_format == DYNMESH_INDEX_32 &&
+           layout.strides[POSITION_STREAM] == sizeof(vec3s) &&
+           layout.strides[NORMAL_STREAM] == sizeof(vec3s) && position->stream == POSITION_STREAM &&
+           position->type == DYNMESH_FLOAT32 && position->components == 3 &&
+           normal->semantic == DYNMESH_NORMAL && normal->stream == NORMAL_STREAM &&
+           normal->type == DYNMESH_FLOAT32 && normal->components == 3;
+}
+
 // The loader has joined the vertices along UV seams and left hard edges split, so the normals are
 // not asked to weld, which would round those edges off.
-static dynmesh_status make_editable(part *self, dynmesh_error *error) {
+dynmesh_status part_make_editable(part *self, dynmesh_error *error) {
+    if (layout_of(self).primitive != DYNMESH_TRIANGLES) {
+        return DYNMESH_OK;
+    }
     dynmesh_edit *edit = NULL;
     if (dynmesh_picker_create(NULL, &self->picker, error) != DYNMESH_OK ||
         dynmesh_normals_create(NULL, &self->normals, error) != DYNMESH_OK ||
@@ -41,7 +63,7 @@ static bool create_part(part *self, const model_mesh *source) {
     // In spatial order, the vertices under a brush are neighbours in memory too.
     if (create_mesh(self, source, &error) != DYNMESH_OK ||
         dynmesh_reorder(self->mesh, 0, NULL, &error) != DYNMESH_OK ||
-        (source->primitive == DYNMESH_TRIANGLES && make_editable(self, &error) != DYNMESH_OK)) {
+        part_make_editable(self, &error) != DYNMESH_OK) {
         complain("cannot use mesh '%s': %s", source->name, error.message);
         return false;
     }
@@ -49,7 +71,8 @@ static bool create_part(part *self, const model_mesh *source) {
 }
 
 bool scene_create(scene *self, const model *source) {
-    *self = (scene){allocate(source->mesh_count, sizeof *self->parts), source->mesh_count};
+    *self = (scene){allocate(source->mesh_count, sizeof *self->parts), source->mesh_count,
+                    .fit = source->fit};
     for (uint32_t i = 0; i < self->part_count; i++) {
         if (!create_part(&self->parts[i], &source->meshes[i])) {
             return false;
@@ -65,6 +88,24 @@ void scene_destroy(scene *self) {
         dynmesh_destroy(self->parts[i].mesh);
     }
     free(self->parts);
+}
+
+const dynmesh_snapshot **scene_acquire(const scene *self) {
+    dynmesh_mesh **meshes = allocate(self->part_count, sizeof(dynmesh_mesh *));
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        meshes[i] = self->parts[i].mesh;
+    }
+    const dynmesh_snapshot **snapshots = allocate(self->part_count, sizeof(dynmesh_snapshot *));
+    dynmesh_acquire_all(meshes, self->part_count, snapshots);
+    free(meshes);
+    return snapshots;
+}
+
+void scene_release(const scene *self, const dynmesh_snapshot **snapshots) {
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        dynmesh_release(snapshots[i]);
+    }
+    free(snapshots);
 }
 
 dynmesh_status scene_sync(const scene *self, dynmesh_error *error) {

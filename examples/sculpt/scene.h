@@ -21,11 +21,22 @@ typedef struct part {
 typedef struct scene {
     part *parts;
     uint32_t part_count;
+    model_fit fit;
+    bool is_terrain;
 } scene;
 
 // Makes one part from each of the model's meshes. Destroy the scene whether or not this succeeds.
 bool scene_create(scene *self, const model *source);
 void scene_destroy(scene *self);
+
+// For a part whose mesh came from a file: whether it has the streams above, and then its picker and
+// normals.
+bool part_has_usual_layout(const part *self);
+dynmesh_status part_make_editable(part *self, dynmesh_error *error);
+
+// One snapshot for each part, all from one instant, so that no dab is seen in part. Any thread.
+const dynmesh_snapshot **scene_acquire(const scene *self);
+void scene_release(const scene *self, const dynmesh_snapshot **snapshots);
 
 // Brings every picker to its mesh's committed version, at the cost of what has changed.
 dynmesh_status scene_sync(const scene *self, dynmesh_error *error);

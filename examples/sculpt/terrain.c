@@ -53,6 +53,7 @@ model terrain_create(void) {
     model_mesh *mesh = allocate(1, sizeof *mesh);
     *mesh = (model_mesh){
         .name = "terrain",
+        .color = {{0.2F, 0.36F, 0.06F}}, // for export: on screen, height chooses it
         .positions = allocate((size_t)SIDE * (SIDE + 4 * 2), sizeof *mesh->positions),
         .indices = allocate((size_t)CELLS * (CELLS + 4) * 6, sizeof *mesh->indices),
     };
@@ -61,5 +62,5 @@ model terrain_create(void) {
     add_wall(mesh, CELLS, SIDE);
     add_wall(mesh, SIDE * SIDE - 1, -1);
     add_wall(mesh, SIDE * CELLS, -SIDE);
-    return (model){mesh, 1};
+    return (model){mesh, 1, {.scale = 1}};
 }

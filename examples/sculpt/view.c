@@ -23,14 +23,14 @@ static bool create_mirrors(view *self, const scene *shown) {
     return status == DYNMESH_OK;
 }
 
-bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain) {
+bool view_create(view *self, const display *screen, const scene *shown) {
     *self = (view){.program = surface_create_program()};
     if (self->program == 0 || !renderer_create(&self->graphics, screen) ||
         !overlay_create(&self->text)) {
         return false;
     }
     glUseProgram(self->program);
-    glUniform1i(glGetUniformLocation(self->program, "is_terrain"), is_terrain);
+    glUniform1i(glGetUniformLocation(self->program, "is_terrain"), shown->is_terrain);
     glPointSize(4);
     return create_mirrors(self, shown);
 }
@@ -101,12 +101,15 @@ void view_draw(view *self, const camera *lens, const display_input *input,
     draw_bounds(self, lens);
 }
 
-void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted) {
+void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted,
+                        const char *notice) {
     static const char *const names[BRUSH_KIND_COUNT] = {"raise", "lower", "smooth", "flatten"};
-    overlay_print(&self->text, OVERLAY_TOP_LEFT, "Brush: %s, radius %.2f\n%s%s", names[hand->kind],
-                  hand->radius, scripted != NULL ? "Automatic until you sculpt: " : "",
-                  scripted != NULL ? names[scripted->kind] : "");
+    overlay_print(&self->text, OVERLAY_TOP_LEFT, "Brush: %s, radius %.2f\n%s%s\n%s",
+                  names[hand->kind], hand->radius,
+                  scripted != NULL ? "Automatic until you sculpt: " : "",
+                  scripted != NULL ? names[scripted->kind] : "", notice);
     overlay_print(&self->text, OVERLAY_BOTTOM_LEFT,
                   "1 raise   2 lower   3 smooth   4 flatten   [ ] size\n"
+                  "Ctrl+Z undo   Ctrl+Y redo   Ctrl+S save\n"
                   "Left button sculpts, right orbits, wheel zooms");
 }

@@ -23,14 +23,15 @@ typedef struct view {
 } view;
 
 // Destroy it whether or not this succeeds.
-bool view_create(view *self, const display *screen, const scene *shown, bool is_terrain);
+bool view_create(view *self, const display *screen, const scene *shown);
 void view_destroy(view *self);
 
 bool view_upload(view *self);
 void view_draw(view *self, const camera *lens, const display_input *input,
                const dynmesh_sphere *cursor);
 
-// `scripted` is NULL once the user has taken over.
-void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted);
+// `scripted` is NULL once the user has taken over. `notice` is a line for the user, or empty.
+void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted,
+                        const char *notice);
 
 #endif

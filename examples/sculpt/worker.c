@@ -2,19 +2,26 @@
 
 #include "support.h"
 
+#include <dynmesh/patch.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { QUEUE_ROOM = 32 };
 
+typedef struct task {
+    enum { TASK_GESTURE, TASK_UNDO, TASK_REDO } kind;
+    gesture hand;
+} task;
+
 struct worker {
     const scene *target;
     bool vertical;
+    dynmesh_history *history;
     pthread_t thread;
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
-    gesture queue[QUEUE_ROOM]; // a ring, in which [taken, sent) wait
+    task queue[QUEUE_ROOM]; // a ring, in which [taken, sent) wait
     uint64_t sent;
     uint64_t taken;
     uint64_t done;
@@ -22,15 +29,15 @@ struct worker {
     dynmesh_sphere cursor;
 };
 
-// Sleeps until there is a gesture. False when it is time to stop.
-static bool take(worker *self, gesture *hand) {
+// Sleeps until there is a task. False when it is time to stop.
+static bool take(worker *self, task *next) {
     pthread_mutex_lock(&self->lock);
     while (self->taken == self->sent && !self->stopping) {
         pthread_cond_wait(&self->changed, &self->lock);
     }
     bool any = self->taken < self->sent;
     if (any) {
-        *hand = self->queue[self->taken++ % QUEUE_ROOM];
+        *next = self->queue[self->taken++ % QUEUE_ROOM];
     }
     pthread_mutex_unlock(&self->lock);
     return any;
@@ -44,13 +51,38 @@ static void finish(worker *self, const dynmesh_sphere *cursor) {
     pthread_mutex_unlock(&self->lock);
 }
 
+// The brush knows nothing of undo: a step is whatever has been committed since the last record.
+static void end_stroke(dynmesh_history *history) {
+    dynmesh_error error;
+    if (dynmesh_history_record(history, &error) != DYNMESH_OK) {
+        complain("cannot record a stroke: %s", error.message);
+    }
+}
+
+// The pickers, normals and mirrors need no telling, since they follow the new versions.
+static void step(dynmesh_history *history, bool back) {
+    dynmesh_error error;
+    dynmesh_status status =
+        back ? dynmesh_history_undo(history, &error) : dynmesh_history_redo(history, &error);
+    if (status != DYNMESH_OK && status != DYNMESH_NEEDS_DATA) {
+        complain("cannot %s: %s", back ? "undo" : "redo", error.message);
+    }
+}
+
 static void *work(void *argument) {
     worker *self = argument;
     brush *tool = brush_create(self->target, self->vertical);
-    for (gesture hand; take(self, &hand);) {
-        dynmesh_sphere cursor;
+    uint64_t stroke = NO_STROKE;
+    for (task next; take(self, &next);) {
+        if (stroke != NO_STROKE && stroke != next.hand.stroke) {
+            end_stroke(self->history);
+        }
+        stroke = next.hand.stroke;
+        dynmesh_sphere cursor = {.radius = 0};
         dynmesh_error error;
-        if (brush_apply(tool, &hand, &cursor, &error) != DYNMESH_OK) {
+        if (next.kind != TASK_GESTURE) {
+            step(self->history, next.kind == TASK_UNDO);
+        } else if (brush_apply(tool, &next.hand, &cursor, &error) != DYNMESH_OK) {
             // The meshes are as they were, so sculpting can go on.
             complain("a dab was refused: %s", error.message);
         }
@@ -60,17 +92,38 @@ static void *work(void *argument) {
     return NULL;
 }
 
+static dynmesh_history *create_history(const scene *target) {
+    dynmesh_history *history;
+    dynmesh_error error;
+    dynmesh_status status = dynmesh_history_create(NULL, &history, &error);
+    for (uint32_t i = 0; i < target->part_count && status == DYNMESH_OK; i++) {
+        status = dynmesh_history_add_mesh(history, target->parts[i].mesh, &error);
+    }
+    if (status != DYNMESH_OK) {
+        complain("cannot keep a history: %s", error.message);
+        dynmesh_history_destroy(history);
+        return NULL;
+    }
+    return history;
+}
+
 worker *worker_start(const scene *target, bool vertical) {
+    dynmesh_history *history = create_history(target);
+    if (history == NULL) {
+        return NULL;
+    }
     worker *self = allocate(1, sizeof *self);
     *self = (worker){
         .target = target,
         .vertical = vertical,
+        .history = history,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
     int failure = pthread_create(&self->thread, NULL, work, self);
     if (failure != 0) {
         complain("cannot start a thread: %s", strerror(failure));
+        dynmesh_history_destroy(history);
         free(self);
         return NULL;
     }
@@ -83,31 +136,41 @@ void worker_stop(worker *self) {
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     pthread_join(self->thread, NULL);
+    dynmesh_history_destroy(self->history);
     pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
-static void enqueue(worker *self, const gesture *hand, bool may_replace) {
+static void enqueue(worker *self, const task *next, bool may_replace) {
     pthread_mutex_lock(&self->lock);
-    if (may_replace && self->taken < self->sent &&
-        self->queue[(self->sent - 1) % QUEUE_ROOM].stroke == hand->stroke) {
+    const task *last = &self->queue[(self->sent - 1) % QUEUE_ROOM];
+    if (may_replace && self->taken < self->sent && last->kind == TASK_GESTURE &&
+        last->hand.stroke == next->hand.stroke) {
         self->sent--;
     }
     while (self->sent - self->taken == QUEUE_ROOM) {
         pthread_cond_wait(&self->changed, &self->lock);
     }
-    self->queue[self->sent++ % QUEUE_ROOM] = *hand;
+    self->queue[self->sent++ % QUEUE_ROOM] = *next;
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
 }
 
 void worker_send(worker *self, const gesture *hand) {
-    enqueue(self, hand, false);
+    enqueue(self, &(task){TASK_GESTURE, *hand}, false);
 }
 
 void worker_send_latest(worker *self, const gesture *hand) {
-    enqueue(self, hand, true);
+    enqueue(self, &(task){TASK_GESTURE, *hand}, true);
+}
+
+void worker_undo(worker *self) {
+    enqueue(self, &(task){.kind = TASK_UNDO}, false);
+}
+
+void worker_redo(worker *self) {
+    enqueue(self, &(task){.kind = TASK_REDO}, false);
 }
 
 void worker_wait(worker *self) {

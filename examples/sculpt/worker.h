@@ -1,4 +1,4 @@
-// The thread that picks and sculpts. Its lock guards its queue: the meshes need none.
+// The thread that picks, sculpts and undoes. Its lock guards its queue: the meshes need none.
 #ifndef SCULPT_WORKER_H
 #define SCULPT_WORKER_H
 
@@ -19,7 +19,12 @@ void worker_send(worker *self, const gesture *hand);
 // slow worker skips dabs rather than fall behind, and still sees every press and release.
 void worker_send_latest(worker *self, const gesture *hand);
 
-// Returns once every gesture sent is done.
+// Each queues one step: a whole stroke, on all the meshes that it moved. With none, nothing
+// happens.
+void worker_undo(worker *self);
+void worker_redo(worker *self);
+
+// Returns once everything sent is done.
 void worker_wait(worker *self);
 
 // Where the last gesture met the surface. Its radius is 0 if it did not.

@@ -7,7 +7,7 @@ endif
 if have_examples and not meson.is_cross_build()
   png_to_ppm = executable('png-to-ppm', 'png_to_ppm.c', dependencies: examples_deps)
   # One for each class in the script. One whose models or tools are missing is skipped.
-  foreach group : ['Terrain', 'RealModels', 'OwnModels', 'Mistakes', 'Window']
+  foreach group : ['Terrain', 'RealModels', 'OwnModels', 'Mistakes', 'Files', 'Window']
     test(
       'sculpt-' + group,
       python,
@@ -20,5 +20,12 @@ if have_examples and not meson.is_cross_build()
   if cmocka_dep.found()
     brush_test = executable('test-brush', 'test_brush.c', dependencies: [test_dep, sculpt_editing_dep])
     test('brush', brush_test, suite: 'examples')
+    saving_test = executable(
+      'test-saving',
+      'test_saving.c',
+      c_args: '-D_XOPEN_SOURCE=700',
+      dependencies: [test_dep, sculpt_editing_dep],
+    )
+    test('saving', saving_test, suite: 'examples')
   endif
 endif

@@ -67,7 +67,7 @@ static shape shape_now(const sheet *self) {
 }
 
 static void create_sheet(sheet *self, height_function *height, bool vertical) {
-    model source = {calloc(2, sizeof(model_mesh)), 2};
+    model source = {calloc(2, sizeof(model_mesh)), 2, {.scale = 1}};
     require(source.meshes != NULL);
     source.meshes[0] = half_sheet(1 - SIDE, height);
     source.meshes[1] = half_sheet(0, height);
@@ -271,6 +271,69 @@ TEST(a_worker_that_is_behind_loses_no_click) {
     destroy_sheet(&flat);
 }
 
+// The positions and normals of both halves, once the worker is done.
+typedef struct contents {
+    vec3s streams[2][2][VERTICES];
+} contents;
+
+static void read_contents(const sheet *self, worker *sculptor, contents *out) {
+    worker_wait(sculptor);
+    for (size_t i = 0; i < 2; i++) {
+        const dynmesh_snapshot *now = dynmesh_acquire(self->meshes.parts[i].mesh);
+        for (size_t stream = 0; stream < 2; stream++) {
+            memcpy(out->streams[i][stream], now->vertices[stream], VERTICES * sizeof(vec3s));
+        }
+        dynmesh_release(now);
+    }
+}
+
+static void check_contents(const sheet *self, worker *sculptor, const contents *expected) {
+    contents found;
+    read_contents(self, sculptor, &found);
+    assert_memory_equal(&found, expected, sizeof found);
+}
+
+static void drag_across_the_seam(worker *sculptor, brush_kind kind, uint64_t stroke) {
+    for (int i = -2; i <= 2; i++) {
+        gesture hand = from_above(kind, 0.1F * (float)i, stroke);
+        worker_send(sculptor, &hand);
+    }
+}
+
+TEST(undo_and_redo_restore_the_bytes_of_both_meshes_a_stroke_at_a_time) {
+    static contents after[BRUSH_KIND_COUNT + 1];
+    sheet halves;
+    create_sheet(&halves, rough, false);
+    worker *sculptor = worker_start(&halves.meshes, false);
+    require(sculptor != NULL);
+    read_contents(&halves, sculptor, &after[0]);
+    for (brush_kind kind = 0; kind < BRUSH_KIND_COUNT; kind++) {
+        drag_across_the_seam(sculptor, kind, kind + 1);
+        read_contents(&halves, sculptor, &after[kind + 1]);
+        assert_memory_not_equal(&after[kind], &after[kind + 1], sizeof(contents));
+    }
+    // Each way, one step more than there is.
+    const gesture hover = from_above(BRUSH_RAISE, 0, NO_STROKE);
+    for (int step = BRUSH_KIND_COUNT - 1; step >= -1; step--) {
+        worker_undo(sculptor);
+        worker_send_latest(sculptor, &hover);
+        check_contents(&halves, sculptor, &after[step < 0 ? 0 : step]);
+    }
+    for (int step = 1; step <= BRUSH_KIND_COUNT + 1; step++) {
+        worker_redo(sculptor);
+        check_contents(&halves, sculptor, &after[step > BRUSH_KIND_COUNT ? step - 1 : step]);
+    }
+    // The same stroke again gives the same bytes only if picking and normals followed the undo.
+    for (int step = 0; step < BRUSH_KIND_COUNT; step++) {
+        worker_undo(sculptor);
+    }
+    drag_across_the_seam(sculptor, BRUSH_RAISE, BRUSH_KIND_COUNT + 1);
+    worker_redo(sculptor);
+    check_contents(&halves, sculptor, &after[1]);
+    worker_stop(sculptor);
+    destroy_sheet(&halves);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(raise_moves_only_the_surface_in_reach_towards_the_side_that_is_seen),
@@ -283,6 +346,7 @@ int main(void) {
         cmocka_unit_test(normals_after_many_dabs_equal_a_whole_recompute),
         cmocka_unit_test(a_dab_that_one_mesh_cannot_take_changes_neither),
         cmocka_unit_test(a_worker_that_is_behind_loses_no_click),
+        cmocka_unit_test(undo_and_redo_restore_the_bytes_of_both_meshes_a_stroke_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,7 +44,7 @@ class Picture:
         width, height = map(int, size.split())
         self.rows = [
             [data[at : at + 3] for at in range(y * width * 3, (y + 1) * width * 3, 12)]
-            for y in range(64, height - 64, 4)
+            for y in range(64, height - 88, 4)
         ]
         self.pixels = [pixel for row in self.rows for pixel in row]
 
@@ -77,6 +77,12 @@ class SculptCase(unittest.TestCase):
         return subprocess.run(
             command, cwd=self.folder, env=no_display, capture_output=True, text=True, check=False
         )
+
+    def refused(self, status, message, *arguments):
+        result = self.sculpt(*arguments)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(message, result.stderr)
+        self.assertNotIn("Sanitizer", result.stderr)
 
     def draw(self, frames, *model):
         result = self.sculpt(*model, "--frames", frames, "--png", "out.png")
@@ -213,12 +219,6 @@ class OwnModels(SculptCase):
 
 
 class Mistakes(SculptCase):
-    def refused(self, status, message, *arguments):
-        result = self.sculpt(*arguments)
-        self.assertEqual(result.returncode, status, result.stderr)
-        self.assertIn(message, result.stderr)
-        self.assertNotIn("Sanitizer", result.stderr)
-
     def test_an_unreadable_model_is_named_with_the_cause(self):
         self.refused(1, "'absent.obj': No such file", "absent.obj")
         self.refused(1, "'.': Is a directory", ".")
@@ -261,6 +261,61 @@ class Mistakes(SculptCase):
         self.assertIn("sculpt [MODEL] [--frames N] [--png FILE]", result.stdout)
 
 
+class Files(SculptCase):
+    def test_a_saved_terrain_loads_to_the_same_picture(self):
+        _, saved = self.draw(1, "--save", "work")
+        _, loaded = self.draw(1, "--load", "work")
+        self.assertTrue(saved.pixels == loaded.pixels)
+        self.assertGreater(loaded.share(lambda r, g, b: g > r + 10 and g > b + 30), 0.01)
+
+    def test_strokes_survive_a_save_over_the_loaded_file_and_an_export(self):
+        model = self.write("sheet.obj", sheet(lambda x, y: x * y / 4))
+        _, untouched = self.draw(1, model)
+        self.draw(4, model, "--save", "work", "--export", "first.glb")
+        summary, _ = self.draw(2, "--load", "work", "--save", "work")
+        self.assertEqual(summary["commits"], 0)
+        _, loaded = self.draw(1, "--load", "work", "--export", "second.glb")
+        self.assertGreater(untouched.difference(loaded), 0.001)
+        first, second = (self.folder / name for name in ("first.glb", "second.glb"))
+        self.assertTrue(first.read_bytes() == second.read_bytes())
+
+    def test_a_file_that_fails_to_load_is_explained_and_never_overwritten(self):
+        self.draw(1, self.write("model.obj", tetrahedron()), "--save", "work")
+        work = self.folder / "work"
+        good = work.read_bytes()
+        newer, check = b"DMSCULPT" + struct.pack("<Q", 2), 0xCBF29CE484222325
+        for byte in newer:
+            check = (check ^ byte) * 0x100000001B3 % 2**64
+        for reason, data in {
+            "the file is cut short": good[:-1],
+            "the file is damaged": good[:-20] + bytes([good[-20] ^ 1]) + good[-19:],
+            "sculpt did not save it": tetrahedron().encode(),
+            "a newer sculpt saved it, in format 2": newer + struct.pack("<Q", check),
+        }.items():
+            work.write_bytes(data)
+            self.refused(1, "cannot load 'work': " + reason, "--load", "work", "--save", "work")
+            self.assertEqual(work.read_bytes(), data)
+        self.refused(1, "'absent': No such file", "--load", "absent", "--save", "absent")
+        self.refused(1, "'.': Is a directory", "--load", ".")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["model.obj", "out.png", "work"])
+
+    def test_a_path_that_cannot_be_written_is_refused_before_sculpting(self):
+        os.mkfifo(self.folder / "pipe")
+        for option, path, reason in [
+            ("--save", "absent/work", "No such file or directory"),
+            ("--save", ".", "Is a directory"),
+            ("--save", "pipe", "it is not a regular file"),
+            ("--export", "absent/out.glb", "No such file or directory"),
+        ]:
+            result = self.sculpt(option, path)
+            self.assertEqual((result.returncode, result.stdout), (1, ""))
+            self.assertEqual(result.stderr, f"error: cannot write '{path}': {reason}\n")
+
+    def test_options_that_cannot_be_met_are_refused(self):
+        self.refused(2, "either a MODEL or --load", "model.obj", "--load", "work")
+        self.refused(2, ".gltf or .glb", "--export", "out.obj")
+
+
 WIDTH, HEIGHT = 480, 360
 
 
@@ -291,14 +346,14 @@ class Window(SculptCase):
         command = ["xdotool", *words.split()]
         return subprocess.check_output(command, env=self.environment, text=True, timeout=60)
 
-    def open(self, model):
+    def open(self, *arguments):
         size = f"{WIDTH}x{HEIGHT}x24"
         server = self.start(
             *f"Xvfb -displayfd 1 -screen 0 {size} -fbdir . -nocursor -noreset -nolisten tcp".split()
         )
         self.environment = {**os.environ, "DISPLAY": ":" + server.stdout.readline().strip()}
         self.environment.pop("WAYLAND_DISPLAY", None)
-        self.program = self.start(SCULPT, model, env=self.environment)
+        self.program = self.start(SCULPT, *arguments, env=self.environment)
         window = self.xdotool("search --sync --onlyvisible --name ^dynmesh").strip()
         self.xdotool(f"windowfocus --sync {window} windowsize --sync {window} {WIDTH} {HEIGHT}")
         self.xdotool(f"windowmove {window} 0 0")
@@ -381,6 +436,32 @@ class Window(SculptCase):
 
         self.xdotool("key 3")
         self.wait_for("another brush", lambda s: where(s, self.white) != where(after, self.white))
+        self.assertEqual(self.close()["refusals"], 0)
+
+    def test_ctrl_z_restores_the_picture_ctrl_y_redoes_and_ctrl_s_saves(self):
+        def surface(screen):
+            return [pixel for (_, y), pixel in screen.items() if y > 48]  # below the notices
+
+        def press(keys, expected):
+            self.xdotool("key " + keys)
+            self.wait_for("the effect of " + keys, lambda s: surface(s) == surface(expected))
+
+        self.open(self.write("sheet.obj", sheet(lambda x, y: x * y / 4)), "--save", "work")
+        before = self.at_rest()
+        self.xdotool("mousemove 260 170 mousedown 1")
+        # Many dabs, inside the ring.
+        inside = [(x, y) for x in range(254, 268, 2) for y in range(164, 178, 2)]
+        self.wait_for("a bump", lambda s: any(abs(s[at][1] - before[at][1]) > 6 for at in inside))
+        self.xdotool("mouseup 1")
+        after = self.at_rest()
+        self.assertTrue(surface(after) != surface(before))
+        press("ctrl+z", before)
+        press("ctrl+y", after)
+        press("ctrl+z", before)
+        press("ctrl+shift+z", after)
+        self.assertFalse((self.folder / "work").exists())
+        self.xdotool("key ctrl+s")
+        self.wait_for("the file", lambda _: (self.folder / "work").exists())
         self.assertEqual(self.close()["refusals"], 0)
 
     def test_the_right_button_orbits_and_the_wheel_zooms_until_meshes_are_culled(self):

@@ -1,0 +1,30 @@
+// Whole files, for work that must survive a crash. Each function that fails has said why.
+#ifndef EXAMPLES_FILE_H
+#define EXAMPLES_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Bytes in memory. It starts as {0}, and `bytes` is for free().
+typedef struct buffer {
+    unsigned char *bytes;
+    size_t size;
+    size_t room;
+} buffer;
+
+// Grows the buffer if need be. A gap before `offset` reads as zero.
+void buffer_write(buffer *self, size_t offset, const void *bytes, size_t size);
+void buffer_append(buffer *self, const void *bytes, size_t size);
+
+// Reads all of a regular file. There is nothing to free after a failure.
+bool file_read(const char *path, buffer *contents);
+
+// Creates or replaces a file. Whenever the program or the machine stops, `path` holds all the old
+// bytes or all the new, though a PATH.N.tmp may be left beside it. The file keeps its permissions,
+// and a symbolic link to it is followed.
+bool file_replace(const char *path, const void *bytes, size_t size);
+
+// Whether file_replace could begin, to ask before the work is done. Changes nothing.
+bool file_can_replace(const char *path);
+
+#endif
