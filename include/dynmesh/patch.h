@@ -19,8 +19,8 @@ extern "C" {
 #define DYNMESH_PATCH_FORMAT 1U
 
 // Writes and applies patches. It keeps the digest of the mesh that it saw last, block by block, so
-// keep one per mesh: then a call costs what changed. Its first call on a mesh costs all of it. It
-// holds no snapshot. Calls on one are made one at a time.
+// keep one per mesh: then a call costs what changed. A call for another mesh is as right, but
+// costs all of that one. It holds no snapshot. Calls on one are made one at a time.
 typedef struct dynmesh_patcher dynmesh_patcher;
 
 typedef struct dynmesh_patcher_desc {
@@ -67,7 +67,7 @@ DYNMESH_API dynmesh_status dynmesh_patch_write(dynmesh_patcher *patcher,
 //   DYNMESH_BAD_LAYOUT    a full patch has another layout than the mesh: load it instead
 
 // Commits the first patch in `bytes`, as one transaction. `used`, which may be NULL, receives its
-// size if it is whole and undamaged, whether or not it applies, and otherwise 0.
+// size if it is whole and no damage was found, whether or not it applies, and otherwise 0.
 //
 // A repeat succeeds and commits nothing. That is a patch whose result the mesh already is, or one
 // that its source wrote before the last that this patcher applied, while the mesh is as that left
@@ -122,12 +122,13 @@ DYNMESH_API void dynmesh_history_destroy(dynmesh_history *history);
 DYNMESH_API dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
                                                     dynmesh_error *error);
 
-// Lets go of a mesh, and takes it out of every step. Do this when it is destroyed.
+// Lets go of a mesh, and takes it out of every step. Until then a destroyed mesh stays in memory,
+// and its steps give DYNMESH_CLOSED.
 DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh);
 
 // Ends a step: all that has been committed since the last one, in any number of commits. If that
 // changed anything, there is then nothing to redo. A step that is over the limit by itself cannot
-// be undone, so it empties the history.
+// be undone, so it succeeds and empties the history.
 DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error);
 
 // Each first records, then commits one step's patches as new versions, all or none. With no such
