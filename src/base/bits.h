@@ -19,6 +19,13 @@
 #define DM_SPECIALISED static inline
 #endif
 
+// For the loop that follows.
+#ifdef __GNUC__
+#define DM_UNROLL _Pragma("GCC unroll 8")
+#else
+#define DM_UNROLL
+#endif
+
 static inline uint32_t dm_min(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
@@ -44,7 +51,7 @@ static inline uint32_t dm_lowest_bit(uint64_t word) {
 // Starts loading every cache line of some memory, where the compiler has a way to say so.
 DM_SPECIALISED void dm_prefetch(const void *memory, size_t size) {
 #ifdef __GNUC__
-#pragma GCC unroll 8
+    DM_UNROLL
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)memory + at);
     }

@@ -196,7 +196,7 @@ void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream, const 
     }
     if (dm_keeps_marks(edit, draft)) {
         for (uint32_t i = 0; i < id_count; i++) {
-            dm_marks_add_one(&draft->array->history->marks, ids[i]);
+            dm_marks_add(&draft->array->history->marks, ids[i], 1);
         }
     }
     return dm_element(draft->array, 0);

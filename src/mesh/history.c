@@ -103,7 +103,7 @@ typedef struct dm_transfer {
     dm_work *work;
 } dm_transfer;
 
-static void transfer_elements(const dm_transfer *transfer, uint32_t first, uint32_t end) {
+static inline void transfer_elements(const dm_transfer *transfer, uint32_t first, uint32_t end) {
     if (first < end) {
         size_t size = (size_t)(end - first) * transfer->to->stride;
         memcpy(dm_element(transfer->to, first), dm_element(transfer->from, first), size);

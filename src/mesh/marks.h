@@ -31,13 +31,19 @@ bool dynmesh__marks_gather(const dm_marks *marks, uint32_t limit, uint32_t *curs
 
 void dynmesh__marks_clear(dm_marks *marks);
 
-static inline void dm_marks_add_one(dm_marks *marks, uint32_t element) {
-    uint64_t *word = &marks->words[element >> 6];
-    if (*word) {
-        *word |= (uint64_t)1 << (element & 63);
-    } else {
-        dynmesh__marks_add(marks, element, 1);
+// As dynmesh__marks_add, but quick for up to 64 elements in a group of 4,096 that has marks
+// already.
+static inline void dm_marks_add(dm_marks *marks, uint32_t first, uint32_t count) {
+    uint32_t last = first + count - 1;
+    uint64_t *group = &marks->words[marks->start[1] + (first >> 12)];
+    if (count > 64 || (first ^ last) >> 12 || !*group) {
+        dynmesh__marks_add(marks, first, count);
+        return;
     }
+    uint64_t bits = UINT64_MAX >> (64 - count);
+    marks->words[first >> 6] |= bits << (first & 63);
+    marks->words[last >> 6] |= bits >> 1 >> (63 - (first & 63));
+    *group |= (uint64_t)1 << (first >> 6 & 63) | (uint64_t)1 << (last >> 6 & 63);
 }
 
 // Where a range ends. A caller's range may be junk, so this saturates.

@@ -9,37 +9,15 @@ static uint32_t final_summary(const dm_array *array, uint32_t level) {
     return (array->count - 1) >> array->summaries->tree.shift >> (level * DM_FAN_SHIFT);
 }
 
-static void measure_elements(dm_array *array, const dm_gauge *gauge, uint32_t first, uint32_t count,
-                             uint32_t block, dm_summary *summaries, dm_work *work) {
-    const dm_pass pass = {dm_element(array, first), array->stride, NULL, count, block, summaries};
-    dynmesh__measure(gauge, &pass);
-    work->elements_measured += count;
-}
-
-static void measure_blocks(dm_array *array, const dm_gauge *gauge, uint32_t first, uint32_t end,
-                           dm_work *work) {
-    if (first < end) {
-        uint32_t shift = array->summaries->tree.shift;
-        uint32_t count = dm_min(end << shift, array->count) - (first << shift);
-        measure_elements(array, gauge, first << shift, count, 1U << shift,
-                         array->summaries->nodes + first, work);
-    }
-}
-
 void dynmesh__refresh(dm_array *array, const dm_gauge *gauge, const dm_spans *elements,
                       dynmesh_range measured, dm_work *work) {
     const dm_tree *tree = &array->summaries->tree;
-    uint32_t done_first = measured.first >> tree->shift;
-    uint32_t done_end = dm_range_end(measured) >> tree->shift;
+    const dm_pass all = {dm_element(array, 0), array->stride,     NULL,
+                         array->count,         1U << tree->shift, array->summaries->nodes};
+    const dynmesh_range done = {measured.first >> tree->shift, measured.count >> tree->shift};
     dm_path path;
     dm_path_begin(&path, tree, elements, array->count);
-    for (uint32_t i = 0; i < path.nodes.count; i++) {
-        const dm_span blocks = path.nodes.items[i];
-        if (blocks.first < done_first) {
-            measure_blocks(array, gauge, blocks.first, dm_min(blocks.last + 1, done_first), work);
-        }
-        measure_blocks(array, gauge, dm_max(blocks.first, done_end), blocks.last + 1, work);
-    }
+    dynmesh__measure_some(gauge, &all, &path.nodes, done, &work->elements_measured);
     for (uint32_t children = path.final + 1; dm_path_climb(&path); children = path.final + 1) {
         const dm_summary *below = summary_level(array, path.level - 1);
         dm_summary *parents = summary_level(array, path.level);
@@ -79,7 +57,10 @@ static void merge_elements(dm_summary *total, dm_array *array, const dm_gauge *g
                            uint32_t first, uint32_t end, dm_work *work) {
     if (first < end) {
         dm_summary part;
-        measure_elements(array, gauge, first, end - first, end - first, &part, work);
+        const dm_pass pass = {
+            dm_element(array, first), array->stride, NULL, end - first, end - first, &part};
+        dynmesh__measure(gauge, &pass);
+        work->elements_measured += pass.count;
         dm_summary_merge(total, &part);
     }
 }

@@ -342,15 +342,24 @@ DM_AVX2_CODE void dynmesh__avx2_indices(const dm_run *run, dm_summary *summary) 
     }
 }
 
-DM_AVX2_CODE void dynmesh__avx2_fold(const dm_summary *children, uint32_t count,
-                                     dm_summary *parent) {
+DM_AVX2_INLINE void avx2_fold_some(const dm_summary *children, uint32_t count, dm_summary *parent) {
     __m256i low = avx2_load(children);
     __m256i high = low;
+    DM_UNROLL
     for (uint32_t i = 1; i < count; i++) {
         __m256i child = avx2_load(children + i);
         low = _mm256_min_epi32(low, child);
         high = _mm256_max_epi32(high, child);
     }
     _mm256_storeu_si256((__m256i *)parent, _mm256_blend_epi32(low, high, 0xF0));
+}
+
+DM_AVX2_CODE void dynmesh__avx2_fold(const dm_summary *children, uint32_t count,
+                                     dm_summary *parent) {
+    if (count == DM_FAN) {
+        avx2_fold_some(children, DM_FAN, parent);
+    } else {
+        avx2_fold_some(children, count, parent);
+    }
 }
 #endif

@@ -80,25 +80,68 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
     }
 }
 
-void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass) {
-    dm_shape shape = measure_shape(gauge, pass);
-    dm_kernel *vector = measure_vector_kernel(gauge->isa, shape);
-    dm_kernel *scalar = gauge->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
+// A pass with its kernels chosen.
+typedef struct dm_meter {
+    dm_kernel *vector; // may be NULL
+    dm_kernel *scalar;
+    const dm_gauge *gauge;
     dm_field fields[3];
-    dm_run run = {.source_stride = pass->source_stride,
-                  .stride = gauge->stride,
-                  .offset = gauge->position ? gauge->position->offset : 0};
-    dm_summary *summary = pass->summaries;
-    for (uint32_t first = 0; first < pass->count; first += run.count) {
-        run.count = pass->count - first < pass->block ? pass->count - first : pass->block;
-        run.source = pass->source + first * pass->source_stride;
-        run.target = pass->target ? pass->target + (size_t)first * run.stride : NULL;
-        dm_kernel *kernel = vector && run.count >= DM_VECTOR_MINIMUM ? vector : scalar;
-        if (!run.fields && gauge->position && (shape != DM_FLOAT_XYZ || kernel == scalar)) {
-            dynmesh__position_fields(gauge->position, gauge->stride, fields);
-            run.fields = fields;
+    dm_run run;
+} dm_meter;
+
+static void measure_load_fields(dm_meter *meter) {
+    if (!meter->run.fields && meter->gauge->position) {
+        dynmesh__position_fields(meter->gauge->position, meter->gauge->stride, meter->fields);
+        meter->run.fields = meter->fields;
+    }
+}
+
+DM_SPECIALISED void measure_begin(dm_meter *meter, const dm_gauge *gauge, const dm_pass *pass) {
+    dm_shape shape = measure_shape(gauge, pass);
+    meter->vector = measure_vector_kernel(gauge->isa, shape);
+    meter->scalar = gauge->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
+    meter->gauge = gauge;
+    meter->run = (dm_run){.source_stride = pass->source_stride,
+                          .stride = gauge->stride,
+                          .offset = gauge->position ? gauge->position->offset : 0};
+    if (shape == DM_VOXELS) {
+        measure_load_fields(meter);
+    }
+}
+
+// Returns how many elements the block has.
+DM_SPECIALISED uint32_t measure_block(dm_meter *meter, const dm_pass *pass, uint32_t block) {
+    uint32_t first = block * pass->block;
+    uint32_t count = meter->run.count = dm_min(pass->count - first, pass->block);
+    meter->run.source = pass->source + first * pass->source_stride;
+    if (meter->vector && count >= DM_VECTOR_MINIMUM) {
+        meter->vector(&meter->run, pass->summaries + block);
+    } else {
+        measure_load_fields(meter);
+        meter->scalar(&meter->run, pass->summaries + block);
+    }
+    return count;
+}
+
+void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass) {
+    dm_meter meter;
+    measure_begin(&meter, gauge, pass);
+    for (uint32_t block = 0, first = 0; first < pass->count; block++) {
+        meter.run.target = pass->target ? pass->target + (size_t)first * gauge->stride : NULL;
+        first += measure_block(&meter, pass, block);
+    }
+}
+
+void dynmesh__measure_some(const dm_gauge *gauge, const dm_pass *pass, const dm_spans *blocks,
+                           dynmesh_range done, uint64_t *elements_measured) {
+    dm_meter meter;
+    measure_begin(&meter, gauge, pass);
+    for (uint32_t i = 0; i < blocks->count; i++) {
+        for (uint32_t block = blocks->items[i].first; block <= blocks->items[i].last; block++) {
+            if (block - done.first >= done.count) {
+                *elements_measured += measure_block(&meter, pass, block);
+            }
         }
-        kernel(&run, summary++);
     }
 }
 

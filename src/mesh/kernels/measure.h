@@ -7,6 +7,7 @@
 #define DYNMESH_MESH_MEASURE_H
 
 #include "../../../include/dynmesh/dynmesh.h"
+#include "../spans.h"
 
 #define DM_FAN_SHIFT 3U // a tree node has 8 children
 #define DM_FAN (1U << DM_FAN_SHIFT)
@@ -42,6 +43,10 @@ dm_isa dynmesh__best_isa(void);
 bool dynmesh__has_isa(dm_isa isa);
 
 void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass);
+
+// Measures only the listed blocks of a pass that has no target, but for those in `done`.
+void dynmesh__measure_some(const dm_gauge *gauge, const dm_pass *pass, const dm_spans *blocks,
+                           dynmesh_range done, uint64_t *elements_measured);
 
 // Merges each DM_FAN consecutive children, fewer at the end, into one parent. `count` is at least
 // 1. A single parent may be written over its first child.
