@@ -1,8 +1,9 @@
 // Smooth normals, recomputed inside an edit at the cost of what it changed.
 //
 // A vertex's normal is the sum of its triangles' normals, weighted by area, made unit length. A
-// triangle's front is the side from which its corners run anticlockwise. Where the sum is zero (no
-// triangle, no area, or faces that cancel) the normal is (0, 0, 1).
+// triangle's front is the side from which its corners run anticlockwise. Where the sum is exactly
+// zero, as with no triangle, the normal is (0, 0, 1). Where faces cancel but for rounding, as on a
+// two-sided sheet, it is a unit vector of no meaning.
 //
 // A dynmesh_normals is only a cache: what it saw before decides the cost of a call, never the
 // result. It holds no snapshot and no pointer to a mesh. Calls on one are made one at a time.
@@ -48,10 +49,11 @@ DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 // `border` is the whole border, at every call, and NULL means none. If only a neighbour moved, call
 // this in an otherwise empty edit.
 //
-// It costs the border, plus what changed since the last call, in this edit or in any other,
-// committed or not. It costs the whole mesh the first time, for another mesh, for a rebuild and the
-// edit after one, after a failure, at the first border, when the mesh has grown by a quarter, and
-// when the edit has changed over half of it.
+// It costs the border, all that this edit has touched so far, and what other edits, committed or
+// not, have changed since the last call or in its edit, normals included. A normal that is
+// recomputed costs all of its triangles, and all of its weld. It costs the whole mesh the first
+// time, for another mesh, for a rebuild and the edit after one, after a failure, at the first
+// border, when the mesh has grown by a quarter, and when the edit has changed over half of it.
 //
 // A bad index, a position that is not finite and an incomplete triangle get the status that a
 // commit would give, and a spoiled edit gets its first error. After any failure the normals may be

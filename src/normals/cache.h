@@ -3,7 +3,7 @@
 // 1. The copy differs from version `version` of mesh `mesh_id` at most in the suspect vertices and
 //    triangles. So it does not matter whether that edit was committed: the next call compares the
 //    suspects, and all that changed since, with what it is given.
-// 2. A sum takes its triangles in rising order and then the border's, in one loop that whole and
+// 2. A sum takes the border's triangles and then its own in rising order, in loops that whole and
 //    local passes share. That is why they agree to the bit.
 // 3. When a weld gains or loses a vertex, all of its vertices are recomputed, and given a new lead.
 #ifndef DYNMESH_NORMALS_CACHE_H
@@ -70,7 +70,7 @@ struct dynmesh_normals {
     dm_corner_list *lists;
     dm_picks suspect_vertices;
     dm_picks moved_vertices; // by this call
-    dm_picks led_vertices;   // welded, and given a lead by this call
+    dm_picks led_vertices;   // given a lead by this call; or, unwelded, holding a border's sum
     dm_picks stale_vertices; // to be recomputed
 
     dm_normals_block triangle_block;

@@ -50,18 +50,51 @@ static void shade_sum_triangles(const dynmesh_normals *cache, dynmesh_range run)
     }
 }
 
-static void shade_sum_border(const dynmesh_normals *cache, const dm_place corners[3]) {
+// Without welding, one vertex takes the sum for all at its place, and need not be stale itself.
+static void shade_sum_border(dynmesh_normals *cache, const dm_place corners[3]) {
     dm_face_vector face = shade_face(&corners[0], &corners[1], &corners[2]);
     for (int k = 0; k < 3; k++) {
-        uint32_t first = dynmesh__welds_find(cache, &corners[k]);
-        if (first == DYNMESH_NONE) {
+        uint32_t vertex = dynmesh__welds_find(cache, &corners[k]);
+        if (vertex == DYNMESH_NONE) {
             continue;
         }
-        uint32_t vertex = first;
-        do {
-            shade_add(cache->sums[cache->vertices[vertex].lead], face);
-            vertex = cache->rings[vertex].next;
-        } while (!cache->weld && vertex != first);
+        if (!cache->weld && cache->rings[vertex].next != vertex &&
+            !dm_picked(&cache->led_vertices, vertex)) {
+            dm_pick(&cache->led_vertices, vertex);
+            memset(cache->sums[vertex], 0, sizeof *cache->sums);
+        }
+        shade_add(cache->sums[cache->vertices[vertex].lead], face);
+    }
+}
+
+// Copies a vertex's sum to the others at its place. False if there were too many to finish.
+static bool shade_share_with_few(const dynmesh_normals *cache, uint32_t first) {
+    uint32_t vertex = cache->rings[first].next;
+    for (int few = 0; few < 32 && vertex != first; few++, vertex = cache->rings[vertex].next) {
+        memcpy(cache->sums[vertex], cache->sums[first], sizeof *cache->sums);
+    }
+    return vertex == first;
+}
+
+// Any number of spare vertices may be parked on a border's corner. In such a crowd the stale ones
+// fetch the sum, so that the rest cost nothing.
+static void shade_share_border(const dynmesh_normals *cache, uint32_t vertex_count) {
+    bool crowded = false;
+    DM_EACH_RUN(run, &cache->led_vertices, vertex_count) {
+        DM_EACH_OF(vertex, run) {
+            crowded |= !shade_share_with_few(cache, vertex);
+        }
+    }
+    if (!crowded) {
+        return;
+    }
+    DM_EACH_RUN(run, &cache->stale_vertices, vertex_count) {
+        DM_EACH_OF(vertex, run) {
+            uint32_t first = dynmesh__welds_find(cache, &cache->vertices[vertex].place);
+            if (first != vertex && dm_picked(&cache->led_vertices, first)) {
+                memcpy(cache->sums[vertex], cache->sums[first], sizeof *cache->sums);
+            }
+        }
     }
 }
 
@@ -169,6 +202,12 @@ bool dynmesh__normals_overlap_positions(const dm_normals_pass *pass) {
     if (attribute->stream != pass->layout->position.stream) {
         return false;
     }
+    // A large bias or a small scale would round the difference away.
+    dynmesh_layout unscaled = *pass->layout;
+    for (int c = 0; c < 3; c++) {
+        unscaled.position.scale[c] = 1;
+        unscaled.position.bias[c] = 0;
+    }
     uint32_t vertex[DYNMESH_MAX_STRIDE / 4];
     const uint32_t ones[3] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
     const uint32_t ten_bit_ones[3] = {DM_NORMAL_10_BITS};
@@ -176,10 +215,10 @@ bool dynmesh__normals_overlap_positions(const dm_normals_pass *pass) {
     float before[3];
     float after[3];
     memset(vertex, 0, pass->layout->strides[attribute->stream]);
-    dynmesh_decode_positions(pass->layout, vertex, 0, 1, before);
+    dynmesh_decode_positions(&unscaled, vertex, 0, 1, before);
     shade_store((unsigned char *)vertex + attribute->offset, width == 10 ? ten_bit_ones : ones,
                 width);
-    dynmesh_decode_positions(pass->layout, vertex, 0, 1, after);
+    dynmesh_decode_positions(&unscaled, vertex, 0, 1, after);
     return memcmp((const void *)before, (const void *)after, sizeof before) != 0;
 }
 
@@ -229,11 +268,14 @@ bool dynmesh__normals_shade(dynmesh_normals *cache, const dm_normals_pass *pass)
         dm_pick_between(&cache->suspect_vertices, run.first, run.first + run.count);
         cache->counters.vertices_recomputed += run.count;
     }
-    DM_EACH_RUN(run, &cache->stale_triangles, pass->triangle_count) {
-        shade_sum_triangles(cache, run);
-    }
     for (size_t at = 0; at < cache->border_count; at += 3) {
         shade_sum_border(cache, &cache->border[at]);
+    }
+    if (cache->border_count && !cache->weld) {
+        shade_share_border(cache, pass->vertex_count);
+    }
+    DM_EACH_RUN(run, &cache->stale_triangles, pass->triangle_count) {
+        shade_sum_triangles(cache, run);
     }
     DM_EACH_RUN(run, &cache->stale_vertices, pass->vertex_count) {
         shade_encode(cache, format, run);

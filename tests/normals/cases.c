@@ -102,6 +102,27 @@ TEST(both_sides_of_a_chunk_border_get_the_unsplit_normal) {
     }
 }
 
+TEST(a_crowd_of_vertices_on_a_border_corner_each_get_its_triangles) {
+    const float corners[18] = {0, 0, 0, -1, 0, 1, 0, -1, 0, 0, 0, 0, 0, 1, 0, -1, 0, 3};
+    const dynmesh_border border = {.corners = corners, .triangle_count = 2};
+    dynmesh_mesh *mesh = grid_mesh(3, 0, NULL);
+    dynmesh_normals *normals = make_normals(false, NULL);
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_resize(edit, 100, dynmesh_edit_index_count(edit)));
+    update_and_commit(normals, edit, &border);
+    for (uint32_t spare = 9; spare < 100; spare++) {
+        edit = begin_edit(mesh);
+        assert_ok(dynmesh_edit_copy_indices(edit, 0, 1, &spare));
+        set_height(edit, spare - 1, (float)(spare % 2));
+        assert_ok(dynmesh_normals_update(normals, edit, &border, NULL));
+        assert_normals_right(edit, false, &border);
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+    }
+    assert_int_equal(dynmesh_normals_get_counters(normals).whole_passes, 1);
+    dynmesh_normals_destroy(normals);
+    dynmesh_destroy(mesh);
+}
+
 static void check_triangle(float size, const uint32_t indices[6], const float expected[3]) {
     dynmesh_mesh *mesh = empty_mesh(plain_layout(), NULL);
     dynmesh_normals *normals = make_normals(false, NULL);
@@ -240,6 +261,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_sides_of_a_welded_seam_get_the_unsplit_normal),
         cmocka_unit_test(both_sides_of_a_chunk_border_get_the_unsplit_normal),
+        cmocka_unit_test(a_crowd_of_vertices_on_a_border_corner_each_get_its_triangles),
         cmocka_unit_test(tiny_huge_flat_cancelling_and_absent_triangles_give_unit_normals),
         cmocka_unit_test(zero_and_negative_zero_weld),
         cmocka_unit_test(only_the_first_normals_three_components_are_written),

@@ -28,6 +28,10 @@ TEST(layouts_that_cannot_have_normals_are_refused) {
     layout.attributes[0].components = 2;
     check_layout(layout, "3 or 4 components");
     layout = plain_layout();
+    layout.position = (dynmesh_position){.type = DYNMESH_SNORM16, .bias = {5e4F, 5e4F, 5e4F}};
+    layout.attributes[0].offset = 0;
+    check_layout(layout, "overlaps the position");
+    layout = plain_layout();
     layout.attributes[0].type = DYNMESH_INT16;
     check_layout(layout, "FLOAT, SNORM or UNORM");
 }
