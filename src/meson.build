@@ -5,6 +5,7 @@ subdir('gpu')
 subdir('query')
 subdir('normals')
 subdir('patch')
+subdir('world')
 subdir('testing')
 
 library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
@@ -45,6 +46,7 @@ install_headers(
   '../include/dynmesh/patch.h',
   '../include/dynmesh/query.h',
   '../include/dynmesh/testing.h',
+  '../include/dynmesh/world.h',
   subdir: 'dynmesh',
 )
 pkgconfig.generate(

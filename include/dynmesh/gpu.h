@@ -175,11 +175,12 @@ typedef struct dynmesh_gpu_counters {
     // Now:
     uint64_t bytes_held; // in copies: drawn, hidden, or waiting for their last frame
     uint64_t mirrors_needing_data;
+    uint64_t frame, completed_frame; // as dynmesh_gpu_begin_frame was last told, or 0
     // As the last flush left things:
     uint64_t mirrors_behind;
     uint64_t longest_lag; // the most flushes that one of those has been behind for
     uint64_t debt;        // bytes of overshoot that later flushes will go without
-    uint64_t reserved[7];
+    uint64_t reserved[5];
 } dynmesh_gpu_counters;
 
 DYNMESH_API dynmesh_gpu_counters dynmesh_gpu_get_counters(const dynmesh_gpu *gpu);

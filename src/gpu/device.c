@@ -68,7 +68,13 @@ void dynmesh_gpu_destroy(dynmesh_gpu *gpu) {
 }
 
 dynmesh_gpu_counters dynmesh_gpu_get_counters(const dynmesh_gpu *gpu) {
-    return gpu ? gpu->counters : (dynmesh_gpu_counters){0};
+    dynmesh_gpu_counters counters = {0};
+    if (gpu) {
+        counters = gpu->counters;
+        counters.frame = gpu->frame;
+        counters.completed_frame = gpu->completed;
+    }
+    return counters;
 }
 
 dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t frame, uint64_t completed,

@@ -1,0 +1,205 @@
+// Streaming chunks around viewers: loaded, meshed on workers, published and drawn.
+//
+// The host owns what a chunk contains. The world owns when each thing happens, and the hand-over
+// between threads. Calls on a world, and on its dynmesh_gpu, are made one at a time. Every callback
+// but `mesh` runs inside those calls, and may call dynmesh_world_find; `load` and `ready` may also
+// call dynmesh_world_mark_dirty.
+//
+// Chunk (x, y, z) starts at that times chunk_size, and its vertices are relative to there and stay
+// inside it. Radii are in chunks, between a chunk's coordinate and that of a viewer's chunk.
+#ifndef DYNMESH_WORLD_H
+#define DYNMESH_WORLD_H
+
+#include "gpu.h"
+#include "query.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DYNMESH_MAX_VIEWERS 64U
+#define DYNMESH_MAX_RINGS 8U
+#define DYNMESH_MAX_RADIUS 128U
+#define DYNMESH_MAX_COORD 0x3F000000 // either way, for a viewer's chunk
+
+// The place of the neighbour at (dx, dy, dz), each -1, 0 or 1, in an array of 27.
+#define DYNMESH_NEIGHBOR(dx, dy, dz) (13 + (dx) + 3 * (dy) + 9 * (dz))
+
+typedef struct dynmesh_world dynmesh_world;
+typedef struct dynmesh_job dynmesh_job;
+
+typedef struct dynmesh_coord {
+    int32_t x, y, z;
+} dynmesh_coord;
+
+typedef enum dynmesh_chunk_state {
+    DYNMESH_CHUNK_ABSENT = 0,  // out of range. It may have data, for its neighbours' sake.
+    DYNMESH_CHUNK_PENDING = 1, // in range, with no mesh yet
+    DYNMESH_CHUNK_EMPTY = 2,   // meshed, to no primitives
+    DYNMESH_CHUNK_READY = 3,   // meshed; perhaps being meshed again
+} dynmesh_chunk_state;
+
+// Its pointers last until the next update or flush.
+typedef struct dynmesh_chunk {
+    dynmesh_coord coord;
+    dynmesh_chunk_state state;
+    double origin[3];
+    void *data;                       // as load gave it, or NULL if it is not loaded
+    dynmesh_mesh *mesh;               // NULL unless empty or ready
+    const dynmesh_drawable *drawable; // NULL if there is nothing to draw
+    uint32_t level;                   // of detail, of the mesh
+    uint32_t reserved[5];
+} dynmesh_chunk;
+
+// ---- What the host implements ------------------------------------------------------------------
+
+typedef struct dynmesh_capture_args {
+    dynmesh_coord coord;
+    // By DYNMESH_NEIGHBOR, with the chunk itself in the middle. All are loaded, except that those
+    // outside the world's layers have NULL data, and the chunk's own level.
+    void *data[27];
+    uint8_t levels[27];
+} dynmesh_capture_args;
+
+typedef struct dynmesh_mesh_args {
+    dynmesh_coord coord;
+    uint8_t levels[27];
+    void *input;        // as capture gave it
+    dynmesh_edit *edit; // a rebuild to fill, and to leave open
+} dynmesh_mesh_args;
+
+// `error` is never NULL, and a callback that fails may put its reason in `error->message`. It is
+// tried again: at the next update after DYNMESH_RETRY, otherwise after 2, 4 and up to 64 updates.
+typedef struct dynmesh_world_host {
+    // `size` is what the data counts for in max_memory. Answer DYNMESH_RETRY while reading it.
+    dynmesh_status (*load)(void *user, dynmesh_coord coord, void **data, size_t *size,
+                           dynmesh_error *error);
+    // Copies all that the mesher needs, since the data may be edited while that runs.
+    dynmesh_status (*capture)(void *user, const dynmesh_capture_args *args, void **input,
+                              dynmesh_error *error);
+    // On a worker. If it fails, the old mesh stays.
+    dynmesh_status (*mesh)(void *user, const dynmesh_mesh_args *args, dynmesh_error *error);
+    // The rest are optional.
+    // Once for each capture that succeeded, whether or not it was meshed.
+    void (*release)(void *user, void *input);
+    // A new mesh has been committed. It is drawable after a later flush.
+    void (*ready)(void *user, const dynmesh_chunk *chunk);
+    // For a chunk that has been edited, before it is unloaded. If it fails, the chunk is kept.
+    dynmesh_status (*save)(void *user, dynmesh_coord coord, void *data, dynmesh_error *error);
+    // Once its jobs have ended, and the frames that could draw it have completed.
+    void (*unload)(void *user, dynmesh_coord coord, void *data);
+    // Your job system. Have dynmesh_job_run called exactly once, on any thread, now or later, even
+    // if the world has been destroyed by then. Edits are `urgent`.
+    void (*submit)(void *user, dynmesh_job *job, bool urgent);
+    void *user;
+    uint64_t reserved[4];
+} dynmesh_world_host;
+
+// Meshes and prepares, or returns at once if the job has been cancelled. Ends the handle.
+DYNMESH_API void dynmesh_job_run(dynmesh_job *job);
+
+// ---- Worlds ------------------------------------------------------------------------------------
+
+typedef enum dynmesh_grid {
+    DYNMESH_GRID_3D = 0,
+    DYNMESH_GRID_2D = 1, // columns of any height on x and z: a chunk's y and its origin's are 0
+} dynmesh_grid;
+
+typedef struct dynmesh_world_desc {
+    dynmesh_world_host host;
+    dynmesh_layout layout; // of every chunk's mesh
+    dynmesh_gpu *gpu;      // must outlive the world; you flush it. NULL to draw nothing.
+    dynmesh_grid grid;
+    double chunk_size[3]; // default 32
+    double margin;        // how far outside its chunk a mesher reads
+    // A 3D world may have only chunks with y from `first_layer`. Default: no end either way.
+    int32_t first_layer;
+    uint32_t layer_count;
+    // Chunks within load_radius (default 8) are meshed, and stay so within unload_radius (default
+    // 2 more). Their neighbours are loaded too, and stay so 2 further out.
+    uint32_t load_radius;
+    uint32_t unload_radius;
+    // Rising radii, ended by 0. A chunk's level is how many of them it lies outside.
+    uint32_t rings[DYNMESH_MAX_RINGS];
+    // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run in the
+    // update.
+    uint32_t thread_count;
+    uint32_t max_jobs;  // in flight, but for edits' that have ended. Default 8.
+    uint32_t max_loads; // per update, and twice as many unloads. Default 32.
+    // Per update, though always one mesh, and edits' whatever their size. Default: no limit.
+    size_t max_publish_size;
+    // Of chunks' data, meshes and pickers. Over it nothing more is started but edits and viewers'
+    // own chunks, and the radii close in. Default: no limit.
+    size_t max_memory;
+    dynmesh_allocator allocator; // must work until the last job has been run
+    uint64_t reserved[4];
+} dynmesh_world_desc;
+
+DYNMESH_API dynmesh_status dynmesh_world_create(const dynmesh_world_desc *desc,
+                                                dynmesh_world **world, dynmesh_error *error);
+
+// Waits for the jobs that are running, cancels the rest, tries once to save what is edited, and
+// unloads everything. To learn whether all is saved, call dynmesh_world_save first.
+DYNMESH_API void dynmesh_world_destroy(dynmesh_world *world);
+
+// Once a frame, after dynmesh_gpu_begin_frame and before the flush. `viewers` is three doubles for
+// each. It publishes, unloads, and starts jobs: edits first, then the nearest. With nothing to do
+// it allocates nothing and visits no chunk. It returns the first failure, having gone on with the
+// rest; a callback's is DYNMESH_HOST_FAILED. What failed is tried again.
+DYNMESH_API dynmesh_status dynmesh_world_update(dynmesh_world *world, const double *viewers,
+                                                uint32_t viewer_count, dynmesh_error *error);
+
+// Says that the data in a box, faces included, has been edited. Loaded chunks that it touches will
+// be saved. Those within `margin` of it are meshed again, and appear in one frame. Allocates
+// nothing.
+DYNMESH_API dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
+                                                    const double *max, dynmesh_error *error);
+
+// Saves every edited chunk now, and returns the first failure.
+DYNMESH_API dynmesh_status dynmesh_world_save(dynmesh_world *world, dynmesh_error *error);
+
+DYNMESH_API dynmesh_chunk dynmesh_world_find(const dynmesh_world *world, dynmesh_coord coord);
+
+// The chunks with a drawable in a frustum, whose space has `eye` (three doubles) at its origin.
+// Writes up to `capacity` of them, and returns how many there are. Draw each at origin minus eye.
+DYNMESH_API uint32_t dynmesh_world_visible(const dynmesh_world *world,
+                                           const dynmesh_frustum *frustum, const double *eye,
+                                           uint32_t capacity, dynmesh_chunk *chunks);
+
+typedef struct dynmesh_world_hit {
+    dynmesh_coord coord; // of the chunk that was hit, or that was not ready
+    double position[3];  // in the world, likewise
+    double distance;
+    dynmesh_hit local; // in that chunk's space; `local.found` tells a hit from a miss
+    uint64_t reserved[2];
+} dynmesh_world_hit;
+
+// The nearest hit across chunks, for a ray whose own origin is an offset from `origin` (three
+// doubles). It gives DYNMESH_PENDING if it first enters a chunk that is absent or pending. A
+// chunk's picker is built or synced when a ray reaches its bounds.
+DYNMESH_API dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin,
+                                                  const dynmesh_ray *ray, dynmesh_world_hit *hit,
+                                                  dynmesh_error *error);
+
+typedef struct dynmesh_world_counters {
+    uint64_t chunks;  // in range: pending, empty or ready
+    uint64_t pending; // those whose newest state is not yet meshed and, with a gpu, uploaded
+    uint64_t loaded;
+    uint64_t unsaved;
+    uint64_t jobs;
+    uint64_t memory; // as max_memory counts it
+    // Totals since the world was created:
+    uint64_t published;
+    uint64_t cancelled;
+    uint64_t failures;
+    uint64_t chunks_visited; // by updates
+    uint64_t reserved[6];
+} dynmesh_world_counters;
+
+DYNMESH_API dynmesh_world_counters dynmesh_world_get_counters(const dynmesh_world *world);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
