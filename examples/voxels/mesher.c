@@ -63,6 +63,10 @@ static bool find_faces(const mesher_input *input, int tag, slice *plane) {
 
 static bool add_quad(dynmesh_edit *edit, const slice *plane, uint16_t cell, const int start[2],
                      const int size[2]) {
+    // One quad early, because some APIs reserve the highest 16-bit index.
+    if (dynmesh_edit_vertex_count(edit) + 4 == UINT16_MAX + 1U) {
+        dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_32);
+    }
     voxel_vertex *quad = dynmesh_edit_append_vertices(edit, 4, NULL);
     if (!quad) {
         return false;
@@ -129,10 +133,7 @@ static bool add_faces(const mesher_input *input, int tag, dynmesh_edit *edit) {
 
 static void add_indices(dynmesh_edit *edit) {
     uint32_t count = dynmesh_edit_vertex_count(edit);
-    bool wide = count > UINT16_MAX; // some APIs reserve the highest 16-bit index
-    if (wide) {
-        dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_32);
-    }
+    bool wide = dynmesh_edit_layout(edit)->index_format == DYNMESH_INDEX_32;
     void *indices = dynmesh_edit_append_indices(edit, count / 4 * 6, NULL);
     const voxel_vertex *vertices = dynmesh_edit_read_vertices(edit, 0, 0, count);
     if (!indices || !vertices) {
