@@ -1,5 +1,6 @@
 // Uploads: the bytes and time of a stroke, and the cost of mirrors that have nothing to do.
 #include "brush.h"
+#include "counting_gpu.h"
 #include "groups.h"
 #include "harness.h"
 
@@ -16,38 +17,6 @@
 #define GRID_SIDE 1024U
 #define CLEAN_MIRRORS 20000U
 
-// ---- A host that only counts -------------------------------------------------------------------
-
-static dynmesh_status count_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
-                                   dynmesh_error *error) {
-    (void)args;
-    (void)error;
-    ++*(size_t *)user;
-    *handle = NULL;
-    return DYNMESH_OK;
-}
-
-static dynmesh_status count_write(void *user, const dynmesh_gpu_write_args *args,
-                                  dynmesh_error *error) {
-    (void)args;
-    (void)error;
-    ++*(size_t *)user;
-    return DYNMESH_OK;
-}
-
-static void count_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
-    (void)args;
-    ++*(size_t *)user;
-}
-
-static dynmesh_gpu *counting_gpu(size_t *callbacks, bench_heap *heap) {
-    dynmesh_gpu_desc desc = {.host = {count_create, count_write, count_destroy, .user = callbacks}};
-    desc.allocator = heap ? bench_allocator(heap) : desc.allocator;
-    dynmesh_gpu *gpu;
-    bench_ok(dynmesh_gpu_create(&desc, &gpu, NULL));
-    return gpu;
-}
-
 // ---- Bytes -------------------------------------------------------------------------------------
 
 static size_t count_changed_bytes(const dynmesh_snapshot *before, const dynmesh_snapshot *after) {
@@ -61,7 +30,7 @@ static size_t count_changed_bytes(const dynmesh_snapshot *before, const dynmesh_
 
 static double bytes_per_changed_byte(uint32_t strokes_per_frame) {
     size_t callbacks = 0;
-    dynmesh_gpu *gpu = counting_gpu(&callbacks, NULL);
+    dynmesh_gpu *gpu = counting_gpu(&callbacks, (dynmesh_allocator){0});
     geometry terrain = geometry_terrain(GRID_SIDE, 12);
     dynmesh_mesh *mesh = geometry_mesh(&terrain);
     dynmesh_mirror *mirror;
@@ -210,7 +179,7 @@ static void clean_flush(const char *name) {
         w->meshes[i] = geometry_mesh(&quad);
     }
     bench_heap heap = {0};
-    w->gpu = counting_gpu(&callbacks, &heap);
+    w->gpu = counting_gpu(&callbacks, bench_allocator(&heap));
     for (size_t i = 0; i < CLEAN_MIRRORS; i++) {
         dynmesh_mirror *mirror;
         dynmesh_mirror_desc desc = {.mesh = w->meshes[i]};

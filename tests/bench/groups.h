@@ -6,5 +6,6 @@ void bench_core(void);
 void bench_gpu(void);
 void bench_query(void);
 void bench_patch(void);
+void bench_world(void);
 
 #endif

@@ -18,19 +18,19 @@
 static const char *selection = "";
 static size_t lines_printed;
 
-static double now_us(void) {
+double bench_now_us(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
 static double time_runs(const bench_task *task, size_t runs) {
-    double start = now_us();
+    double start = bench_now_us();
     for (size_t i = 0; i < runs; i++) {
         task->run(task->context);
         bench_keep(task->context);
     }
-    return now_us() - start;
+    return bench_now_us() - start;
 }
 
 static size_t runs_per_round(const bench_task *task) {
@@ -52,9 +52,10 @@ static int compare_times(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static double median(double *times, size_t count) {
+double bench_percentile(double *times, size_t count, size_t percent) {
+    bench_require(count > 0 && percent < 100);
     qsort(times, count, sizeof *times, compare_times);
-    return times[count / 2];
+    return times[count * percent / 100];
 }
 
 void bench_race(bench_task *tasks, size_t count) {
@@ -71,7 +72,7 @@ void bench_race(bench_task *tasks, size_t count) {
         }
     }
     for (size_t t = 0; t < count; t++) {
-        tasks[t].us = median(times[t], ROUNDS);
+        tasks[t].us = bench_percentile(times[t], ROUNDS, 50);
     }
 }
 
@@ -101,7 +102,7 @@ void bench_race_steps(bench_step *steps, size_t count, size_t rounds) {
         }
     }
     for (size_t s = 0; s < count; s++) {
-        steps[s].us = median(times[s], rounds);
+        steps[s].us = bench_percentile(times[s], rounds, 50);
     }
 }
 

@@ -7,6 +7,11 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
+double bench_now_us(void);
+
+// Sorts the times.
+double bench_percentile(double *times, size_t count, size_t percent);
+
 // One side of a comparison.
 typedef struct bench_task {
     void (*run)(void *context);

@@ -13,10 +13,8 @@ static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"core", bench_core},
-    {"gpu", bench_gpu},
-    {"query", bench_query},
-    {"patch", bench_patch},
+    {"core", bench_core},   {"gpu", bench_gpu},     {"query", bench_query},
+    {"patch", bench_patch}, {"world", bench_world},
 };
 
 static int usage(void) {

@@ -32,6 +32,8 @@ dynmesh_bench = executable(
   'dynmesh-bench',
   'brush.c',
   'core.c',
+  'counting_gpu.c',
+  'flight.c',
   'geometry.c',
   'gpu.c',
   'harness.c',
@@ -42,11 +44,14 @@ dynmesh_bench = executable(
   'picking.c',
   'query.c',
   'versus.c',
+  'world.c',
+  '../../examples/voxels/land.c',
+  '../../examples/voxels/mesher.c',
   bench_sources,
   c_args: bench_args,
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'patch']
+foreach group : ['core', 'gpu', 'query', 'patch', 'world']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
