@@ -53,3 +53,9 @@ void dynmesh__wait_for_lock(dm_lock *lock) {
         tries += tries < SPINS + YIELDS;
     }
 }
+
+void dynmesh__wait_for_flag(const dm_atomic *flag) {
+    while (!dm_atomic_load(flag)) {
+        step_aside(true);
+    }
+}

@@ -101,6 +101,9 @@ static inline void dm_lock_give(dm_lock *lock) {
     dm_atomic_store(&lock->held, 0);
 }
 
+// Returns once another thread has set the flag.
+void dynmesh__wait_for_flag(const dm_atomic *flag);
+
 // The finest monotonic clock, in its own units.
 uint64_t dynmesh__clock(void);
 

@@ -1,0 +1,178 @@
+// Committing what jobs have made, a ring at a time, and seeing it onto the GPU.
+#include "state.h"
+
+static bool job_has_primitives(const dynmesh_job *job) {
+    const dynmesh_edit *edit = job->args.edit;
+    return dynmesh_edit_layout(edit)->index_format ? dynmesh_edit_index_count(edit) > 0
+                                                   : dynmesh_edit_vertex_count(edit) > 0;
+}
+
+static uint64_t job_size(const dynmesh_job *job) {
+    const dynmesh_layout *layout = dynmesh_edit_layout(job->args.edit);
+    uint64_t size = (uint64_t)layout->index_format * dynmesh_edit_index_count(job->args.edit);
+    for (uint32_t stream = 0; stream < DYNMESH_MAX_STREAMS; stream++) {
+        size += (uint64_t)layout->strides[stream] * dynmesh_edit_vertex_count(job->args.edit);
+    }
+    return size;
+}
+
+// The old meshes stay, and the whole ring is tried again.
+static void fail_ring(dynmesh_world *world, dynmesh_job *first) {
+    dm_chunk *again = NULL;
+    DM_AROUND(link, &first->ring) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        job->over = true;
+        if (job->error.status) {
+            dynmesh__note_failure(world, job->chunk, "meshing", job->error.status, &job->error);
+        }
+        if (job->urgent) {
+            dynmesh__join_ring(world, &again, job->chunk);
+        } else {
+            job->chunk->stale = true;
+        }
+    }
+}
+
+static bool join_crew(dynmesh_world *world, dm_crew **crew, dm_chunk *chunk) {
+    if (!*crew) {
+        dynmesh_group *group;
+        if (dynmesh_group_create(world->desc.gpu, &group, NULL)) {
+            return false;
+        }
+        *crew = dm_allocate(&world->desc.allocator, sizeof **crew);
+        if (!*crew) {
+            dynmesh_group_destroy(group);
+            return false;
+        }
+        **crew = (dm_crew){group, 0};
+    }
+    chunk->crew = *crew;
+    chunk->crew->members++;
+    return !dynmesh_mirror_set_group(chunk->mirror, chunk->crew->group, NULL);
+}
+
+// Gives each chunk that has something to draw a mirror, and a ring's mirrors a group.
+static bool prepare_mirrors(dynmesh_world *world, dynmesh_job *first) {
+    dm_crew *crew = NULL;
+    DM_AROUND(link, &first->ring) {
+        const dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        dm_chunk *chunk = job->chunk;
+        const dynmesh_mirror_desc desc = {
+            .mesh = chunk->mesh, .name = "chunk", .user = chunk->data};
+        if (world->desc.gpu && !chunk->mirror && job_has_primitives(job) &&
+            dynmesh_mirror_create(world->desc.gpu, &desc, &chunk->mirror, NULL)) {
+            return false;
+        }
+        if (chunk->mirror && dm_is_linked(&first->ring) && !join_crew(world, &crew, chunk)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count) {
+    dynmesh_edit **edits = dynmesh__grow(&world->desc.allocator, world->edits, sizeof(void *),
+                                         count, &world->edit_capacity);
+    world->edits = edits ? edits : world->edits;
+    if (!edits || !prepare_mirrors(world, first)) {
+        DM_AROUND(link, &first->ring) {
+            dynmesh__end_upload(world, DM_OWNER(link, dynmesh_job, ring)->chunk);
+        }
+        dynmesh__note_no_memory(world, NULL);
+        return;
+    }
+    DM_AROUND(link, &first->ring) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        job->empty = !job_has_primitives(job);
+        *edits++ = job->args.edit;
+        job->args.edit = NULL;
+    }
+    bool landed = !dynmesh_edit_commit_all(world->edits, count, &first->error);
+    DM_AROUND(link, &first->ring) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        dm_chunk *chunk = job->chunk;
+        if (!landed) {
+            dynmesh__end_upload(world, chunk);
+            continue;
+        }
+        job->over = job->published = chunk->meshed = true;
+        chunk->empty = job->empty;
+        chunk->failures = 0;
+        memcpy(chunk->levels, job->args.levels, sizeof chunk->levels);
+        dynmesh__count_mesh(world, chunk);
+        if (chunk->mirror) {
+            dm_splice(&world->uploading, &chunk->uploading);
+            (void)dynmesh_mirror_set_priority(
+                chunk->mirror, job->urgent ? DYNMESH_PRIORITY_HIGH : DYNMESH_PRIORITY_NORMAL, NULL);
+        }
+        world->counters.published++;
+    }
+    if (!landed) {
+        fail_ring(world, first);
+    }
+}
+
+// A ring waits until its chunks' last versions are on the GPU, so that a mirror is in one group at
+// a time, and steady digging cannot keep a version from ever being shown.
+static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pass,
+                          uint64_t *budget) {
+    bool done = true;
+    bool failed = false;
+    bool uploading = false;
+    uint32_t count = 0;
+    uint64_t size = 0;
+    DM_AROUND(link, &first->ring) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        job->stamp = pass;
+        done = done && dm_atomic_load(&job->done);
+        failed = failed || (done && job->error.status);
+        size += done ? job_size(job) : 0;
+        uploading = uploading || dm_is_linked(&job->chunk->uploading);
+        count++;
+    }
+    bool fits = first->urgent || size <= *budget || *budget == world->desc.max_publish_size;
+    if (done && failed) {
+        fail_ring(world, first);
+    } else if (done && !uploading && fits) {
+        *budget -= size < *budget ? size : *budget;
+        commit_ring(world, first, count);
+    }
+}
+
+void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget) {
+    uint64_t pass = ++world->stamps;
+    for (int edits = 1; edits >= 0; edits--) {
+        DM_THROUGH(link, &world->jobs) {
+            dynmesh_job *job = DM_OWNER(link, dynmesh_job, listed);
+            if (job->cancelled) {
+                job->over = dm_atomic_load(&job->done);
+            } else if (job->urgent == edits && job->stamp != pass) {
+                consider_ring(world, job, pass, budget);
+            }
+        }
+    }
+    const dynmesh_world_host *host = &world->desc.host;
+    DM_THROUGH(link, &world->jobs) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, listed);
+        if (job->published && host->ready) {
+            const dynmesh_chunk chunk = dynmesh__describe_chunk(world, job->args.coord, job->chunk);
+            host->ready(host->user, &chunk);
+        }
+        if (job->over) {
+            dynmesh__end_job(world, job);
+        }
+    }
+}
+
+void dynmesh__watch_uploads(dynmesh_world *world) {
+    DM_THROUGH(link, &world->uploading) {
+        dm_chunk *chunk = DM_OWNER(link, dm_chunk, uploading);
+        dynmesh_status status = dynmesh_mirror_status(chunk->mirror);
+        world->counters.chunks_visited++;
+        // A mesh that the host cannot take must not hold up the one that would replace it.
+        if (status == DYNMESH_OK || status == DYNMESH_TOO_LARGE) {
+            dynmesh__end_upload(world, chunk);
+            dynmesh__settle_chunk(world, chunk);
+        }
+    }
+}
