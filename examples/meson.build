@@ -20,6 +20,7 @@ endforeach
 if have_examples
   subdir('common')
   subdir('sculpt')
+  subdir('voxels')
 endif
 
 subdir('ogre')

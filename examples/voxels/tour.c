@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SITE_X = 109, SITE_Z = -92, TOWER_X = SITE_X - 9, PIT_X = SITE_X + 1 };
+enum { SITE_X = 109, SITE_Z = -92, TOWER_X = SITE_X - 6, PIT_X = SITE_X + 2 };
 enum { TOWER_HEIGHT = 10, PIT_DEPTH = 3, ARRIVAL = TOUR_FRAMES - TOWER_HEIGHT };
 enum { STRIDE = 8, STAND_OFF = 32, ALTITUDE = 19 };
 

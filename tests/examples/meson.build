@@ -16,6 +16,15 @@ if have_examples and not meson.is_cross_build()
       timeout: 180,
     )
   endforeach
+  foreach group : ['Headless', 'Window']
+    test(
+      'voxels-' + group,
+      python,
+      args: [files('test_voxels.py'), voxels_exe, png_to_ppm, group],
+      suite: 'examples',
+      timeout: 180,
+    )
+  endforeach
 
   if cmocka_dep.found()
     brush_test = executable('test-brush', 'test_brush.c', dependencies: [test_dep, sculpt_editing_dep])
