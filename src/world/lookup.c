@@ -133,6 +133,7 @@ static dynmesh_status cast_in_chunk(dynmesh_world *world, dm_chunk *chunk, const
     if (!status && found.found && near + found.distance <= voyage->far) {
         *hit = (dynmesh_world_hit){
             .coord = chunk->coord, .distance = near + found.distance, .local = found};
+        hit->local.distance = (float)hit->distance; // not from where the ray was started again
         for (uint32_t axis = 0; axis < 3; axis++) {
             hit->position[axis] = told.origin[axis] + found.position[axis];
         }
