@@ -1,0 +1,175 @@
+// What is loaded and dropped when, and within which limits.
+#include "world/land.h"
+
+TEST(the_nearest_chunks_start_first_within_the_job_and_load_limits) {
+    land *t = land_new();
+    t->desc.grid = DYNMESH_GRID_3D;
+    t->desc.max_jobs = 3;
+    t->desc.max_loads = 5;
+    land_move(t, 1, AT(-40, 3, 9));
+    land_start(t);
+    double reached = 0;
+    for (int frame = 0; frame < 200; frame++) {
+        unsigned loads = t->calls[LOAD];
+        assert_ok(land_frame(t));
+        require(t->queue_count <= 3 && t->calls[LOAD] - loads <= 5);
+        for (uint32_t i = 0; i < t->queue_count; i++) {
+            require(land_distance(t, t->queue[i].coord) >= reached);
+            reached = land_distance(t, t->queue[i].coord);
+        }
+        land_run_all(t, NULL);
+    }
+    assert_int_equal(t->readies, 2 * 33);
+    land_close(t);
+}
+
+TEST(pacing_across_a_border_loads_and_meshes_nothing_twice) {
+    land *t = land_start(land_new());
+    for (int i = 0; i < 20; i++) {
+        land_move(t, 0, AT(-(i % 2), 0, 0));
+        land_settle(t);
+    }
+    assert_int_equal(t->unloads, 0);
+    assert_int_equal(t->readies, 13 + 5);
+    land_close(t);
+}
+
+TEST(unloading_waits_for_frames_and_jobs_and_cancels_those_left_behind) {
+    land *t = land_start(land_new());
+    land_settle(t);
+    land_dig(t, HOME);
+    assert_ok(land_frame(t));
+    unsigned meshed = t->calls[MESH];
+    t->viewer_count = 0;
+    // The host's unload checks the frames and the inputs.
+    for (int i = 0; i < 10; i++) {
+        assert_ok(land_frame(t));
+    }
+    assert_int_equal(land_state(t, HOME), DYNMESH_CHUNK_ABSENT);
+    land_run_all(t, NULL);
+    land_play(t, 10, NULL);
+    assert_int_equal(t->calls[MESH], meshed);
+    dynmesh_world_counters counters = land_counters(t);
+    assert_int_equal(counters.cancelled, 9);
+    assert_int_equal(counters.loaded + counters.memory + counters.jobs + counters.chunks, 0);
+    assert_int_equal(dynmesh_gpu_get_counters(t->desc.gpu).bytes_held, 0);
+    land_close(t);
+}
+
+TEST(an_update_publishes_within_its_limit_but_always_one_mesh) {
+    for (uint32_t quads = 0; quads < 3; quads++) {
+        land *t = land_new();
+        t->desc.max_publish_size = 100 * quads + 1; // a quad is 92 bytes
+        land_start(t);
+        uint32_t most = 0;
+        for (int frame = 0; frame < 30; frame++) {
+            uint32_t before = t->readies;
+            land_play(t, 1, NULL);
+            most = t->readies - before > most ? t->readies - before : most;
+        }
+        assert_int_equal(most, quads ? quads : 1);
+        assert_int_equal(t->readies, 13);
+        land_close(t);
+    }
+}
+
+TEST(a_memory_limit_holds_and_still_shows_the_viewers_chunk) {
+    for (size_t limit = 1; limit < 1000; limit *= 100) {
+        land *t = land_new();
+        t->desc.load_radius = 8;
+        t->desc.max_memory = limit * DATA_SIZE;
+        land_start(t);
+        for (int x = 0; x < 40; x += 4) {
+            land_move(t, 0, AT(x, 0, 0));
+            land_play(t, 40, NULL);
+            assert_in_range(land_counters(t).memory, 1, (limit + 40) * DATA_SIZE);
+            assert_true(land_shows_newest(t, AT(x, 0, 0)));
+        }
+        unsigned loads = t->calls[LOAD];
+        land_play(t, 200, NULL);
+        assert_int_equal(t->calls[LOAD], loads);
+        land_close(t);
+    }
+}
+
+TEST(an_idle_update_allocates_nothing_and_visits_no_chunk) {
+    land *t = land_start(land_new());
+    land_settle(t);
+    land_dig(t, HOME);
+    land_settle(t);
+    size_t requests = t->heap.requests;
+    uint64_t visited = land_counters(t).chunks_visited;
+    require(visited);
+    t->viewers[0][0] += 1;
+    land_play(t, 100, NULL);
+    assert_int_equal(t->heap.requests, requests);
+    assert_int_equal(land_counters(t).chunks_visited, visited);
+    land_close(t);
+}
+
+TEST(a_load_that_is_under_way_is_no_failure) {
+    land *t = land_start(land_new());
+    t->load_failure = DYNMESH_RETRY;
+    t->fail_every[LOAD] = 1;
+    for (int i = 0; i < 10; i++) {
+        unsigned loads = t->calls[LOAD];
+        assert_ok(land_frame(t));
+        require(t->calls[LOAD] > loads);
+    }
+    t->fail_every[LOAD] = 0;
+    land_settle(t);
+    assert_int_equal(land_counters(t).failures, 0);
+    land_close(t);
+}
+
+// Returns whether the allocation that was to fail was reached.
+static bool survives(size_t fail_at, bool keep_failing) {
+    land *t = land_new();
+    t->desc.load_radius = 1;
+    t->heap.fail_at = fail_at;
+    t->heap.keep_failing = keep_failing;
+    dynmesh_status status = dynmesh_world_create(&t->desc, &t->world, NULL);
+    if (status) {
+        assert_status(status, DYNMESH_OUT_OF_MEMORY);
+    } else {
+        land_play(t, 4, NULL);
+        if (land_cell(t, HOME)->loaded) {
+            land_dig(t, HOME);
+        }
+        land_play(t, 3, NULL);
+        dynmesh_world_hit hit;
+        status = dynmesh_world_cast_ray(t->world, t->viewers[0],
+                                        &(dynmesh_ray){.direction = {0, -1, 0}}, &hit, NULL);
+        require(status ? t->heap.failures > 0 : hit.local.found);
+        land_move(t, 0, AT(2, 0, 0));
+        land_play(t, 3, NULL);
+        t->heap.fail_at = 0;
+        t->heap.keep_failing = false;
+        land_settle(t);
+    }
+    bool reached = t->heap.failures > 0;
+    land_close(t);
+    return reached;
+}
+
+TEST(every_allocation_can_fail_and_the_world_recovers) {
+    size_t n = 1;
+    while (survives(n, false) && survives(n, true)) {
+        n++;
+    }
+    require(n > 20);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_nearest_chunks_start_first_within_the_job_and_load_limits),
+        cmocka_unit_test(pacing_across_a_border_loads_and_meshes_nothing_twice),
+        cmocka_unit_test(unloading_waits_for_frames_and_jobs_and_cancels_those_left_behind),
+        cmocka_unit_test(an_update_publishes_within_its_limit_but_always_one_mesh),
+        cmocka_unit_test(a_memory_limit_holds_and_still_shows_the_viewers_chunk),
+        cmocka_unit_test(an_idle_update_allocates_nothing_and_visits_no_chunk),
+        cmocka_unit_test(a_load_that_is_under_way_is_no_failure),
+        cmocka_unit_test(every_allocation_can_fail_and_the_world_recovers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
