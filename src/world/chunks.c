@@ -61,6 +61,7 @@ dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord) {
     dm_link_init(&chunk->dirty);
     dm_link_init(&chunk->ring);
     dm_link_init(&chunk->uploading);
+    dm_link_init(&chunk->dropped);
     enter_chunk(world, chunk, world->chunk_count++);
     return chunk;
 }
@@ -180,7 +181,7 @@ void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
     }
 }
 
-// Takes a live chunk out of range.
+// Takes a live chunk out of range. A whole rim of them goes at once, so the freeing is spread out.
 void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
     if (chunk->job) {
         dynmesh__cancel_job(world, chunk->job);
@@ -188,6 +189,22 @@ void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
     dm_unlink(&chunk->dirty);
     dm_unlink(&chunk->ring);
     dynmesh__end_upload(world, chunk);
+    if (chunk->mesh) {
+        dm_splice(&world->dropped, &chunk->dropped);
+        world->leaving_size += chunk->mesh_size;
+    }
+    chunk->live = chunk->stale = chunk->meshed = false;
+    world->counters.chunks--;
+    dynmesh__settle_chunk(world, chunk);
+}
+
+// Does nothing unless the chunk has been dropped.
+void dynmesh__free_mesh(dynmesh_world *world, dm_chunk *chunk) {
+    if (!dm_is_linked(&chunk->dropped)) {
+        return;
+    }
+    dm_unlink(&chunk->dropped);
+    world->leaving_size -= chunk->mesh_size;
     if (chunk->mirror) {
         chunk->last_frame = dynmesh_gpu_get_counters(world->desc.gpu).frame;
     }
@@ -197,10 +214,7 @@ void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
     chunk->mirror = NULL;
     chunk->picker = NULL;
     chunk->mesh = NULL;
-    chunk->live = chunk->stale = chunk->meshed = false;
-    world->counters.chunks--;
     dynmesh__count_mesh(world, chunk);
-    dynmesh__settle_chunk(world, chunk);
 }
 
 // ---- Unloading ---------------------------------------------------------------------------------
@@ -234,6 +248,11 @@ void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk) {
 }
 
 void dynmesh__unload_leavers(dynmesh_world *world) {
+    // Twice as many as an update can make, so that they never pile up.
+    for (uint64_t i = 0; i < 2 * (uint64_t)world->desc.max_jobs && dm_is_linked(&world->dropped);
+         i++) {
+        dynmesh__free_mesh(world, DM_OWNER(world->dropped.next, dm_chunk, dropped));
+    }
     if (!dm_is_linked(&world->leaving)) {
         return;
     }
@@ -242,6 +261,9 @@ void dynmesh__unload_leavers(dynmesh_world *world) {
     DM_THROUGH(link, &world->leaving) {
         dm_chunk *chunk = DM_OWNER(link, dm_chunk, leaving);
         world->counters.chunks_visited++;
+        if (chunk->mesh) {
+            continue;
+        }
         // A last frame that is still to come was a lost device's.
         bool drawn = chunk->last_frame > gpu.completed_frame && chunk->last_frame <= gpu.frame;
         if (chunk->job_count || drawn || (chunk->edited && chunk->retry_at > world->updates)) {

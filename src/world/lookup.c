@@ -55,7 +55,8 @@ uint32_t dynmesh_world_visible(const dynmesh_world *world, const dynmesh_frustum
     uint32_t count = 0;
     for (size_t i = 0; world && eye && i < world->chunk_count; i++) {
         const dm_chunk *chunk = world->chunks[i];
-        const dynmesh_drawable *drawable = dynmesh_mirror_drawable(chunk->mirror);
+        const dynmesh_drawable *drawable =
+            chunk->meshed ? dynmesh_mirror_drawable(chunk->mirror) : NULL;
         if (!drawable) {
             continue;
         }

@@ -43,8 +43,9 @@ static void review_chunk(dynmesh_world *world, dm_chunk *chunk) {
         chunk->level = level;
         doubt_levels_around(world, chunk->coord);
     }
-    uint32_t radius = chunk->meshed || chunk->job || dm_is_linked(&chunk->dirty) ? keep : load;
-    if (chunk->live && chunk->distance > radius * radius) {
+    if (chunk->live && chunk->distance > load * load &&
+        (chunk->distance > keep * keep ||
+         !(chunk->meshed || chunk->job || dm_is_linked(&chunk->dirty)))) {
         dynmesh__drop_mesh(world, chunk);
     } else if (dm_is_linked(&chunk->queued)) {
         dynmesh__settle_chunk(world, chunk);
@@ -64,6 +65,7 @@ static void want_chunk(dynmesh_world *world, dynmesh_coord coord) {
     if (!chunk) {
         world->covered = false;
     } else if (!chunk->live) {
+        dynmesh__free_mesh(world, chunk);
         chunk->live = chunk->stale = true;
         world->counters.chunks++;
         dynmesh__settle_chunk(world, chunk);
@@ -121,6 +123,9 @@ void dynmesh__follow_viewers(dynmesh_world *world, const dynmesh_coord *viewers,
     world->viewer_count = count;
     world->counters.chunks_visited += world->chunk_count;
     for (size_t i = 0; i < world->chunk_count; i++) {
+        // Each is its own allocation, and a review reads only its start.
+        dm_prefetch(world->chunks[i + 12 < world->chunk_count ? i + 12 : i],
+                    2 * (size_t)DM_CACHE_LINE);
         review_chunk(world, world->chunks[i]);
     }
     world->covered = true;

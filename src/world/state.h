@@ -82,6 +82,7 @@ typedef struct dm_chunk {
     dm_link dirty;
     dm_link ring;
     dm_link uploading;
+    dm_link dropped; // out of range, and its mesh has yet to be freed
     uint64_t stamp;
     uint64_t retry_at;  // an update's number
     uint32_t failures;  // in a row
@@ -128,10 +129,10 @@ struct dynmesh_world {
     // Range.
     dynmesh_coord viewers[DYNMESH_MAX_VIEWERS];
     uint32_t viewer_count;
-    uint32_t reach; // a cap on both radii, which max_memory lowers
-    bool covered;   // every chunk within the load radius is live
-    bool may_widen; // a viewer has moved since the reach was lowered
-    uint64_t leaving_size;
+    uint32_t reach;        // a cap on both radii, which max_memory lowers
+    bool covered;          // every chunk within the load radius is live
+    bool may_widen;        // a viewer has moved since the reach was lowered
+    uint64_t leaving_size; // of the data and meshes that are on their way out
     // Chunks, in an array and in a hash table of the same capacity.
     dm_chunk **chunks;
     dm_chunk **slots;
@@ -139,7 +140,7 @@ struct dynmesh_world {
     // Work.
     dm_link *buckets; // by squared distance
     uint32_t bucket_count, nearest_bucket;
-    dm_link waiting, dirty, uploading, leaving, jobs;
+    dm_link waiting, dirty, uploading, dropped, leaving, jobs;
     uint32_t loads_left;
     dynmesh_edit **edits;
     size_t edit_capacity;
@@ -185,6 +186,7 @@ bool dynmesh__save_chunk(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk);
+void dynmesh__free_mesh(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__set_leaving(dynmesh_world *world, dm_chunk *chunk, bool leaving);
 void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__unload_leavers(dynmesh_world *world);

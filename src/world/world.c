@@ -85,6 +85,7 @@ static bool equip_world(dynmesh_world *world) {
     dm_link_init(&world->waiting);
     dm_link_init(&world->dirty);
     dm_link_init(&world->uploading);
+    dm_link_init(&world->dropped);
     dm_link_init(&world->leaving);
     dm_link_init(&world->jobs);
     world->bucket_count = desc->unload_radius * desc->unload_radius + 1;
@@ -137,6 +138,7 @@ void dynmesh_world_destroy(dynmesh_world *world) {
         if (world->chunks[i]->live) {
             dynmesh__drop_mesh(world, world->chunks[i]);
         }
+        dynmesh__free_mesh(world, world->chunks[i]);
     }
     DM_THROUGH(link, &world->jobs) {
         dynmesh_job *job = DM_OWNER(link, dynmesh_job, listed);
