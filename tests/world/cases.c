@@ -52,6 +52,7 @@ TEST(the_chunks_of_one_edit_switch_in_one_frame_whatever_the_limits) {
         int switched = 0;
         for (int frame = 0; frame < 50; frame++) {
             assert_ok(land_frame(t));
+            require(t->queue_count <= t->desc.max_jobs);
             while (t->queue_count > (frame < 15)) { // at first, one job is held back
                 land_run(t, t->queue_count - 1);
             }
@@ -147,6 +148,17 @@ TEST(edits_before_one_update_merge_into_one_job_a_chunk) {
     assert_int_equal(land_counters(t).pending, 9);
     land_settle(t);
     assert_int_equal(t->readies - readies, 9);
+    land_close(t);
+}
+
+TEST(an_edit_on_a_face_touches_both_sides_and_no_more) {
+    land *t = land_new();
+    t->desc.margin = 0;
+    land_settle(land_start(t));
+    const double face[3] = {0, 4, 4};
+    assert_ok(dynmesh_world_mark_dirty(t->world, face, face, NULL));
+    assert_int_equal(land_counters(t).pending, 2);
+    assert_int_equal(land_counters(t).unsaved, 2);
     land_close(t);
 }
 
@@ -296,6 +308,7 @@ int main(void) {
         cmocka_unit_test(distant_chunks_have_the_same_borders_and_hits_as_near_ones),
         cmocka_unit_test(a_chunk_whose_save_fails_is_kept_and_survives_a_reload),
         cmocka_unit_test(edits_before_one_update_merge_into_one_job_a_chunk),
+        cmocka_unit_test(an_edit_on_a_face_touches_both_sides_and_no_more),
         cmocka_unit_test(edits_go_ahead_of_loads),
         cmocka_unit_test(digging_every_frame_still_shows_progress),
         cmocka_unit_test(the_visible_chunks_are_those_in_the_frustum),

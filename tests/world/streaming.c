@@ -73,6 +73,17 @@ TEST(an_update_publishes_within_its_limit_but_always_one_mesh) {
     }
 }
 
+TEST(edits_are_published_whatever_the_limit) {
+    land *t = land_new();
+    t->desc.max_publish_size = 1;
+    land_settle(land_start(t));
+    land_dig(t, AT(-2, 0, 0));
+    land_dig(t, AT(2, 0, 0));
+    land_play(t, 2, NULL);
+    assert_int_equal(land_shown(t, AT(-2, 0, 0)) + land_shown(t, AT(2, 0, 0)), 2);
+    land_close(t);
+}
+
 TEST(a_memory_limit_holds_and_still_shows_the_viewers_chunk) {
     for (size_t limit = 1; limit < 1000; limit *= 100) {
         land *t = land_new();
@@ -88,6 +99,39 @@ TEST(a_memory_limit_holds_and_still_shows_the_viewers_chunk) {
         unsigned loads = t->calls[LOAD];
         land_play(t, 200, NULL);
         assert_int_equal(t->calls[LOAD], loads);
+        land_close(t);
+    }
+}
+
+TEST(the_radii_close_in_under_a_memory_limit_and_open_out_again) {
+    land *t = land_new();
+    t->desc.load_radius = t->desc.unload_radius = 3;
+    t->desc.max_memory = (size_t)120 * DATA_SIZE; // enough for one viewer, but not for three
+    land_move(t, 1, AT(50, 0, 0));
+    land_move(t, 2, AT(-50, 0, 0));
+    land_settle(land_start(t));
+    assert_int_equal(land_state(t, AT(3, 0, 0)), DYNMESH_CHUNK_ABSENT);
+    t->viewer_count = 1;
+    land_settle(t);
+    assert_int_equal(land_counters(t).chunks, 29);
+    land_close(t);
+}
+
+TEST(a_ring_that_does_not_fit_is_neither_loaded_whole_nor_tried_for_ever) {
+    for (size_t limit = 14; limit < 60; limit++) {
+        land *t = land_new();
+        t->desc.load_radius = 4;
+        t->desc.max_loads = 100;
+        t->desc.max_memory = limit * DATA_SIZE;
+        land_start(t);
+        for (int frame = 0; frame < 40; frame++) {
+            land_play(t, 1, NULL);
+            // The last chunk to be started may bring its neighbours in.
+            require(land_counters(t).loaded <= limit + 8);
+        }
+        unsigned meshed = t->calls[MESH];
+        land_play(t, 40, NULL);
+        assert_int_equal(t->calls[MESH], meshed);
         land_close(t);
     }
 }
@@ -166,7 +210,10 @@ int main(void) {
         cmocka_unit_test(pacing_across_a_border_loads_and_meshes_nothing_twice),
         cmocka_unit_test(unloading_waits_for_frames_and_jobs_and_cancels_those_left_behind),
         cmocka_unit_test(an_update_publishes_within_its_limit_but_always_one_mesh),
+        cmocka_unit_test(edits_are_published_whatever_the_limit),
         cmocka_unit_test(a_memory_limit_holds_and_still_shows_the_viewers_chunk),
+        cmocka_unit_test(the_radii_close_in_under_a_memory_limit_and_open_out_again),
+        cmocka_unit_test(a_ring_that_does_not_fit_is_neither_loaded_whole_nor_tried_for_ever),
         cmocka_unit_test(an_idle_update_allocates_nothing_and_visits_no_chunk),
         cmocka_unit_test(a_load_that_is_under_way_is_no_failure),
         cmocka_unit_test(every_allocation_can_fail_and_the_world_recovers),
