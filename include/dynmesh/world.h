@@ -109,9 +109,9 @@ typedef struct dynmesh_world_desc {
     dynmesh_world_host host;
     dynmesh_layout layout; // of every chunk's mesh
     dynmesh_gpu *gpu;      // must outlive the world; you flush it. NULL to draw nothing.
+    double chunk_size[3];  // default 32
+    double margin;         // how far outside its chunk a mesher reads
     dynmesh_grid grid;
-    double chunk_size[3]; // default 32
-    double margin;        // how far outside its chunk a mesher reads
     // A 3D world may have only chunks with y from `first_layer`. Default: no end either way.
     int32_t first_layer;
     uint32_t layer_count;

@@ -66,6 +66,7 @@ static void want_chunk(dynmesh_world *world, dynmesh_coord coord) {
         world->covered = false;
     } else if (!chunk->live) {
         dynmesh__free_mesh(world, chunk);
+        chunk->retry_at = chunk->loaded ? 0 : chunk->retry_at; // that wait was for a save
         chunk->live = chunk->stale = true;
         world->counters.chunks++;
         dynmesh__settle_chunk(world, chunk);
