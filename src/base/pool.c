@@ -1,13 +1,7 @@
 #include "pool.h"
 
 #ifdef _WIN32
-#ifndef WIN32_LEAN_AND_MEAN
-#define WIN32_LEAN_AND_MEAN
-#endif
-#ifndef NOMINMAX
-#define NOMINMAX
-#endif
-#include <windows.h>
+#include "win32.h"
 
 typedef HANDLE dm_thread;
 typedef SRWLOCK dm_mutex;

@@ -5,13 +5,7 @@
 #include "system.h"
 
 #ifdef _WIN32
-#ifndef WIN32_LEAN_AND_MEAN
-#define WIN32_LEAN_AND_MEAN
-#endif
-#ifndef NOMINMAX
-#define NOMINMAX
-#endif
-#include <windows.h>
+#include "win32.h"
 
 static void step_aside(bool sleep) {
     Sleep(sleep ? 1 : 0);

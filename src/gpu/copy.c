@@ -8,7 +8,7 @@
 #define DM_MAX_SPARE_COPIES 8U
 
 static uint64_t padded_size(const dynmesh_snapshot *version, uint32_t array) {
-    return (uint64_t)dm_padded_count(version, array) * dm_element_size(&version->layout, array);
+    return (uint64_t)dm_padded_count(version, array) * dm_stride(&version->layout, array);
 }
 
 uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version) {
@@ -67,7 +67,7 @@ dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
 // ---- Reusing -----------------------------------------------------------------------------------
 
 static bool is_frozen(const dynmesh_gpu *gpu, const dynmesh_layout *layout, uint32_t array) {
-    return gpu->host.limits.frozen_arrays >> array & 1 && dm_element_size(layout, array);
+    return gpu->host.limits.frozen_arrays >> array & 1 && dm_stride(layout, array);
 }
 
 bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
@@ -163,10 +163,10 @@ static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
                                   limits->max_vertex_count);
     args.index_capacity =
         copy_capacity(target->index_count, indices_before, shrinking,
-                      dm_element_size(layout, DYNMESH_INDICES), limits->max_buffer_size);
+                      dm_stride(layout, DYNMESH_INDICES), limits->max_buffer_size);
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         size_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
-        args.sizes[array] = capacity * dm_element_size(layout, array);
+        args.sizes[array] = capacity * dm_stride(layout, array);
     }
     return args;
 }

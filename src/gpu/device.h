@@ -14,6 +14,7 @@
 #include "../base/bits.h"
 #include "../base/error.h"
 #include "../base/memory.h"
+#include "../base/shape.h"
 
 typedef struct dm_copy {
     struct dm_copy *next; // among a mirror's spares, or the retired
@@ -136,11 +137,6 @@ typedef struct dm_allowance {
 
 #define DM_NO_LIMIT ((dm_allowance){UINT64_MAX, false, 0})
 
-// 0 for an array that the layout does not have.
-static inline uint32_t dm_element_size(const dynmesh_layout *layout, uint32_t array) {
-    return array == DYNMESH_INDICES ? (uint32_t)layout->index_format : layout->strides[array];
-}
-
 // Rounds a number of elements up to a multiple of 4 bytes.
 static inline uint32_t dm_padded(uint32_t count, uint32_t element_size) {
     return element_size == 2 ? count + (count & 1) : count;
@@ -148,17 +144,12 @@ static inline uint32_t dm_padded(uint32_t count, uint32_t element_size) {
 
 static inline uint32_t dm_padded_count(const dynmesh_snapshot *version, uint32_t array) {
     return dm_padded(array == DYNMESH_INDICES ? version->index_count : version->vertex_count,
-                     dm_element_size(&version->layout, array));
+                     dm_stride(&version->layout, array));
 }
 
 // The version that a copy can be caught up from.
 static inline uint64_t dm_copy_since(const dm_copy *copy, const dynmesh_snapshot *target) {
     return copy && copy->mesh_id == target->mesh_id ? copy->version : DYNMESH_NO_VERSION;
-}
-
-static inline bool dm_has_primitives(const dynmesh_layout *layout, uint32_t vertex_count,
-                                     uint32_t index_count) {
-    return (layout->index_format ? index_count : vertex_count) > 0;
 }
 
 // It points into the snapshot.

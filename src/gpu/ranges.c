@@ -24,7 +24,7 @@ static bool store_range(dm_planner *planner, uint32_t array, uint32_t first, uin
     }
     const unsigned char *bytes =
         array == DYNMESH_INDICES ? target->indices : target->vertices[array];
-    size_t size = dm_element_size(&target->layout, array);
+    size_t size = dm_stride(&target->layout, array);
     ranges[place] =
         (dynmesh_gpu_range){array, first, count, first * size, count * size, bytes + first * size};
     gpu->ranges = ranges;
@@ -34,7 +34,7 @@ static bool store_range(dm_planner *planner, uint32_t array, uint32_t first, uin
 // Adds as much of elements [first, end) as there is room for, and returns whether that was all.
 static bool take_elements(dm_planner *planner, uint32_t array, uint32_t first, uint32_t end,
                           bool splits) {
-    uint32_t size = dm_element_size(&planner->target->layout, array);
+    uint32_t size = dm_stride(&planner->target->layout, array);
     uint32_t count = end - first;
     if ((uint64_t)count * size > planner->room) {
         uint32_t piece = splits ? dm_padded(1, size) : count;
@@ -58,7 +58,7 @@ static bool take_elements(dm_planner *planner, uint32_t array, uint32_t first, u
 static bool plan_array(dm_planner *planner, uint32_t array, uint32_t from) {
     const dynmesh_snapshot *target = planner->target;
     const dynmesh_gpu_limits *limits = &planner->gpu->host.limits;
-    uint32_t size = dm_element_size(&target->layout, array);
+    uint32_t size = dm_stride(&target->layout, array);
     uint32_t align = size == 2 ? ~1U : ~0U;
     dynmesh_range change = {from, 0};
     bool more = size && dynmesh_next_change(target, array, planner->since, &change);

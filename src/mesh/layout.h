@@ -3,6 +3,7 @@
 #define DYNMESH_MESH_LAYOUT_H
 
 #include "../../include/dynmesh/dynmesh.h"
+#include "../base/shape.h"
 
 // Writes `given` to `layout` with every default filled in, and with unused fields and padding zero,
 // so that layouts that mean the same have the same bytes.
@@ -11,10 +12,6 @@ dynmesh_status dynmesh__settle_layout(const dynmesh_layout *given, dynmesh_layou
 
 static inline bool dm_is_index_format(dynmesh_index_format format) {
     return format == DYNMESH_INDEX_NONE || format == DYNMESH_INDEX_16 || format == DYNMESH_INDEX_32;
-}
-
-static inline uint32_t dm_stride(const dynmesh_layout *layout, uint32_t slot) {
-    return slot == DYNMESH_INDICES ? (uint32_t)layout->index_format : layout->strides[slot];
 }
 
 static inline uint32_t dm_corners(const dynmesh_layout *layout) {

@@ -50,7 +50,7 @@ void dynmesh__shape_content(const dynmesh_layout *layout, uint32_t vertex_count,
     dynmesh__put_layout(layout, content->layout);
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         bool indices = array == DYNMESH_INDICES;
-        content->strides[array] = indices ? (uint32_t)layout->index_format : layout->strides[array];
+        content->strides[array] = dm_stride(layout, array);
         content->counts[array] = !content->strides[array] ? 0
                                  : indices                ? index_count
                                                           : vertex_count;

@@ -5,6 +5,7 @@
 #include "../../include/dynmesh/patch.h"
 #include "../base/bits.h"
 #include "../base/error.h"
+#include "../base/shape.h"
 
 #define DM_PATCH_HEADER 80U // with the preamble
 #define DM_PATCH_LAYOUT 143U

@@ -44,7 +44,7 @@ static dm_recorded_copy *recorder_new_copy(const dynmesh_recorder *recorder,
             return NULL;
         }
         head.starts[array + 1] = head.starts[array] + args->sizes[array];
-        head.element_sizes[array] = dm_recorded_element_size(args->layout, array);
+        head.element_sizes[array] = dm_stride(args->layout, array);
     }
     dm_recorded_copy *copy =
         dm_allocate(&recorder->allocator, sizeof head + head.starts[DYNMESH_MAX_ARRAYS]);

@@ -4,6 +4,7 @@
 
 #include "../../include/dynmesh/testing.h"
 #include "../base/error.h"
+#include "../base/shape.h"
 
 #define DM_RECORDER_BUCKET_BITS 8U
 
@@ -51,10 +52,6 @@ struct dynmesh_recorder {
 
 static inline size_t dm_recorded_size(const dm_recorded_copy *copy, uint32_t array) {
     return array < DYNMESH_MAX_ARRAYS ? copy->starts[array + 1] - copy->starts[array] : 0;
-}
-
-static inline uint32_t dm_recorded_element_size(const dynmesh_layout *layout, uint32_t array) {
-    return array == DYNMESH_INDICES ? (uint32_t)layout->index_format : layout->strides[array];
 }
 
 // ---- recorder_rules.c ----

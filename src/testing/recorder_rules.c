@@ -12,7 +12,7 @@ static dynmesh_status judge_array_size(const dynmesh_gpu_limits *limits,
                                        const dynmesh_gpu_create_args *args, uint32_t array,
                                        dynmesh_error *error) {
     uint64_t capacity = array == DYNMESH_INDICES ? args->index_capacity : args->vertex_capacity;
-    uint64_t needed = capacity * dm_recorded_element_size(args->layout, array);
+    uint64_t needed = capacity * dm_stride(args->layout, array);
     size_t size = args->sizes[array];
     if (size != (needed + 3) / 4 * 4) {
         return DM_FAIL_AT(error, DYNMESH_BAD_ARGUMENT, array, DYNMESH_NONE,
@@ -173,8 +173,7 @@ dynmesh_status dynmesh__judge_write(const dynmesh_recorder *recorder, const dm_r
         return DYNMESH_BAD_ARGUMENT;
     }
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        if (!args->layout ||
-            dm_recorded_element_size(args->layout, array) != copy->element_sizes[array]) {
+        if (!args->layout || dm_stride(args->layout, array) != copy->element_sizes[array]) {
             return DM_BREACH(error, "write: the layout is not the copy's");
         }
     }

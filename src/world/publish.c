@@ -3,8 +3,8 @@
 
 static bool job_has_primitives(const dynmesh_job *job) {
     const dynmesh_edit *edit = job->args.edit;
-    return dynmesh_edit_layout(edit)->index_format ? dynmesh_edit_index_count(edit) > 0
-                                                   : dynmesh_edit_vertex_count(edit) > 0;
+    return dm_has_primitives(dynmesh_edit_layout(edit), dynmesh_edit_vertex_count(edit),
+                             dynmesh_edit_index_count(edit));
 }
 
 static uint64_t job_size(const dynmesh_job *job) {

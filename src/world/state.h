@@ -13,6 +13,7 @@
 #include "../base/bits.h"
 #include "../base/error.h"
 #include "../base/pool.h"
+#include "../base/shape.h"
 #include "../base/system.h"
 
 #define DM_NEIGHBORS 27
