@@ -48,6 +48,9 @@ typedef struct dynmesh_chunk {
     dynmesh_mesh *mesh;               // NULL unless empty or ready
     const dynmesh_drawable *drawable; // NULL if there is nothing to draw
     uint32_t level;                   // of detail, of the mesh
+    // In its own space, holds all that its last commit changed: after an edit, the boxes that were
+    // marked, with their margin. After a first mesh or a change of level, the whole chunk.
+    dynmesh_bounds changed;
     uint32_t reserved[5];
 } dynmesh_chunk;
 
@@ -68,6 +71,14 @@ typedef struct dynmesh_mesh_args {
     dynmesh_edit *edit; // a rebuild to fill, and to leave open
 } dynmesh_mesh_args;
 
+typedef struct dynmesh_amend_args {
+    dynmesh_coord coord;
+    void *data[27];        // as for capture
+    uint8_t levels[27];    // that the mesh was made for
+    dynmesh_bounds region; // in the chunk's space: holds the boxes that were marked, with no margin
+    dynmesh_edit *edit;    // a partial edit to write in, and to leave open
+} dynmesh_amend_args;
+
 // `error` is never NULL, and a callback that fails may put its reason in `error->message`. It is
 // tried again: at the next update after DYNMESH_RETRY, otherwise after 2, 4 and up to 64 updates.
 typedef struct dynmesh_world_host {
@@ -80,9 +91,13 @@ typedef struct dynmesh_world_host {
     // On a worker. If it fails, the old mesh stays.
     dynmesh_status (*mesh)(void *user, const dynmesh_mesh_args *args, dynmesh_error *error);
     // The rest are optional.
+    // Edits a dirty chunk's mesh in place, inside the update, instead of capture and mesh. Answer
+    // DYNMESH_NEEDS_FULL to have it rebuilt after all. So are then those that were marked with it,
+    // as they are if this fails, or if one of them has no mesh or is being meshed.
+    dynmesh_status (*amend)(void *user, const dynmesh_amend_args *args, dynmesh_error *error);
     // Once for each capture that succeeded, whether or not it was meshed.
     void (*release)(void *user, void *input);
-    // A new mesh has been committed. It is drawable after a later flush.
+    // A new or amended mesh has been committed. It is drawable after a later flush.
     void (*ready)(void *user, const dynmesh_chunk *chunk);
     // For a chunk that has been edited, before it is unloaded. If it fails, the chunk is kept.
     dynmesh_status (*save)(void *user, dynmesh_coord coord, void *data, dynmesh_error *error);
@@ -121,6 +136,9 @@ typedef struct dynmesh_world_desc {
     uint32_t unload_radius;
     // Rising radii, ended by 0. A chunk's level is how many of them it lies outside.
     uint32_t rings[DYNMESH_MAX_RINGS];
+    // Meshes fit their neighbours at any level. A mesher is then told its own level for all 27, and
+    // a chunk is not meshed again when a neighbour's changes.
+    bool independent_levels;
     // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run in the
     // update.
     uint32_t thread_count;
@@ -181,6 +199,18 @@ DYNMESH_API dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const do
                                                   const dynmesh_ray *ray, dynmesh_world_hit *hit,
                                                   dynmesh_error *error);
 
+typedef struct dynmesh_world_contact {
+    dynmesh_coord coord;
+    dynmesh_contact contact; // its position is an offset from `origin`, as the capsule is
+} dynmesh_world_contact;
+
+// As dynmesh_capsule_contacts, across chunks, for a capsule that is an offset from `origin` (three
+// doubles). It gives DYNMESH_PENDING, and finds nothing, if the capsule's box touches a chunk that
+// is absent or pending: hold the body still. `found->version` is DYNMESH_NO_VERSION.
+DYNMESH_API dynmesh_status dynmesh_world_capsule_contacts(
+    dynmesh_world *world, const double *origin, const dynmesh_capsule *capsule, uint32_t capacity,
+    dynmesh_world_contact *contacts, dynmesh_found *found, dynmesh_error *error);
+
 typedef struct dynmesh_world_counters {
     uint64_t chunks;  // in range: pending, empty or ready
     uint64_t pending; // those whose newest state is not yet meshed and, with a gpu, uploaded
@@ -190,6 +220,7 @@ typedef struct dynmesh_world_counters {
     uint64_t memory; // as max_memory counts it
     // Totals since the world was created:
     uint64_t published;
+    uint64_t amended; // the part of those that were edited in place
     uint64_t cancelled;
     uint64_t failures;
     uint64_t chunks_visited; // by updates

@@ -56,6 +56,7 @@ dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord) {
     }
     *chunk = (dm_chunk){.coord = coord, .distance = dynmesh__distance_to(world, coord)};
     chunk->level = dynmesh__level_at(world, chunk->distance);
+    chunk->marked = DM_NO_BOX;
     dm_link_init(&chunk->queued);
     dm_link_init(&chunk->leaving);
     dm_link_init(&chunk->dirty);

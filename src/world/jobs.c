@@ -29,8 +29,11 @@ static void run_job_task(dm_task *task) {
 void dynmesh__end_job(dynmesh_world *world, dynmesh_job *job) {
     dm_chunk *chunk = job->chunk;
     dynmesh_edit_abort(job->args.edit);
-    if (world->desc.host.release) {
+    if (world->desc.host.release && !job->amends) {
         world->desc.host.release(world->desc.host.user, job->args.input);
+    }
+    if (!job->published) {
+        dm_enclose(&chunk->marked, &job->marked);
     }
     dm_unlink(&job->listed);
     dm_unlink(&job->ring);
@@ -73,14 +76,13 @@ static dynmesh_capture_args gather_neighbors(const dynmesh_world *world, const d
         const dm_chunk *near =
             dm_has_layer(world, coord.y) ? dynmesh__find_chunk(world, coord) : NULL;
         args.data[place] = near ? near->data : NULL;
-        args.levels[place] = near ? near->level : chunk->level;
+        args.levels[place] = near && !world->desc.independent_levels ? near->level : chunk->level;
     }
     return args;
 }
 
-// The rebuild begins here, with its inputs, so that an older job can never replace a newer one.
-static dynmesh_job *capture_job(dynmesh_world *world, dm_chunk *chunk,
-                                const dynmesh_capture_args *args, bool urgent) {
+static dynmesh_job *make_job(dynmesh_world *world, dm_chunk *chunk, const uint8_t *levels,
+                             bool urgent) {
     const dynmesh_world_desc *desc = &world->desc;
     dynmesh_job *job = dm_allocate(&desc->allocator, sizeof *job);
     if (!job) {
@@ -94,8 +96,30 @@ static dynmesh_job *capture_job(dynmesh_world *world, dm_chunk *chunk,
                          .user = desc->host.user,
                          .args = {.coord = chunk->coord},
                          .chunk = chunk,
+                         .marked = chunk->marked,
                          .urgent = urgent};
-    memcpy(job->args.levels, args->levels, sizeof args->levels);
+    memcpy(job->args.levels, levels, sizeof job->args.levels);
+    dm_link_init(&job->listed);
+    dm_link_init(&job->ring);
+    return job;
+}
+
+static void enlist_job(dynmesh_world *world, dynmesh_job *job) {
+    dm_splice(&world->jobs, &job->listed);
+    job->chunk->job = job;
+    job->chunk->job_count++;
+    job->chunk->marked = DM_NO_BOX;
+    world->counters.jobs++;
+}
+
+// The rebuild begins here, with its inputs, so that an older job can never replace a newer one.
+static dynmesh_job *capture_job(dynmesh_world *world, dm_chunk *chunk,
+                                const dynmesh_capture_args *args, bool urgent) {
+    const dynmesh_world_desc *desc = &world->desc;
+    dynmesh_job *job = make_job(world, chunk, args->levels, urgent);
+    if (!job) {
+        return NULL;
+    }
     dynmesh_status status = DYNMESH_OK;
     if (!chunk->mesh) {
         const dynmesh_desc empty = {.layout = desc->layout, .allocator = desc->allocator};
@@ -112,14 +136,43 @@ static dynmesh_job *capture_job(dynmesh_world *world, dm_chunk *chunk,
         release_job(job);
         return NULL;
     }
-    dm_link_init(&job->listed);
-    dm_link_init(&job->ring);
-    dm_splice(&world->jobs, &job->listed);
-    chunk->job = job;
-    chunk->job_count++;
+    enlist_job(world, job);
     chunk->stale = false;
-    world->counters.jobs++;
     return job;
+}
+
+// Makes a job that is done already. NULL if the chunk has to be rebuilt instead.
+static dynmesh_job *amend_job(dynmesh_world *world, dm_chunk *chunk) {
+    dynmesh_job *job = make_job(world, chunk, chunk->levels, true);
+    if (!job) {
+        return NULL;
+    }
+    job->amends = job->submitted = true;
+    dm_atomic_store(&job->claimed, 1);
+    dm_atomic_store(&job->done, 1);
+    enlist_job(world, job);
+
+    const dynmesh_world_host *host = &world->desc.host;
+    dynmesh_amend_args args = {.coord = chunk->coord, .region = job->marked};
+    const dynmesh_capture_args now = gather_neighbors(world, chunk);
+    // The job that was to change its levels may have failed, or been cancelled.
+    chunk->stale = memcmp(now.levels, chunk->levels, sizeof now.levels) != 0;
+    memcpy(args.data, now.data, sizeof args.data);
+    memcpy(args.levels, chunk->levels, sizeof args.levels);
+    dynmesh_status status = dynmesh_edit_begin(chunk->mesh, &args.edit, &job->error);
+    job->args.edit = args.edit;
+    dynmesh_status answer = status ? DYNMESH_OK : host->amend(host->user, &args, &job->error);
+    if (!status) {
+        status = answer ? dm_host_status(answer) : dynmesh_edit_prepare(args.edit, &job->error);
+    }
+    if (!status) {
+        return job;
+    }
+    if (answer != DYNMESH_NEEDS_FULL) {
+        dynmesh__note_failure(world, chunk, "amending", status, &job->error);
+    }
+    dynmesh__end_job(world, job);
+    return NULL;
 }
 
 // ---- Edits -------------------------------------------------------------------------------------
@@ -158,21 +211,34 @@ static bool ring_can_start(dynmesh_world *world, dm_chunk *first) {
     return can;
 }
 
-// Captures every member or none. They stay on the dirty list, for the caller to take off.
-static void start_ring(dynmesh_world *world, dm_chunk *first) {
+static bool ring_can_be_amended(const dynmesh_world *world, dm_chunk *first) {
+    bool can = world->desc.host.amend != NULL;
+    DM_AROUND(link, &first->ring) {
+        const dm_chunk *chunk = DM_OWNER(link, dm_chunk, ring);
+        can = can && chunk->meshed && !chunk->job;
+    }
+    return can;
+}
+
+static dynmesh_job *rebuild_job(dynmesh_world *world, dm_chunk *chunk) {
+    if (chunk->job) {
+        dynmesh__cancel_job(world, chunk->job);
+    }
+    const dynmesh_capture_args args = gather_neighbors(world, chunk);
+    return capture_job(world, chunk, &args, true);
+}
+
+// Gives a job to every member or none. They stay on the dirty list, for the caller to take off.
+static bool start_ring(dynmesh_world *world, dm_chunk *first,
+                       dynmesh_job *(*start)(dynmesh_world *, dm_chunk *)) {
     dynmesh_job *lead = NULL;
     DM_AROUND(link, &first->ring) {
-        dm_chunk *chunk = DM_OWNER(link, dm_chunk, ring);
-        if (chunk->job) {
-            dynmesh__cancel_job(world, chunk->job);
-        }
-        const dynmesh_capture_args args = gather_neighbors(world, chunk);
-        dynmesh_job *job = capture_job(world, chunk, &args, true);
+        dynmesh_job *job = start(world, DM_OWNER(link, dm_chunk, ring));
         if (!job) {
             for (dm_link *made = &first->ring; made != link; made = made->next) {
-                dynmesh__cancel_job(world, DM_OWNER(made, dm_chunk, ring)->job);
+                dynmesh__end_job(world, DM_OWNER(made, dm_chunk, ring)->job);
             }
-            return;
+            return false;
         }
         if (lead) {
             dm_splice(&lead->ring, &job->ring);
@@ -182,14 +248,16 @@ static void start_ring(dynmesh_world *world, dm_chunk *first) {
     DM_AROUND(link, &first->ring) {
         DM_OWNER(link, dm_chunk, ring)->started = true;
     }
+    return true;
 }
 
 static void start_edits(dynmesh_world *world) {
     world->stamps++;
     DM_THROUGH(link, &world->dirty) {
         dm_chunk *chunk = DM_OWNER(link, dm_chunk, dirty);
-        if (chunk->stamp != world->stamps && ring_can_start(world, chunk)) {
-            start_ring(world, chunk);
+        if (chunk->stamp != world->stamps && ring_can_start(world, chunk) &&
+            !(ring_can_be_amended(world, chunk) && start_ring(world, chunk, amend_job))) {
+            (void)start_ring(world, chunk, rebuild_job);
         }
         if (chunk->started) {
             chunk->started = false;

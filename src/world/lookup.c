@@ -18,13 +18,10 @@ dynmesh_status dynmesh__check_point(const double *point, const char *name, dynme
     return DYNMESH_OK;
 }
 
-static bool is_column_axis(const dynmesh_world *world, uint32_t axis) {
-    return axis == 1 && world->desc.grid == DYNMESH_GRID_2D;
-}
-
 int64_t dynmesh__cell_of(const dynmesh_world *world, uint32_t axis, double position) {
     const double most = 2.0 * DYNMESH_MAX_COORD;
-    double cell = is_column_axis(world, axis) ? 0 : floor(position / world->desc.chunk_size[axis]);
+    double cell =
+        dm_is_column_axis(world, axis) ? 0 : floor(position / world->desc.chunk_size[axis]);
     return (int64_t)(cell < -most ? -most : cell > most ? most : cell);
 }
 
@@ -38,6 +35,7 @@ dynmesh_chunk dynmesh__describe_chunk(const dynmesh_world *world, dynmesh_coord 
         told.state = chunk->empty ? DYNMESH_CHUNK_EMPTY : DYNMESH_CHUNK_READY;
         told.mesh = chunk->mesh;
         told.drawable = dynmesh_mirror_drawable(chunk->mirror);
+        told.changed = chunk->changed;
         told.level = chunk->levels[DM_SELF];
     } else if (chunk && chunk->live) {
         told.state = DYNMESH_CHUNK_PENDING;
@@ -76,6 +74,16 @@ uint32_t dynmesh_world_visible(const dynmesh_world *world, const dynmesh_frustum
     return count;
 }
 
+dynmesh_status dynmesh__sync_chunk_picker(dynmesh_world *world, dm_chunk *chunk,
+                                          const dynmesh_snapshot *mesh, dynmesh_error *error) {
+    const dynmesh_picker_desc desc = {.allocator = world->desc.allocator};
+    dynmesh_status status =
+        chunk->picker ? DYNMESH_OK : dynmesh_picker_create(&desc, &chunk->picker, error);
+    status = status ? status : dynmesh_picker_sync(chunk->picker, mesh, NULL, error);
+    dynmesh__count_mesh(world, chunk);
+    return status;
+}
+
 // ---- Rays --------------------------------------------------------------------------------------
 
 typedef struct dm_voyage {
@@ -112,17 +120,12 @@ static dynmesh_status cast_in_chunk(dynmesh_world *world, dm_chunk *chunk, const
                                mesh->bounds.min[axis] - slack, mesh->bounds.max[axis] + slack,
                                &near, &far);
     }
-    dynmesh_status status = DYNMESH_OK;
-    if (reaches && !chunk->picker) {
-        const dynmesh_picker_desc desc = {.allocator = world->desc.allocator};
-        status = dynmesh_picker_create(&desc, &chunk->picker, error);
-    }
-    status = status || !reaches ? status : dynmesh_picker_sync(chunk->picker, mesh, NULL, error);
+    dynmesh_status status =
+        reaches ? dynmesh__sync_chunk_picker(world, chunk, mesh, error) : DYNMESH_OK;
     dynmesh_release(mesh);
     if (status || !reaches) {
         return status;
     }
-    dynmesh__count_mesh(world, chunk);
     dynmesh_ray local = *voyage->ray;
     local.min_distance = local.max_distance = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -173,7 +176,7 @@ static dynmesh_status walk_chunks(dynmesh_world *world, const dm_voyage *voyage,
         uint32_t next = DYNMESH_NONE;
         for (uint32_t axis = 0; axis < 3; axis++) {
             double slope = voyage->direction[axis];
-            if (slope != 0 && !is_column_axis(world, axis)) {
+            if (slope != 0 && !dm_is_column_axis(world, axis)) {
                 double face = (double)(cell[axis] + (slope > 0)) * desc->chunk_size[axis];
                 double leaves = (face - voyage->origin[axis]) / slope;
                 if (next == DYNMESH_NONE || leaves < at) {

@@ -1,1 +1,10 @@
-library_sources += files('chunks.c', 'jobs.c', 'lookup.c', 'publish.c', 'range.c', 'world.c')
+library_sources += files(
+  'chunks.c',
+  'contacts.c',
+  'jobs.c',
+  'lookup.c',
+  'publish.c',
+  'range.c',
+  'regions.c',
+  'world.c',
+)

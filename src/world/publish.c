@@ -95,6 +95,7 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
             dynmesh__end_upload(world, chunk);
             continue;
         }
+        chunk->changed = dynmesh__region_of_job(world, job);
         job->over = job->published = chunk->meshed = true;
         chunk->empty = job->empty;
         chunk->failures = 0;
@@ -106,6 +107,7 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
                 chunk->mirror, job->urgent ? DYNMESH_PRIORITY_HIGH : DYNMESH_PRIORITY_NORMAL, NULL);
         }
         world->counters.published++;
+        world->counters.amended += job->amends;
     }
     if (!landed) {
         fail_ring(world, first);
@@ -126,7 +128,7 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         job->stamp = pass;
         done = done && dm_atomic_load(&job->done);
         failed = failed || (done && job->error.status);
-        size += done ? job_size(job) : 0;
+        size += done && !job->amends ? job_size(job) : 0;
         uploading = uploading || dm_is_linked(&job->chunk->uploading);
         count++;
     }

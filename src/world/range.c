@@ -26,6 +26,9 @@ uint8_t dynmesh__level_at(const dynmesh_world *world, uint32_t distance) {
 
 static void doubt_levels_around(dynmesh_world *world, dynmesh_coord coord) {
     for (int32_t place = 0; place < DM_NEIGHBORS; place++) {
+        if (world->desc.independent_levels && place != DM_SELF) {
+            continue;
+        }
         dm_chunk *near = dynmesh__find_chunk(world, dm_neighbor(coord, place));
         if (near && near->live && !near->stale) {
             near->stale = true;

@@ -4,6 +4,7 @@
 //    neighbours loaded, because data is kept two chunks further out than meshes.
 // 2. Chunks dirtied together form a ring. A ring's jobs are all captured in one update, committed
 //    together and uploaded as a group. Edits meanwhile form the next ring, so each one finishes.
+//    An amendment is a job too, with a partial edit, that is done as soon as it is made.
 // 3. Every chunk with something to do is on a list, so an idle update looks at none.
 // 4. A worker touches only its job. It hands that back by setting `done`.
 #ifndef DYNMESH_WORLD_STATE_H
@@ -15,6 +16,8 @@
 #include "../base/pool.h"
 #include "../base/shape.h"
 #include "../base/system.h"
+
+#include <float.h>
 
 #define DM_NEIGHBORS 27
 #define DM_SELF DYNMESH_NEIGHBOR(0, 0, 0)
@@ -60,6 +63,16 @@ static inline void dm_splice(dm_link *head, dm_link *other) {
          link = link##_after, link##_after = link->next)
 // NOLINTEND(bugprone-macro-parentheses)
 
+// The box that holds nothing.
+#define DM_NO_BOX ((dynmesh_bounds){{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}})
+
+static inline void dm_enclose(dynmesh_bounds *box, const dynmesh_bounds *other) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->min[axis] = other->min[axis] < box->min[axis] ? other->min[axis] : box->min[axis];
+        box->max[axis] = other->max[axis] > box->max[axis] ? other->max[axis] : box->max[axis];
+    }
+}
+
 // The group of the mirrors that one ring published.
 typedef struct dm_crew {
     dynmesh_group *group;
@@ -97,6 +110,8 @@ typedef struct dm_chunk {
     dynmesh_picker *picker;
     dm_crew *crew;
     uint8_t levels[DM_NEIGHBORS]; // that its mesh was made for
+    dynmesh_bounds marked;        // since its newest job began, in its own space
+    dynmesh_bounds changed;       // by its last commit
 } dm_chunk;
 
 struct dynmesh_job {
@@ -114,7 +129,8 @@ struct dynmesh_job {
     dm_link listed;
     dm_link ring;
     uint64_t stamp;
-    bool urgent, submitted, cancelled, empty;
+    dynmesh_bounds marked; // taken from the chunk, and given back unless it is published
+    bool urgent, amends, submitted, cancelled, empty;
     bool over, published; // it will be ended by the sweep
 };
 
@@ -145,6 +161,8 @@ struct dynmesh_world {
     uint32_t loads_left;
     dynmesh_edit **edits;
     size_t edit_capacity;
+    dynmesh_contact *contacts; // one chunk's, during a query
+    size_t contact_capacity;
 };
 
 static inline dynmesh_coord dm_neighbor(dynmesh_coord coord, int32_t place) {
@@ -156,6 +174,10 @@ static inline dynmesh_coord dm_neighbor(dynmesh_coord coord, int32_t place) {
 static inline bool dm_has_layer(const dynmesh_world *world, int64_t y) {
     int64_t above = y - world->desc.first_layer;
     return !world->desc.layer_count || (above >= 0 && above < world->desc.layer_count);
+}
+
+static inline bool dm_is_column_axis(const dynmesh_world *world, uint32_t axis) {
+    return axis == 1 && world->desc.grid == DYNMESH_GRID_2D;
 }
 
 static inline bool dm_is_over_memory(const dynmesh_world *world) {
@@ -207,6 +229,15 @@ void dynmesh__cancel_job(dynmesh_world *world, dynmesh_job *job);
 void dynmesh__end_job(dynmesh_world *world, dynmesh_job *job);
 void dynmesh__start_jobs(dynmesh_world *world);
 
+// ---- regions.c ----
+
+// Adds a box of the world to what has been marked in a chunk.
+void dynmesh__mark_region(const dynmesh_world *world, dm_chunk *chunk, const double *min,
+                          const double *max);
+
+// What a job is about to change in its chunk.
+dynmesh_bounds dynmesh__region_of_job(const dynmesh_world *world, const dynmesh_job *job);
+
 // ---- publish.c ----
 
 // `budget` is the bytes that this update may still publish.
@@ -220,6 +251,10 @@ dynmesh_chunk dynmesh__describe_chunk(const dynmesh_world *world, dynmesh_coord 
 
 // The chunk's number along an axis, for a finite position, kept within twice DYNMESH_MAX_COORD.
 int64_t dynmesh__cell_of(const dynmesh_world *world, uint32_t axis, double position);
+
+// Syncs a meshed chunk's picker, which it creates if need be.
+dynmesh_status dynmesh__sync_chunk_picker(dynmesh_world *world, dm_chunk *chunk,
+                                          const dynmesh_snapshot *mesh, dynmesh_error *error);
 
 dynmesh_status dynmesh__check_point(const double *point, const char *name, dynmesh_error *error);
 

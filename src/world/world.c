@@ -157,6 +157,7 @@ void dynmesh_world_destroy(dynmesh_world *world) {
     dm_free(allocator, world->chunks, 2 * world->capacity * sizeof(void *));
     dm_free(allocator, world->buckets, world->bucket_count * sizeof(dm_link));
     dm_free(allocator, world->edits, world->edit_capacity * sizeof(void *));
+    dm_free(allocator, world->contacts, world->contact_capacity * sizeof *world->contacts);
     dm_free(allocator, world, sizeof *world);
 }
 
@@ -255,13 +256,14 @@ static bool cells_hold(const dm_cells *cells, dynmesh_coord at) {
 }
 
 static void dirty_chunk(dynmesh_world *world, dm_chunk *chunk, const dm_cells *edited,
-                        dm_chunk **first) {
+                        const double *min, const double *max, dm_chunk **first) {
     if (chunk->loaded && !chunk->edited && cells_hold(edited, chunk->coord)) {
         chunk->edited = true;
         world->counters.unsaved++;
     }
     // One that has not been captured yet will see the edit when it is.
     if (chunk->live && (chunk->meshed || chunk->job || dm_is_linked(&chunk->dirty))) {
+        dynmesh__mark_region(world, chunk, min, max);
         dynmesh__join_ring(world, first, chunk);
     }
 }
@@ -298,7 +300,7 @@ dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
                                                         (int32_t)(near.low[2] + i / wide / tall)});
         }
         if (chunk && cells_hold(&near, chunk->coord)) {
-            dirty_chunk(world, chunk, &edited, &first);
+            dirty_chunk(world, chunk, &edited, min, max, &first);
         }
     }
     return dm_succeed(error);

@@ -127,6 +127,29 @@ static dynmesh_status on_mesh(void *user, const dynmesh_mesh_args *args, dynmesh
     return failed ? DYNMESH_HOST_FAILED : DYNMESH_OK;
 }
 
+dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_error *error) {
+    uint32_t counters[27];
+    for (int i = 0; i < 27; i++) {
+        const cell *c = args->data[i];
+        require(exists(user, neighbor(args->coord, i)) ? c && c->loaded : !c);
+        counters[i] = c ? c->live : 0;
+    }
+    cell *own = land_cell(user, args->coord);
+    own->region = args->region;
+    if (counters[13] == HOLLOW || !dynmesh_edit_vertex_count(args->edit)) {
+        return DYNMESH_NEEDS_FULL;
+    }
+    vertex *first = dynmesh_edit_write_vertices(args->edit, 0, 0, 1);
+    if (first) {
+        first->counter = counters[13];
+        first->digest = digest(counters, args->levels);
+    }
+    if (first && own->amends_badly) {
+        memset(first->position, 0xFF, sizeof first->position);
+    }
+    return fails(user, AMEND, error) ? DYNMESH_HOST_FAILED : DYNMESH_OK;
+}
+
 static void on_release(void *user, void *in) {
     (void)user;
     ((input *)in)->cell->inputs--;
@@ -173,7 +196,14 @@ land *land_new(void) {
     land *t = calloc(1, sizeof *t);
     require(t);
     t->desc = (dynmesh_world_desc){
-        .host = {on_load, on_capture, on_mesh, on_release, on_ready, on_save, on_unload, on_submit,
+        .host = {.load = on_load,
+                 .capture = on_capture,
+                 .mesh = on_mesh,
+                 .release = on_release,
+                 .ready = on_ready,
+                 .save = on_save,
+                 .unload = on_unload,
+                 .submit = on_submit,
                  .user = t},
         .layout = {.strides = {sizeof(vertex)}, .index_format = DYNMESH_INDEX_16},
         .grid = DYNMESH_GRID_2D,
@@ -332,7 +362,7 @@ bool land_shows_newest(land *t, dynmesh_coord coord) {
     for (int i = 0; i < 27; i++) {
         dynmesh_coord at = neighbor(coord, i);
         counters[i] = exists(t, at) ? land_cell(t, at)->truth : 0;
-        levels[i] = level_at(t, exists(t, at) ? at : coord);
+        levels[i] = level_at(t, exists(t, at) && !t->desc.independent_levels ? at : coord);
     }
     dynmesh_chunk chunk = dynmesh_world_find(t->world, coord);
     if (counters[13] == HOLLOW) {

@@ -12,7 +12,7 @@
 
 enum { SIDE = 8, DATA_SIZE = 10000, MAX_CELLS = 16384, MAX_QUEUED = 1024, IN_FLIGHT = 2 };
 enum { HOLLOW = 15 }; // a counter that meshes to nothing
-enum { LOAD, CAPTURE, MESH, SAVE, CALLBACKS };
+enum { LOAD, CAPTURE, MESH, AMEND, SAVE, CALLBACKS };
 
 #define AT(x, y, z) ((dynmesh_coord){x, y, z})
 #define HOME AT(0, 0, 0)
@@ -22,7 +22,9 @@ typedef struct cell {
     uint32_t truth, live, disk; // as edited, as loaded, and as saved
     uint32_t inputs;            // captured and not released
     uint64_t drawn;             // the last frame that drew it
+    dynmesh_bounds region;      // that amend was last given
     bool loaded;
+    bool amends_badly; // with a NaN
 } cell;
 
 typedef struct queued {
@@ -57,6 +59,8 @@ typedef struct land {
 
 // A 2D land of radius 2 with a viewer at home. Change `desc`, then start it.
 land *land_new(void);
+// For host.amend. It asks for a rebuild if the chunk is hollow, or was.
+dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_error *error);
 land *land_start(land *t);
 // Checks that nothing leaked and no edit was lost.
 void land_close(land *t);

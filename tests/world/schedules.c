@@ -26,6 +26,8 @@ static land *random_land(rng *r) {
     }
     desc->rings[0] = random_below(r, 3);
     desc->rings[1] = desc->rings[0] ? 3 : 0;
+    desc->independent_levels = random_one_in(r, 3);
+    desc->host.amend = random_one_in(r, 2) ? land_amend : NULL;
     desc->max_jobs = 1 + random_below(r, 20);
     desc->max_loads = 4 + random_below(r, 60);
     desc->max_publish_size = random_one_in(r, 2) ? 0 : 200;
@@ -77,7 +79,7 @@ static void play(land *t, rng *r, uint32_t frames) {
 }
 
 TEST(any_order_of_jobs_and_failures_ends_as_a_world_meshed_from_scratch) {
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 90; seed++) {
         rng r = {seed};
         land *t = random_land(&r);
         if (seed % 10 < 2) {
