@@ -20,7 +20,7 @@ typedef struct standing_prop {
 
 typedef struct props props;
 
-// All three must outlive it.
+// All three must outlive it. Create it before the first terrain_update. NULL on failure.
 props *props_create(document *source, terrain *ground, const catalog *models);
 void props_destroy(props *self);
 

@@ -7,12 +7,15 @@
 #define WALKER_RADIUS 0.35F
 #define WALKER_HEIGHT 1.8F
 #define WALKER_EYE_HEIGHT 1.65F
+#define WALKER_STEP_HEIGHT 0.45F
+#define WALKER_JUMP_HEIGHT 1.1F
 
 typedef struct walker {
     vec3s feet;
     vec3s velocity;
     bool grounded;
     bool waiting; // for ground that is not ready
+    bool roofed;  // it had rock overhead when it was last free
 } walker;
 
 // Moves it on by up to a quarter of a second. `wish` is a level velocity, in metres a second. It
