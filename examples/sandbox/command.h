@@ -17,8 +17,8 @@ typedef enum command_kind {
     COMMAND_DIG,
     COMMAND_BUILD,
     // The prop to move or remove is the one with subject.id in the tile of `position`.
-    COMMAND_PLACE,
-    COMMAND_MOVE, // it becomes `subject`
+    COMMAND_PLACE, // adds `subject`, unless its tile has a prop with that id
+    COMMAND_MOVE,  // it becomes `subject`
     COMMAND_REMOVE,
     // A step is all that is undone at once. The players share one history.
     COMMAND_END_STEP,

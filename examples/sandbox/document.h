@@ -21,7 +21,7 @@ const char *document_run(document *self, const command *order);
 // Rises with every change, so it is the cheap way to poll.
 uint64_t document_revision(const document *self);
 
-// Equal for worlds whose edited sheets are equal.
+// Equal for worlds whose sheets are equal. One that is back as the land made it is not edited.
 uint64_t document_digest(document *self);
 
 // ---- Listening ---------------------------------------------------------------------------------
