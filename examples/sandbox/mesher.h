@@ -14,6 +14,8 @@
 
 enum { LEVEL_COUNT = 4 }; // level n has a vertex every 2^n metres
 
+#define GROUND_DEPTH_RANGE 16.0F // metres, at a depth of 1
+
 typedef struct ground_vertex {
     vec3s position;    // x and z are relative to the tile
     int16_t normal[3]; // SNORM16
@@ -33,6 +35,9 @@ typedef struct mesher_input {
 // Each fills a rebuild, and returns false only when out of memory.
 bool mesher_build_heightfield(const mesher_input *input, dynmesh_edit *edit);
 bool mesher_build_volume(const mesher_input *input, dynmesh_edit *edit);
+
+// Which of the two made a mesh. Both give it one submesh, whose tag tells.
+bool mesher_is_volume(const dynmesh_snapshot *mesh);
 
 // In a partial edit of a heightfield of the same level, writes just the vertices that depend on the
 // heights in `region`, which is relative to the tile. The result is what a rebuild would give.
