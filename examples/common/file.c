@@ -184,3 +184,35 @@ bool file_can_replace(const char *path) {
     unlink(trial.temporary);
     return true;
 }
+
+// ---- Extending ---------------------------------------------------------------------------------
+
+// A write beyond the end would leave a gap without complaint.
+static const char *seek_within(int file, size_t offset) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0 || lseek(file, (off_t)offset, SEEK_SET) < 0) {
+        return strerror(errno);
+    }
+    return facts.st_size < (off_t)offset ? "it has been cut short" : check_regular(&facts);
+}
+
+bool file_write_from(const char *path, size_t offset, const void *bytes, size_t size) {
+    int file = open(path, O_WRONLY | O_NONBLOCK | (offset == 0 ? O_CREAT | O_TRUNC : 0), 0666);
+    if (file < 0) {
+        return report("write", path, strerror(errno));
+    }
+    const char *failure = seek_within(file, offset);
+    if (failure == NULL) {
+        failure = write_to_disk(file, bytes, size);
+    }
+    if (close(file) != 0 && failure == NULL) {
+        failure = strerror(errno);
+    }
+    return report("write", path, failure) && (offset > 0 || file_sync_name(path));
+}
+
+bool file_sync_name(const char *path) {
+    char copy[PATH_MAX];
+    bool fits = snprintf(copy, sizeof copy, "%s", path) < PATH_MAX;
+    return report("sync the folder of", path, fits ? sync_folder(copy) : strerror(ENAMETOOLONG));
+}

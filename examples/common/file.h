@@ -27,4 +27,11 @@ bool file_replace(const char *path, const void *bytes, size_t size);
 // Whether file_replace could begin, to ask before the work is done. Changes nothing.
 bool file_can_replace(const char *path);
 
+// Writes from `offset` on, and returns once that is on disk. The bytes before it must be there, and
+// are left alone. With an offset of 0 the file is created or emptied. This is not atomic.
+bool file_write_from(const char *path, size_t offset, const void *bytes, size_t size);
+
+// Returns once the name of a new file or folder would outlast a power cut.
+bool file_sync_name(const char *path);
+
 #endif

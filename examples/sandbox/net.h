@@ -1,5 +1,6 @@
 // Sharing a document over ENet. The host's is the truth: guests send it commands, and it sends them
-// change sets, beginning with one that holds every edit so far.
+// change sets, beginning with one that holds every edit so far. A guest takes one of up to 1 GiB.
+// There is no password and no encryption: whoever can reach the port can edit.
 #ifndef EXAMPLES_SANDBOX_NET_H
 #define EXAMPLES_SANDBOX_NET_H
 
@@ -29,11 +30,13 @@ typedef struct net_player {
     float yaw;
 } net_player;
 
-// Once a frame. It never waits. A peer that sends a malformed message is dropped, with a line on
-// stderr, and nothing else changes. Returns false once a guest has lost its host.
+// Once a frame. It never waits, and leaves a backlog for later calls. `me` may be NULL. A peer that
+// sends a malformed message, or is silent for about 20 seconds, is dropped with a line on stderr,
+// and nothing else changes. Returns false once a guest has lost its host. It keeps its document.
 bool net_poll(net *self, const net_player *me);
 
 // On a host this is document_run. A guest sends the command, and sees its result in a later poll.
+// It refuses a faulty one itself, and any while the host is lost or far behind.
 const char *net_run(net *self, const command *order);
 
 // Why the host refused one of this guest's commands, once, or NULL.
