@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include "file.h"
 #include "support.h"
 
 #include <assimp/cimport.h>
@@ -7,7 +8,10 @@
 #include <assimp/material.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <stb_image.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,12 +38,12 @@ static bool can_read(const char *path) {
     return has_bytes;
 }
 
-static const struct aiScene *import(const char *path, unsigned steps) {
+static const struct aiScene *import(const char *path, unsigned steps, bool painted) {
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     // Without these, vertices that differ only in them can be joined.
-    aiSetImportPropertyInteger(settings, AI_CONFIG_PP_RVC_FLAGS,
-                               aiComponent_TEXCOORDS | aiComponent_COLORS |
-                                   aiComponent_TANGENTS_AND_BITANGENTS | aiComponent_BONEWEIGHTS);
+    int unused = aiComponent_TANGENTS_AND_BITANGENTS | aiComponent_BONEWEIGHTS |
+                 (painted ? 0 : aiComponent_TEXCOORDS | aiComponent_COLORS);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_PP_RVC_FLAGS, unused);
     // Where a file has no normals, a sharper edge than this counts as hard.
     aiSetImportPropertyFloat(settings, AI_CONFIG_PP_GSN_MAX_SMOOTHING_ANGLE, 80);
     const struct aiScene *scene = aiImportFileExWithProperties(path, steps, NULL, settings);
@@ -81,8 +85,8 @@ static bool is_point_cloud(const struct aiScene *scene) {
 
 // The file is first read as it is, because assimp's clean-up sorts by position, which a NaN upsets,
 // and refuses a point cloud. It is then read again, since aiApplyPostProcessing crashes on failure.
-static const struct aiScene *import_clean(const char *path) {
-    const struct aiScene *raw = can_read(path) ? import(path, 0) : NULL;
+static const struct aiScene *import_clean(const char *path, bool painted) {
+    const struct aiScene *raw = can_read(path) ? import(path, 0, painted) : NULL;
     bool usable = raw != NULL && has_usable_geometry(raw, path);
     if (usable && is_point_cloud(raw)) {
         return raw;
@@ -91,7 +95,7 @@ static const struct aiScene *import_clean(const char *path) {
     const unsigned clean_up = aiProcess_ValidateDataStructure | aiProcess_RemoveComponent |
                               aiProcess_Triangulate | aiProcess_SortByPType |
                               aiProcess_GenSmoothNormals | aiProcess_JoinIdenticalVertices;
-    return usable ? import(path, clean_up) : NULL;
+    return usable ? import(path, clean_up, painted) : NULL;
 }
 
 // ---- Placing -----------------------------------------------------------------------------------
@@ -190,13 +194,147 @@ static void convert_faces(const struct aiMesh *mesh, model_mesh *out) {
     }
 }
 
-static model convert(const struct aiScene *scene) {
+// A transform that mirrors also turns the triangles inside out.
+static void keep_fronts(const placement *placed, model_mesh *out) {
+    struct aiMatrix3x3 linear;
+    aiMatrix3FromMatrix4(&linear, &placed->transform);
+    if (out->primitive == DYNMESH_TRIANGLES && aiMatrix3Determinant(&linear) < 0) {
+        for (uint32_t i = 0; i < out->index_count; i += 3) {
+            uint32_t first = out->indices[i];
+            out->indices[i] = out->indices[i + 1];
+            out->indices[i + 1] = first;
+        }
+    }
+}
+
+// ---- Painting ----------------------------------------------------------------------------------
+
+typedef struct texture {
+    stbi_uc *pixels; // sRGB, three bytes each, from the top row. NULL if the material has none.
+    int width;
+    int height;
+    unsigned channel; // of texture coordinates
+    enum aiTextureMapMode wrap[3];
+} texture;
+
+// `link` is relative to the model's folder, with escapes such as %20.
+static bool read_linked(const char *path, const char *link, buffer *contents) {
+    const char *slash = strrchr(path, '/');
+    size_t length = slash != NULL ? (size_t)(slash + 1 - path) : 0;
+    char *joined = allocate(length + strlen(link) + 1, 1);
+    memcpy(joined, path, length);
+    while (*link != '\0') {
+        if (link[0] == '%' && isxdigit((unsigned char)link[1]) &&
+            isxdigit((unsigned char)link[2])) {
+            joined[length++] = (char)strtol((char[]){link[1], link[2], '\0'}, NULL, 16);
+            link += 3;
+        } else {
+            joined[length++] = *link++;
+        }
+    }
+    bool found = file_read(joined, contents);
+    free(joined);
+    return found;
+}
+
+static bool load_texture(const struct aiScene *scene, unsigned material, const char *path,
+                         texture *out) {
+    struct aiString link;
+    if (material >= scene->mNumMaterials ||
+        aiGetMaterialTexture(scene->mMaterials[material], aiTextureType_DIFFUSE, 0, &link, NULL,
+                             &out->channel, NULL, NULL, out->wrap, NULL) != aiReturn_SUCCESS) {
+        return true;
+    }
+    buffer contents = {0};
+    // assimp names an embedded image by a star and its number, and gives its size as the width.
+    unsigned long embedded = link.data[0] == '*' ? strtoul(link.data + 1, NULL, 10) : ULONG_MAX;
+    if (embedded < scene->mNumTextures) {
+        const struct aiTexture *image = scene->mTextures[embedded];
+        buffer_append(&contents, image->pcData, image->mWidth);
+    } else if (!read_linked(path, link.data, &contents)) {
+        return false;
+    }
+    if (contents.size > 0 && contents.size <= INT_MAX) {
+        out->pixels = stbi_load_from_memory(contents.bytes, (int)contents.size, &out->width,
+                                            &out->height, NULL, 3);
+    }
+    free(contents.bytes);
+    if (out->pixels == NULL) {
+        complain("'%s': its texture '%s' is not a readable PNG or JPEG", path, link.data);
+    }
+    return out->pixels != NULL;
+}
+
+// A coordinate of exactly 1 is the far edge, since the face that ends there lies before it.
+static size_t texel_at(float coordinate, enum aiTextureMapMode wrap, int count) {
+    if (wrap == aiTextureMapMode_Mirror) {
+        coordinate = fabsf(remainderf(coordinate, 2));
+    } else if (wrap == aiTextureMapMode_Wrap && coordinate != 1) {
+        coordinate -= floorf(coordinate);
+    }
+    return (size_t)fminf(fmaxf(coordinate * (float)count, 0), (float)(count - 1));
+}
+
+static vec3s sample(const texture *image, struct aiVector3D uv) {
+    size_t column = texel_at(uv.x, image->wrap[0], image->width);
+    size_t row = texel_at(1 - uv.y, image->wrap[1], image->height);
+    const stbi_uc *texel = &image->pixels[3 * (row * (size_t)image->width + column)];
+    vec3s color;
+    for (int i = 0; i < 3; i++) {
+        float value = (float)texel[i] / 255;
+        color.raw[i] = value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+    }
+    return color;
+}
+
+static void paint_mesh(const struct aiMesh *mesh, const texture *image, model_mesh *out) {
+    bool textured = image->pixels != NULL && image->channel < AI_MAX_NUMBER_OF_TEXTURECOORDS &&
+                    mesh->mTextureCoords[image->channel] != NULL;
+    out->colors = allocate(out->vertex_count, sizeof *out->colors);
+    for (uint32_t v = 0; v < out->vertex_count; v++) {
+        vec3s color = out->color;
+        if (mesh->mColors[0] != NULL) {
+            struct aiColor4D own = mesh->mColors[0][v];
+            color = glms_vec3_mul(color, (vec3s){{own.r, own.g, own.b}});
+        }
+        if (textured) {
+            color = glms_vec3_mul(color, sample(image, mesh->mTextureCoords[image->channel][v]));
+        }
+        out->colors[v] = color;
+    }
+}
+
+// Goes by material, so that each texture is decoded once however many meshes use it.
+static bool paint(const struct aiScene *scene, const placement *list, const char *path,
+                  model *out) {
+    for (uint32_t first = 0; first < out->mesh_count; first++) {
+        if (out->meshes[first].colors != NULL) {
+            continue;
+        }
+        unsigned material = list[first].mesh->mMaterialIndex;
+        texture image = {0};
+        if (!load_texture(scene, material, path, &image)) {
+            return false;
+        }
+        for (uint32_t i = first; i < out->mesh_count; i++) {
+            if (list[i].mesh->mMaterialIndex == material) {
+                paint_mesh(list[i].mesh, &image, &out->meshes[i]);
+            }
+        }
+        stbi_image_free(image.pixels);
+    }
+    return true;
+}
+
+// ---- Loading -----------------------------------------------------------------------------------
+
+static bool convert(const struct aiScene *scene, const char *path, bool painted, model *out) {
     struct aiMatrix4x4 identity;
     aiIdentityMatrix4(&identity);
     uint32_t count = place(scene, scene->mRootNode, identity, NULL, 0);
     placement *list = allocate(count, sizeof *list);
     place(scene, scene->mRootNode, identity, list, 0);
-    model_fit fitted = fit_unit_sphere(list, count);
+    model_fit fitted = painted ? (model_fit){.scale = 1} : fit_unit_sphere(list, count);
 
     model_mesh *meshes = allocate(count, sizeof *meshes);
     for (uint32_t i = 0; i < count; i++) {
@@ -209,31 +347,46 @@ static model convert(const struct aiScene *scene) {
         } else {
             convert_cloud(&meshes[i]);
         }
+        if (painted) {
+            keep_fronts(&list[i], &meshes[i]);
+        }
     }
+    *out = (model){meshes, count, fitted};
+    if (count == 0) {
+        complain("'%s' has no geometry in its scene", path);
+    }
+    bool converted = count > 0 && (!painted || paint(scene, list, path, out));
     free(list);
-    return (model){meshes, count, fitted};
+    return converted;
 }
 
-bool model_load(model *self, const char *path) {
+static bool load(model *self, const char *path, bool painted) {
     *self = (model){0};
-    const struct aiScene *scene = import_clean(path);
+    const struct aiScene *scene = import_clean(path, painted);
     if (scene == NULL) {
         return false;
     }
-    *self = convert(scene);
+    bool converted = convert(scene, path, painted, self);
     aiReleaseImport(scene);
-    if (self->mesh_count == 0) {
-        complain("'%s' has no geometry in its scene", path);
+    if (!converted) {
         model_free(self);
-        return false;
     }
-    return true;
+    return converted;
+}
+
+bool model_load(model *self, const char *path) {
+    return load(self, path, false);
+}
+
+bool model_load_painted(model *self, const char *path) {
+    return load(self, path, true);
 }
 
 void model_free(model *self) {
     for (uint32_t i = 0; i < self->mesh_count; i++) {
         free(self->meshes[i].positions);
         free(self->meshes[i].indices);
+        free(self->meshes[i].colors);
     }
     free(self->meshes);
     *self = (model){0};

@@ -15,6 +15,7 @@ typedef struct model_mesh {
     uint32_t *indices;
     uint32_t vertex_count;
     uint32_t index_count;
+    vec3s *colors; // linear, one for each vertex. NULL unless from model_load_painted.
 } model_mesh;
 
 // A position is the file's, less `center`, times `scale`. In doubles, which hold any scale and
@@ -33,6 +34,12 @@ typedef struct model {
 // Moves and scales the model so that its bounds just fit the unit sphere. Fails if it has nothing
 // to draw, or a position that is not finite.
 bool model_load(model *self, const char *path);
+
+// Likewise, but it keeps the file's units and origin, and fills in `colors`: the material's colour,
+// times the vertex's own, times the base texture's at that vertex. Fails if a texture is
+// unreadable.
+bool model_load_painted(model *self, const char *path);
+
 void model_free(model *self);
 
 #endif
