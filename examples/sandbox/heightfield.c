@@ -1,5 +1,5 @@
 // The mesher for a tile with no shapes. Vertices are in rows, so a brush writes one range in each.
-#include "relief.h"
+#include "mesher_parts.h"
 
 enum { MAX_STEP = 1 << (LEVEL_COUNT - 1) };
 
@@ -33,23 +33,23 @@ static uint32_t number_vertices(grid *self, uint32_t level) {
     return count;
 }
 
-static void write_row(const grid *self, const relief *land, interval xs, int z,
+static void write_row(const grid *self, const tile_heights *land, interval xs, int z,
                       dynmesh_edit *edit) {
     const uint32_t first = self->before[z][xs.first];
     const uint32_t count = self->before[z][xs.last + 1] - first;
     ground_vertex *out = dynmesh_edit_overwrite_vertices(edit, 0, first, count);
     for (int x = xs.first; out != NULL && x <= xs.last; x++) {
         if (is_vertex(self, x, z)) {
-            const vec3s position = {{(float)x, relief_height(land, x, z), (float)z}};
-            *out++ = relief_vertex(position, relief_gradient(land, x, z), 0);
+            const vec3s position = {{(float)x, height_at(land, x, z), (float)z}};
+            *out++ = make_ground_vertex(position, gradient_at(land, x, z), 0);
         }
     }
 }
 
 static void write_vertices(const grid *self, const mesher_input *input, interval xs, interval zs,
                            dynmesh_edit *edit) {
-    relief land;
-    relief_gather(input, &land);
+    tile_heights land;
+    gather_heights(input, &land);
     for (int z = zs.first; z <= zs.last; z++) {
         write_row(self, &land, xs, z, edit);
     }
@@ -96,7 +96,7 @@ bool mesher_build_heightfield(const mesher_input *input, dynmesh_edit *edit) {
             out = write_cell(&cells, x, z, out);
         }
     }
-    return relief_finish(edit, MESH_HEIGHTFIELD);
+    return finish_mesh(edit, MESH_HEIGHTFIELD);
 }
 
 // A height is also in the normals of the samples beside it.

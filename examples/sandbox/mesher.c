@@ -1,4 +1,4 @@
-#include "relief.h"
+#include "mesher_parts.h"
 
 dynmesh_layout mesher_layout(void) {
     return (dynmesh_layout){
@@ -15,7 +15,7 @@ bool mesher_is_volume(const dynmesh_snapshot *mesh) {
     return mesh->submesh_count > 0 && mesh->submeshes[0].tag == MESH_VOLUME;
 }
 
-void relief_gather(const mesher_input *input, relief *self) {
+void gather_heights(const mesher_input *input, tile_heights *self) {
     for (int z = -1; z <= TILE_SAMPLES; z++) {
         for (int x = -1; x <= TILE_SAMPLES; x++) {
             // From the corner of the nine tiles, so that nothing is negative.
@@ -30,16 +30,16 @@ void relief_gather(const mesher_input *input, relief *self) {
     }
 }
 
-vec3s relief_gradient(const relief *self, int x, int z) {
-    return (vec3s){{(relief_height(self, x - 1, z) - relief_height(self, x + 1, z)) / 2, 1,
-                    (relief_height(self, x, z - 1) - relief_height(self, x, z + 1)) / 2}};
+vec3s gradient_at(const tile_heights *self, int x, int z) {
+    return (vec3s){{(height_at(self, x - 1, z) - height_at(self, x + 1, z)) / 2, 1,
+                    (height_at(self, x, z - 1) - height_at(self, x, z + 1)) / 2}};
 }
 
 static int16_t snorm(float value) {
     return (int16_t)((glm_clamp(value, -1, 1) * INT16_MAX) + copysignf(0.5F, value));
 }
 
-ground_vertex relief_vertex(vec3s position, vec3s gradient, float depth) {
+ground_vertex make_ground_vertex(vec3s position, vec3s gradient, float depth) {
     const float length = glms_vec3_norm(gradient);
     const vec3s normal = length > 1e-6F ? glms_vec3_divs(gradient, length) : (vec3s){{0, 1, 0}};
     return (ground_vertex){
@@ -49,7 +49,7 @@ ground_vertex relief_vertex(vec3s position, vec3s gradient, float depth) {
     };
 }
 
-bool relief_finish(dynmesh_edit *edit, mesh_kind kind) {
+bool finish_mesh(dynmesh_edit *edit, mesh_kind kind) {
     const dynmesh_submesh whole = {.count = dynmesh_edit_index_count(edit), .tag = kind};
     return dynmesh_edit_set_submeshes(edit, &whole, 1) == DYNMESH_OK;
 }

@@ -5,7 +5,7 @@
 // field itself, since on a steep slope the shear makes edges too long to interpolate along.
 #include "cube.h"
 #include "field.h"
-#include "relief.h"
+#include "mesher_parts.h"
 
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ typedef struct volume {
     const mesher_input *input;
     dynmesh_edit *edit;
     bool failed;
-    relief land;
+    tile_heights land;
     column rows[2][TILE_SAMPLES];
 } volume;
 
@@ -75,8 +75,8 @@ static spot along(const volume *self, edge line, float t) {
     const float dx = (float)(line.to->x - from->x) * t;
     const float dz = (float)(line.to->z - from->z) * t;
     const float altitude = (float)line.k + 0.5F + (line.to == from ? t : 0);
-    const float y = glm_lerp(relief_height(&self->land, from->x, from->z),
-                             relief_height(&self->land, line.to->x, line.to->z), t) +
+    const float y = glm_lerp(height_at(&self->land, from->x, from->z),
+                             height_at(&self->land, line.to->x, line.to->z), t) +
                     altitude;
     const tile at = self->input->at;
     return (spot){
@@ -176,15 +176,15 @@ static uint32_t add_vertex(volume *self, ground_vertex vertex) {
 }
 
 static ground_vertex vertex_on(const volume *self, edge line) {
-    const float rise = relief_height(&self->land, line.to->x, line.to->z) -
-                       relief_height(&self->land, line.from->x, line.from->z);
+    const float rise = height_at(&self->land, line.to->x, line.to->z) -
+                       height_at(&self->land, line.from->x, line.from->z);
     const float gap = END_GAP / glm_max(1, fabsf(rise) / 4);
     const float t = glm_clamp(find_crossing(self, line), gap, 1 - gap);
     const spot here = along(self, line, t);
-    vec3s gradient = glms_vec3_lerp(relief_gradient(&self->land, line.from->x, line.from->z),
-                                    relief_gradient(&self->land, line.to->x, line.to->z), t);
+    vec3s gradient = glms_vec3_lerp(gradient_at(&self->land, line.from->x, line.from->z),
+                                    gradient_at(&self->land, line.to->x, line.to->z), t);
     field_at(&line.from->nearby, here.world, here.altitude, &gradient);
-    return relief_vertex(here.local, gradient, -here.altitude);
+    return make_ground_vertex(here.local, gradient, -here.altitude);
 }
 
 // Puts a vertex on each edge between two columns that the surface crosses. For the upright edges
@@ -217,7 +217,8 @@ static uint32_t add_middle(volume *self, const uint32_t *ring, uint32_t count) {
         depth += (float)corner->depth * GROUND_DEPTH_RANGE / INT16_MAX;
     }
     const float share = (float)count;
-    return add_vertex(self, relief_vertex(glms_vec3_divs(position, share), normal, depth / share));
+    return add_vertex(self,
+                      make_ground_vertex(glms_vec3_divs(position, share), normal, depth / share));
 }
 
 // A polygon of six or more can cross one face twice. A fan from its corner could then lie in that
@@ -296,7 +297,7 @@ bool mesher_build_volume(const mesher_input *input, dynmesh_edit *edit) {
     self->input = input;
     self->edit = edit;
     self->failed = dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_32) != DYNMESH_OK;
-    relief_gather(input, &self->land);
+    gather_heights(input, &self->land);
     for (int z = 0; z < TILE_SAMPLES && !self->failed; z++) {
         mesh_row(self, z);
     }
@@ -304,5 +305,5 @@ bool mesher_build_volume(const mesher_input *input, dynmesh_edit *edit) {
     if (dynmesh_edit_vertex_count(edit) <= UINT16_MAX) {
         dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_16);
     }
-    return relief_finish(edit, MESH_VOLUME);
+    return finish_mesh(edit, MESH_VOLUME);
 }
