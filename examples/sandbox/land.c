@@ -1,11 +1,11 @@
 #include "land.h"
 
-#include "relief.h"
+#include "land_form.h"
 
 enum { SEED_FEATURES = 100, SEED_WOODS = 110, SEED_GROVES = 120, SEED_PROPS = 130 };
 
 static vec3s on_ground(spot at) {
-    return (vec3s){{at.x, relief_height(at), at.z}};
+    return (vec3s){{at.x, land_height(at), at.z}};
 }
 
 static spot corner_of(tile at) {
@@ -16,7 +16,7 @@ void land_heights(tile at, vec3s heights[TILE_SIDE * TILE_SIDE]) {
     spot corner = corner_of(at);
     for (int z = 0; z < TILE_SIDE; z++) {
         for (int x = 0; x < TILE_SIDE; x++) {
-            float height = relief_height((spot){corner.x + (float)x, corner.z + (float)z});
+            float height = land_height((spot){corner.x + (float)x, corner.z + (float)z});
             heights[z * TILE_SIDE + x] = (vec3s){{(float)x, height, (float)z}};
         }
     }
@@ -43,21 +43,22 @@ typedef struct chain {
 
 // A level tunnel, straight at first, that bends into a chamber.
 static void add_cave(chain *self, spot mouth, spot heading) {
-    float floor_height = relief_height(mouth);
+    // Overlapping balls blend into a tunnel wider than any of them, so they sit above its floor.
+    float base = land_height(mouth) + 0.55F;
     spot left = {heading.z, -heading.x};
     for (int i = 0; i < CAVE_LINKS; i++) {
         float along = 1.25F * (float)i;
         spot at = spot_ahead(spot_ahead(mouth, heading, along), left, 4 * ease(17, 30, along));
         float radius = 2.9F + 1.6F * ease(17, 26, along);
-        self->links[self->count++] = (shape){{{at.x, floor_height + radius, at.z}}, -radius};
+        self->links[self->count++] = (shape){{{at.x, base + radius, at.z}}, -radius};
     }
 }
 
 // Half of a tall ring, thick at its feet and thin at its crown.
 static void add_arch(chain *self, spot middle, spot heading) {
     const float half_span = 8;
-    float first_foot = relief_height(spot_ahead(middle, heading, -half_span));
-    float last_foot = relief_height(spot_ahead(middle, heading, half_span));
+    float first_foot = land_height(spot_ahead(middle, heading, -half_span));
+    float last_foot = land_height(spot_ahead(middle, heading, half_span));
     spot left = {heading.z, -heading.x};
     uint32_t dice = noise_hash((int32_t)middle.x, (int32_t)middle.z, SEED_FEATURES);
     for (int i = 0; i < ARCH_LINKS; i++) {
@@ -73,15 +74,15 @@ static void add_arch(chain *self, spot middle, spot heading) {
 }
 
 static bool suits_cave(spot mouth, spot heading) {
-    float floor_height = relief_height(mouth);
-    return floor_height > SEA_LEVEL + 2 && floor_height < 40 && relief_slope(mouth) < 0.6F &&
-           relief_height(spot_ahead(mouth, heading, CAVE_ROOFED)) > floor_height + 8 &&
-           relief_height(spot_ahead(mouth, heading, 26)) > floor_height + 13;
+    float floor_height = land_height(mouth);
+    return floor_height > SEA_LEVEL + 2 && floor_height < 40 && land_slope(mouth) < 0.6F &&
+           land_height(spot_ahead(mouth, heading, CAVE_ROOFED)) > floor_height + 8 &&
+           land_height(spot_ahead(mouth, heading, 26)) > floor_height + 13;
 }
 
 static bool suits_arch(spot middle) {
-    float height = relief_height(middle);
-    return height > SEA_LEVEL - 2 && height < 30 && relief_slope(middle) < 0.25F;
+    float height = land_height(middle);
+    return height > SEA_LEVEL - 2 && height < 30 && land_slope(middle) < 0.25F;
 }
 
 // Tries a few sites. All are far enough inside the region that no other's tiles are reached.
@@ -152,11 +153,15 @@ landmarks land_marks(void) {
 
 enum { PLOTS = 6 }; // along a tile's side. Each plot has at most one prop, away from its edges.
 
+#define FAR_SHORE ((spot){45, -130})
+
 // From 0 in the open to 1 deep in a wood.
 static float woodland(spot at, float height) {
     float woods = noise_rolling(at.x / 85, at.z / 85, 2, SEED_WOODS);
     float from_meadow = spot_distance(at, MEADOW_SPOT);
-    woods += 0.07F * ease(170, 60, from_meadow);
+    // Woods ring the meadow and line the lake's far shore.
+    woods +=
+        0.05F * ease(170, 60, from_meadow) + 0.22F * ease(95, 35, spot_distance(at, FAR_SHORE));
     // The view from the meadow stays open to the cave, the arch and the water.
     float open = ease(24, 36, from_meadow) * ease(18, 30, spot_distance(at, ARCH_SPOT)) *
                  ease(10, 18, spot_distance(at, CAVE_SPOT));
@@ -182,7 +187,7 @@ static const char *choose(spot at, float height, uint32_t *dice) {
     float rocks = logs + (is_green ? 0.018F : 0.05F);
     float roll = noise_draw(dice, 0, 1);
     bool is_common = noise_draw(dice, 0, 1) < 0.6F;
-    if (roll >= rocks || relief_slope(at) > (roll < trees ? 0.75F : 0.5F)) {
+    if (roll >= rocks || land_slope(at) > (roll < trees ? 0.75F : 0.5F)) {
         return NULL;
     }
     return roll < trees    ? tree_for(at, height, dice)

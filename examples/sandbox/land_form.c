@@ -1,4 +1,4 @@
-#include "relief.h"
+#include "land_form.h"
 
 enum { SEED_HILLS = 10, SEED_RANGES = 20, SEED_RIDGES = 30, SEED_BENDS = 40, SEED_TURF = 50 };
 
@@ -44,7 +44,7 @@ static float knoll(spot at, float roughness) {
     return (9 + 4 * roughness) * ease(29, 17, reach) + 6 * ease(27, 0, reach);
 }
 
-float relief_height(spot at) {
+float land_height(spot at) {
     // Circles drawn on this bent map have bays and headlands.
     spot bent = {at.x + 24 * noise_at(at.x / 47, at.z / 47, SEED_BENDS),
                  at.z + 24 * noise_at(at.x / 47, at.z / 47, SEED_BENDS + 1)};
@@ -55,8 +55,8 @@ float relief_height(spot at) {
     return blend(height, MEADOW_HEIGHT, level) + knoll(at, turf) + 0.45F * turf;
 }
 
-float relief_slope(spot at) {
-    float east = relief_height((spot){at.x + 1, at.z}) - relief_height((spot){at.x - 1, at.z});
-    float south = relief_height((spot){at.x, at.z + 1}) - relief_height((spot){at.x, at.z - 1});
+float land_slope(spot at) {
+    float east = land_height((spot){at.x + 1, at.z}) - land_height((spot){at.x - 1, at.z});
+    float south = land_height((spot){at.x, at.z + 1}) - land_height((spot){at.x, at.z - 1});
     return sqrtf(east * east + south * south) / 2;
 }
