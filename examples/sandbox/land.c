@@ -223,7 +223,9 @@ uint32_t land_props(tile at, prop props[MAX_PROPS]) {
         if (name != NULL) {
             float yaw = noise_draw(&dice, 0, 2 * GLM_PIf);
             float scale = noise_draw(&dice, 0.75F, 1.3F);
-            props[count++] = (prop){position, yaw, scale, prop_kind(name), (uint32_t)plot + 1, 1};
+            // No two in the world are equal, so that a prop can be moved to any tile.
+            uint32_t id = (uint32_t)(at.z * 1024 + at.x) * PLOTS * PLOTS + (uint32_t)plot + 1;
+            props[count++] = (prop){position, yaw, scale, prop_kind(name), id, 1};
         }
     }
     return count;
