@@ -23,7 +23,7 @@ static int find_word(const char *name, const char *word) {
     for (size_t i = 0; name[i] != '\0'; i++) {
         if (is_word_boundary(name, i) && strncasecmp(name + i, word, length) == 0) {
             size_t end = i + length;
-            end += strncmp(name + end, "es", 2) == 0 ? 2 : name[end] == 's';
+            end += strncasecmp(name + end, "es", 2) == 0 ? 2 : name[end] == 's' || name[end] == 'S';
             found = is_word_boundary(name, end) ? (int)i : found;
         }
     }

@@ -122,8 +122,8 @@ static chain features_around(tile at) {
 static bool reaches(const shape *ball, tile at) {
     spot corner = corner_of(at);
     float reach = fabsf(ball->radius) + SHAPE_FRINGE + TILE_MARGIN;
-    return ball->center.x + reach >= corner.x && ball->center.x - reach <= corner.x + TILE_SIDE &&
-           ball->center.z + reach >= corner.z && ball->center.z - reach <= corner.z + TILE_SIDE;
+    return ball->center.x + reach >= corner.x && ball->center.x - reach < corner.x + TILE_SIDE &&
+           ball->center.z + reach >= corner.z && ball->center.z - reach < corner.z + TILE_SIDE;
 }
 
 uint32_t land_shapes(tile at, shape shapes[MAX_SHAPES]) {

@@ -13,7 +13,7 @@ static float hills(spot at) {
 
 // From 0 in the lowlands to 1 in the heart of a range.
 static float highland(spot at) {
-    float wild = ease(0.02F, 0.36F, noise_at(at.x / 520, at.z / 520, SEED_RANGES)) *
+    float wild = ease(0, 0.45F, noise_at(at.x / 640, at.z / 640, SEED_RANGES)) *
                  ease(130, 300, spot_distance(at, MEADOW_SPOT));
     static const spot peaks[] = {{-40, -245}, {135, -235}, {-215, -110}, {190, 170}};
     float low = 1 - wild;

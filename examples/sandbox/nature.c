@@ -127,12 +127,12 @@ static void make_pine(draft *out, bool far) {
         float hem = blend(1.7F, far ? 6.6F : 7.9F, share);
         float tip = blend(far ? 6.2F : 4.6F, 10, share);
         float radius = blend(far ? 2.4F : 2.55F, far ? 1.15F : 0.8F, share);
-        vec3s fresh = glms_vec3_lerp(paint(0x3F8050), paint(0x62A058), share);
+        vec3s fresh = glms_vec3_lerp(paint(0x3F8050), paint(0x62A058), far ? share / 3 : share);
         const ring tier[] = {
             {{{0, hem + 0.5F, 0}}, 0, paint(0x2A5540), 0},
             {{{0, hem, 0}}, radius, fresh, far ? 0 : 0.2F},
             {{{0, blend(hem, tip, 0.42F), 0}}, 0.47F * radius, paint(0x336E4A), 0},
-            {{{0, tip, 0}}, 0, glms_vec3_scale(fresh, blend(0.5F, 1, share)), 0},
+            {{{0, tip, 0}}, 0, glms_vec3_scale(fresh, blend(0.3F, 0.75F, share)), 0},
         };
         if (far) {
             add_tube(out, (tube){6, 0.05F, false}, (ring[]){tier[0], tier[1], tier[3]}, 3);
@@ -146,7 +146,7 @@ static void make_oak(draft *out, bool far) {
     const uint32_t under = 0x3F7A38;
     const uint32_t top = 0x8DB846;
     const ring trunk[] = {
-        {{{0, -0.7F, 0}}, 0.62F, paint(BARK), 0.15F},
+        {{{0, -0.7F, 0}}, 0.54F, paint(BARK), 0.15F},
         {{{0, 0.55F, 0}}, 0.4F, paint(BARK), 0},
         {{{0.1F, 2.2F, 0.05F}}, 0.33F, paint(BARK), 0},
         {{{0, 5, 0}}, 0.2F, paint(BARK), 0},
@@ -210,7 +210,7 @@ static void make_birch(draft *out, bool far) {
 // A lump with slices taken off it, for broad flat faces, and with `cap` for the colour of its top.
 static void add_stone(draft *out, lump at, uint32_t sides, uint32_t cap) {
     uint32_t first = draft_point_count(out);
-    add_lump(out, at, sides, 0x85817E, 0xA9A59C);
+    add_lump(out, at, sides, 0x77757A, 0x9A968E);
     for (uint32_t p = first; p < draft_point_count(out); p++) {
         draft_point *point = &draft_points(out)[p];
         vec3s size = {{at.radius, at.half_height, at.radius}};
@@ -294,7 +294,7 @@ static void make_bush(draft *out, bool far) {
 
 // A flower sits on some of the upper points of the leaves.
 static void make_blossom(draft *out, bool far) {
-    add_shrub(out, far, 0x356B40, far ? 0xA8907C : 0x5C9C50);
+    add_shrub(out, far, 0x356B40, far ? 0x74985C : 0x5C9C50);
     uint32_t leaf_count = far ? 0 : draft_point_count(out);
     uint32_t dice = 0;
     for (uint32_t p = 0; p < leaf_count; p++) {
