@@ -1,31 +1,33 @@
-// What the two meshers share. Tiles meet exactly because both make their vertices here.
+// The height of the untouched land at any point, and the plan of the valley around the origin.
 #ifndef EXAMPLES_SANDBOX_RELIEF_H
 #define EXAMPLES_SANDBOX_RELIEF_H
 
-#include "mesher.h"
+#include "noise.h"
+#include "tile.h"
 
-enum { TILE_SAMPLES = TILE_SIDE + 1 }; // along a side, with both ends
+// A place on the map.
+typedef struct spot {
+    float x, z;
+} spot;
 
-typedef enum mesh_kind { MESH_HEIGHTFIELD, MESH_VOLUME } mesh_kind;
+// A first view along -z has the cave on its left, the arch ahead and the lake on its right.
+#define MEADOW_SPOT ((spot){0, 0})
+#define KNOLL_SPOT ((spot){-38, -55})
+#define CAVE_SPOT ((spot){-20, -31})
+#define ARCH_SPOT ((spot){12, -38})
+#define LAKE_SPOT ((spot){52, -84})
 
-// A tile's heights, with one more all around for the slopes.
-typedef struct relief {
-    float heights[TILE_SAMPLES + 2][TILE_SAMPLES + 2];
-} relief;
-
-void relief_gather(const mesher_input *input, relief *self);
-
-static inline float relief_height(const relief *self, int x, int z) {
-    return self->heights[z + 1][x + 1];
+static inline float spot_distance(spot a, spot b) {
+    return sqrtf((a.x - b.x) * (a.x - b.x) + (a.z - b.z) * (a.z - b.z));
 }
 
-// The gradient of y minus the height: a normal whose y is 1.
-vec3s relief_gradient(const relief *self, int x, int z);
+static inline spot spot_ahead(spot from, spot heading, float distance) {
+    return (spot){from.x + heading.x * distance, from.z + heading.z * distance};
+}
 
-// `gradient` points out of the rock, and has any length. `depth` is in metres.
-ground_vertex relief_vertex(vec3s position, vec3s gradient, float depth);
+float relief_height(spot at);
 
-// Ends a rebuild by recording its kind. False if any call on the edit has failed.
-bool relief_finish(dynmesh_edit *edit, mesh_kind kind);
+// Rise over run, the steepest way.
+float relief_slope(spot at);
 
 #endif
