@@ -15,6 +15,7 @@ view *view_create(renderer *graphics, const catalog *models);
 void view_destroy(view *self);
 
 // A model's picture, as a texture with premultiplied alpha, ready to display.
+// Its first row is the bottom one.
 GLuint view_thumbnail(const view *self, uint32_t model);
 
 // At yaw 0 it looks along -z, and a rising yaw turns left. A rising pitch looks up. In the world.
@@ -43,6 +44,7 @@ typedef struct view_frame {
 void view_draw(view *self, const view_frame *frame);
 
 // Draws the terrain alone over what is there, just as view_draw does but for shadows.
+// It clears nothing, not even depth.
 void view_draw_terrain(view *self, const view_frame *frame);
 
 #endif
