@@ -197,61 +197,40 @@ static int compare_entries(const void *first, const void *second) {
 
 // ---- Merging -----------------------------------------------------------------------------------
 
-// Each patch gets a new patcher. One that remembered would take a patch from a later run of the
-// program, whose mesh ids and versions start again, for a repeat of an old one.
-static dynmesh_status begin_patch(const entry *item, dynmesh_mesh *mesh, size_t *used,
-                                  dynmesh_edit **edit, dynmesh_error *error) {
+// Stages the patch's edit, and then holds its result to the rules of the sheet.
+static bool stage_entry(document *self, const entry *item, dynmesh_error *error) {
     sheet which = item->key.which;
     const dynmesh_patcher_desc desc = {.max_mesh_size =
                                            (size_t)record_limit(which) * record_size(which)};
     dynmesh_patcher *patcher;
     must_succeed(dynmesh_patcher_create(&desc, &patcher, NULL));
-    dynmesh_status status =
-        dynmesh_patch_begin(patcher, mesh, item->patch, item->size, used, edit, error);
-    dynmesh_patcher_destroy(patcher);
-    return status;
-}
-
-// Tries the patch on a copy, since only a snapshot shows all that a patch can bring.
-static bool rehearse(document *self, const entry *item, dynmesh_error *error) {
-    const dynmesh_snapshot *before = sheets_read(&self->sheets, item->key);
-    dynmesh_mesh *copy =
-        sheet_mesh_create(item->key.which, before->vertices[0], before->vertex_count);
-    dynmesh_release(before);
+    edited_sheet *target = sheets_open(&self->sheets, item->key);
     size_t used;
     dynmesh_edit *edit;
     dynmesh_error cause;
-    dynmesh_status status = begin_patch(item, copy, &used, &edit, &cause);
-    status = status != DYNMESH_OK ? status : dynmesh_edit_commit(edit, &cause);
-    const char *fault = cause.message;
-    if (status == DYNMESH_OK) {
-        const dynmesh_snapshot *after = dynmesh_acquire(copy);
-        fault = used < item->size ? "bytes follow the patch" : records_fault(item->key, after);
-        status = fault != NULL ? DYNMESH_DAMAGED : DYNMESH_OK;
-        dynmesh_release(after);
+    dynmesh_patch_begin(patcher, target->mesh, item->patch, item->size, &used, &edit, &cause);
+    dynmesh_patcher_destroy(patcher);
+    if (cause.status != DYNMESH_OK) {
+        return refuse_entry(error, cause.status, item, cause.message);
     }
-    dynmesh_destroy(copy);
-    return status == DYNMESH_OK || refuse_entry(error, status, item, fault);
+    document_stage(self, target, edit);
+    const char *fault =
+        used < item->size ? "bytes follow the patch" : records_fault(item->key, edit);
+    return fault == NULL || refuse_entry(error, DYNMESH_DAMAGED, item, fault);
 }
 
 static bool merge_entries(document *self, entry *entries, size_t count, dynmesh_error *error) {
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && compare_entries(&entries[i - 1], &entries[i]) == 0) {
-            return refuse_entry(error, DYNMESH_DAMAGED, &entries[i], "the sheet is listed twice");
-        }
-        if (!rehearse(self, &entries[i], error)) {
+        bool twice = i > 0 && compare_entries(&entries[i - 1], &entries[i]) == 0;
+        if (twice ? !refuse_entry(error, DYNMESH_DAMAGED, &entries[i], "the sheet is listed twice")
+                  : !stage_entry(self, &entries[i], error)) {
+            document_abort(self);
             return false;
         }
     }
-    document_clear_history(self);
-    for (size_t i = 0; i < count; i++) {
-        edited_sheet *target = sheets_open(&self->sheets, entries[i].key);
-        dynmesh_edit *edit;
-        must_succeed(begin_patch(&entries[i], target->mesh, NULL, &edit, NULL));
-        document_stage(self, target, edit);
-    }
     document_commit(self);
+    dynmesh_history_clear(self->history);
     return true;
 }
 

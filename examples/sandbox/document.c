@@ -6,7 +6,7 @@
 
 document *document_create(void) {
     document *self = allocate(1, sizeof *self);
-    document_clear_history(self);
+    must_succeed(dynmesh_history_create(NULL, &self->history, NULL));
     return self;
 }
 
@@ -122,16 +122,14 @@ void document_commit(document *self) {
     }
 }
 
-// ---- Commands ----------------------------------------------------------------------------------
-
-void document_clear_history(document *self) {
-    for (size_t i = 0; i < list_count(&self->in_history); i++) {
-        list_item(&self->in_history, i)->in_history = false;
+void document_abort(document *self) {
+    for (size_t i = 0; i < list_count(&self->staged); i++) {
+        dynmesh_edit_abort(((dynmesh_edit *const *)self->edits.bytes)[i]);
     }
-    self->in_history.size = 0;
-    dynmesh_history_destroy(self->history);
-    must_succeed(dynmesh_history_create(NULL, &self->history, NULL));
+    self->staged.size = self->edits.size = 0;
 }
+
+// ---- Commands ----------------------------------------------------------------------------------
 
 static const char *take_step(document *self, bool back) {
     dynmesh_status status = back ? dynmesh_history_undo(self->history, NULL)

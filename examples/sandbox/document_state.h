@@ -1,5 +1,5 @@
-// What the files of the document share. Commands and merges have one pattern: first find every
-// reason to refuse, only reading, and then begin the edits and commit them together.
+// What the files of the document share. Commands and merges stage their edits, and commit them
+// together.
 #ifndef EXAMPLES_SANDBOX_DOCUMENT_STATE_H
 #define EXAMPLES_SANDBOX_DOCUMENT_STATE_H
 
@@ -17,7 +17,7 @@ struct document {
     sheets sheets;
     dynmesh_history *history;
     listening listeners[MAX_LISTENERS];
-    buffer in_history; // edited_sheet pointers: those that commands have touched since a merge
+    buffer in_history; // edited_sheet pointers: those that commands have touched
     buffer staged;     // edited_sheet pointers: those about to be committed
     buffer edits;      // a dynmesh_edit pointer for each of those
 };
@@ -31,7 +31,7 @@ dynmesh_edit *document_edit(document *self, tile at, sheet which);
 // Commits what is staged, and tells the listeners.
 void document_commit(document *self);
 
-void document_clear_history(document *self);
+void document_abort(document *self);
 
 // Each takes a command without a fault, and either stages its edits or says why not.
 void brush_heights(document *self, const command *order);

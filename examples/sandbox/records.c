@@ -93,21 +93,23 @@ static const char *props_fault(tile at, const prop *props, uint32_t count) {
     return NULL;
 }
 
-const char *records_fault(sheet_key key, const dynmesh_snapshot *records) {
-    if (records->layout.index_format != DYNMESH_INDEX_NONE || records->submesh_count > 0) {
+const char *records_fault(sheet_key key, dynmesh_edit *candidate) {
+    if (dynmesh_edit_layout(candidate)->index_format != DYNMESH_INDEX_NONE ||
+        dynmesh_edit_read_submeshes(candidate, NULL) != NULL) {
         return "a sheet has no indices or submeshes";
     }
-    uint32_t count = records->vertex_count;
+    uint32_t count = dynmesh_edit_vertex_count(candidate);
     if (count > record_limit(key.which)) {
         return "there are too many records";
     }
+    const void *records = dynmesh_edit_read_vertices(candidate, 0, 0, count);
     switch (key.which) {
     case SHEET_HEIGHTS:
-        return heights_fault(records->vertices[0], count);
+        return heights_fault(records, count);
     case SHEET_SHAPES:
-        return shapes_fault(key.at, records->vertices[0], count);
+        return shapes_fault(key.at, records, count);
     default:
-        return props_fault(key.at, records->vertices[0], count);
+        return props_fault(key.at, records, count);
     }
 }
 

@@ -35,7 +35,7 @@ uint32_t record_limit(sheet which);
 
 // Each returns NULL, or what is wrong.
 const char *prop_fault(const prop *self);
-const char *records_fault(sheet_key key, const dynmesh_snapshot *records);
+const char *records_fault(sheet_key key, dynmesh_edit *candidate);
 
 // The region of document_change, between two versions of one mesh. False if they are equal.
 bool records_compare(sheet_key key, const dynmesh_snapshot *before, const dynmesh_snapshot *after,

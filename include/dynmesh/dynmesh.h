@@ -380,6 +380,10 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit,
                                                       const dynmesh_submesh *submeshes,
                                                       uint32_t count);
 
+// The submeshes as the edit has them now. Their spans and bounds are right once it is prepared.
+DYNMESH_API const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit,
+                                                               uint32_t *count);
+
 // Changes a rebuild's index format, converting the indices that it already has. Every rebuild
 // starts with the format that the mesh was created with.
 DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,

@@ -137,6 +137,9 @@ DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynm
 DYNMESH_API dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error);
 DYNMESH_API dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error);
 
+// Forgets every step, and what has been committed since the last: after a load, say.
+DYNMESH_API void dynmesh_history_clear(dynmesh_history *history);
+
 typedef struct dynmesh_history_counters {
     uint64_t undo_steps;
     uint64_t redo_steps;

@@ -346,6 +346,18 @@ dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version
     return status;
 }
 
+const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uint32_t *count) {
+    const dm_version *holder = NULL;
+    if (edit && !edit->error.status) {
+        holder = edit->submeshes_set ? edit->next : edit->base;
+    }
+    uint32_t held = holder ? holder->snapshot.submesh_count : 0;
+    if (count) {
+        *count = held;
+    }
+    return held ? holder->submeshes : NULL;
+}
+
 const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit) {
     return edit && edit->base ? &edit->base->snapshot : NULL;
 }

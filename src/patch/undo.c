@@ -214,6 +214,18 @@ dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *err
     return take_step(history, DM_REDO, error);
 }
 
+void dynmesh_history_clear(dynmesh_history *history) {
+    if (!history) {
+        return;
+    }
+    cut_history(history, 0);
+    dynmesh_acquire_all(history->meshes, history->count, history->snapshots);
+    for (uint32_t i = 0; i < history->count; i++) {
+        dynmesh_release(history->followed[i].last);
+        history->followed[i].last = history->snapshots[i];
+    }
+}
+
 // ---- Meshes ------------------------------------------------------------------------------------
 
 static uint32_t place_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {

@@ -246,8 +246,6 @@ TEST(a_later_change_set_is_small_and_needs_the_earlier) {
     document_destroy(guest);
 }
 
-// Within one process no two meshes have one id, so the sets are replayed in a cycle instead. That
-// is how those of a later run look: the same sources and versions again.
 TEST(a_journal_replays_exactly_when_content_and_versions_recur) {
     document *writer = document_create();
     document *reader = document_create();
