@@ -15,9 +15,8 @@ static terrain_answer answer_for(dynmesh_status status, bool found) {
     return status == DYNMESH_OK && found ? TERRAIN_HIT : TERRAIN_MISS;
 }
 
-static terrain_answer cast(terrain *self, vec3s origin, vec3s direction, float reach,
+static terrain_answer cast(terrain *self, const double start[3], vec3s direction, float reach,
                            dynmesh_world_hit *found) {
-    const double start[3] = {origin.x, origin.y, origin.z};
     const dynmesh_ray ray = {.direction = {direction.x, direction.y, direction.z},
                              .max_distance = reach};
     *found = (dynmesh_world_hit){0};
@@ -58,8 +57,9 @@ terrain_answer terrain_cast(terrain *self, vec3s origin, vec3s direction, float 
     if (reach <= 0) {
         return TERRAIN_MISS;
     }
+    const double start[3] = {origin.x, origin.y, origin.z};
     dynmesh_world_hit found;
-    const terrain_answer answer = cast(self, origin, direction, reach, &found);
+    const terrain_answer answer = cast(self, start, direction, reach, &found);
     if (answer == TERRAIN_HIT) {
         *hit = describe(self, &found);
     }
@@ -103,18 +103,22 @@ terrain_answer terrain_floor(terrain *self, vec3s point, bool on_surface, terrai
     if (on_surface && !move_to_heightfield(self, &point)) {
         return TERRAIN_NOT_READY;
     }
-    vec3s start = {{point.x, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING), point.z}};
+    // Just off the lattice: triangles that meet on its lines can face both up and down.
+    double start[3] = {point.x + 6.1e-5, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING),
+                       point.z + 2.3e-5};
     const float reach = 3 * TERRAIN_CEILING;
     dynmesh_world_hit found;
     terrain_answer answer = cast(self, start, (vec3s){{0, 1, 0}}, reach, &found);
     const bool in_rock = answer == TERRAIN_HIT && found.local.normal[1] > 0;
     if (answer != TERRAIN_NOT_READY && !in_rock) {
         // The rays overlap, in air, so that a floor right at the point cannot slip between them.
-        start.y += answer == TERRAIN_HIT ? glm_min((float)found.distance / 2, 1) : 1;
+        start[1] += answer == TERRAIN_HIT ? fmin(found.distance / 2, 1) : 1;
         answer = cast(self, start, (vec3s){{0, -1, 0}}, reach, &found);
     }
     if (answer == TERRAIN_HIT) {
         *hit = describe(self, &found);
+        hit->position.x = point.x;
+        hit->position.z = point.z;
         hit->distance = fabsf(hit->position.y - point.y);
     }
     return answer;
