@@ -13,7 +13,6 @@ struct props {
     const catalog *models;
     dynmesh_picker *pickers[MAX_MODELS];
     cells hash;
-    bool any_stale;
     uint64_t groundings;
 };
 
@@ -23,7 +22,6 @@ static void hear_change(void *user, const document_change *change) {
     plot *home = change->which == SHEET_PROPS ? cells_find(&self->hash, change->at) : NULL;
     if (home != NULL) {
         home->stale = true;
-        self->any_stale = true;
     }
 }
 
@@ -148,16 +146,27 @@ static void follow_terrain(props *self, const terrain_change *change) {
     home->touched = true;
 }
 
+// A tile that falls out of range loses its mesh well before it is reported gone, since its
+// neighbours still read its sheets. Its props would hang in the air meanwhile.
+static void drop_groundless(props *self) {
+    const dynmesh_world *world = terrain_world(self->ground);
+    for (plot *home = cells_next(&self->hash, NULL); home != NULL;) {
+        tile at = home->at;
+        home = cells_next(&self->hash, home);
+        if (dynmesh_world_find(world, (dynmesh_coord){at.x, 0, at.z}).mesh == NULL) {
+            cells_remove(&self->hash, at);
+        }
+    }
+}
+
 // All the marking comes first, so a prop is grounded once however many changes reach it.
 void props_update(props *self) {
     uint32_t count;
     const terrain_change *changes = terrain_changes(self->ground, &count);
-    if (count == 0 && !self->any_stale) {
-        return;
-    }
     for (uint32_t i = 0; i < count; i++) {
         follow_terrain(self, &changes[i]);
     }
+    drop_groundless(self);
     for (plot *home = NULL; (home = cells_next(&self->hash, home)) != NULL;) {
         if (home->stale) {
             take_in(self, home);
@@ -167,7 +176,6 @@ void props_update(props *self) {
             settle(self, home);
         }
     }
-    self->any_stale = false;
 }
 
 // ---- Picking -----------------------------------------------------------------------------------
