@@ -12,7 +12,7 @@ void must_succeed(dynmesh_status status) {
     }
 }
 
-dynmesh_mesh *sheet_mesh_create(sheet which, const void *records, uint32_t count) {
+static dynmesh_mesh *sheet_mesh_create(sheet which, const void *records, uint32_t count) {
     const dynmesh_desc desc = {
         .layout = {.strides = {record_size(which)}, .primitive = DYNMESH_POINTS},
         .vertices = {records},

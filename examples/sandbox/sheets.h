@@ -53,9 +53,6 @@ edited_sheet *sheets_open(sheets *self, sheet_key key);
 // where.
 bool sheets_refresh(sheets *self, edited_sheet *item, dynmesh_bounds *region);
 
-// A new mesh with the layout of that sheet.
-dynmesh_mesh *sheet_mesh_create(sheet which, const void *records, uint32_t count);
-
 // For a call that can fail only for want of memory. Like allocate(), it exits if that happens.
 void must_succeed(dynmesh_status status);
 

@@ -51,10 +51,14 @@ static void tile_ready(void *user, const dynmesh_chunk *chunk) {
     if (volume != data->volume && chunk->level > 0) {
         spread = TILE_SIDE;
     }
-    data->meshed = true;
     data->volume = volume;
     report(user, (terrain_change){.at = {chunk->coord.x, chunk->coord.z},
                                   .region = changed_region(chunk, spread)});
+}
+
+static void tile_dropped(void *user, dynmesh_coord coord, void *data) {
+    (void)data;
+    report(user, (terrain_change){.at = {coord.x, coord.z}, .gone = true});
 }
 
 // ---- Loading -----------------------------------------------------------------------------------
@@ -74,10 +78,9 @@ static dynmesh_status load_tile(void *user, dynmesh_coord coord, void **data, si
 }
 
 static void unload_tile(void *user, dynmesh_coord coord, void *data) {
+    (void)user;
+    (void)coord;
     terrain_tile *loaded = data;
-    if (loaded->meshed) {
-        report(user, (terrain_change){.at = {coord.x, coord.z}, .gone = true});
-    }
     dynmesh_release(loaded->heights);
     dynmesh_release(loaded->shapes);
     free(loaded);
@@ -178,6 +181,7 @@ terrain *terrain_create(const terrain_desc *desc) {
                  .amend = amend_tile,
                  .release = release_input,
                  .ready = tile_ready,
+                 .drop = tile_dropped,
                  .unload = unload_tile,
                  .user = self},
         .layout = mesher_layout(),

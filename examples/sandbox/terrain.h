@@ -28,11 +28,11 @@ dynmesh_world *terrain_world(const terrain *self);
 
 typedef struct terrain_change {
     tile at;
-    bool gone;             // the tile has been unloaded
+    bool gone;             // the tile has left the range
     dynmesh_bounds region; // otherwise, where its mesh has changed, in the world
 } terrain_change;
 
-// What the last update committed or unloaded, in order. Valid until the next.
+// What the last update committed or dropped, in order. Valid until the next.
 const terrain_change *terrain_changes(const terrain *self, uint32_t *count);
 
 // ---- Asking the committed meshes ---------------------------------------------------------------

@@ -99,6 +99,8 @@ typedef struct dynmesh_world_host {
     void (*release)(void *user, void *input);
     // A new or amended mesh has been committed. It is drawable after a later flush.
     void (*ready)(void *user, const dynmesh_chunk *chunk);
+    // A chunk that `ready` has told of is absent again, or the world is being destroyed.
+    void (*drop)(void *user, dynmesh_coord coord, void *data);
     // For a chunk that has been edited, before it is unloaded. If it fails, the chunk is kept.
     dynmesh_status (*save)(void *user, dynmesh_coord coord, void *data, dynmesh_error *error);
     // Once its jobs have ended, and the frames that could draw it have completed.

@@ -194,9 +194,13 @@ void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
         dm_splice(&world->dropped, &chunk->dropped);
         world->leaving_size += chunk->mesh_size;
     }
+    bool was_ready = chunk->meshed;
     chunk->live = chunk->stale = chunk->meshed = false;
     world->counters.chunks--;
     dynmesh__settle_chunk(world, chunk);
+    if (was_ready && world->desc.host.drop) {
+        world->desc.host.drop(world->desc.host.user, chunk->coord, chunk->data);
+    }
 }
 
 // Does nothing unless the chunk has been dropped.

@@ -343,6 +343,27 @@ TEST(room_that_cannot_be_had_is_refused_and_not_remembered) {
     dynmesh_destroy(mesh);
 }
 
+TEST(an_edit_shows_its_submeshes_and_once_prepared_their_boxes) {
+    const dynmesh_submesh parts[] = {{.count = 3, .tag = 7}, {.first = 3, .count = 6, .tag = 8}};
+    dynmesh_mesh *mesh = row_with((dynmesh_desc){.submeshes = parts, .submesh_count = 1}, 30);
+    uint32_t count;
+    dynmesh_edit *edit = begin_edit(mesh);
+    set_x(edit, 1, 50);
+    require(dynmesh_edit_read_submeshes(edit, &count)->tag == 7 && count == 1);
+    assert_ok(dynmesh_edit_prepare(edit, NULL));
+    require(dynmesh_edit_read_submeshes(edit, NULL)->bounds.max[0] == 50);
+    dynmesh_edit_abort(edit);
+
+    edit = begin_rebuild(mesh);
+    require(!dynmesh_edit_read_submeshes(edit, &count) && count == 0);
+    assert_ok(dynmesh_edit_set_submeshes(edit, parts, 2));
+    require(dynmesh_edit_read_submeshes(edit, &count)[1].tag == 8 && count == 2);
+    assert_status(dynmesh_edit_prepare(edit, NULL), DYNMESH_BAD_SUBMESH);
+    require(!dynmesh_edit_read_submeshes(edit, &count) && count == 0);
+    dynmesh_edit_abort(edit);
+    dynmesh_destroy(mesh);
+}
+
 TEST(a_small_mesh_with_a_submesh_carries_no_trees) {
     const dynmesh_submesh half = {.count = 150};
     dynmesh_mesh *mesh = row_with((dynmesh_desc){.submeshes = &half, .submesh_count = 1}, 300);
@@ -390,6 +411,7 @@ int main(void) {
         MESH_TEST(checking_mode_catches_a_write_past_the_end_or_after_prepare),
         MESH_TEST(checking_mode_catches_a_write_before_the_start),
         MESH_TEST(room_that_cannot_be_had_is_refused_and_not_remembered),
+        MESH_TEST(an_edit_shows_its_submeshes_and_once_prepared_their_boxes),
         MESH_TEST(a_small_mesh_with_a_submesh_carries_no_trees),
         MESH_TEST(an_attribute_without_a_semantic_is_refused),
         MESH_TEST(a_stray_write_in_an_aborted_edit_is_not_blamed_on_the_next),

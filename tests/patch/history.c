@@ -180,6 +180,21 @@ TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed) {
     close_desk(&d);
 }
 
+TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded) {
+    desk d = open_desk(0);
+    step_to(&d, 1, 1, 1);
+    step_to(&d, 2, 2, 2);
+    undo(&d);
+    move_x(d.meshes[1], 0, 5);
+    dynmesh_history_clear(d.history);
+    assert_steps(d, 0, 0);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    step_to(&d, 3, 3, 3);
+    undo(&d);
+    assert_xs(d, 1, 5, 1);
+    close_desk(&d);
+}
+
 TEST(a_mesh_cannot_be_added_twice) {
     desk d = open_desk(0);
     assert_status(dynmesh_history_add_mesh(d.history, d.meshes[1], NULL), DYNMESH_BAD_ARGUMENT);
@@ -196,6 +211,7 @@ int main(void) {
         MESH_TEST(one_busy_mesh_stops_the_whole_step),
         MESH_TEST(a_removed_mesh_leaves_every_step),
         MESH_TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed),
+        MESH_TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded),
         MESH_TEST(a_mesh_cannot_be_added_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -161,6 +161,13 @@ static void on_ready(void *user, const dynmesh_chunk *chunk) {
     require(chunk->mesh && chunk->data == land_cell(t, chunk->coord));
     require(chunk->state == DYNMESH_CHUNK_EMPTY || chunk->state == DYNMESH_CHUNK_READY);
     t->readies++;
+    land_cell(t, chunk->coord)->ready = true;
+}
+
+static void on_drop(void *user, dynmesh_coord coord, void *data) {
+    cell *c = data;
+    require(c->ready && same(c->coord, coord) && land_state(user, coord) == DYNMESH_CHUNK_ABSENT);
+    c->ready = false;
 }
 
 static dynmesh_status on_save(void *user, dynmesh_coord coord, void *data, dynmesh_error *error) {
@@ -201,6 +208,7 @@ land *land_new(void) {
                  .mesh = on_mesh,
                  .release = on_release,
                  .ready = on_ready,
+                 .drop = on_drop,
                  .save = on_save,
                  .unload = on_unload,
                  .submit = on_submit,
@@ -240,7 +248,7 @@ void land_stop(land *t) {
 void land_close(land *t) {
     land_stop(t);
     for (uint32_t i = 0; i < t->cell_count; i++) {
-        require(!t->cells[i].loaded && !t->cells[i].inputs);
+        require(!t->cells[i].loaded && !t->cells[i].ready && !t->cells[i].inputs);
     }
     dynmesh_recorder_set_frame(t->recorder, t->frame, t->frame);
     dynmesh_gpu_destroy(t->desc.gpu);
@@ -392,6 +400,7 @@ static void assert_as_from_scratch(land *t) {
     uint64_t loaded = 0;
     for (const cell *c = t->cells; c < t->cells + t->cell_count; c++) {
         loaded += c->loaded;
+        require(c->ready == (land_state(t, c->coord) >= DYNMESH_CHUNK_EMPTY));
         if (land_state(t, c->coord) == DYNMESH_CHUNK_ABSENT) {
             continue;
         }

@@ -24,6 +24,7 @@ typedef struct cell {
     uint64_t drawn;             // the last frame that drew it
     dynmesh_bounds region;      // that amend was last given
     bool loaded;
+    bool ready;        // as the callbacks have it
     bool amends_badly; // with a NaN
 } cell;
 
