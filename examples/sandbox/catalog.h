@@ -39,7 +39,8 @@ typedef struct catalog {
 } catalog;
 
 // The generated models, among them "pine", "oak", "rock", "log" and "bush", and then the .gltf and
-// .glb files of `folder`, which may be NULL. Destroy it whether or not this succeeds.
+// .glb files of `folder`, which may be NULL, by name. A file replaces the generated model of the
+// same name. Destroy it whether or not this succeeds.
 bool catalog_create(catalog *self, const char *folder);
 void catalog_destroy(catalog *self);
 

@@ -29,8 +29,8 @@ enum {
     FEATURE_REACH = 48, // from its site, with fringe and margin
     CAVE_LINKS = 22,
     CAVE_ROOFED = 15, // metres in from the mouth
-    ARCH_LINKS = 25,
-    MAX_LINKS = CAVE_LINKS + ARCH_LINKS,
+    ARCH_LINKS = 19,
+    MAX_LINKS = 2 * (CAVE_LINKS + ARCH_LINKS),
 };
 
 #define CAVE_HEADING ((spot){-0.6F, -0.8F})
@@ -41,22 +41,34 @@ typedef struct chain {
     uint32_t count;
 } chain;
 
-// A level tunnel, straight at first, that bends into a chamber.
+static void add_link(chain *self, spot at, float height, float radius) {
+    self->links[self->count++] = (shape){{{at.x, height, at.z}}, radius};
+}
+
+// A level tunnel, straight at first, that bends into a chamber. Hollows in its walls and roof keep
+// it from looking like a pipe.
 static void add_cave(chain *self, spot mouth, spot heading) {
     // Overlapping balls blend into a tunnel wider than any of them, so they sit above its floor.
     float base = land_height(mouth) + 0.55F;
     spot left = {heading.z, -heading.x};
+    uint32_t dice = noise_hash((int32_t)mouth.x, (int32_t)mouth.z, SEED_FEATURES);
     for (int i = 0; i < CAVE_LINKS; i++) {
         float along = 1.25F * (float)i;
         spot at = spot_ahead(spot_ahead(mouth, heading, along), left, 4 * ease(17, 30, along));
-        float radius = 2.9F + 1.6F * ease(17, 26, along);
-        self->links[self->count++] = (shape){{{at.x, base + radius, at.z}}, -radius};
+        float radius = 2.6F + 1.8F * ease(17, 26, along);
+        add_link(self, at, base + radius, -radius);
+
+        float side = i % 2 == 0 ? radius : -radius;
+        float hollow = noise_draw(&dice, 1.2F, 1.9F);
+        bool in_roof = i % 5 == 3;
+        add_link(self, spot_ahead(at, left, side * (in_roof ? 0.4F : 1)),
+                 base + (in_roof ? 1.75F * radius : hollow), -hollow);
     }
 }
 
-// Half of a tall ring, thick at its feet and thin at its crown.
+// Half of a ring, thin at its crown and buttressed on one side, with crags all along it.
 static void add_arch(chain *self, spot middle, spot heading) {
-    const float half_span = 8;
+    const float half_span = 8.5F;
     float first_foot = land_height(spot_ahead(middle, heading, -half_span));
     float last_foot = land_height(spot_ahead(middle, heading, half_span));
     spot left = {heading.z, -heading.x};
@@ -66,10 +78,16 @@ static void add_arch(chain *self, spot middle, spot heading) {
         float across = 2 * t / (1 + t * t); // with `up`, a point of the unit circle
         float up = (1 - t * t) / (1 + t * t);
         spot at = spot_ahead(middle, heading, half_span * across);
-        at = spot_ahead(at, left, noise_draw(&dice, -0.45F, 0.45F));
-        float height = blend(first_foot, last_foot, (across + 1) / 2) - 0.8F + 11.5F * up;
-        float radius = blend(3.1F - 0.4F * t, 1.7F, up) + noise_draw(&dice, -0.25F, 0.25F);
-        self->links[self->count++] = (shape){{{at.x, height, at.z}}, radius};
+        float ground = blend(first_foot, last_foot, (across + 1) / 2);
+        float height = ground - 0.5F + (11 - 2.5F * across) * up;
+        float radius = blend(2.1F - 0.5F * t, 1.15F, up * up);
+        add_link(self, at, height, radius);
+
+        float outwards = radius * (noise_draw(&dice, 0, 0.6F) + ease(-0.45F, -1, t));
+        float sideways = radius * noise_draw(&dice, 0.4F, 1) * (i % 2 == 0 ? 1.0F : -1.0F);
+        float crag = radius * noise_draw(&dice, 0.65F, 0.95F);
+        at = spot_ahead(spot_ahead(at, heading, outwards * across), left, sideways);
+        add_link(self, at, height + outwards * up, crag);
     }
 }
 
@@ -163,7 +181,7 @@ static float woodland(spot at, float height) {
     woods +=
         0.05F * ease(170, 60, from_meadow) + 0.22F * ease(95, 35, spot_distance(at, FAR_SHORE));
     // The view from the meadow stays open to the cave, the arch and the water.
-    float open = ease(24, 36, from_meadow) * ease(18, 30, spot_distance(at, ARCH_SPOT)) *
+    float open = ease(24, 36, from_meadow) * ease(24, 34, spot_distance(at, ARCH_SPOT)) *
                  ease(10, 18, spot_distance(at, CAVE_SPOT));
     return ease(0, 0.08F, woods) * ease(52, 34, height) * open;
 }
@@ -182,9 +200,10 @@ static const char *choose(spot at, float height, uint32_t *dice) {
     float edge = 4 * wood * (1 - wood);
     bool is_green = height > SEA_LEVEL + 1.5F && height < 48;
     float trees = is_green ? 0.004F + 0.56F * wood : 0;
-    float bushes = trees + (is_green ? 0.022F + 0.16F * edge : 0);
+    float near_meadow = ease(70, 35, spot_distance(at, MEADOW_SPOT));
+    float bushes = trees + (is_green ? 0.022F + 0.16F * edge + 0.11F * near_meadow : 0);
     float logs = bushes + (is_green ? 0.025F * wood : 0);
-    float rocks = logs + (is_green ? 0.018F : 0.05F);
+    float rocks = logs + (is_green ? 0.018F : 0.05F) + 0.08F * near_meadow;
     float roll = noise_draw(dice, 0, 1);
     bool is_common = noise_draw(dice, 0, 1) < 0.6F;
     if (roll >= rocks || land_slope(at) > (roll < trees ? 0.75F : 0.5F)) {
@@ -203,7 +222,10 @@ static bool is_vacant(spot at, const chain *features) {
             return false;
         }
     }
-    return spot_distance(at, MEADOW_SPOT) > 22;
+    // The ways from the meadow to the cave and the arch stay clear.
+    return spot_distance(at, MEADOW_SPOT) > 22 &&
+           spot_distance(at, spot_ahead(CAVE_SPOT, CAVE_HEADING, -9)) > 7 &&
+           spot_distance(at, spot_ahead(MEADOW_SPOT, ARCH_SPOT, 0.72F)) > 8;
 }
 
 uint32_t land_props(tile at, prop props[MAX_PROPS]) {

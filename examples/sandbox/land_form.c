@@ -1,6 +1,13 @@
 #include "land_form.h"
 
-enum { SEED_HILLS = 10, SEED_RANGES = 20, SEED_RIDGES = 30, SEED_BENDS = 40, SEED_TURF = 50 };
+enum {
+    SEED_HILLS = 10,
+    SEED_RANGES = 20,
+    SEED_RIDGES = 30,
+    SEED_BENDS = 40,
+    SEED_TURF = 50,
+    SEED_SPURS = 60,
+};
 
 #define MEADOW_HEIGHT 4.5F
 
@@ -15,7 +22,7 @@ static float hills(spot at) {
 static float highland(spot at) {
     float wild = ease(0, 0.45F, noise_at(at.x / 640, at.z / 640, SEED_RANGES)) *
                  ease(130, 300, spot_distance(at, MEADOW_SPOT));
-    static const spot peaks[] = {{-40, -245}, {135, -235}, {-215, -110}, {190, 170}};
+    static const spot peaks[] = {{-35, -228}, {135, -235}, {-215, -110}, {190, 170}};
     float low = 1 - wild;
     for (size_t i = 0; i < sizeof peaks / sizeof *peaks; i++) {
         low *= ease(10, 145, spot_distance(at, peaks[i]));
@@ -27,7 +34,7 @@ static float with_mountains(float height, spot at) {
     float share = highland(at);
     if (share > 0) {
         float ridges = noise_ridged(at.x / 125, at.z / 125, 5, SEED_RIDGES);
-        height = blend(height, 8 + 0.3F * height + 84 * ridges, share);
+        height = blend(height, 8 + 0.3F * height + 80 * ridges, share);
     }
     return height;
 }
@@ -35,13 +42,19 @@ static float with_mountains(float height, spot at) {
 static float with_lake(float height, spot bent) {
     float reach = spot_distance(bent, LAKE_SPOT);
     float bed = -5 + 8.5F * ease(8, 62, reach);
-    return blend(height, bed, ease(78, 32, reach));
+    return blend(height, bed, ease(92, 30, reach));
 }
 
 // Steep enough for the cave to have a roof soon after its mouth.
 static float knoll(spot at, float roughness) {
     float reach = spot_distance(at, KNOLL_SPOT);
-    return (9 + 4 * roughness) * ease(29, 17, reach) + 6 * ease(27, 0, reach);
+    if (reach > 45) {
+        return 0;
+    }
+    // Spurs and gullies, but not across the cave's mouth.
+    float spurs = 20 * noise_rolling(at.x / 15, at.z / 15, 3, SEED_SPURS);
+    reach += glm_clamp(spurs, -9, 9) * ease(3, 15, spot_distance(at, CAVE_SPOT));
+    return (9 + 3 * roughness) * ease(29, 19, reach) + 8 * ease(25, 2, reach);
 }
 
 float land_height(spot at) {

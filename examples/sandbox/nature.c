@@ -153,8 +153,9 @@ static void make_oak(draft *out, bool far) {
     };
     if (far) {
         add_tube(out, (tube){.sides = 3}, (ring[]){trunk[0], trunk[3]}, 2);
-        add_lump(out, (lump){{{0, 4.7F, 0}}, 3.5F, 1.8F}, 6, under, 0x6FA040);
-        add_lump(out, (lump){{{0, 6.1F, 0}}, 2.4F, 1.7F}, 5, under, top);
+        add_lump(out, (lump){{{0, 5.7F, -0.4F}}, 2.7F, 2.2F}, 5, under, top);
+        add_lump(out, (lump){{{1.5F, 4.5F, 0.7F}}, 2.2F, 1.7F}, 5, under, top);
+        add_lump(out, (lump){{{-1.6F, 4.6F, 0.3F}}, 2.3F, 1.7F}, 5, under, top);
         return;
     }
     static const lump boughs[] = {
@@ -189,7 +190,8 @@ static void make_birch(draft *out, bool far) {
     const uint32_t top = 0xD0CC52;
     if (far) {
         add_branch(out, (vec3s){{0, -0.7F, 0}}, (vec3s){{0, 4.5F, 0}}, 0.22F, white);
-        add_lump(out, (lump){{{0, 5.7F, 0}}, 1.85F, 2.7F}, 6, under, top);
+        add_lump(out, (lump){{{0, 6.3F, 0}}, 1.5F, 2.1F}, 5, under, top);
+        add_lump(out, (lump){{{0, 4.8F, 0}}, 2, 1.7F}, 5, under, 0xB4B84A);
         return;
     }
     static const lump boughs[] = {

@@ -137,7 +137,7 @@ TEST(generated_models_are_light_face_outwards_and_reach_below_the_ground) {
     for (uint32_t i = 0; i < models.count; i++) {
         const prop_model *item = &models.models[i];
         assert_in_range(require_outward(item->mesh), 100, 600);
-        assert_in_range(require_outward(item->far_mesh), 12, 64);
+        assert_in_range(require_outward(item->far_mesh), 12, 72);
         const dynmesh_snapshot *near = dynmesh_acquire(item->mesh);
         const dynmesh_snapshot *far = dynmesh_acquire(item->far_mesh);
         require_box(item->bounds, near->bounds);

@@ -77,7 +77,7 @@ TEST(the_land_has_the_same_bits_with_every_compiler_and_machine) {
         hash = digest(hash, shapes, land_shapes(surveyed(i), shapes) * sizeof *shapes);
         hash = digest(hash, props, land_props(surveyed(i), props) * sizeof *props);
     }
-    assert_int_equal(hash, 0xF50094DBU);
+    assert_int_equal(hash, 0x3C9F0D4AU);
 }
 
 TEST(heights_lie_on_the_grid_and_run_on_into_the_next_tile_as_far_as_the_world_goes) {
@@ -167,8 +167,9 @@ static void require_listed_in_order(uint32_t count, tile other) {
 TEST(shapes_are_sparse_and_every_tile_that_one_reaches_lists_it_in_the_same_order) {
     int digs = 0;
     int builds = 0;
-    for (int i = 0; i < SURVEYED_COUNT; i++) {
-        tile at = surveyed(i);
+    const int side = 160;
+    for (int i = 0; i < side * side; i++) {
+        tile at = {i % side - side / 2, i / side - side / 2};
         uint32_t count = land_shapes(at, shapes);
         for (uint32_t s = 0; s < count; s++) {
             require(gap_to(&shapes[s], at) < 0.001F);
@@ -181,7 +182,7 @@ TEST(shapes_are_sparse_and_every_tile_that_one_reaches_lists_it_in_the_same_orde
         digs += is_wild && shapes[0].radius < 0;
         builds += is_wild && shapes[0].radius > 0;
     }
-    require(digs > 0 && builds > 0 && digs + builds < SURVEYED_COUNT / 25);
+    require(digs > 0 && builds > 0 && digs + builds < side * side / 25);
 }
 
 static void require_good_footing(vec3s at, uint32_t shape_count) {
