@@ -45,13 +45,13 @@ static const char air_glsl[] = GLSL_PART(
     }
 
     vec3 cloudy_sky(vec3 ray) {
-        vec2 at = ray.xz / (abs(ray.y) + 0.22) * 0.17 + vec2(0.37 + seconds * 0.0008, 0.12);
+        vec2 at = ray.xz / (abs(ray.y) + 0.22) * 0.21 + vec2(0.37 + seconds * 0.0008, 0.12);
         float puffs = textureLod(noise, at * 3.7, 0.0).g * 0.2;
         float here = textureLod(noise, at, 0.0).r;
         float sunward = textureLod(noise, at * 0.975 + sun.xz * 0.012 + vec2(0.009, 0.003), 0.0).r;
         float cover = smoothstep(0.67, 0.77, here + puffs) * smoothstep(0.02, 0.2, ray.y);
-        float shade = smoothstep(0.66, 1.0, sunward + puffs);
-        vec3 cloud = mix(vec3(2.1, 1.9, 1.65), vec3(0.72, 0.80, 1.02), shade);
+        float shade = smoothstep(0.62, 0.92, sunward + puffs);
+        vec3 cloud = mix(vec3(2.6, 2.3, 1.9), vec3(0.72, 0.80, 1.02), shade);
         float to_sun = dot(ray, sun);
         vec3 disc = vec3(9.0, 7.5, 5.0) * smoothstep(0.9991, 0.9996, to_sun) +
                     vec3(1.2, 0.85, 0.4) * pow(max(to_sun, 0.0), 260.0);
@@ -64,7 +64,7 @@ static const char air_glsl[] = GLSL_PART(
 
     // From 0 well inside the range to 1 at its end.
     float vanishing(vec3 offset) {
-        return smoothstep(0.7 * range, range, length(offset.xz));
+        return smoothstep(0.8 * range, range, length(offset.xz));
     }
 
     // What reaches the eye from a surface at this offset from it.
@@ -78,7 +78,7 @@ static const char air_glsl[] = GLSL_PART(
         }
         float far = metres / range;
         vec3 air = clear_sky(vec3(ray.x, max(ray.y, 0.0) + 0.1, ray.z));
-        color = mix(color, air, 1.0 - exp2(-far * (0.08 + 0.55 * far)));
+        color = mix(color, air, 1.0 - exp2(-far * (0.06 + 0.5 * far)));
         float gone = vanishing(offset);
         if (gone > 0.0) {
             color = mix(color, cloudy_sky(ray), gone);
@@ -120,19 +120,63 @@ static const char light_glsl[] = GLSL_PART(
         vec3 ambient = mix(vec3(0.24, 0.21, 0.14), vec3(0.30, 0.43, 0.66), normal.y * 0.5 + 0.5);
         float squared = dot(offset, offset);
         float towards = max(-dot(normal, offset) * inversesqrt(squared), 0.0);
-        vec3 lantern = vec3(1.25, 0.80, 0.42) * (0.25 + 0.75 * towards) / (1.0 + squared * 0.02);
+        vec3 lantern = vec3(2.0, 1.3, 0.65) * (0.25 + 0.75 * towards) / (1.0 + squared * 0.025);
         return vec3(2.15, 1.70, 1.12) * facing + ambient * (1.0 - 0.8 * cover) + lantern * cover;
     }
 );
 // clang-format on
 
-static const char depth_only[] = GLSL(void main(){});
-
-static char *join(const char *first, const char *second, const char *third, const char *fourth) {
-    size_t size = strlen(first) + strlen(second) + strlen(third) + strlen(fourth) + 1;
+// The whole text of a stage, for free().
+static char *stage_text(bool lit, const char *library, const char *own) {
+    const char *air = lit ? air_glsl : "";
+    const char *light = lit ? light_glsl : "";
+    library = library != NULL ? library : "";
+    size_t size = sizeof frame_glsl + strlen(air) + strlen(light) + strlen(library) + strlen(own);
     char *text = allocate(size, 1);
-    snprintf(text, size, "%s%s%s%s", first, second, third, fourth);
+    snprintf(text, size, "%s%s%s%s%s", frame_glsl, air, light, library, own);
     return text;
+}
+
+static bool add_stage(GLuint program, GLenum stage, char *text) {
+    GLuint shader = glCreateShader(stage);
+    glShaderSource(shader, 1, (const char *const *)&text, NULL);
+    free(text);
+    glCompileShader(shader);
+    glAttachShader(program, shader);
+    GLint compiled = GL_FALSE;
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    if (!compiled) {
+        char log[2048] = "";
+        glGetShaderInfoLog(shader, sizeof log, NULL, log);
+        complain("a stage of a shader does not compile: %s", log);
+    }
+    glDeleteShader(shader);
+    return compiled;
+}
+
+// shader_create does this for a program with no geometry stage.
+static GLuint compile(const char *name, const program_source *source) {
+    GLuint program = glCreateProgram();
+    bool lit = source->fragment != NULL;
+    GLint linked = GL_FALSE;
+    if (add_stage(program, GL_VERTEX_SHADER, stage_text(false, NULL, source->vertex)) &&
+        (source->geometry == NULL ||
+         add_stage(program, GL_GEOMETRY_SHADER,
+                   stage_text(true, source->library, source->geometry))) &&
+        add_stage(program, GL_FRAGMENT_SHADER,
+                  stage_text(lit, lit ? source->library : NULL,
+                             lit ? source->fragment : "void main() {}"))) {
+        glLinkProgram(program);
+        glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    }
+    if (!linked) {
+        char log[2048] = "";
+        glGetProgramInfoLog(program, sizeof log, NULL, log);
+        complain("the %s shader cannot be built: %s", name, log);
+        glDeleteProgram(program);
+        return 0;
+    }
+    return program;
 }
 
 static void bind_block(GLuint program, const char *name, GLuint binding) {
@@ -142,12 +186,8 @@ static void bind_block(GLuint program, const char *name, GLuint binding) {
     }
 }
 
-GLuint lighting_create_program(const char *name, const char *vertex, const char *fragment) {
-    char *first = join(frame_glsl, vertex, "", "");
-    char *second = fragment != NULL ? join(frame_glsl, air_glsl, light_glsl, fragment) : NULL;
-    GLuint program = shader_create(name, first, second != NULL ? second : depth_only);
-    free(first);
-    free(second);
+GLuint lighting_create_program(const char *name, const program_source *source) {
+    GLuint program = compile(name, source);
     if (program != 0) {
         bind_block(program, "Frame", FRAME_BINDING);
         bind_block(program, "Instances", INSTANCE_BINDING);

@@ -41,8 +41,15 @@ vec3s lighting_sun(void);
 // For the draws that follow.
 void lighting_use(const lighting *self, const frame_uniforms *frame);
 
-// The vertex stage is given the `Frame` block, and the fragment stage all of the shared GLSL. With
-// no fragment stage it draws depth alone. Returns 0 on failure.
-GLuint lighting_create_program(const char *name, const char *vertex, const char *fragment);
+// The vertex stage is given the `Frame` block. The others get all of the shared GLSL too.
+typedef struct program_source {
+    const char *vertex;
+    const char *geometry; // or NULL
+    const char *fragment; // or NULL, to draw depth alone
+    const char *library;  // more for those two to share, or NULL
+} program_source;
+
+// Returns 0 on failure.
+GLuint lighting_create_program(const char *name, const program_source *source);
 
 #endif

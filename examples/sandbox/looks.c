@@ -1,5 +1,7 @@
 #include "looks.h"
 
+#include "turf.h"
+
 // clang-format off
 // The world position is exact, and the same for each tile that shares the vertex. All else follows
 // from it, so tiles neither part nor differ in colour where they meet.
@@ -25,34 +27,38 @@ static const char ground_fragment[] = GLSL_PART(
     in vec3 world;
     out vec4 pixel;
 
-    vec3 grass(vec4 broad, vec4 fine) {
-        float patches = broad.g + 0.25 * fine.r;
-        vec3 color = mix(vec3(0.060, 0.165, 0.030), vec3(0.150, 0.265, 0.035),
-                         smoothstep(-0.28, 0.1, patches));
-        color = mix(color, vec3(0.30, 0.31, 0.06), 0.8 * smoothstep(0.02, 0.3, broad.r + 0.3 * fine.b));
-        return color * (1.0 + 0.45 * fine.a);
+    // One random vector for each tetrahedron of a tilted lattice, which chisels rock into facets.
+    vec3 facet(vec3 point) {
+        point = mat3(0.83, 0.31, -0.46, 0.22, 0.74, 0.38, 0.51, -0.42, 0.77) * point;
+        vec3 order = step(fract(point).yzx, fract(point));
+        return random(ivec3(floor(point)) * 2 + ivec3(order)) - 0.5;
     }
 
-    vec3 rock(vec4 broad, vec4 fine) {
-        float level = world.y + 5.0 * broad.r + 0.35 * fine.r;
-        vec4 strata = texture(noise, vec2(level * 0.03, (world.x + world.z) * 0.003)) - 0.5;
-        vec3 color = mix(vec3(0.20, 0.18, 0.175), vec3(0.36, 0.275, 0.195),
-                         smoothstep(-0.14, 0.14, strata.r));
-        return color * (0.82 + 0.3 * smoothstep(-0.06, 0.06, strata.b) + 0.25 * fine.b);
+    vec3 rock(vec4 broad, inout vec3 normal) {
+        vec3 large = facet(world / 11.0);
+        vec3 small = facet(world / 2.4 + large) * (1.0 - smoothstep(40.0, 190.0, length(offset)));
+        normal = normalize(normal + 0.36 * large + 0.36 * small);
+        float level = world.y + 5.0 * broad.r + 0.7 * large.x + 0.15 * small.y;
+        vec4 strata = textureLod(noise, vec2(level * 0.022, (world.x + world.z) * 0.002), 0.0) - 0.5;
+        vec3 color = mix(vec3(0.185, 0.185, 0.18), vec3(0.31, 0.26, 0.185),
+                         smoothstep(-0.1, 0.1, strata.r));
+        return color * (0.85 + 0.22 * smoothstep(-0.02, 0.02, strata.b) + 0.14 * small.z);
     }
 
-    vec3 ground(vec3 normal, vec4 broad, vec4 fine, out float stony) {
-        float ragged = broad.b + 0.45 * fine.g;
+    vec3 ground(vec4 broad, vec4 fine, inout vec3 normal) {
+        float ragged = raggedness(broad, fine);
         vec3 sand = vec3(0.56, 0.44, 0.25) * (1.0 + 0.2 * fine.a);
         sand *= 0.7 + 0.3 * smoothstep(0.05, 0.35, abs(world.y));
-        vec3 color = mix(sand, grass(broad, fine), smoothstep(0.9, 1.25, world.y + 1.4 * ragged));
-        float steep = 1.0 - normal.y + 0.14 * ragged + 0.16 * smoothstep(35.0, 70.0, world.y);
-        stony = max(smoothstep(0.25, 0.29, steep),
-                    smoothstep(0.25, 0.6, abs(surface.w) + 0.5 * fine.g));
-        color = mix(color, vec3(0.20, 0.17, 0.06), 0.55 * smoothstep(0.16, 0.28, steep));
-        color = mix(color, rock(broad, fine), stony);
-        float snow = smoothstep(60.0, 62.0, world.y + 16.0 * ragged + 30.0 * (normal.y - 0.85));
-        return mix(color, vec3(0.80, 0.84, 0.92), snow * (1.0 - smoothstep(0.2, 0.6, surface.w)));
+        vec3 color = mix(grass(broad, fine), sand, sandiness(world.y, ragged));
+        color = mix(color, vec3(0.17, 0.17, 0.05), 0.5 * (1.0 - smoothstep(0.72, 0.86, normal.y)));
+        float stony = stoniness(world.y, normal, surface.w, ragged);
+        if (stony > 0.0) {
+            vec3 chiselled = normal;
+            color = mix(color, rock(broad, chiselled), stony);
+            normal = normalize(mix(normal, chiselled, stony));
+        }
+        float snow = snowiness(world.y, normal, ragged) * (1.0 - smoothstep(0.2, 0.6, surface.w));
+        return mix(color, vec3(0.85, 0.9, 1.0), snow);
     }
 
     // At least a pixel or two wide, with a dark rim so that it shows on snow too.
@@ -69,13 +75,9 @@ static const char ground_fragment[] = GLSL_PART(
 
     void main() {
         vec3 normal = normalize(surface.xyz);
-        // Sheared by height, so that a wall is not one smeared row of the noise.
-        vec2 at = world.xz + world.y * vec2(0.6, -0.45);
-        vec4 broad = texture(noise, at / 256.0) - 0.5;
-        vec4 fine = texture(noise, mat2(0.8, 0.6, -0.6, 0.8) * at / 13.0) - 0.5;
-        float stony;
-        vec3 color = ground(normal, broad, fine, stony);
-        normal = normalize(normal + fine.rgb * mix(0.22, 0.5, stony));
+        vec4 broad = texture(noise, broad_place(world)) - 0.5;
+        vec4 fine = texture(noise, fine_place(world)) - 0.5;
+        vec3 color = ground(broad, fine, normal);
         color *= light(offset, normal, smoothstep(0.5, 6.0, surface.w));
         if (world.y < 0.0) {
             color = through_water(color, -world.y);
@@ -196,22 +198,29 @@ static const char water_fragment[] = GLSL_PART(
 );
 // clang-format on
 
+static GLuint create(const char *name, const char *vertex, const char *fragment) {
+    return lighting_create_program(
+        name, &(program_source){.vertex = vertex, .fragment = fragment, .library = turf_glsl});
+}
+
 bool looks_create(looks *self) {
     *self = (looks){
-        .ground = lighting_create_program("ground", ground_vertex, ground_fragment),
-        .ground_depth = lighting_create_program("ground's shadow", ground_vertex, NULL),
-        .prop = lighting_create_program("prop", prop_vertex, prop_fragment),
-        .prop_depth = lighting_create_program("prop's shadow", prop_vertex, NULL),
-        .sky = lighting_create_program("sky", sky_vertex, sky_fragment),
-        .water = lighting_create_program("water", water_vertex, water_fragment),
+        .ground = create("ground", ground_vertex, ground_fragment),
+        .ground_depth = create("ground's shadow", ground_vertex, NULL),
+        .turf = turf_create_program(),
+        .prop = create("prop", prop_vertex, prop_fragment),
+        .prop_depth = create("prop's shadow", prop_vertex, NULL),
+        .sky = create("sky", sky_vertex, sky_fragment),
+        .water = create("water", water_vertex, water_fragment),
     };
-    return self->ground != 0 && self->ground_depth != 0 && self->prop != 0 &&
+    return self->ground != 0 && self->ground_depth != 0 && self->turf != 0 && self->prop != 0 &&
            self->prop_depth != 0 && self->sky != 0 && self->water != 0;
 }
 
 void looks_destroy(looks *self) {
     glDeleteProgram(self->ground);
     glDeleteProgram(self->ground_depth);
+    glDeleteProgram(self->turf);
     glDeleteProgram(self->prop);
     glDeleteProgram(self->prop_depth);
     glDeleteProgram(self->sky);

@@ -16,6 +16,7 @@ enum { INSTANCES_PER_DRAW = 256 }; // fills the smallest block that OpenGL allow
 typedef struct looks {
     GLuint ground; // for ground_vertex, with `vec3 origin`
     GLuint ground_depth;
+    GLuint turf;
     // For prop_vertex. `vec4 glow` is a display colour and its share, and `float opacity` is alpha.
     GLuint prop;
     GLuint prop_depth;

@@ -5,19 +5,9 @@
 
 #include <stdlib.h>
 
-// Each is drawn this many mipmap levels too large, and shrunk. Averaging with the clear background
-// both smooths its edges and premultiplies its alpha.
-enum { EXTRA_LEVELS = 2 };
-
-static GLuint create_texture(GLsizei side) {
-    GLuint texture = 0;
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
-    return texture;
-}
+// Each is drawn this many times too large, and shrunk. Averaging with the clear background both
+// smooths its edges and premultiplies its alpha.
+enum { OVERSIZE = 4 };
 
 // A parallel view from a little above, which just holds the box. The model stands high above the
 // sea, and the range is so long that there is no haze.
@@ -54,32 +44,55 @@ static void draw_model(const catalog *models, uint32_t model, scenery *stage,
     scenery_draw(stage);
 }
 
-static GLuint shrink(GLuint large, GLsizei side) {
-    uint8_t *texels = allocate((size_t)side * (size_t)side, 4);
-    glBindTexture(GL_TEXTURE_2D, large);
-    glGenerateMipmap(GL_TEXTURE_2D);
-    glGetTexImage(GL_TEXTURE_2D, EXTRA_LEVELS, GL_RGBA, GL_UNSIGNED_BYTE, texels);
-    GLuint texture = create_texture(side);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, side, side, GL_RGBA, GL_UNSIGNED_BYTE, texels);
+// `large` points at one channel of the block's first pixel.
+static uint8_t average_block(const uint8_t *large, size_t row_size) {
+    unsigned sum = 0;
+    for (size_t i = 0; i < (size_t)OVERSIZE * OVERSIZE; i++) {
+        sum += large[i / OVERSIZE * row_size + i % OVERSIZE * 4];
+    }
+    return (uint8_t)(sum / (OVERSIZE * OVERSIZE));
+}
+
+// A texture of what has been drawn.
+static GLuint shrink(GLsizei side) {
+    size_t width = (size_t)side;
+    size_t row_size = width * OVERSIZE * 4;
+    uint8_t *large = allocate(width * OVERSIZE, row_size);
+    uint8_t *texels = allocate(width * width, 4);
+    glReadPixels(0, 0, side * OVERSIZE, side * OVERSIZE, GL_RGBA, GL_UNSIGNED_BYTE, large);
+    for (size_t i = 0; i < width * width * 4; i++) {
+        size_t block = OVERSIZE * (i / 4 / width * row_size + i / 4 % width * 4);
+        texels[i] = average_block(&large[block + i % 4], row_size);
+    }
+    GLuint texture = 0;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels);
     glGenerateMipmap(GL_TEXTURE_2D);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    free(large);
     free(texels);
     return texture;
 }
 
+static GLuint attach(GLenum attachment, GLenum format, GLsizei side) {
+    GLuint buffer = 0;
+    glGenRenderbuffers(1, &buffer);
+    glBindRenderbuffer(GL_RENDERBUFFER, buffer);
+    glRenderbufferStorage(GL_RENDERBUFFER, format, side, side);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, buffer);
+    return buffer;
+}
+
 bool thumbnails_render(const catalog *models, scenery *stage, const looks *programs,
                        const lighting *light, GLsizei side, GLuint *textures) {
-    GLsizei large_side = side << EXTRA_LEVELS;
-    GLuint large = create_texture(large_side);
-    GLuint depth = 0;
     GLuint framebuffer = 0;
-    glGenRenderbuffers(1, &depth);
-    glBindRenderbuffer(GL_RENDERBUFFER, depth);
-    glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT24, large_side, large_side);
     glGenFramebuffers(1, &framebuffer);
-    draw_target before = target_enter(framebuffer, large_side);
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, large, 0);
-    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, depth);
+    draw_target before = target_enter(framebuffer, side * OVERSIZE);
+    const GLuint buffers[2] = {attach(GL_COLOR_ATTACHMENT0, GL_RGBA8, side * OVERSIZE),
+                               attach(GL_DEPTH_ATTACHMENT, GL_DEPTH_COMPONENT24, side * OVERSIZE)};
     bool complete = glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
     if (!complete) {
         complain("this OpenGL cannot draw thumbnails");
@@ -89,11 +102,10 @@ bool thumbnails_render(const catalog *models, scenery *stage, const looks *progr
     scenery_use_program(programs, GLMS_VEC4_ZERO, 1);
     for (uint32_t i = 0; complete && i < models->count; i++) {
         draw_model(models, i, stage, light);
-        textures[i] = shrink(large, side);
+        textures[i] = shrink(side);
     }
     target_restore(&before);
     glDeleteFramebuffers(1, &framebuffer);
-    glDeleteRenderbuffers(1, &depth);
-    glDeleteTextures(1, &large);
+    glDeleteRenderbuffers(2, buffers);
     return complete;
 }

@@ -3,12 +3,13 @@
 #include "shadows.h"
 #include "support.h"
 #include "thumbnails.h"
+#include "turf.h"
 
 #include <stdlib.h>
 
 static const float near_plane = 0.1F;
 static const float far_plane = 2000;
-static const float detail_range = 60; // beyond it, a prop of scale 1 has its far mesh
+static const float detail_range = 75; // beyond it, a prop of scale 1 has its far mesh
 
 typedef struct visible_tile {
     const dynmesh_drawable *drawable;
@@ -139,7 +140,7 @@ static int nearer_first(const void *first, const void *second) {
 }
 
 static void draw_tiles(view *self, const terrain *ground, const frame_uniforms *pass,
-                       GLuint program) {
+                       GLuint program, float reach) {
     uint32_t count = find_chunks(self, ground, pass);
     if (count == 0) {
         return;
@@ -147,14 +148,15 @@ static void draw_tiles(view *self, const terrain *ground, const frame_uniforms *
     for (uint32_t i = 0; i < count; i++) {
         const double *at = self->chunks[i].origin;
         vec3s origin = {{(float)at[0], (float)at[1], (float)at[2]}};
-        float distance = hypotf(origin.x + TILE_SIDE / 2.0F - pass->eye.x,
-                                origin.z + TILE_SIDE / 2.0F - pass->eye.z);
+        float distance =
+            hypotf(glm_clamp(pass->eye.x, origin.x, origin.x + TILE_SIDE) - pass->eye.x,
+                   glm_clamp(pass->eye.z, origin.z, origin.z + TILE_SIDE) - pass->eye.z);
         self->tiles[i] = (visible_tile){self->chunks[i].drawable, origin, distance};
     }
     qsort(self->tiles, count, sizeof *self->tiles, nearer_first);
     glUseProgram(program);
     GLint origin = glGetUniformLocation(program, "origin");
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && self->tiles[i].distance < reach; i++) {
         glUniform3fv(origin, 1, self->tiles[i].origin.raw);
         renderer_draw_mesh(self->tiles[i].drawable);
     }
@@ -162,7 +164,7 @@ static void draw_tiles(view *self, const terrain *ground, const frame_uniforms *
 
 static void draw_ground(view *self, const terrain *ground, const frame_uniforms *pass) {
     glEnable(GL_CULL_FACE);
-    draw_tiles(self, ground, pass, self->programs.ground);
+    draw_tiles(self, ground, pass, self->programs.ground, INFINITY);
     glDisable(GL_CULL_FACE);
 }
 
@@ -229,7 +231,7 @@ static void cast_shadows(view *self, const view_frame *frame, frame_uniforms pas
     pass.to_clip = pass.to_shadow;
     lighting_use(&self->light, &pass);
     draw_target before = shadows_begin(&self->shade);
-    draw_tiles(self, frame->ground, &pass, self->programs.ground_depth);
+    draw_tiles(self, frame->ground, &pass, self->programs.ground_depth, INFINITY);
     glUseProgram(self->programs.prop_depth);
     draw_standing(self, frame, &pass);
     shadows_end(&self->shade, &before);
@@ -260,6 +262,9 @@ void view_draw(view *self, const view_frame *frame) {
     draw_ground(self, frame->ground, &pass);
     scenery_use_program(&self->programs, GLMS_VEC4_ZERO, 1);
     draw_standing(self, frame, &pass);
+    if (pass.eye.y > SEA_LEVEL) { // the blades are too near to need haze, but for water's
+        draw_tiles(self, frame->ground, &pass, self->programs.turf, TURF_REACH);
+    }
     glDepthFunc(GL_LEQUAL);
     draw_generated(self, self->programs.sky, 3);
 
