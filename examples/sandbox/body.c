@@ -172,7 +172,12 @@ static fit fit_on_floor(const obstacles *around, vec3s point) {
     if (terrain_floor(around->ground, point, false, &hit) != TERRAIN_HIT) {
         return (fit){.answer = FIT_STUCK};
     }
-    return body_fit(around, hit.position, hit.position.y, true);
+    // The floor may be that of a bubble, too small for the capsule even to touch.
+    fit place = body_fit(around, hit.position, hit.position.y, true);
+    if (place.answer == FIT_FREE) {
+        place.answer = check_open(around->ground, place.feet);
+    }
+    return place;
 }
 
 // Tries the floor of the capsule's own column, and then those of wider and wider rings.

@@ -146,19 +146,6 @@ static void follow_terrain(props *self, const terrain_change *change) {
     home->touched = true;
 }
 
-// A tile that falls out of range loses its mesh well before it is reported gone, since its
-// neighbours still read its sheets. Its props would hang in the air meanwhile.
-static void drop_groundless(props *self) {
-    const dynmesh_world *world = terrain_world(self->ground);
-    for (plot *home = cells_next(&self->hash, NULL); home != NULL;) {
-        tile at = home->at;
-        home = cells_next(&self->hash, home);
-        if (dynmesh_world_find(world, (dynmesh_coord){at.x, 0, at.z}).mesh == NULL) {
-            cells_remove(&self->hash, at);
-        }
-    }
-}
-
 // All the marking comes first, so a prop is grounded once however many changes reach it.
 void props_update(props *self) {
     uint32_t count;
@@ -166,7 +153,6 @@ void props_update(props *self) {
     for (uint32_t i = 0; i < count; i++) {
         follow_terrain(self, &changes[i]);
     }
-    drop_groundless(self);
     for (plot *home = NULL; (home = cells_next(&self->hash, home)) != NULL;) {
         if (home->stale) {
             take_in(self, home);

@@ -51,12 +51,15 @@ static float jump_height(scene *s, walker *w, float seconds) {
 static bool is_in_rock(scene *s, vec3s point) {
     const double origin[3] = {point.x, point.y, point.z};
     dynmesh_ray ray = {.direction = {1e-5F, 1, 2e-5F}, .max_distance = HEIGHT_REACH};
-    for (bool inside = false;; inside = !inside) {
+    uint32_t last = DYNMESH_NONE;
+    for (bool inside = false;;) {
         dynmesh_world_hit hit;
         assert_ok(dynmesh_world_cast_ray(terrain_world(s->ground), origin, &ray, &hit, NULL));
         if (!hit.local.found) {
             return inside;
         }
+        inside ^= hit.local.triangle != last; // one that is grazed can be met twice
+        last = hit.local.triangle;
         ray.min_distance = (float)hit.distance + 1e-4F;
     }
 }
