@@ -38,10 +38,10 @@ static const char air_glsl[] = GLSL_PART(
         float glow = dot(ray, sun) * 0.5 + 0.5;
         glow *= glow;
         glow *= glow;
-        vec3 horizon = mix(vec3(0.66, 0.84, 1.05), vec3(1.45, 1.15, 0.85), glow);
+        vec3 horizon = mix(vec3(0.62, 0.9, 1.2), vec3(1.4, 1.25, 0.85), glow);
         vec3 color = mix(vec3(0.05, 0.20, 0.70), vec3(0.17, 0.48, 1.0), low);
         glow *= glow;
-        return mix(color, horizon, low * low * low) + vec3(0.55, 0.40, 0.2) * glow * glow * glow;
+        return mix(color, horizon, low * low * low) + vec3(0.42, 0.46, 0.16) * glow * glow * glow;
     }
 
     vec3 cloudy_sky(vec3 ray) {
@@ -49,12 +49,13 @@ static const char air_glsl[] = GLSL_PART(
         float puffs = textureLod(noise, at * 3.7, 0.0).g * 0.2;
         float here = textureLod(noise, at, 0.0).r;
         float sunward = textureLod(noise, at * 0.975 + sun.xz * 0.012 + vec2(0.009, 0.003), 0.0).r;
+        float to_sun = dot(ray, sun);
+        puffs -= 0.3 * smoothstep(0.93, 1.0, to_sun); // the sun always has a gap
         float cover = smoothstep(0.67, 0.77, here + puffs) * smoothstep(0.02, 0.2, ray.y);
         float shade = smoothstep(0.62, 0.92, sunward + puffs);
         vec3 cloud = mix(vec3(2.6, 2.3, 1.9), vec3(0.72, 0.80, 1.02), shade);
-        float to_sun = dot(ray, sun);
         vec3 disc = vec3(9.0, 7.5, 5.0) * smoothstep(0.9991, 0.9996, to_sun) +
-                    vec3(1.2, 0.85, 0.4) * pow(max(to_sun, 0.0), 260.0);
+                    vec3(1.6, 1.2, 0.4) * pow(max(to_sun, 0.0), 260.0);
         return mix(clear_sky(ray) + disc, cloud, cover * 0.94);
     }
 
@@ -78,7 +79,7 @@ static const char air_glsl[] = GLSL_PART(
         }
         float far = metres / range;
         vec3 air = clear_sky(vec3(ray.x, max(ray.y, 0.0) + 0.1, ray.z));
-        color = mix(color, air, 1.0 - exp2(-far * (0.06 + 0.5 * far)));
+        color = mix(color, air, 1.0 - exp2(-far * (0.025 + 0.5 * far)));
         float gone = vanishing(offset);
         if (gone > 0.0) {
             color = mix(color, cloudy_sky(ray), gone);
@@ -89,7 +90,7 @@ static const char air_glsl[] = GLSL_PART(
     // A shoulder for the highlights, a slight toe, and the display's gamma.
     vec3 develop(vec3 color) {
         color = 1.0 - exp2(-1.9 * color);
-        return pow(color * (0.82 + 0.18 * color), vec3(1.0 / 2.2));
+        return pow(color * (0.74 + 0.26 * color), vec3(1.0 / 2.2));
     }
 );
 
@@ -106,8 +107,8 @@ static const char light_glsl[] = GLSL_PART(
         at = at * 0.5 + vec3(0.5, 0.5, 0.4999);
         vec3 arm = vec3(vec2(0.9, 0.35) / vec2(textureSize(shadow_map, 0)), 0.0);
         vec3 other = vec3(-arm.y, arm.x, 0.0);
-        float sum = textureLod(shadow_map, at + arm, 0.0) + textureLod(shadow_map, at - arm, 0.0) +
-                    textureLod(shadow_map, at + other, 0.0) + textureLod(shadow_map, at - other, 0.0);
+        float sum = textureLod(shadow_map, at + arm, 0.0) + textureLod(shadow_map, at - arm, 0.0);
+        sum += textureLod(shadow_map, at + other, 0.0) + textureLod(shadow_map, at - other, 0.0);
         return mix(sum * 0.25, otherwise, outside);
     }
 
@@ -117,11 +118,11 @@ static const char light_glsl[] = GLSL_PART(
         if (facing > 0.0) {
             facing *= sunshine(offset, normal, 1.0 - cover);
         }
-        vec3 ambient = mix(vec3(0.24, 0.21, 0.14), vec3(0.30, 0.43, 0.66), normal.y * 0.5 + 0.5);
+        vec3 ambient = mix(vec3(0.24, 0.21, 0.14), vec3(0.27, 0.41, 0.64), normal.y * 0.5 + 0.5);
         float squared = dot(offset, offset);
         float towards = max(-dot(normal, offset) * inversesqrt(squared), 0.0);
         vec3 lantern = vec3(2.0, 1.3, 0.65) * (0.25 + 0.75 * towards) / (1.0 + squared * 0.025);
-        return vec3(2.15, 1.70, 1.12) * facing + ambient * (1.0 - 0.8 * cover) + lantern * cover;
+        return vec3(2.6, 2.0, 1.25) * facing + ambient * (1.0 - 0.8 * cover) + lantern * cover;
     }
 );
 // clang-format on
@@ -257,7 +258,7 @@ void lighting_destroy(lighting *self) {
 }
 
 vec3s lighting_sun(void) {
-    return glms_vec3_normalize((vec3s){{-0.78F, 0.54F, 0.3F}});
+    return glms_vec3_normalize((vec3s){{-0.82F, 0.47F, 0.27F}});
 }
 
 void lighting_use(const lighting *self, const frame_uniforms *frame) {

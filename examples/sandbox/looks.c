@@ -39,7 +39,8 @@ static const char ground_fragment[] = GLSL_PART(
         vec3 small = facet(world / 2.4 + large) * (1.0 - smoothstep(40.0, 190.0, length(offset)));
         normal = normalize(normal + 0.36 * large + 0.36 * small);
         float level = world.y + 5.0 * broad.r + 0.7 * large.x + 0.15 * small.y;
-        vec4 strata = textureLod(noise, vec2(level * 0.022, (world.x + world.z) * 0.002), 0.0) - 0.5;
+        vec2 bed = vec2(level * 0.022, (world.x + world.z) * 0.002);
+        vec4 strata = textureLod(noise, bed, 0.0) - 0.5;
         vec3 color = mix(vec3(0.185, 0.185, 0.18), vec3(0.31, 0.26, 0.185),
                          smoothstep(-0.1, 0.1, strata.r));
         return color * (0.85 + 0.22 * smoothstep(-0.02, 0.02, strata.b) + 0.14 * small.z);
@@ -82,10 +83,14 @@ static const char ground_fragment[] = GLSL_PART(
         if (world.y < 0.0) {
             color = through_water(color, -world.y);
             float lapping = 0.11 + 0.04 * sin(seconds * 1.3 + 25.0 * broad.b) + 0.2 * fine.b;
-            color *= 1.0 + vec3(1.0, 1.3, 2.2) * (1.0 - smoothstep(0.4, 1.0, -world.y / max(lapping, 0.02)));
+            float foam = 1.0 - smoothstep(0.4, 1.0, -world.y / max(lapping, 0.02));
+            color *= 1.0 + vec3(1.0, 1.3, 2.2) * foam;
         }
         color = develop(from_afar(color, offset));
-        pixel = vec4(ring_radius > 0.0 ? with_ring(color) : color, 1.0);
+        if (ring_radius > 0.0) {
+            color = mix(color, with_ring(color), step(-0.1, surface.y)); // not on ceilings
+        }
+        pixel = vec4(color, 1.0);
     }
 );
 
@@ -174,13 +179,13 @@ static const char water_fragment[] = GLSL_PART(
     void main() {
         vec2 at = eye.xz + offset.xz;
         vec2 slope = texture(noise, at / vec2(47.0, 29.0) + seconds * vec2(0.006, 0.009)).rg +
-                     texture(noise, at / vec2(17.0, 23.0) - seconds * vec2(0.013, 0.004)).ba - 1.0;
-        vec3 normal = normalize(vec3(slope.x, 3.6, slope.y));
+                     texture(noise, at / vec2(9.0, 12.0) - seconds * vec2(0.013, 0.004)).ba - 1.0;
+        vec3 normal = normalize(vec3(slope.x, 3.0, slope.y));
         vec3 ray = normalize(offset);
         float grazing = 1.0 - abs(dot(ray, normal));
         if (eye.y < 0.0) {
             // Past the critical angle, the surface mirrors the deep.
-            vec3 color = through_water(murk * (1.6 + 2.5 * slope.x), length(offset));
+            vec3 color = through_water(murk * (2.0 + 1.8 * slope.x), length(offset));
             pixel = vec4(develop(color), 0.2 + 0.8 * smoothstep(0.28, 0.5, grazing));
             return;
         }
@@ -188,7 +193,7 @@ static const char water_fragment[] = GLSL_PART(
         mirrored.y = abs(mirrored.y) + 0.06;
         mirrored = normalize(mirrored);
         float sunny = sunshine(offset, normal, 1.0);
-        float glint = smoothstep(0.992, 0.998, dot(mirrored, sun)) * sunny;
+        float glint = smoothstep(0.9965, 0.9995, dot(mirrored, sun)) * sunny;
         vec3 color = clear_sky(mirrored) * vec3(0.7, 0.88, 0.9) * (0.6 + 0.4 * sunny);
         color += vec3(5.0, 4.0, 2.6) * glint;
         grazing *= grazing;

@@ -4,9 +4,9 @@
 
 enum {
     MAP_SIDE = 2048,
-    HALF_WIDTH = 96,  // in metres across the sun's rays
+    HALF_WIDTH = 120, // in metres across the sun's rays
     HALF_DEPTH = 256, // and along them
-    LEAD = 56,        // from the eye to the middle
+    LEAD = 80,        // from the eye to the middle
 };
 
 static void bind_map(GLuint map) {

@@ -31,7 +31,8 @@ const char turf_glsl[] = GLSL_PART(
 
     float stoniness(float height, vec3 normal, float depth, float ragged) {
         float steep = 1.0 - normal.y + 0.14 * ragged + 0.16 * smoothstep(35.0, 70.0, height);
-        return max(smoothstep(0.275, 0.287, steep), smoothstep(0.3, 0.36, abs(depth) + 0.3 * ragged));
+        float cut = abs(depth) + 0.3 * ragged;
+        return max(smoothstep(0.275, 0.287, steep), smoothstep(0.3, 0.36, cut));
     }
 
     float snowiness(float height, vec3 normal, float ragged) {
@@ -66,7 +67,7 @@ _Static_assert(TURF_REACH == 40, "`reach` below");
 // put under a brush.
 static const char turf_geometry[] = GLSL_PART(
     layout(triangles) in;
-    layout(triangle_strip, max_vertices = 22) out;
+    layout(triangle_strip, max_vertices = 28) out;
     in vec3 corner[];
     in vec4 surface[];
     centroid out vec3 paint;
@@ -98,7 +99,7 @@ static const char turf_geometry[] = GLSL_PART(
         vec3 luck = random(ivec3(seed, 0));
         vec3 root = root_at(luck.xy);
         vec4 clip = to_clip * vec4(root, 1.0);
-        float size = 1.0 - smoothstep(0.6, 1.0, length(root) / (reach * (0.45 + 0.55 * luck.z)));
+        float size = 1.0 - smoothstep(0.6, 1.0, length(root) / (reach * (0.55 + 0.45 * luck.z)));
         if (size == 0.0 || max(abs(clip.x), abs(clip.y)) > clip.w + 2.0) {
             return;
         }
@@ -117,26 +118,27 @@ static const char turf_geometry[] = GLSL_PART(
         size *= (0.25 + 0.75 * smoothstep(0.0, 2.0, mown)) * (1.0 + 1.6 * fine.r);
         vec3 lit = light(root + vec3(0.0, 0.1, 0.0), normal, 0.0);
         vec3 green = grass(broad, fine) * lit;
-        vec3 foot = develop(green * 0.72);
-        vec3 head = develop(green * vec3(1.75, 1.45, 1.3));
+        vec3 foot = develop(green * 0.62);
+        vec3 head = develop(green * vec3(2.0, 1.7, 1.5));
         vec3 side = normalize(vec3(-root.z, 0.0, root.x + 0.001)) * size;
         float wind = 0.05 * sin(seconds * 1.7 + 0.5 * (point.x + point.z));
         vec3 tip;
-        for (int i = 0; i < 6; i++) {
+        for (int i = 0; i < 8; i++) {
             vec3 own = random(ivec3(seed, i + 1));
-            vec3 base = mix(root, root_at(own.xy), i < 4 ? 0.22 : 1.0) - vec3(0.0, 0.02, 0.0);
-            tip = base + vec3(0.3 * own.y - 0.15 + wind, 0.15 + 0.2 * own.z, 0.3 * own.x - 0.15) * size;
-            emit(base - side * 0.024, foot);
-            emit(base + side * 0.024, foot);
+            vec3 base = mix(root, root_at(own.xy), i < 5 ? 0.2 : 1.0) - vec3(0.0, 0.02, 0.0);
+            vec2 lean = 0.3 * own.yx - 0.15;
+            tip = base + vec3(lean.x + wind, 0.2 + 0.26 * own.z, lean.y) * size;
+            emit(base - side * 0.036, foot);
+            emit(base + side * 0.036, foot);
             emit(tip, head);
             EndPrimitive();
         }
-        vec3 bloom = random(ivec3(seed, 7));
-        if (bloom.x < 0.06 + 1.3 * broad.a) {
+        vec3 bloom = random(ivec3(seed, 9));
+        if (bloom.x < 0.1 + 1.5 * broad.a) {
             vec3 petals = bloom.y < 0.5   ? vec3(0.9, 0.9, 0.95)
                           : bloom.y < 0.8 ? vec3(0.9, 0.58, 0.03)
                                           : vec3(0.32, 0.17, 0.85);
-            flower(tip, side * 0.05, develop(petals * lit));
+            flower(tip, side * 0.055, develop(petals * lit));
         }
     }
 );
