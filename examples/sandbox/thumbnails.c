@@ -99,7 +99,7 @@ bool thumbnails_render(const catalog *models, scenery *stage, const looks *progr
     }
     glEnable(GL_DEPTH_TEST);
     glClearColor(0, 0, 0, 0);
-    scenery_use_program(programs, GLMS_VEC4_ZERO, 1);
+    scenery_use_program(programs, glms_vec4_zero(), 1);
     for (uint32_t i = 0; complete && i < models->count; i++) {
         draw_model(models, i, stage, light);
         textures[i] = shrink(side);

@@ -260,7 +260,7 @@ void view_draw(view *self, const view_frame *frame) {
     lighting_use(&self->light, &pass);
     glClear(GL_DEPTH_BUFFER_BIT);
     draw_ground(self, frame->ground, &pass);
-    scenery_use_program(&self->programs, GLMS_VEC4_ZERO, 1);
+    scenery_use_program(&self->programs, glms_vec4_zero(), 1);
     draw_standing(self, frame, &pass);
     if (pass.eye.y > SEA_LEVEL) { // the blades are too near to need haze, but for water's
         draw_tiles(self, frame->ground, &pass, self->programs.turf, TURF_REACH);
