@@ -32,8 +32,14 @@ static bool link_stages(GLuint program, const char *name) {
 }
 
 GLuint shader_create(const char *name, const char *vertex, const char *fragment) {
+    return shader_create_with_geometry(name, vertex, NULL, fragment);
+}
+
+GLuint shader_create_with_geometry(const char *name, const char *vertex, const char *geometry,
+                                   const char *fragment) {
     GLuint program = glCreateProgram();
     if (add_stage(program, name, GL_VERTEX_SHADER, vertex) &&
+        (geometry == NULL || add_stage(program, name, GL_GEOMETRY_SHADER, geometry)) &&
         add_stage(program, name, GL_FRAGMENT_SHADER, fragment) && link_stages(program, name)) {
         return program;
     }

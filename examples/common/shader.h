@@ -10,4 +10,8 @@
 // Returns 0 on failure, having printed the driver's log.
 GLuint shader_create(const char *name, const char *vertex, const char *fragment);
 
+// Likewise. `geometry` may be NULL.
+GLuint shader_create_with_geometry(const char *name, const char *vertex, const char *geometry,
+                                   const char *fragment);
+
 #endif

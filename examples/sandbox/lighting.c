@@ -138,45 +138,17 @@ static char *stage_text(bool lit, const char *library, const char *own) {
     return text;
 }
 
-static bool add_stage(GLuint program, GLenum stage, char *text) {
-    GLuint shader = glCreateShader(stage);
-    glShaderSource(shader, 1, (const char *const *)&text, NULL);
-    free(text);
-    glCompileShader(shader);
-    glAttachShader(program, shader);
-    GLint compiled = GL_FALSE;
-    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
-    if (!compiled) {
-        char log[2048] = "";
-        glGetShaderInfoLog(shader, sizeof log, NULL, log);
-        complain("a stage of a shader does not compile: %s", log);
-    }
-    glDeleteShader(shader);
-    return compiled;
-}
-
-// shader_create does this for a program with no geometry stage.
 static GLuint compile(const char *name, const program_source *source) {
-    GLuint program = glCreateProgram();
     bool lit = source->fragment != NULL;
-    GLint linked = GL_FALSE;
-    if (add_stage(program, GL_VERTEX_SHADER, stage_text(false, NULL, source->vertex)) &&
-        (source->geometry == NULL ||
-         add_stage(program, GL_GEOMETRY_SHADER,
-                   stage_text(true, source->library, source->geometry))) &&
-        add_stage(program, GL_FRAGMENT_SHADER,
-                  stage_text(lit, lit ? source->library : NULL,
-                             lit ? source->fragment : "void main() {}"))) {
-        glLinkProgram(program);
-        glGetProgramiv(program, GL_LINK_STATUS, &linked);
-    }
-    if (!linked) {
-        char log[2048] = "";
-        glGetProgramInfoLog(program, sizeof log, NULL, log);
-        complain("the %s shader cannot be built: %s", name, log);
-        glDeleteProgram(program);
-        return 0;
-    }
+    char *vertex = stage_text(false, NULL, source->vertex);
+    char *geometry =
+        source->geometry != NULL ? stage_text(true, source->library, source->geometry) : NULL;
+    char *fragment =
+        stage_text(lit, lit ? source->library : NULL, lit ? source->fragment : "void main() {}");
+    GLuint program = shader_create_with_geometry(name, vertex, geometry, fragment);
+    free(vertex);
+    free(geometry);
+    free(fragment);
     return program;
 }
 
