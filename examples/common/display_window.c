@@ -32,6 +32,8 @@ static int name_key(int key) {
         return DISPLAY_TAB;
     case GLFW_KEY_ENTER:
         return DISPLAY_ENTER;
+    case GLFW_KEY_DELETE:
+        return DISPLAY_DELETE;
     case GLFW_KEY_LEFT_SHIFT:
     case GLFW_KEY_RIGHT_SHIFT:
         return DISPLAY_SHIFT;

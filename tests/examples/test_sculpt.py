@@ -5,17 +5,15 @@ import json
 import math
 import os
 import re
-import shutil
 import struct
 import subprocess
 import sys
-import tempfile
 import time
 import unittest
 from pathlib import Path
 
-SCULPT, PNG_TO_PPM = (os.path.abspath(path) for path in sys.argv[1:3])
-SKIPPED = 77
+sys.dont_write_bytecode = True  # keeps the source tree clean
+from harness import HEIGHT, NO_DISPLAY, PROGRAM, WIDTH, ExampleCase, main, needs_window, read_png
 
 # From Debian's glmark2-data and assimp-testmodels.
 BUNNY = Path("/usr/share/glmark2/models/bunny.obj")
@@ -40,8 +38,7 @@ class Picture:
     """Every fourth pixel of every fourth row, between the text at the top and at the bottom."""
 
     def __init__(self, path):
-        _, size, _, data = subprocess.check_output([PNG_TO_PPM, path]).split(b"\n", 3)
-        width, height = map(int, size.split())
+        width, height, data = read_png(path)
         self.rows = [
             [data[at : at + 3] for at in range(y * width * 3, (y + 1) * width * 3, 12)]
             for y in range(64, height - 88, 4)
@@ -61,21 +58,15 @@ class Picture:
         return unlike / len(self.pixels)
 
 
-class SculptCase(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class SculptCase(ExampleCase):
     def write(self, name, text):
         (self.folder / name).write_text(text)
         return name
 
     def sculpt(self, *arguments):
-        no_display = {k: v for k, v in os.environ.items() if not k.endswith("DISPLAY")}
-        command = [SCULPT, *map(str, arguments)]
+        command = [PROGRAM, *map(str, arguments)]
         return subprocess.run(
-            command, cwd=self.folder, env=no_display, capture_output=True, text=True, check=False
+            command, cwd=self.folder, env=NO_DISPLAY, capture_output=True, text=True, check=False
         )
 
     def refused(self, status, message, *arguments):
@@ -316,9 +307,6 @@ class Files(SculptCase):
         self.refused(2, ".gltf or .glb", "--export", "out.obj")
 
 
-WIDTH, HEIGHT = 480, 360
-
-
 def orange(r, g, b):
     """The cursor's ring, and the bounds of a mesh that has just changed."""
     return r > b + 60 and g > b + 25
@@ -332,31 +320,10 @@ def centre(places):
     return [(min(axis) + max(axis)) / 2 for axis in zip(*places)]
 
 
-@unittest.skipUnless(shutil.which("Xvfb") and shutil.which("xdotool"), "needs xvfb, xdotool")
+@needs_window
 class Window(SculptCase):
-    def start(self, *command, **options):
-        process = subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.PIPE, text=True, **options
-        )
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.terminate)
-        return process
-
-    def xdotool(self, words):
-        command = ["xdotool", *words.split()]
-        return subprocess.check_output(command, env=self.environment, text=True, timeout=60)
-
     def open(self, *arguments):
-        size = f"{WIDTH}x{HEIGHT}x24"
-        server = self.start(
-            *f"Xvfb -displayfd 1 -screen 0 {size} -fbdir . -nocursor -noreset -nolisten tcp".split()
-        )
-        self.environment = {**os.environ, "DISPLAY": ":" + server.stdout.readline().strip()}
-        self.environment.pop("WAYLAND_DISPLAY", None)
-        self.program = self.start(SCULPT, *arguments, env=self.environment)
-        window = self.xdotool("search --sync --onlyvisible --name ^dynmesh").strip()
-        self.xdotool(f"windowfocus --sync {window} windowsize --sync {window} {WIDTH} {HEIGHT}")
-        self.xdotool(f"windowmove {window} 0 0")
+        self.program = self.open_window(*arguments)
         # The controls show at the bottom once a frame has been drawn at this size.
         self.wait_for("text", lambda s: any(y > HEIGHT - 30 for _, y in where(s, self.white)))
 
@@ -365,8 +332,8 @@ class Window(SculptCase):
         return pixel == (242, 242, 242)
 
     def screen(self):
-        """Every other pixel of every other row, from the end of Xvfb's dump."""
-        data = (self.folder / "Xvfb_screen0").read_bytes()[-WIDTH * HEIGHT * 4 :]
+        """Every other pixel of every other row."""
+        data = self.screen_bytes()
         return {
             (x, y): (data[at + 2], data[at + 1], data[at])
             for y in range(0, HEIGHT, 2)
@@ -479,7 +446,4 @@ class Window(SculptCase):
 
 
 if __name__ == "__main__":
-    outcome = unittest.main(argv=[sys.argv[0], *sys.argv[3:]], exit=False).result
-    if not outcome.wasSuccessful():
-        sys.exit(1)
-    sys.exit(SKIPPED if len(outcome.skipped) == outcome.testsRun else 0)
+    main()

@@ -1,18 +1,12 @@
 """Runs voxels as a user would. Usage: test_voxels.py VOXELS PNG_TO_PPM [CLASS]"""
 
-import os
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
-import unittest
-from pathlib import Path
 
-VOXELS, PNG_TO_PPM = (os.path.abspath(path) for path in sys.argv[1:3])
-NO_DISPLAY = {name: value for name, value in os.environ.items() if not name.endswith("DISPLAY")}
-WIDTH, HEIGHT = 480, 360
+sys.dont_write_bytecode = True  # keeps the source tree clean
+from harness import HEIGHT, PROGRAM, WIDTH, ExampleCase, main, needs_window, sample_png, share
 
 SUMMARY = re.compile(
     r"frames: (?P<frames>\d+) (?:headless|in a window)\n"
@@ -38,23 +32,7 @@ def sky(r, g, b):
     return b > 200 and b > r + 30
 
 
-def share(pixels, wanted):
-    return sum(wanted(*pixel) for pixel in pixels) / len(pixels)
-
-
-class VoxelsCase(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-
-    def launch(self, *command, env=NO_DISPLAY, **options):
-        process = subprocess.Popen(
-            command, cwd=self.folder, env=env, stdout=subprocess.PIPE, text=True, **options
-        )
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.terminate)
-        return process
-
+class VoxelsCase(ExampleCase):
     def finish(self, process):
         self.assertEqual(process.wait(150), 0)
         return figures(process.stdout.read())
@@ -62,13 +40,11 @@ class VoxelsCase(unittest.TestCase):
 
 class Headless(VoxelsCase):
     def pixels(self, name):
-        """Every 13th pixel, from the top."""
-        data = subprocess.check_output([PNG_TO_PPM, self.folder / name]).split(b"\n", 3)[3]
-        return list(zip(data[0::39], data[1::39], data[2::39]))
+        return sample_png(self.folder / name)
 
     def test_the_tour_streams_land_builds_and_digs_the_same_way_every_time(self):
         commands = [("start.png", "--frames", "1"), ("end.png",), ("again.png",)]
-        runs = [self.launch(VOXELS, "--png", *words) for words in commands]
+        runs = [self.launch(PROGRAM, "--png", *words) for words in commands]
         start, end, again = map(self.finish, runs)
         before, after = self.pixels("start.png"), self.pixels("end.png")
         for summary, pixels in ((start, before), (end, after)):
@@ -91,19 +67,16 @@ class Headless(VoxelsCase):
             (2, "only options", "model.obj"),
             (1, "missing/out.png", "--png", "missing/out.png"),
         ):
-            process = self.launch(VOXELS, *words, stderr=subprocess.PIPE)
+            process = self.launch(PROGRAM, *words, stderr=subprocess.PIPE)
             self.assertIn(message, process.stderr.read())
             self.assertEqual(process.wait(), status)
 
 
-@unittest.skipUnless(shutil.which("Xvfb") and shutil.which("xdotool"), "needs Xvfb and xdotool")
+@needs_window
 class Window(VoxelsCase):
-    def xdotool(self, words):
-        return subprocess.check_output(["xdotool", *words.split()], env=self.env, timeout=60)
-
     def middle(self):
-        """The pixels around the crosshair, from the end of Xvfb's dump."""
-        data = (self.folder / "Xvfb_screen0").read_bytes()[-WIDTH * HEIGHT * 4 :]
+        """The pixels around the crosshair."""
+        data = self.screen_bytes()
         near = range(-40, 40)
         places = (((HEIGHT // 2 + y) * WIDTH + WIDTH // 2 + x) * 4 for y in near for x in near)
         return [data[at : at + 3][::-1] for at in places]
@@ -115,15 +88,7 @@ class Window(VoxelsCase):
             self.xdotool(words + " sleep 0.3")
 
     def test_a_user_flies_places_a_block_and_digs_it_out(self):
-        server = self.launch(
-            *f"Xvfb -displayfd 1 -screen 0 {WIDTH}x{HEIGHT}x24 -fbdir . -nolisten tcp".split(),
-            "-noreset",
-        )
-        self.env = {**NO_DISPLAY, "DISPLAY": ":" + server.stdout.readline().strip()}
-        program = self.launch(VOXELS, env=self.env)
-        window = int(self.xdotool("search --sync --onlyvisible --name ^dynmesh"))
-        self.xdotool(f"windowsize --sync {window} {WIDTH} {HEIGHT} windowmove {window} 0 0")
-        self.xdotool(f"windowfocus --sync {window}")
+        program = self.open_window()
         self.repeat_until("land", "key 1", lambda pixels: share(pixels, grass) > 0.1)
         self.repeat_until("a brick", "click 3", lambda pixels: share(pixels, brick) > 0)
         self.repeat_until("it go", "click 1", lambda pixels: share(pixels, brick) == 0)
@@ -139,6 +104,4 @@ class Window(VoxelsCase):
 
 
 if __name__ == "__main__":
-    result = unittest.main(argv=[sys.argv[0], *sys.argv[3:]], exit=False).result
-    all_skipped = len(result.skipped) == result.testsRun
-    sys.exit(1 if not result.wasSuccessful() else 77 if all_skipped else 0)
+    main()
