@@ -11,6 +11,7 @@ packages_for() {
         packages_for library
         echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
         echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev libenet-dev
+        echo fonts-dejavu-core
         ;;
     tests)
         packages_for examples

@@ -19,6 +19,7 @@ endforeach
 
 if have_examples
   subdir('common')
+  subdir('sandbox')
   subdir('sculpt')
   subdir('voxels')
 endif

@@ -19,3 +19,6 @@ if cmocka_dep.found()
 endif
 subdir('bench')
 subdir('examples')
+if is_variable('sandbox_exe') and not meson.is_cross_build()
+  subdir('sandbox')
+endif

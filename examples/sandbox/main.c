@@ -59,6 +59,7 @@ static void catch_signals(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     signal(SIGPIPE, SIG_IGN); // a reader that has gone must not cost the last save
+    signal(SIGXFSZ, SIG_IGN); // a limit on file sizes is a failed save, to report and try again
 }
 
 static const char *find_mistake(const app *self) {

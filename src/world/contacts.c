@@ -99,10 +99,11 @@ static dynmesh_status touch_chunks(dynmesh_world *world, dm_body *body, dynmesh_
             for (int64_t x = low[0]; x <= high[0] && !status; x++) {
                 const dynmesh_coord coord = {(int32_t)x, (int32_t)y, (int32_t)z};
                 dm_chunk *chunk = dynmesh__find_chunk(world, coord);
-                status = chunk && chunk->meshed
-                             ? touch_chunk(world, chunk, body, error)
-                             : DM_FAIL(error, DYNMESH_PENDING, "chunk (%d, %d, %d) is not ready",
-                                       coord.x, coord.y, coord.z);
+                if (!chunk || !chunk->meshed) {
+                    return DM_FAIL(error, DYNMESH_PENDING, "chunk (%d, %d, %d) is not ready",
+                                   coord.x, coord.y, coord.z);
+                }
+                status = touch_chunk(world, chunk, body, error);
             }
         }
     }

@@ -212,6 +212,7 @@ TEST(the_visible_chunks_are_those_in_the_frustum) {
 static void dig_when_first_ready(void *user, const dynmesh_chunk *chunk) {
     land *t = user;
     assert_status(dynmesh_world_update(t->world, NULL, 0, NULL), DYNMESH_BAD_ARGUMENT);
+    land_cell(t, chunk->coord)->ready = true;
     if (land_cell(t, chunk->coord)->truth == 0) {
         land_dig(t, chunk->coord);
     }

@@ -19,8 +19,8 @@ typedef struct terrain_desc {
 terrain *terrain_create(const terrain_desc *desc);
 void terrain_destroy(terrain *self);
 
-// Once a frame. Edits of heightfield tiles are committed inside it, and others a frame or two
-// later.
+// Once a frame. Edits of heightfield tiles are committed inside it, and others when a worker
+// has rebuilt them.
 bool terrain_update(terrain *self, vec3s eye);
 
 // For dynmesh_world_visible and the counters. Its chunk (x, 0, z) is tile (x, z).
