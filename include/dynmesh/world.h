@@ -73,10 +73,11 @@ typedef struct dynmesh_mesh_args {
 
 typedef struct dynmesh_amend_args {
     dynmesh_coord coord;
-    void *data[27];        // as for capture
-    uint8_t levels[27];    // that the mesh was made for
-    dynmesh_bounds region; // in the chunk's space: holds the boxes that were marked, with no margin
-    dynmesh_edit *edit;    // a partial edit to write in, and to leave open
+    void *data[27];     // as for capture
+    uint8_t levels[27]; // that the mesh was made for
+    // In the chunk's space, holds what was marked within `margin` of it. No margin is added.
+    dynmesh_bounds region;
+    dynmesh_edit *edit; // a partial edit to write in, and to leave open
 } dynmesh_amend_args;
 
 // `error` is never NULL, and a callback that fails may put its reason in `error->message`. It is
@@ -93,7 +94,8 @@ typedef struct dynmesh_world_host {
     // The rest are optional.
     // Edits a dirty chunk's mesh in place, inside the update, instead of capture and mesh. Answer
     // DYNMESH_NEEDS_FULL to have it rebuilt after all. So are then those that were marked with it,
-    // as they are if this fails, or if one of them has no mesh or is being meshed.
+    // as they are if this fails, or if one of them has no mesh, is being meshed or needs other
+    // levels. So an edit may be discarded after DYNMESH_OK: only `ready` says that it landed.
     dynmesh_status (*amend)(void *user, const dynmesh_amend_args *args, dynmesh_error *error);
     // Once for each capture that succeeded, whether or not it was meshed.
     void (*release)(void *user, void *input);

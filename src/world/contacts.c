@@ -85,7 +85,8 @@ static dynmesh_status touch_chunks(dynmesh_world *world, dm_body *body, dynmesh_
     int64_t low[3];
     int64_t high[3];
     for (uint32_t axis = 0; axis < 3; axis++) {
-        low[axis] = dynmesh__cell_of(world, axis, body->min[axis]);
+        // A box that ends on a face touches the chunks on both sides of it.
+        low[axis] = -dynmesh__cell_of(world, axis, -body->min[axis]) - 1;
         high[axis] = dynmesh__cell_of(world, axis, body->max[axis]);
     }
     if (world->desc.layer_count) {

@@ -155,8 +155,7 @@ static dynmesh_job *amend_job(dynmesh_world *world, dm_chunk *chunk) {
     const dynmesh_world_host *host = &world->desc.host;
     dynmesh_amend_args args = {.coord = chunk->coord, .region = job->marked};
     const dynmesh_capture_args now = gather_neighbors(world, chunk);
-    // The job that was to change its levels may have failed, or been cancelled.
-    chunk->stale = memcmp(now.levels, chunk->levels, sizeof now.levels) != 0;
+    chunk->stale = false;
     memcpy(args.data, now.data, sizeof args.data);
     memcpy(args.levels, chunk->levels, sizeof args.levels);
     dynmesh_status status = dynmesh_edit_begin(chunk->mesh, &args.edit, &job->error);
@@ -211,11 +210,18 @@ static bool ring_can_start(dynmesh_world *world, dm_chunk *first) {
     return can;
 }
 
+// Not the same as `stale`, which a job clears even if it then fails or is cancelled.
+static bool has_wanted_levels(const dynmesh_world *world, const dm_chunk *chunk) {
+    const dynmesh_capture_args now = gather_neighbors(world, chunk);
+    return memcmp(now.levels, chunk->levels, sizeof now.levels) == 0;
+}
+
+// An amendment keeps the old levels, so steady editing would never let them change.
 static bool ring_can_be_amended(const dynmesh_world *world, dm_chunk *first) {
     bool can = world->desc.host.amend != NULL;
     DM_AROUND(link, &first->ring) {
         const dm_chunk *chunk = DM_OWNER(link, dm_chunk, ring);
-        can = can && chunk->meshed && !chunk->job;
+        can = can && chunk->meshed && !chunk->job && has_wanted_levels(world, chunk);
     }
     return can;
 }

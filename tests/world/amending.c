@@ -152,6 +152,67 @@ TEST(with_independent_levels_only_chunks_that_change_level_are_meshed_again) {
     land_close(t);
 }
 
+TEST(steady_amending_does_not_hold_a_chunk_at_its_old_level) {
+    land *t = land_new();
+    t->desc.host.amend = land_amend;
+    t->desc.rings[0] = 1;
+    const dynmesh_coord dug = AT(2, 0, 0);
+    land_cell(t, dug)->truth = land_cell(t, dug)->disk = HOLLOW + 1;
+    land_settle(land_start(t));
+    assert_int_equal(dynmesh_world_find(t->world, dug).level, 1);
+    land_move(t, 0, dug);
+    for (int frame = 0; frame < 20; frame++) {
+        land_dig(t, dug);
+        land_play(t, 1, NULL);
+    }
+    assert_int_equal(dynmesh_world_find(t->world, dug).level, 0);
+    require(land_counters(t).amended > 0);
+    land_settle(t);
+    land_close(t);
+}
+
+TEST(an_amendment_that_waits_for_an_upload_can_be_dropped_or_destroyed) {
+    // The viewer leaves none of them, some, or all behind.
+    for (int32_t x = 0; x <= 8; x += 4) {
+        land *t = amending_land();
+        t->budget = 40;
+        for (int dig = 0; dig < 2; dig++) {
+            land_dig(t, HOME);
+            assert_ok(land_frame(t));
+        }
+        assert_int_equal(land_counters(t).amended, 9);
+        assert_int_equal(land_counters(t).jobs, 9);
+        if (x) {
+            land_move(t, 0, AT(x, 0, 0));
+            land_settle(t);
+            assert_in_range(land_counters(t).cancelled, x == 4 ? 1 : 9, x == 4 ? 8 : 9);
+            land_move(t, 0, HOME);
+            land_settle(t);
+            assert_int_equal(land_shown(t, HOME), 2);
+        }
+        land_close(t);
+    }
+}
+
+static dynmesh_status amend_only_home(void *user, const dynmesh_amend_args *args,
+                                      dynmesh_error *error) {
+    return args->coord.x || args->coord.z ? DYNMESH_OK : land_amend(user, args, error);
+}
+
+TEST(amendments_that_touch_nothing_hold_no_other_back) {
+    land *t = land_new();
+    t->desc.host.amend = amend_only_home;
+    land_settle(land_start(t));
+    for (uint32_t dig = 1; dig < 10; dig++) {
+        land_dig(t, HOME);
+        assert_ok(land_frame(t));
+        assert_int_equal(land_shown(t, HOME), dig);
+    }
+    assert_ok(land_frame(t));
+    assert_int_equal(land_counters(t).pending, 0);
+    land_close(t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_amendment_is_drawn_in_its_own_frame_with_no_job),
@@ -160,6 +221,9 @@ int main(void) {
         cmocka_unit_test(an_amendment_that_fails_or_is_invalid_is_reported_and_rebuilt),
         cmocka_unit_test(regions_hold_what_was_marked_since_the_last_commit),
         cmocka_unit_test(with_independent_levels_only_chunks_that_change_level_are_meshed_again),
+        cmocka_unit_test(steady_amending_does_not_hold_a_chunk_at_its_old_level),
+        cmocka_unit_test(an_amendment_that_waits_for_an_upload_can_be_dropped_or_destroyed),
+        cmocka_unit_test(amendments_that_touch_nothing_hold_no_other_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

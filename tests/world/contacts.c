@@ -139,12 +139,31 @@ TEST(bad_arguments_are_named) {
     land_close(t);
 }
 
+TEST(a_capsule_that_just_reaches_a_face_touches_the_chunk_beyond_it) {
+    dynmesh_picker *peer = unsplit_ground();
+    land *t = land_new();
+    land_settle(land_start(t));
+    for (int high = 0; high < 2; high++) {
+        float x = high ? SIDE - 0.5F : 0.5F;
+        const dynmesh_capsule ball = {{x, 1, 4}, {x, 1, 4}, 0.5F};
+        dynmesh_found all;
+        assert_ok(dynmesh_capsule_contacts(peer, &ball, 0, NULL, &all, NULL));
+        touch got = touching(t, HOME, ball, ROOM);
+        assert_int_equal(got.found.total, all.total);
+        assert_int_equal(got.found.version, DYNMESH_NO_VERSION);
+        require(got.found.count == 2 && got.contacts[1].coord.x == 2 * high - 1);
+    }
+    land_close(t);
+    dynmesh_picker_destroy(peer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contacts_are_those_of_the_unsplit_ground_wherever_it_is),
         cmocka_unit_test(a_capsule_that_touches_a_chunk_with_no_mesh_is_not_ready),
         cmocka_unit_test(there_is_only_air_outside_the_layers),
         cmocka_unit_test(bad_arguments_are_named),
+        cmocka_unit_test(a_capsule_that_just_reaches_a_face_touches_the_chunk_beyond_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

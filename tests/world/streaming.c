@@ -166,9 +166,23 @@ TEST(a_load_that_is_under_way_is_no_failure) {
     land_close(t);
 }
 
+// A ball on the border between two quads.
+static dynmesh_status touch_ground(land *t) {
+    const dynmesh_capsule ball = {{0, 1.25F, 4}, {0, 1.25F, 4}, 0.5F};
+    dynmesh_world_contact contacts[4];
+    dynmesh_found found;
+    dynmesh_status status = dynmesh_world_capsule_contacts(t->world, (const double[3]){0}, &ball, 4,
+                                                           contacts, &found, NULL);
+    require(!status || status == DYNMESH_OUT_OF_MEMORY || status == DYNMESH_PENDING);
+    require(!status || t->heap.failures > 0);
+    require(found.count == (status ? 0 : 2) && found.total == found.count);
+    return status;
+}
+
 // Returns whether the allocation that was to fail was reached.
-static bool survives(size_t fail_at, bool keep_failing) {
+static bool survives(size_t fail_at, bool keep_failing, bool amends) {
     land *t = land_new();
+    t->desc.host.amend = amends ? land_amend : NULL;
     t->desc.load_radius = 1;
     t->heap.fail_at = fail_at;
     t->heap.keep_failing = keep_failing;
@@ -177,6 +191,7 @@ static bool survives(size_t fail_at, bool keep_failing) {
         assert_status(status, DYNMESH_OUT_OF_MEMORY);
     } else {
         land_play(t, 4, NULL);
+        touch_ground(t);
         if (land_cell(t, HOME)->loaded) {
             land_dig(t, HOME);
         }
@@ -185,11 +200,16 @@ static bool survives(size_t fail_at, bool keep_failing) {
         status = dynmesh_world_cast_ray(t->world, t->viewers[0],
                                         &(dynmesh_ray){.direction = {0, -1, 0}}, &hit, NULL);
         require(status ? t->heap.failures > 0 : hit.local.found);
+        touch_ground(t);
+        require(t->heap.failures > 0 || land_counters(t).amended == (amends ? 5 : 0));
         land_move(t, 0, AT(2, 0, 0));
         land_play(t, 3, NULL);
         t->heap.fail_at = 0;
         t->heap.keep_failing = false;
         land_settle(t);
+        land_move(t, 0, HOME);
+        land_settle(t);
+        assert_ok(touch_ground(t));
     }
     bool reached = t->heap.failures > 0;
     land_close(t);
@@ -197,11 +217,13 @@ static bool survives(size_t fail_at, bool keep_failing) {
 }
 
 TEST(every_allocation_can_fail_and_the_world_recovers) {
-    size_t n = 1;
-    while (survives(n, false) && survives(n, true)) {
-        n++;
+    for (int amends = 0; amends < 2; amends++) {
+        size_t n = 1;
+        while (survives(n, false, amends) && survives(n, true, amends)) {
+            n++;
+        }
+        require(n > 20);
     }
-    require(n > 20);
 }
 
 int main(void) {
