@@ -380,7 +380,8 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit,
                                                       const dynmesh_submesh *submeshes,
                                                       uint32_t count);
 
-// The submeshes as the edit has them now. Their spans and bounds are right once it is prepared.
+// The submeshes as the edit has them now, until they are set or it ends. For the new version's
+// spans and bounds, ask after prepare. `count` may be NULL.
 DYNMESH_API const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit,
                                                                uint32_t *count);
 
