@@ -9,6 +9,7 @@
 
 #define CLEARANCE 0.8F // between a flying eye and the ground
 #define SKIM_DEPTH 2.5F
+#define LONGEST_HOP 0.5F // so that a slow frame cannot carry the eye past that depth
 
 void pilot_look_at(pilot *self, vec3s target) {
     vec3s to = glms_vec3_sub(target, self->eye);
@@ -41,10 +42,8 @@ static vec3s wished_heading(const pilot *self, const display_input *input) {
     return pilot_heading(self, key_axis(input, 'W', 'S'), key_axis(input, 'D', 'A'));
 }
 
-static void fly(pilot *self, const display_input *input, terrain *ground, float seconds) {
-    vec3s move = wished_heading(self, input);
-    move.y = key_axis(input, ' ', DISPLAY_SHIFT);
-    vec3s eye = glms_vec3_add(self->eye, glms_vec3_scale_as(move, FLYING_SPEED * seconds));
+static void hop(pilot *self, terrain *ground, vec3s move) {
+    vec3s eye = glms_vec3_add(self->eye, move);
     // It skims the ground. Deeper in, it has left a cave through the wall, and may fly on.
     terrain_hit floor;
     if (terrain_floor(ground, eye, false, &floor) == TERRAIN_HIT &&
@@ -53,6 +52,16 @@ static void fly(pilot *self, const display_input *input, terrain *ground, float 
     }
     self->eye = glms_vec3_clamp(eye, -WORLD_REACH, WORLD_REACH);
     self->eye.y = glm_clamp(eye.y, -HEIGHT_REACH, HEIGHT_REACH + TILE_SIDE);
+}
+
+static void fly(pilot *self, const display_input *input, terrain *ground, float seconds) {
+    vec3s move = wished_heading(self, input);
+    move.y = key_axis(input, ' ', DISPLAY_SHIFT);
+    move = glms_vec3_scale_as(move, FLYING_SPEED * seconds);
+    int count = 1 + (int)(glms_vec3_norm(move) / LONGEST_HOP);
+    for (int i = 0; i < count; i++) {
+        hop(self, ground, glms_vec3_divs(move, (float)count));
+    }
 }
 
 static void walk(pilot *self, const display_input *input, terrain *ground, const props *things,
