@@ -188,12 +188,12 @@ static bool stream(game *self) {
 }
 
 static void save_on_request(game *self) {
-    if (self->keeper.file != NULL) {
-        autosave_now(&self->keeper);
-    } else if (self->desc.join != NULL) {
+    if (self->desc.join != NULL) {
         notify(self, "only the host can save");
-    } else {
+    } else if (self->keeper.file == NULL) {
         notify(self, "start with --world DIR to save");
+    } else if (!autosave_now(&self->keeper)) {
+        notify(self, "saving failed: the terminal says why");
     }
 }
 
@@ -309,7 +309,7 @@ void game_draw(game *self, const display_input *input) {
         .input = input,
         .tools = &self->tools,
         .thumbnails = self->scene,
-        .saving = autosave_get_state(&self->keeper),
+        .saving = self->desc.join != NULL ? AUTOSAVE_REMOTE : autosave_get_state(&self->keeper),
         .company = company,
         .world = dynmesh_world_get_counters(terrain_world(self->ground)),
         .notice = self->seconds < self->notice_ends ? self->notice : NULL,

@@ -6,6 +6,7 @@
 enum { ROUNDING = 11, BUTTON_ROUNDING = 7, LABEL_HEIGHT = 20, MAX_ICON_LINES = 8 };
 
 static const vec4s panel = {{0.05F, 0.07F, 0.10F, 0.72F}};
+static const vec4s alarm_panel = {{0.50F, 0.11F, 0.10F, 0.88F}};
 static const vec4s hover = {{1, 1, 1, 0.12F}};
 static const vec4s bright = {{0.96F, 0.97F, 0.98F, 1}};
 static const vec4s dim = {{0.70F, 0.76F, 0.82F, 1}};
@@ -45,6 +46,7 @@ static const struct {
     vec4s color;
 } save_looks[] = {
     [AUTOSAVE_OFF] = {"Not kept (no --world)", {{0.55F, 0.60F, 0.66F, 1}}},
+    [AUTOSAVE_REMOTE] = {"Saving is up to the host", {{0.55F, 0.60F, 0.66F, 1}}},
     [AUTOSAVE_SAVED] = {"Saved", {{0.35F, 0.88F, 0.50F, 1}}},
     [AUTOSAVE_UNSAVED] = {"Unsaved changes", {{1.00F, 0.76F, 0.25F, 1}}},
     [AUTOSAVE_FAILED] = {"Saving failed", {{1.00F, 0.30F, 0.30F, 1}}},
@@ -154,12 +156,25 @@ static void draw_status(painter *paint, hud_box box, const hud_frame *frame) {
     paint_line(paint, lamp, lamp, 9, save_looks[frame->saving].color);
 }
 
-static void draw_notice(painter *paint, const hud_layout *layout, const char *notice) {
+static void draw_notice(painter *paint, const hud_layout *layout, const char *notice, vec4s color) {
     float width = fminf(paint_text_width(paint, notice) + 2 * HUD_PADDING, layout->window.width);
     float below = layout->cell_count > 0 ? layout->palette.y : layout->bar.y;
     hud_box box = {(layout->window.width - width) / 2, below - 38, width, 30};
-    paint_box(paint, box, ROUNDING, (vec4s){{0.50F, 0.11F, 0.10F, 0.88F}});
+    paint_box(paint, box, ROUNDING, color);
     paint_text(paint, box, 0.5F, bright, notice);
+}
+
+// A cell cuts a long name, and the models of a pack often differ only at the end of theirs.
+static void draw_whole_name(painter *paint, const hud_layout *layout, const editor *tools,
+                            hud_spot pointed) {
+    uint32_t model = tools->chosen.model;
+    if (pointed.kind == SPOT_MODEL && pointed.index - layout->first_model < layout->cell_count) {
+        model = pointed.index;
+    }
+    const char *name = tools->models->models[model].name;
+    if (paint_text_width(paint, name) > label_of(layout->cells[0]).width) {
+        draw_notice(paint, layout, name, panel);
+    }
 }
 
 static void draw_crosshair(painter *paint, hud_box window) {
@@ -185,7 +200,9 @@ void hud_draw(painter *paint, const hud_frame *frame) {
         draw_crosshair(paint, layout.window);
     }
     if (frame->notice != NULL) {
-        draw_notice(paint, &layout, frame->notice);
+        draw_notice(paint, &layout, frame->notice, alarm_panel);
+    } else if (layout.cell_count > 0) {
+        draw_whole_name(paint, &layout, frame->tools, pointed);
     }
     paint_end(paint);
 }

@@ -6,6 +6,7 @@
 
 typedef enum autosave_state {
     AUTOSAVE_OFF,
+    AUTOSAVE_REMOTE, // a guest's, who cannot tell whether the host keeps the world
     AUTOSAVE_SAVED,
     AUTOSAVE_UNSAVED,
     AUTOSAVE_FAILED,
