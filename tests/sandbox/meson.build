@@ -1,4 +1,4 @@
-foreach group : ['Tour', 'Mistakes', 'Saving', 'Sharing', 'Window']
+foreach group : ['Tour', 'Props', 'Mistakes', 'Saving', 'Sharing', 'Window']
   test(
     'sandbox-' + group,
     python,
@@ -24,6 +24,7 @@ foreach name : [
   'land',
   'mesher',
   'net',
+  'pilot',
   'props',
   'save',
   'terrain',

@@ -1,11 +1,13 @@
 """Runs the sandbox as a user would. Usage: test_sandbox.py SANDBOX PNG_TO_PPM [CLASS]"""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
+import unittest
 from pathlib import Path
 
 sys.dont_write_bytecode = True  # keeps the source tree clean
@@ -14,6 +16,7 @@ from harness import HEIGHT, PROGRAM, WIDTH, ExampleCase, main, needs_window, sam
 
 SMALL = ("--radius", 3)
 PATIENCE = 150  # seconds
+BOX = Path("/usr/share/assimp/models/glTF2/BoxTextured-glTF-Binary/BoxTextured.glb")
 
 SUMMARY = re.compile(
     r"frames: (?P<frames>\d+) (?:headless|in a window)\n"
@@ -134,6 +137,22 @@ class Tour(SandboxCase):
         self.assertTrue(0 < sum(shares.values()) < 100, shares)
 
 
+@unittest.skipUnless(BOX.exists(), "needs assimp-testmodels")
+class Props(SandboxCase):
+    def test_a_model_replaces_its_namesake_in_the_picture_and_not_in_the_world(self):
+        (self.folder / "models").mkdir()
+        shutil.copy(BOX, self.folder / "models" / "oak.glb")
+        plain = self.start("--png", "plain.png")
+        boxed = self.start("--png", "boxed.png", "--props", "models", "--world", "kept")
+        digest = self.finish(boxed)["digest"]
+        self.assertEqual(self.finish(plain)["digest"], digest)
+        self.assertEqual(self.digest_in("kept"), digest)  # reopened without the model
+        # Above the palette, only the oaks' crowns can differ so much.
+        before, after = (sample_png(self.folder / name) for name in ("plain.png", "boxed.png"))
+        half = len(before) // 2
+        self.assertLess(share(after[:half], grass), 0.8 * share(before[:half], grass))
+
+
 class Mistakes(SandboxCase):
     def test_a_bad_option_is_named(self):
         for message, *words in (
@@ -215,7 +234,7 @@ class Saving(SandboxCase):
 
 class Sharing(SandboxCase):
     def test_a_host_and_a_guest_edit_at_once_and_end_with_equal_worlds(self):
-        host, port = self.host("--wait-for", 1)
+        host, port = self.host("--wait-for", 1, "--listen", "127.0.0.1")
         guest = self.start("--join", "127.0.0.1:" + port, "--wait-for", 1)
         theirs, ours = self.finish(guest), self.finish(host)
         self.assertEqual(theirs["digest"], ours["digest"])
