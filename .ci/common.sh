@@ -24,6 +24,13 @@ packages_for() {
     tidy) echo clang-tidy ;;
     shell) echo shellcheck ;;
     aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    i686) echo gcc-i686-linux-gnu libc6-dev-i386-cross ;;
+    windows) echo gcc-mingw-w64-x86-64-win32 wine wine64 ;;
+    wasm) echo emscripten ;;
+    packaging) echo git cmake g++ xz-utils ;;
+    abi) echo abigail-tools ;;
+    coverage) echo gcovr ;;
+    spin) echo spin ;;
     *)
         echo "No package list is called $1." >&2
         return 1

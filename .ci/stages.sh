@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# What the stages share.
+# shellcheck source=.ci/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+out=$root/build-ci
+library_only=(-Dauto_features=disabled -Dtests=enabled -Ddefault_library=static -Dwerror=true)
+
+# Prints the project's files that match these arguments of find.
+project_files() {
+    find .ci examples include src tests -type f \( "$@" \) | sort
+}
+
+# build_and_test FOLDER [arguments for meson test]
+build_and_test() {
+    meson compile -C "$1"
+    meson test --print-errorlogs --timeout-multiplier 5 -C "$@"
+}
