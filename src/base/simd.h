@@ -1,5 +1,5 @@
-// Four floats at a time, on SSE2, NEON or neither. Nothing here needs alignment, and nothing is
-// defined for NaN.
+// Four floats at a time, on SSE2, NEON, WebAssembly SIMD or none of them. Nothing here needs
+// alignment, and nothing is defined for NaN.
 #ifndef DYNMESH_BASE_SIMD_H
 #define DYNMESH_BASE_SIMD_H
 
@@ -46,6 +46,27 @@ DM_SPECIALISED dm_f4 dm_f4_of(float a, float b, float c, float d) {
 DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
     const uint32_t bits[4] = {1, 2, 4, 8};
     return vaddvq_u32(vandq_u32(vcleq_f32(a, b), vld1q_u32(bits)));
+}
+#elif defined(__wasm_simd128__)
+#include <wasm_simd128.h>
+
+typedef v128_t dm_f4;
+
+#define dm_f4_load wasm_v128_load
+#define dm_f4_store wasm_v128_store
+#define dm_f4_all wasm_f32x4_splat
+#define dm_f4_add wasm_f32x4_add
+#define dm_f4_sub wasm_f32x4_sub
+#define dm_f4_mul wasm_f32x4_mul
+#define dm_f4_of wasm_f32x4_make
+
+// The plain minimum and maximum pass NaN on, which takes several instructions on x86. These take
+// one, and with their operands swapped they choose between zeros as SSE2 does.
+#define dm_f4_min(a, b) wasm_f32x4_pmin(b, a)
+#define dm_f4_max(a, b) wasm_f32x4_pmax(b, a)
+
+DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
+    return (uint32_t)wasm_i32x4_bitmask(wasm_f32x4_le(a, b));
 }
 #else
 typedef struct dm_f4 {

@@ -35,7 +35,7 @@ static unsigned char *element(const sample *s, uint32_t i) {
 
 // Returns false after the last one that this processor has.
 static bool next_isa(dm_isa *isa) {
-    while (*isa != DM_NEON) {
+    while (*isa != DM_WASM) {
         *isa = (dm_isa)(*isa + 1);
         if (dynmesh__has_isa(*isa)) {
             return true;
@@ -313,6 +313,10 @@ TEST(the_baseline_vector_set_of_this_architecture_is_available) {
     assert_true(dynmesh__has_isa(DM_SSE2) && !dynmesh__has_isa(DM_NEON));
 #elif defined(__aarch64__)
     assert_true(dynmesh__has_isa(DM_NEON) && !dynmesh__has_isa(DM_SSE2));
+#elif defined(__wasm_simd128__)
+    assert_int_equal(dynmesh__best_isa(), DM_WASM);
+#elif defined(__wasm__)
+    assert_int_equal(dynmesh__best_isa(), DM_SCALAR);
 #endif
 }
 

@@ -9,6 +9,8 @@
 #define DM_X86_64 1
 #elif (defined(__aarch64__) && defined(__ARM_NEON)) || defined(_M_ARM64)
 #define DM_AARCH64 1
+#elif defined(__wasm_simd128__)
+#define DM_WASM_SIMD 1
 #endif
 
 // One block of a pass.
@@ -42,6 +44,11 @@ void dynmesh__avx2_fold(const dm_summary *children, uint32_t count, dm_summary *
 #ifdef DM_AARCH64
 dm_kernel dynmesh__neon_floats, dynmesh__neon_indices, dynmesh__neon_voxels;
 void dynmesh__neon_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+#endif
+
+#ifdef DM_WASM_SIMD
+dm_kernel dynmesh__wasm_floats, dynmesh__wasm_indices, dynmesh__wasm_voxels;
+void dynmesh__wasm_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 #endif
 
 // Copies one vertex in pieces of constant size, which need no call.

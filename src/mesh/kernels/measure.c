@@ -33,6 +33,8 @@ dm_isa dynmesh__best_isa(void) {
     return measure_has_avx2() ? DM_AVX2 : DM_SSE2;
 #elif defined(DM_AARCH64)
     return DM_NEON;
+#elif defined(DM_WASM_SIMD)
+    return DM_WASM;
 #else
     return DM_SCALAR;
 #endif
@@ -74,6 +76,11 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
         return shape == DM_FLOAT_XYZ ? dynmesh__neon_floats
                : shape == DM_VOXELS  ? dynmesh__neon_voxels
                                      : dynmesh__neon_indices;
+#elif defined(DM_WASM_SIMD)
+    case DM_WASM:
+        return shape == DM_FLOAT_XYZ ? dynmesh__wasm_floats
+               : shape == DM_VOXELS  ? dynmesh__wasm_voxels
+                                     : dynmesh__wasm_indices;
 #endif
     default:
         return NULL;
@@ -158,6 +165,10 @@ static void measure_merge(dm_isa isa, const dm_summary *children, uint32_t count
 #elif defined(DM_AARCH64)
     case DM_NEON:
         dynmesh__neon_fold(children, count, parent);
+        break;
+#elif defined(DM_WASM_SIMD)
+    case DM_WASM:
+        dynmesh__wasm_fold(children, count, parent);
         break;
 #endif
     default:
