@@ -80,7 +80,7 @@ static bool run(const probe *p, dynmesh_error *error) {
     print_committed(p);
     printf(",\"uploads\":[");
     for (int i = 0; i < 2; i++) {
-        dynmesh_upload upload;
+        dynmesh_upload_result upload;
         if (dynmesh_upload_if_dirty(p->mirror, &upload, error)) {
             return false;
         }

@@ -48,11 +48,11 @@ static dynmesh_status add_vertices(patch *self, uint32_t index, const dynmesh_sp
                                    dynmesh_error *error) {
     const part *piece = &self->target->parts[index];
     uint32_t start = self->starts[index];
-    dynmesh_found found = {0};
+    dynmesh_list_result found = {0};
     dynmesh_status status = DYNMESH_OK;
     if (piece->picker != NULL) {
-        status = dynmesh_vertices_in_sphere(piece->picker, sphere, self->vertex_room - start,
-                                            &self->vertices[start], &found, error);
+        status = dynmesh_picker_vertices_in_sphere(piece->picker, sphere, self->vertex_room - start,
+                                                   &self->vertices[start], &found, error);
     }
     self->starts[index + 1] = start + found.count;
     const dynmesh_snapshot *now = dynmesh_acquire(piece->mesh);
@@ -93,9 +93,9 @@ static void add_corner(const patch *self, vec3s corner, vec3s next, vec3s previo
 
 static dynmesh_status add_triangles(patch *self, const part *piece, const dynmesh_sphere *sphere,
                                     dynmesh_error *error) {
-    dynmesh_found found;
-    dynmesh_status status = dynmesh_triangles_in_sphere(piece->picker, sphere, self->triangle_room,
-                                                        self->triangles, &found, error);
+    dynmesh_list_result found;
+    dynmesh_status status = dynmesh_picker_triangles_in_sphere(
+        piece->picker, sphere, self->triangle_room, self->triangles, &found, error);
     const dynmesh_snapshot *now = dynmesh_acquire(piece->mesh);
     const vec3s *positions = now->vertices[POSITION_STREAM];
     for (uint32_t t = 0; t < found.count; t++) {

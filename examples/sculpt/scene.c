@@ -127,7 +127,7 @@ dynmesh_status scene_cast_ray(const scene *self, const dynmesh_ray *ray, dynmesh
     for (uint32_t i = 0; i < self->part_count && status == DYNMESH_OK; i++) {
         if (self->parts[i].picker != NULL) {
             dynmesh_hit hit;
-            status = dynmesh_cast_ray(self->parts[i].picker, ray, &hit, error);
+            status = dynmesh_picker_cast_ray(self->parts[i].picker, ray, &hit, error);
             if (hit.found && (!nearest->found || hit.distance < nearest->distance)) {
                 *nearest = hit;
             }

@@ -64,7 +64,7 @@ static void step(dynmesh_history *history, bool back) {
     dynmesh_error error;
     dynmesh_status status =
         back ? dynmesh_history_undo(history, &error) : dynmesh_history_redo(history, &error);
-    if (status != DYNMESH_OK && status != DYNMESH_NEEDS_DATA) {
+    if (status != DYNMESH_OK && status != DYNMESH_NO_STEP) {
         complain("cannot %s: %s", back ? "undo" : "redo", error.message);
     }
 }

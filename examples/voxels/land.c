@@ -236,13 +236,14 @@ static dynmesh_status capture_chunk(void *user, const dynmesh_capture_args *args
     return DYNMESH_OK;
 }
 
-static dynmesh_status mesh_chunk(void *user, const dynmesh_mesh_args *args, dynmesh_error *error) {
+static dynmesh_status build_chunk(void *user, const dynmesh_build_args *args,
+                                  dynmesh_error *error) {
     (void)user;
     (void)error;
     return mesher_fill(args->input, args->edit);
 }
 
-static void release_input(void *user, void *input) {
+static void free_input(void *user, void *input) {
     (void)user;
     free(input);
 }
@@ -268,8 +269,8 @@ dynmesh_world_desc land_world_desc(land *self) {
     return (dynmesh_world_desc){
         .host = {.load = load_chunk,
                  .capture = capture_chunk,
-                 .mesh = mesh_chunk,
-                 .release = release_input,
+                 .build = build_chunk,
+                 .free_input = free_input,
                  .save = save_chunk,
                  .unload = unload_chunk,
                  .user = self},

@@ -54,7 +54,7 @@ static bool create_world(app *self, land *ground) {
     desc.load_radius = VIEW_RADIUS;
     desc.thread_count = WORKERS;
     desc.max_jobs = 32;
-    desc.max_publish_size = FLUSH_BUDGET;
+    desc.publish_budget = FLUSH_BUDGET;
     dynmesh_error error;
     if (dynmesh_world_create(&desc, &self->world, &error) != DYNMESH_OK) {
         complain("cannot create the world: %s", error.message);

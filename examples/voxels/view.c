@@ -23,13 +23,15 @@ void view_destroy(view *self) {
 static void find_chunks(view *self, const dynmesh_world *world, const camera *lens,
                         const double *eye) {
     for (;;) {
-        self->chunk_count =
-            dynmesh_world_visible(world, &lens->frustum, eye, self->chunk_capacity, self->chunks);
-        if (self->chunk_count <= self->chunk_capacity) {
+        dynmesh_list_result found;
+        dynmesh_world_visible(world, &lens->frustum, eye, self->chunk_capacity, self->chunks,
+                              &found, NULL);
+        self->chunk_count = found.count;
+        if (found.count == found.total) {
             return;
         }
         free(self->chunks);
-        self->chunk_capacity = 2 * self->chunk_count;
+        self->chunk_capacity = 2 * found.total;
         self->chunks = allocate(self->chunk_capacity, sizeof *self->chunks);
     }
 }

@@ -3,18 +3,42 @@
 // A mesh is a row of versions. An edit prepares the next one, a commit validates it, measures its
 // bounds and publishes it in one step, and a snapshot reads one version on any thread.
 //
+// Words:
+//   stream    one array of vertices; a mesh has up to 8, all of one length
+//   array     a stream, or the indices
+//   element   one vertex of a stream, or one index
+//   spare     an older copy of an array, kept for the next edit to bring up to date and write in
+//   follower  whatever remembers a version and asks what has changed since: a mirror, a picker
+//   host      your side of a set of callbacks
+//
 // Conventions of every dynmesh header:
-// - Inputs come first, then results, then `error`, which may be NULL.
-// - A call that fails changes nothing. A handle that it would have returned is set to NULL.
-// - In a struct that the caller fills, zero means the default, and `reserved` stays zero.
-// - Arguments are copied. No pointer is kept after the call unless the call says so.
-// - Destroying, releasing or aborting NULL does nothing.
+// - The object comes first, then inputs, then results, then `error`.
+// - A size, offset, stride or budget is in bytes. A first, count or capacity is in elements.
+// - `error` may be NULL, and any other pointer only where that is stated. Otherwise NULL gives
+//   DYNMESH_BAD_ARGUMENT, or from a call with no status, nothing: NULL, zero or no effect.
+// - A call that fails leaves every mesh at the version that it had, unless it says that it goes on.
+//   A handle that it would have returned is set to NULL.
+// - What you create you destroy, what you acquire or retain you release, and what you begin you
+//   commit or abort. Every other pointer is lent, for as long as its call says.
+// - Arguments are copied, strings too. Handles, callbacks and `user` pointers are kept.
+// - Different objects may be used on different threads at once. Each header says whether one object
+//   may be. "One at a time" means from any thread, but never from two at once.
+// - A callback returns: it does not throw or jump out.
+//
+// Later releases keep every program working, in source and as a binary. So that they can:
+// - In a struct that you fill, zero means the default, and `reserved` stays zero.
+// - Structs that dynmesh lends by pointer (snapshots, drawables, copies, callbacks' arguments) may
+//   gain fields at their end, and enumerations may gain values. *_FORCE_32 only fixes their size.
+// - Figures that describe tuning, such as block sizes and delays, may change.
 #ifndef DYNMESH_DYNMESH_H
 #define DYNMESH_DYNMESH_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// Of these headers: 10000 times the major number, plus 100 times the minor, plus the patch number.
+#define DYNMESH_LIBRARY_VERSION 10000U
 
 // Define DYNMESH_SHARED to import from a Windows DLL, or DYNMESH_API to choose your own linkage.
 #ifndef DYNMESH_API
@@ -33,6 +57,9 @@
 extern "C" {
 #endif
 
+// DYNMESH_LIBRARY_VERSION, of the library that was linked.
+DYNMESH_API uint32_t dynmesh_library_version(void);
+
 // ---- Limits ------------------------------------------------------------------------------------
 
 #define DYNMESH_MAX_STREAMS 8U
@@ -42,7 +69,7 @@ extern "C" {
 // The most vertices, and the most indices. With 32-bit pointers an array also stays within 1 GiB.
 #define DYNMESH_MAX_COUNT 0x40000000U
 
-// An "array" is a vertex stream, named by its number, or the indices, named by this.
+// As an array, a stream is named by its number, and the indices by this.
 #define DYNMESH_INDICES DYNMESH_MAX_STREAMS
 #define DYNMESH_MAX_ARRAYS (DYNMESH_MAX_STREAMS + 1U)
 
@@ -64,18 +91,21 @@ typedef enum dynmesh_status {
     DYNMESH_STRAY_WRITE = 7,  // checking mode found a write that no call had asked for
     DYNMESH_TOO_LARGE = 8,    // a count or a size is past a stated limit
     DYNMESH_OUT_OF_MEMORY = 9,
-    DYNMESH_BUSY = 10,         // another partial edit is open
-    DYNMESH_STALE = 11,        // the mesh moved on, and this would undo newer work
-    DYNMESH_CLOSED = 12,       // the mesh was destroyed
-    DYNMESH_RETRY = 13,        // the host cannot do it now, and touched nothing
-    DYNMESH_HOST_FAILED = 14,  // one of the host's callbacks failed
-    DYNMESH_DEVICE_LOST = 15,  // the GPU and everything on it are gone
-    DYNMESH_PENDING = 16,      // not yet: the work is under way
-    DYNMESH_NEEDS_DATA = 17,   // there is nothing to do it from
-    DYNMESH_TRUNCATED = 18,    // the bytes end too soon
-    DYNMESH_DAMAGED = 19,      // the bytes are not as they were written
-    DYNMESH_NEWER_FORMAT = 20, // a later release wrote them
-    DYNMESH_NEEDS_FULL = 21,   // the patch is for other content
+    DYNMESH_BUSY = 10,          // another partial edit is open
+    DYNMESH_STALE = 11,         // the mesh moved on, and this would undo newer work
+    DYNMESH_CLOSED = 12,        // the mesh was destroyed
+    DYNMESH_RETRY = 13,         // the host cannot do it now, and touched nothing
+    DYNMESH_HOST_FAILED = 14,   // one of the host's callbacks failed
+    DYNMESH_DEVICE_LOST = 15,   // the GPU and everything on it are gone
+    DYNMESH_PENDING = 16,       // not yet: the work is under way
+    DYNMESH_NEEDS_DATA = 17,    // the mirror has no mesh or snapshot to upload
+    DYNMESH_TRUNCATED = 18,     // the bytes end too soon
+    DYNMESH_DAMAGED = 19,       // the bytes are not as they were written
+    DYNMESH_NEWER_FORMAT = 20,  // a later release wrote them
+    DYNMESH_NEEDS_FULL = 21,    // the patch is for other content
+    DYNMESH_NEEDS_REBUILD = 22, // the host cannot amend this chunk in place
+    DYNMESH_NO_STEP = 23,       // there is nothing to undo, or to redo
+    DYNMESH_STATUS_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_status;
 
 // Filled by every call that takes one. On success the status is DYNMESH_OK and the message empty.
@@ -110,6 +140,7 @@ typedef enum dynmesh_type {
     DYNMESH_UNORM10 = 13,   // likewise
     DYNMESH_INT_BITS = 14,  // positions only: two's complement bit fields
     DYNMESH_UINT_BITS = 15, // positions only: unsigned bit fields
+    DYNMESH_TYPE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_type;
 
 // Where a vertex's position is. Each coordinate is its stored value times `scale` plus `bias`.
@@ -133,6 +164,7 @@ typedef enum dynmesh_semantic {
     DYNMESH_JOINTS = 5,
     DYNMESH_WEIGHTS = 6,
     DYNMESH_CUSTOM = 7,
+    DYNMESH_SEMANTIC_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_semantic;
 
 // Describes more of the vertex to back ends and other followers. A commit does not look at the
@@ -150,12 +182,14 @@ typedef enum dynmesh_index_format {
     DYNMESH_INDEX_NONE = 0,
     DYNMESH_INDEX_16 = 2, // allows up to 65,536 vertices
     DYNMESH_INDEX_32 = 4,
+    DYNMESH_INDEX_FORMAT_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_index_format;
 
 typedef enum dynmesh_primitive {
     DYNMESH_TRIANGLES = 0,
     DYNMESH_LINES = 1,
     DYNMESH_POINTS = 2,
+    DYNMESH_PRIMITIVE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_primitive;
 
 // Fixed when a mesh is created, except that a rebuild may change the index format. In the layouts
@@ -209,8 +243,6 @@ typedef struct dynmesh_allocator {
     void *user;
 } dynmesh_allocator;
 
-#define DYNMESH_NO_SPARES UINT32_MAX
-
 typedef struct dynmesh_desc {
     dynmesh_layout layout;
     const void *vertices[DYNMESH_MAX_STREAMS]; // one per stream; NULL only with no vertices
@@ -219,9 +251,9 @@ typedef struct dynmesh_desc {
     uint32_t vertex_count;
     uint32_t index_count;
     uint32_t submesh_count;
-    // Spare copies kept per array for later edits. Default 3; or DYNMESH_NO_SPARES.
-    uint32_t spare_limit;
+    uint32_t max_spares; // kept per array for later edits. Default 3.
     dynmesh_allocator allocator;
+    bool no_spares; // keep none, so that every partial edit copies the arrays that it touches
     // Checking mode: refuse an edit that wrote outside the ranges it asked for, just outside
     // an array, or after prepare. Each commit then costs the whole of the arrays it changes.
     bool check_writes;
@@ -233,8 +265,8 @@ DYNMESH_API dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh
                                           dynmesh_error *error);
 
 // Ends the handle. Snapshots stay valid, and open edits must still be ended: their commits give
-// DYNMESH_CLOSED. Calls on a mesh may be made on any thread at the same time, but a thread that may
-// still make one when this is called must be following the mesh.
+// DYNMESH_CLOSED. Calls on a mesh may be made on any threads at once. If another thread may still
+// make one now, call dynmesh_follow for it first.
 DYNMESH_API void dynmesh_destroy(dynmesh_mesh *mesh);
 
 // Replaces all of one stream in one pass, as a partial edit. `count` must be the vertex count.
@@ -286,7 +318,7 @@ DYNMESH_API void dynmesh_release(const dynmesh_snapshot *snapshot);
 // ---- Following a mesh --------------------------------------------------------------------------
 
 // The current version's number. One atomic load, so it is the cheap way to poll.
-DYNMESH_API uint64_t dynmesh_version(const dynmesh_mesh *mesh);
+DYNMESH_API uint64_t dynmesh_current_version(const dynmesh_mesh *mesh);
 
 // Steps through the elements of `array` that may differ from version `since` of the same mesh:
 //
@@ -313,7 +345,8 @@ DYNMESH_API void dynmesh_unfollow(dynmesh_mesh *mesh);
 // their format ends the index pointers.
 //
 // A call that fails returns NULL or a status, and spoils the edit: later calls fail too, and
-// commit reports the first error. Asking for 0 elements succeeds and touches nothing.
+// commit reports the first error. Asking for 0 elements touches nothing and is no failure, though
+// it may return NULL.
 
 typedef struct dynmesh_edit dynmesh_edit;
 
@@ -404,7 +437,7 @@ DYNMESH_API uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit);
 DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array,
                                           dynmesh_range *range);
 
-// Validates and measures now, on a worker say, so that the commit only publishes, and releases the
+// Validates and measures now, on a worker say. The commit then only publishes, and releases the
 // version before. The edit stays open either way. After this it can be read, but not changed.
 DYNMESH_API dynmesh_status dynmesh_edit_prepare(dynmesh_edit *edit, dynmesh_error *error);
 
@@ -422,7 +455,7 @@ DYNMESH_API void dynmesh_edit_abort(dynmesh_edit *edit);
 // ---- Memory ------------------------------------------------------------------------------------
 
 // Does now the allocating and copying that the first edits would do: `spares` copies of every
-// array, up to the spare limit. One serves a mesh whose snapshots are released before the next
+// array, up to max_spares. One serves a mesh whose snapshots are released before the next
 // edit begins; add one for each older version that is held. Counts as a partial edit.
 DYNMESH_API dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *error);
 

@@ -91,7 +91,7 @@ typedef struct dynmesh_gpu_limits {
     // in several. Needs dynmesh_gpu_begin_frame.
     bool idle_writes_only;
     // Each range is all of its array up to the count, and an upload is a single write.
-    bool whole_streams;
+    bool whole_arrays;
     uint64_t reserved[6];
 } dynmesh_gpu_limits;
 
@@ -127,7 +127,8 @@ typedef struct dynmesh_gpu_desc {
 DYNMESH_API dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gpu,
                                               dynmesh_error *error);
 
-// Destroys the mirrors and groups that remain, and every copy. The device must be idle.
+// Destroys every copy, and the mirrors and groups that remain, whose handles end.
+// The device must be idle.
 DYNMESH_API void dynmesh_gpu_destroy(dynmesh_gpu *gpu);
 
 // For a host with frames in flight. Call it each frame, before any upload: `frame` is about to be
@@ -194,6 +195,7 @@ typedef enum dynmesh_priority {
     DYNMESH_PRIORITY_LOW = 1,
     DYNMESH_PRIORITY_HIGH = 2,
     DYNMESH_PRIORITY_URGENT = 3, // goes first, and neither heeds the budget nor spends it
+    DYNMESH_PRIORITY_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_priority;
 
 typedef struct dynmesh_mirror_desc {
@@ -216,17 +218,17 @@ DYNMESH_API void dynmesh_mirror_destroy(dynmesh_mirror *mirror);
 // These three choose what later uploads bring the mirror to. Its drawable stays until then, even if
 // that is of another mesh.
 
-// Follows the mesh's current version. Either of the two may be destroyed first. NULL lets go.
+// Follows the mesh's current version. Either of the two may be destroyed first. NULL detaches.
 DYNMESH_API void dynmesh_mirror_set_mesh(dynmesh_mirror *mirror, dynmesh_mesh *mesh);
 
 // Aims at one version, for a render thread that runs behind. The mirror retains the snapshot until
-// it is given another. NULL lets go.
+// it is given another. NULL detaches.
 DYNMESH_API void dynmesh_mirror_set_snapshot(dynmesh_mirror *mirror,
                                              const dynmesh_snapshot *snapshot);
 
 // Keeps drawing the version that it would upload now, and once that is on the GPU holds no mesh or
 // snapshot. If its copy is then lost, it is DYNMESH_NEEDS_DATA until it is given one again.
-DYNMESH_API void dynmesh_mirror_let_go(dynmesh_mirror *mirror);
+DYNMESH_API void dynmesh_mirror_detach(dynmesh_mirror *mirror);
 
 DYNMESH_API dynmesh_status dynmesh_mirror_set_priority(dynmesh_mirror *mirror,
                                                        dynmesh_priority priority,
@@ -243,15 +245,17 @@ DYNMESH_API uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror);
 // status that stopped its last upload.
 DYNMESH_API dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror);
 
-typedef struct dynmesh_upload {
+typedef struct dynmesh_upload_result {
     bool uploaded;    // this call moved the mirror to another version
     uint64_t version; // as dynmesh_mirror_version
-} dynmesh_upload;
+    uint64_t reserved[2];
+} dynmesh_upload_result;
 
 // If the mirror is behind, brings it and the rest of its group up to date now, whatever the budget.
 // It sends only the ranges that changed, and a clean mirror costs one atomic load. After a failure
 // the next call tries again, with no new edit. `upload` may be NULL, and is filled on failure too.
-DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
+DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror,
+                                                   dynmesh_upload_result *upload,
                                                    dynmesh_error *error);
 
 // ---- Groups ------------------------------------------------------------------------------------
@@ -282,9 +286,11 @@ typedef struct dynmesh_frustum {
 typedef enum dynmesh_depth_range {
     DYNMESH_DEPTH_MINUS_ONE_TO_ONE = 0, // OpenGL
     DYNMESH_DEPTH_ZERO_TO_ONE = 1,      // Vulkan, WebGPU, Direct3D, Metal; reversed or not
+    DYNMESH_DEPTH_RANGE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_depth_range;
 
-// `matrix` is 16 floats, with the translation in 12 to 14, and takes positions to clip space.
+// `matrix` is 16 floats, column-major, with the translation in 12 to 14, and takes positions to
+// clip space.
 DYNMESH_API dynmesh_frustum dynmesh_frustum_from_matrix(const float *matrix,
                                                         dynmesh_depth_range depth);
 

@@ -69,9 +69,9 @@ DYNMESH_API dynmesh_status dynmesh_patch_write(dynmesh_patcher *patcher,
 // Commits the first patch in `bytes`, as one transaction. `used`, which may be NULL, receives its
 // size if it is whole and no damage was found, whether or not it applies, and otherwise 0.
 //
-// A repeat succeeds and commits nothing. That is a patch whose result the mesh already is, or one
-// that its source wrote before the last that this patcher applied, while the mesh is as that left
-// it. So to go back to an older save, use a new patcher.
+// A repeat succeeds and commits nothing. A patch is a repeat if the mesh already equals its result,
+// or if it is older than the last that this patcher applied from the same source and the mesh has
+// not changed since. So to go back to an older save, use a new patcher.
 DYNMESH_API dynmesh_status dynmesh_patch_apply(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                                                const void *bytes, size_t size, size_t *used,
                                                dynmesh_error *error);
@@ -82,22 +82,33 @@ DYNMESH_API dynmesh_status dynmesh_patch_begin(dynmesh_patcher *patcher, dynmesh
                                                const void *bytes, size_t size, size_t *used,
                                                dynmesh_edit **edit, dynmesh_error *error);
 
-typedef struct dynmesh_journal {
+typedef struct dynmesh_journal_info {
     size_t size; // of its whole, good patches: append after this many bytes
     uint32_t patch_count;
     bool cut; // it ended inside a patch, which was left out
     uint32_t reserved[4];
-} dynmesh_journal;
+} dynmesh_journal_info;
 
-// Makes a mesh from a full patch and all the patches that follow it. Of `options`, which may be
-// NULL, only the allocator, spare_limit and check_writes are read.
+typedef struct dynmesh_load_desc {
+    // Give the layout that your code reads vertices by: a full patch with another gets
+    // DYNMESH_BAD_LAYOUT. Only the index format may differ. NULL takes any.
+    const dynmesh_layout *layout;
+    // For the mesh, as in dynmesh_desc:
+    dynmesh_allocator allocator;
+    uint32_t max_spares;
+    bool no_spares;
+    bool check_writes;
+    uint64_t reserved[4];
+} dynmesh_load_desc;
+
+// Makes a mesh from a full patch and all the patches that follow it. `desc` may be NULL.
 //
 // A journal that is cut off after its first patch loads, and `journal->cut` says so. Any other
 // fault gives no mesh. `error->item` is then the patch's number, and `journal` describes those
 // before it, which can be loaded on their own. `journal` may be NULL.
 DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes,
-                                              size_t size, const dynmesh_desc *options,
-                                              dynmesh_mesh **mesh, dynmesh_journal *journal,
+                                              size_t size, const dynmesh_load_desc *desc,
+                                              dynmesh_mesh **mesh, dynmesh_journal_info *journal,
                                               dynmesh_error *error);
 
 // ---- Undo --------------------------------------------------------------------------------------
@@ -108,7 +119,7 @@ DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const vo
 typedef struct dynmesh_history dynmesh_history;
 
 typedef struct dynmesh_history_desc {
-    size_t max_size; // of its steps, in bytes. The oldest go first. Default: 64 MiB.
+    size_t max_memory; // of its steps, in bytes. The oldest go first. Default: 64 MiB.
     dynmesh_allocator allocator;
     uint64_t reserved[4];
 } dynmesh_history_desc;
@@ -132,7 +143,7 @@ DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_m
 DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error);
 
 // Each first records, then commits one step's patches as new versions, all or none. With no such
-// step it gives DYNMESH_NEEDS_DATA. It is an edit of each mesh, so one that is open gives
+// step it gives DYNMESH_NO_STEP. It is an edit of each mesh, so one that is open gives
 // DYNMESH_BUSY. Should another thread commit during the call, earlier steps may be forgotten.
 DYNMESH_API dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error);
 DYNMESH_API dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error);
@@ -143,7 +154,7 @@ DYNMESH_API void dynmesh_history_clear(dynmesh_history *history);
 typedef struct dynmesh_history_counters {
     uint64_t undo_steps;
     uint64_t redo_steps;
-    uint64_t size; // of those, as max_size counts it
+    uint64_t bytes_held; // by those, as max_memory counts it
     uint64_t reserved[5];
 } dynmesh_history_counters;
 

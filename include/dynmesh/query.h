@@ -28,21 +28,21 @@ DYNMESH_API dynmesh_status dynmesh_picker_create(const dynmesh_picker_desc *desc
                                                  dynmesh_picker **picker, dynmesh_error *error);
 DYNMESH_API void dynmesh_picker_destroy(dynmesh_picker *picker);
 
-typedef struct dynmesh_sync {
+typedef struct dynmesh_sync_result {
     bool changed; // some triangle was moved, added, removed or rewired
     // Holds those triangles, as they were and as they are. After a build, it holds all of both
     // versions. Zero if nothing changed.
     dynmesh_bounds region;
     uint32_t reserved[5];
-} dynmesh_sync;
+} dynmesh_sync_result;
 
 // Brings the picker to a snapshot of triangles: newer, older, or of another mesh. It costs what
 // differs, and repairs the index's quality in proportion. It builds afresh only for another mesh,
 // or when over 1,024 triangles and over half of them differ. On failure the picker stays usable,
 // at the version that it had. `sync` may be NULL.
 DYNMESH_API dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker,
-                                               const dynmesh_snapshot *snapshot, dynmesh_sync *sync,
-                                               dynmesh_error *error);
+                                               const dynmesh_snapshot *snapshot,
+                                               dynmesh_sync_result *sync, dynmesh_error *error);
 
 typedef struct dynmesh_picker_counters {
     uint64_t bytes_held;
@@ -51,8 +51,7 @@ typedef struct dynmesh_picker_counters {
     uint64_t vertices_moved;
     uint64_t triangles_added;   // outside builds; a rewired one is removed and added
     uint64_t triangles_removed; // likewise
-    uint64_t repairs;           // small parts of the index that were built again
-    uint64_t reserved[6];
+    uint64_t reserved[7];
 } dynmesh_picker_counters;
 
 DYNMESH_API dynmesh_picker_counters dynmesh_picker_get_counters(const dynmesh_picker *picker);
@@ -78,35 +77,38 @@ typedef struct dynmesh_ray {
     float origin[3];
     float direction[3]; // of any length but 0. Distances are in the mesh's units whatever it is.
     float min_distance;
-    float max_distance; // 0 or infinity: no limit
+    float max_distance; // 0 (so never pass on a hit's distance of 0) or infinity: no limit
     bool cull_back_faces;
     uint32_t reserved[3];
 } dynmesh_ray;
 
 // The nearest hit. No ray slips between triangles that share an edge or a corner, by index or only
 // by position.
-DYNMESH_API dynmesh_status dynmesh_cast_ray(const dynmesh_picker *picker, const dynmesh_ray *ray,
-                                            dynmesh_hit *hit, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_cast_ray(const dynmesh_picker *picker,
+                                                   const dynmesh_ray *ray, dynmesh_hit *hit,
+                                                   dynmesh_error *error);
 
 // Any one hit, which is quicker: for shadows and lines of sight.
-DYNMESH_API dynmesh_status dynmesh_cast_ray_any(const dynmesh_picker *picker,
-                                                const dynmesh_ray *ray, dynmesh_hit *hit,
-                                                dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_cast_ray_any(const dynmesh_picker *picker,
+                                                       const dynmesh_ray *ray, dynmesh_hit *hit,
+                                                       dynmesh_error *error);
 
-// `point` is 3 floats. A `max_distance` of 0 or infinity is no limit.
-DYNMESH_API dynmesh_status dynmesh_closest_point(const dynmesh_picker *picker, const float *point,
-                                                 float max_distance, dynmesh_hit *hit,
-                                                 dynmesh_error *error);
+// The nearest to `point` (3 floats) within `max_distance`, which may be 0. For no limit give
+// FLT_MAX or infinity.
+DYNMESH_API dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker,
+                                                        const float *point, float max_distance,
+                                                        dynmesh_hit *hit, dynmesh_error *error);
 
 // ---- Lists -------------------------------------------------------------------------------------
 //
 // Each fills an array of yours, which may be NULL if `capacity` is 0. Touching counts as overlap.
 
-typedef struct dynmesh_found {
-    uint64_t version;
-    uint32_t count; // written to the array
-    uint32_t total; // that there are. If it is above `count`, ask again with more room.
-} dynmesh_found;
+typedef struct dynmesh_list_result {
+    uint64_t version; // that was queried. From a world, DYNMESH_NO_VERSION.
+    uint32_t count;   // written to the array
+    uint32_t total;   // that there are. If it is above `count`, ask again with more room.
+    uint64_t reserved[2];
+} dynmesh_list_result;
 
 typedef struct dynmesh_sphere {
     float center[3];
@@ -114,20 +116,21 @@ typedef struct dynmesh_sphere {
 } dynmesh_sphere;
 
 // The triangles that overlap the shape itself, not merely its box, in no particular order.
-DYNMESH_API dynmesh_status dynmesh_triangles_in_sphere(const dynmesh_picker *picker,
-                                                       const dynmesh_sphere *sphere,
-                                                       uint32_t capacity, uint32_t *triangles,
-                                                       dynmesh_found *found, dynmesh_error *error);
-DYNMESH_API dynmesh_status dynmesh_triangles_in_box(const dynmesh_picker *picker,
-                                                    const dynmesh_bounds *box, uint32_t capacity,
-                                                    uint32_t *triangles, dynmesh_found *found,
-                                                    dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_triangles_in_sphere(
+    const dynmesh_picker *picker, const dynmesh_sphere *sphere, uint32_t capacity,
+    uint32_t *triangles, dynmesh_list_result *found, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_triangles_in_box(const dynmesh_picker *picker,
+                                                           const dynmesh_bounds *box,
+                                                           uint32_t capacity, uint32_t *triangles,
+                                                           dynmesh_list_result *found,
+                                                           dynmesh_error *error);
 
 // Each vertex once, for dynmesh_edit_write_vertex_list. Those that no triangle uses are left out.
-DYNMESH_API dynmesh_status dynmesh_vertices_in_sphere(const dynmesh_picker *picker,
-                                                      const dynmesh_sphere *sphere,
-                                                      uint32_t capacity, uint32_t *vertices,
-                                                      dynmesh_found *found, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_vertices_in_sphere(const dynmesh_picker *picker,
+                                                             const dynmesh_sphere *sphere,
+                                                             uint32_t capacity, uint32_t *vertices,
+                                                             dynmesh_list_result *found,
+                                                             dynmesh_error *error);
 
 // All points within `radius` of the segment from `a` to `b`, which may coincide.
 typedef struct dynmesh_capsule {
@@ -149,10 +152,9 @@ typedef struct dynmesh_contact {
 
 // One contact for each triangle that the capsule overlaps, deepest first. Without room for all, it
 // gives the deepest.
-DYNMESH_API dynmesh_status dynmesh_capsule_contacts(const dynmesh_picker *picker,
-                                                    const dynmesh_capsule *capsule,
-                                                    uint32_t capacity, dynmesh_contact *contacts,
-                                                    dynmesh_found *found, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_capsule_contacts(
+    const dynmesh_picker *picker, const dynmesh_capsule *capsule, uint32_t capacity,
+    dynmesh_contact *contacts, dynmesh_list_result *found, dynmesh_error *error);
 
 #ifdef __cplusplus
 }

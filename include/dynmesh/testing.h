@@ -42,6 +42,7 @@ typedef enum dynmesh_event_type {
     DYNMESH_EVENT_CREATE = 0,
     DYNMESH_EVENT_WRITE = 1, // one for each range
     DYNMESH_EVENT_DESTROY = 2,
+    DYNMESH_EVENT_TYPE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_event_type;
 
 // A create, write or destroy that succeeded. Only dynmesh makes these, so the struct can gain
@@ -62,7 +63,8 @@ typedef struct dynmesh_event {
 
 DYNMESH_API size_t dynmesh_recorder_event_count(const dynmesh_recorder *recorder);
 
-// The event at `index`, oldest first, or NULL past the last. Valid until the next callback.
+// The event at `index`, oldest first, or NULL past the last. Valid until the next callback
+// or clear.
 DYNMESH_API const dynmesh_event *dynmesh_recorder_event(const dynmesh_recorder *recorder,
                                                         size_t index);
 
@@ -121,7 +123,7 @@ typedef struct dynmesh_conformance_desc {
 // results back. If it breaks a rule, returns DYNMESH_HOST_FAILED with a message that begins with
 // the rule's name, such as "rule partial-write:", and says what was seen. Destroys what it creates,
 // between frames. `mirror_user` is NULL. The limits must allow 16 vertices and 512 bytes.
-DYNMESH_API dynmesh_status dynmesh_check_conformance(const dynmesh_conformance_desc *desc,
+DYNMESH_API dynmesh_status dynmesh_conformance_check(const dynmesh_conformance_desc *desc,
                                                      dynmesh_error *error);
 
 #ifdef __cplusplus

@@ -1,10 +1,12 @@
 // Streaming chunks around viewers: loaded, meshed on workers, published and drawn.
 //
-// The host owns what a chunk contains. The world owns when each thing happens, and the hand-over
-// between threads. Calls on a world, and on its dynmesh_gpu, are made one at a time. Every callback
-// but `mesh` runs inside those calls, and may call dynmesh_world_find; `load` and `ready` may also
-// call dynmesh_world_mark_dirty.
+// The host owns what a chunk contains: its "data". The world owns when each thing happens, and the
+// hand-over between threads. Calls on a world, and on its dynmesh_gpu, are made one at a time.
+// Every callback but `build` runs inside those calls, and may call dynmesh_world_find; `load` and
+// `published` may also call dynmesh_world_mark_dirty. A chunk is "dirty" from then until its mesh
+// shows the change.
 //
+// A position in the world (a viewer, min, max, eye or origin) is three doubles.
 // Chunk (x, y, z) starts at that times chunk_size, and its vertices are relative to there and stay
 // inside it. Radii are in chunks, between a chunk's coordinate and that of a viewer's chunk.
 #ifndef DYNMESH_WORLD_H
@@ -18,7 +20,7 @@ extern "C" {
 #endif
 
 #define DYNMESH_MAX_VIEWERS 64U
-#define DYNMESH_MAX_RINGS 8U
+#define DYNMESH_MAX_LEVEL 8U // of detail
 #define DYNMESH_MAX_RADIUS 128U
 #define DYNMESH_MAX_COORD 0x3F000000 // either way, for a viewer's chunk
 
@@ -37,6 +39,7 @@ typedef enum dynmesh_chunk_state {
     DYNMESH_CHUNK_PENDING = 1, // in range, with no mesh yet
     DYNMESH_CHUNK_EMPTY = 2,   // meshed, to no primitives
     DYNMESH_CHUNK_READY = 3,   // meshed; perhaps being meshed again
+    DYNMESH_CHUNK_STATE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_chunk_state;
 
 // Its pointers last until the next update or flush.
@@ -45,7 +48,7 @@ typedef struct dynmesh_chunk {
     dynmesh_chunk_state state;
     double origin[3];
     void *data;                       // as load gave it, or NULL if it is not loaded
-    dynmesh_mesh *mesh;               // NULL unless empty or ready
+    dynmesh_mesh *mesh;               // NULL unless empty or ready. Read or follow it only.
     const dynmesh_drawable *drawable; // NULL if there is nothing to draw
     uint32_t level;                   // of detail, of the mesh
     // In its own space, holds all that its last commit changed: after an edit, the boxes that were
@@ -58,18 +61,18 @@ typedef struct dynmesh_chunk {
 
 typedef struct dynmesh_capture_args {
     dynmesh_coord coord;
-    // By DYNMESH_NEIGHBOR, with the chunk itself in the middle. All are loaded, except that those
-    // outside the world's layers have NULL data, and the chunk's own level.
+    // By DYNMESH_NEIGHBOR, with the chunk itself in the middle. All are loaded. A place outside the
+    // world's layers has NULL data, and the middle chunk's level.
     void *data[27];
     uint8_t levels[27];
 } dynmesh_capture_args;
 
-typedef struct dynmesh_mesh_args {
+typedef struct dynmesh_build_args {
     dynmesh_coord coord;
     uint8_t levels[27];
     void *input;        // as capture gave it
     dynmesh_edit *edit; // a rebuild to fill, and to leave open
-} dynmesh_mesh_args;
+} dynmesh_build_args;
 
 typedef struct dynmesh_amend_args {
     dynmesh_coord coord;
@@ -90,25 +93,25 @@ typedef struct dynmesh_world_host {
     dynmesh_status (*capture)(void *user, const dynmesh_capture_args *args, void **input,
                               dynmesh_error *error);
     // On a worker. If it fails, the old mesh stays.
-    dynmesh_status (*mesh)(void *user, const dynmesh_mesh_args *args, dynmesh_error *error);
+    dynmesh_status (*build)(void *user, const dynmesh_build_args *args, dynmesh_error *error);
     // The rest are optional.
-    // Edits a dirty chunk's mesh in place, inside the update, instead of capture and mesh. Answer
-    // DYNMESH_NEEDS_FULL to have it rebuilt after all. So are then those that were marked with it,
-    // as they are if this fails, or if one of them has no mesh, is being meshed or needs other
-    // levels. So an edit may be discarded after DYNMESH_OK: only `ready` says that it landed.
+    // Edits a dirty chunk's mesh in place, inside the update, instead of capture and build. Chunks
+    // that were marked together are all amended or all rebuilt. They are rebuilt if this fails or
+    // answers DYNMESH_NEEDS_REBUILD for any, or if any has no mesh, is being built, or needs other
+    // levels. So change nothing but the edit, which may yet be aborted.
     dynmesh_status (*amend)(void *user, const dynmesh_amend_args *args, dynmesh_error *error);
     // Once for each capture that succeeded, whether or not it was meshed.
-    void (*release)(void *user, void *input);
+    void (*free_input)(void *user, void *input);
     // A new or amended mesh has been committed. It is drawable after a later flush.
-    void (*ready)(void *user, const dynmesh_chunk *chunk);
-    // A chunk that `ready` has told of is absent again, or the world is being destroyed.
-    void (*drop)(void *user, dynmesh_coord coord, void *data);
+    void (*published)(void *user, const dynmesh_chunk *chunk);
+    // A chunk that has been published is absent again, or the world is being destroyed.
+    void (*withdrawn)(void *user, dynmesh_coord coord, void *data);
     // For a chunk that has been edited, before it is unloaded. If it fails, the chunk is kept.
     dynmesh_status (*save)(void *user, dynmesh_coord coord, void *data, dynmesh_error *error);
     // Once its jobs have ended, and the frames that could draw it have completed.
     void (*unload)(void *user, dynmesh_coord coord, void *data);
     // Your job system. Have dynmesh_job_run called exactly once, on any thread, now or later, even
-    // if the world has been destroyed by then. Edits are `urgent`.
+    // if the world has been destroyed by then. Dirty chunks are `urgent`.
     void (*submit)(void *user, dynmesh_job *job, bool urgent);
     void *user;
     uint64_t reserved[4];
@@ -122,6 +125,7 @@ DYNMESH_API void dynmesh_job_run(dynmesh_job *job);
 typedef enum dynmesh_grid {
     DYNMESH_GRID_3D = 0,
     DYNMESH_GRID_2D = 1, // columns of any height on x and z: a chunk's y and its origin's are 0
+    DYNMESH_GRID_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_grid;
 
 typedef struct dynmesh_world_desc {
@@ -129,7 +133,7 @@ typedef struct dynmesh_world_desc {
     dynmesh_layout layout; // of every chunk's mesh
     dynmesh_gpu *gpu;      // must outlive the world; you flush it. NULL to draw nothing.
     double chunk_size[3];  // default 32
-    double margin;         // how far outside its chunk a mesher reads
+    double margin;         // how far outside its chunk a mesher reads, in the same units
     dynmesh_grid grid;
     // A 3D world may have only chunks with y from `first_layer`. Default: no end either way.
     int32_t first_layer;
@@ -139,18 +143,20 @@ typedef struct dynmesh_world_desc {
     uint32_t load_radius;
     uint32_t unload_radius;
     // Rising radii, ended by 0. A chunk's level is how many of them it lies outside.
-    uint32_t rings[DYNMESH_MAX_RINGS];
+    uint32_t level_radii[DYNMESH_MAX_LEVEL];
     // Meshes fit their neighbours at any level. A mesher is then told its own level for all 27, and
     // a chunk is not meshed again when a neighbour's changes.
     bool independent_levels;
     // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run in the
     // update.
     uint32_t thread_count;
-    uint32_t max_jobs;  // in flight, but for edits' that have ended. Default 8.
-    uint32_t max_loads; // per update, and twice as many unloads. Default 32.
-    // Per update, though always one mesh, and edits' whatever their size. Default: no limit.
-    size_t max_publish_size;
-    // Of chunks' data, meshes and pickers. Over it nothing more is started but edits and viewers'
+    // Jobs begun and not yet published. A dirty chunk's finished one does not count. Default 8.
+    uint32_t max_jobs;
+    uint32_t max_loads_per_update; // and twice as many unloads. Default 32.
+    // Bytes of meshes published per update. One is always allowed, and dirty chunks are exempt.
+    // Default: no limit.
+    size_t publish_budget;
+    // Of chunks' data, meshes and pickers. Over it nothing more is started but dirty and viewers'
     // own chunks, and the radii close in. Default: no limit.
     size_t max_memory;
     dynmesh_allocator allocator; // must work until the last job has been run
@@ -165,9 +171,9 @@ DYNMESH_API dynmesh_status dynmesh_world_create(const dynmesh_world_desc *desc,
 DYNMESH_API void dynmesh_world_destroy(dynmesh_world *world);
 
 // Once a frame, after dynmesh_gpu_begin_frame and before the flush. `viewers` is three doubles for
-// each. It publishes, unloads, and starts jobs: edits first, then the nearest. With nothing to do
-// it allocates nothing and visits no chunk. It returns the first failure, having gone on with the
-// rest; a callback's is DYNMESH_HOST_FAILED. What failed is tried again.
+// each. It publishes, unloads, and starts jobs: dirty chunks first, then the nearest. With nothing
+// to do it allocates nothing and visits no chunk. It returns the first failure, having gone on with
+// the rest; a callback's is DYNMESH_HOST_FAILED. What failed is tried again.
 DYNMESH_API dynmesh_status dynmesh_world_update(dynmesh_world *world, const double *viewers,
                                                 uint32_t viewer_count, dynmesh_error *error);
 
@@ -182,11 +188,12 @@ DYNMESH_API dynmesh_status dynmesh_world_save(dynmesh_world *world, dynmesh_erro
 
 DYNMESH_API dynmesh_chunk dynmesh_world_find(const dynmesh_world *world, dynmesh_coord coord);
 
-// The chunks with a drawable in a frustum, whose space has `eye` (three doubles) at its origin.
-// Writes up to `capacity` of them, and returns how many there are. Draw each at origin minus eye.
-DYNMESH_API uint32_t dynmesh_world_visible(const dynmesh_world *world,
-                                           const dynmesh_frustum *frustum, const double *eye,
-                                           uint32_t capacity, dynmesh_chunk *chunks);
+// Lists the chunks with a drawable in a frustum, whose space has `eye` at its origin, as a picker
+// lists triangles. Draw each at its origin minus the eye.
+DYNMESH_API dynmesh_status dynmesh_world_visible(const dynmesh_world *world,
+                                                 const dynmesh_frustum *frustum, const double *eye,
+                                                 uint32_t capacity, dynmesh_chunk *chunks,
+                                                 dynmesh_list_result *found, dynmesh_error *error);
 
 typedef struct dynmesh_world_hit {
     dynmesh_coord coord; // of the chunk that was hit, or that was not ready
@@ -196,9 +203,9 @@ typedef struct dynmesh_world_hit {
     uint64_t reserved[2];
 } dynmesh_world_hit;
 
-// The nearest hit across chunks, for a ray whose own origin is an offset from `origin` (three
-// doubles). It gives DYNMESH_PENDING if it first enters a chunk that is absent or pending. A
-// chunk's picker is built or synced when a ray reaches its bounds.
+// The nearest hit across chunks, for a ray whose own origin is an offset from `origin`. It gives
+// DYNMESH_PENDING if it first enters a chunk that is absent or pending. A chunk's picker is built
+// or synced when a ray reaches its bounds.
 DYNMESH_API dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin,
                                                   const dynmesh_ray *ray, dynmesh_world_hit *hit,
                                                   dynmesh_error *error);
@@ -208,12 +215,12 @@ typedef struct dynmesh_world_contact {
     dynmesh_contact contact; // its position is an offset from `origin`, as the capsule is
 } dynmesh_world_contact;
 
-// As dynmesh_capsule_contacts, across chunks, for a capsule that is an offset from `origin` (three
-// doubles). It gives DYNMESH_PENDING, and finds nothing, if the capsule's box touches a chunk that
-// is absent or pending: hold the body still. `found->version` is DYNMESH_NO_VERSION.
+// As dynmesh_picker_capsule_contacts, across chunks, for a capsule that is an offset from `origin`.
+// It gives DYNMESH_PENDING, and finds nothing, if the capsule's box touches a chunk that
+// is absent or pending: hold the body still.
 DYNMESH_API dynmesh_status dynmesh_world_capsule_contacts(
     dynmesh_world *world, const double *origin, const dynmesh_capsule *capsule, uint32_t capacity,
-    dynmesh_world_contact *contacts, dynmesh_found *found, dynmesh_error *error);
+    dynmesh_world_contact *contacts, dynmesh_list_result *found, dynmesh_error *error);
 
 typedef struct dynmesh_world_counters {
     uint64_t chunks;  // in range: pending, empty or ready
@@ -221,7 +228,7 @@ typedef struct dynmesh_world_counters {
     uint64_t loaded;
     uint64_t unsaved;
     uint64_t jobs;
-    uint64_t memory; // as max_memory counts it
+    uint64_t bytes_held; // as max_memory counts it
     // Totals since the world was created:
     uint64_t published;
     uint64_t amended; // the part of those that were edited in place

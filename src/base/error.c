@@ -60,6 +60,10 @@ const char *dynmesh_status_name(dynmesh_status status) {
         DM_NAME(DYNMESH_DAMAGED);
         DM_NAME(DYNMESH_NEWER_FORMAT);
         DM_NAME(DYNMESH_NEEDS_FULL);
+        DM_NAME(DYNMESH_NEEDS_REBUILD);
+        DM_NAME(DYNMESH_NO_STEP);
+    case DYNMESH_STATUS_FORCE_32:
+        break;
     }
     return "unknown status";
 }

@@ -46,7 +46,7 @@ static void queue_mirror(dm_flush *flush, dynmesh_mirror *mirror) {
 static void queue_mirrors(dm_flush *flush) {
     const dynmesh_gpu *gpu = flush->gpu;
     for (size_t i = 0; i < gpu->mirror_count; i++) {
-        if (dynmesh_version(gpu->watches[i].mesh) == gpu->watches[i].settled) {
+        if (dynmesh_current_version(gpu->watches[i].mesh) == gpu->watches[i].settled) {
             continue;
         }
         dynmesh_mirror *mirror = gpu->watches[i].mirror;
@@ -144,7 +144,7 @@ static void serve_large(dm_flush *flush) {
         if (flush->status == DYNMESH_DEVICE_LOST || !turn->large || !begin_turn(flush, turn)) {
             continue;
         }
-        bool in_place = gpu->host.limits.whole_streams ||
+        bool in_place = gpu->host.limits.whole_arrays ||
                         dynmesh__round_cost(turn->group, false) >
                             dynmesh__round_cost(turn->group, true) * DM_STREAMING_RATIO;
         if (run_turn(flush, turn, in_place) == DYNMESH_PENDING) {

@@ -12,7 +12,7 @@ static bool shows_version(const dynmesh_mirror *mirror, uint64_t version) {
 
 bool dynmesh__is_behind(const dynmesh_mirror *mirror) {
     return mirror->job.target ||
-           (mirror->mesh && !shows_version(mirror, dynmesh_version(mirror->mesh))) ||
+           (mirror->mesh && !shows_version(mirror, dynmesh_current_version(mirror->mesh))) ||
            (mirror->aim && !shows_version(mirror, mirror->aim->version));
 }
 
@@ -103,7 +103,7 @@ static void set_source(dynmesh_mirror *mirror, dynmesh_mesh *mesh, const dynmesh
     dynmesh__settle_mirror(mirror);
 }
 
-void dynmesh_mirror_let_go(dynmesh_mirror *mirror) {
+void dynmesh_mirror_detach(dynmesh_mirror *mirror) {
     if (mirror) {
         set_source(mirror, NULL,
                    mirror->mesh ? dynmesh_acquire(mirror->mesh) : dynmesh_retain(mirror->aim),
@@ -115,7 +115,7 @@ void dynmesh_mirror_set_mesh(dynmesh_mirror *mirror, dynmesh_mesh *mesh) {
     if (mirror && mesh) {
         set_source(mirror, mesh, NULL, false);
     } else {
-        dynmesh_mirror_let_go(mirror);
+        dynmesh_mirror_detach(mirror);
     }
 }
 
@@ -123,7 +123,7 @@ void dynmesh_mirror_set_snapshot(dynmesh_mirror *mirror, const dynmesh_snapshot 
     if (mirror && snapshot) {
         set_source(mirror, NULL, dynmesh_retain(snapshot), false);
     } else {
-        dynmesh_mirror_let_go(mirror);
+        dynmesh_mirror_detach(mirror);
     }
 }
 

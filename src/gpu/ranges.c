@@ -62,7 +62,7 @@ static bool plan_array(dm_planner *planner, uint32_t array, uint32_t from) {
     uint32_t align = size == 2 ? ~1U : ~0U;
     dynmesh_range change = {from, 0};
     bool more = size && dynmesh_next_change(target, array, planner->since, &change);
-    if (more && (limits->whole_streams || limits->frozen_arrays >> array & 1)) {
+    if (more && (limits->whole_arrays || limits->frozen_arrays >> array & 1)) {
         return take_elements(planner, array, 0, dm_padded_count(target, array), false);
     }
     while (more) {

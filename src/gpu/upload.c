@@ -198,7 +198,7 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
 static dynmesh_status write_job(dynmesh_mirror *mirror, dm_allowance *allowance,
                                 dynmesh_error *error) {
     dm_job *job = &mirror->job;
-    bool may_split = job->copy != mirror->front && !mirror->gpu->host.limits.whole_streams;
+    bool may_split = job->copy != mirror->front && !mirror->gpu->host.limits.whole_arrays;
     dm_plan plan;
     if (!dynmesh__plan_write(mirror->gpu, job, may_split, allowance, &plan)) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an upload's ranges");
@@ -291,7 +291,7 @@ dynmesh_status dynmesh__catch_up_group(dynmesh_group *group, dynmesh_error *erro
     return status ? status : upload_group(group, error);
 }
 
-dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *upload,
+dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_result *upload,
                                        dynmesh_error *error) {
     dynmesh_status status = DYNMESH_OK;
     bool uploaded = false;
@@ -307,7 +307,8 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload *u
                          mirror->name);
     }
     if (upload) {
-        *upload = (dynmesh_upload){uploaded, dynmesh_mirror_version(mirror)};
+        *upload = (dynmesh_upload_result){.uploaded = uploaded,
+                                          .version = dynmesh_mirror_version(mirror)};
     }
     return status ? status : dm_succeed(error);
 }

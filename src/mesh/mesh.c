@@ -3,6 +3,10 @@
 
 #include "../base/sort.h"
 
+uint32_t dynmesh_library_version(void) {
+    return DYNMESH_LIBRARY_VERSION;
+}
+
 static void *counted_allocate(void *user, size_t size, size_t alignment) {
     dynmesh_mesh *mesh = user;
     void *memory = mesh->allocator.allocate(mesh->allocator.user, size, alignment);
@@ -81,13 +85,13 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for the mesh");
     }
-    uint32_t limit = desc->spare_limit;
+    uint32_t max_spares = desc->max_spares ? desc->max_spares : 3;
     *made = (dynmesh_mesh){.version = {DYNMESH_NO_VERSION},
                            .references = {1},
                            .followers = {1},
                            .allocator = allocator,
                            .born = dynmesh__clock(),
-                           .spare_limit = limit == DYNMESH_NO_SPARES ? 0 : (limit ? limit : 3),
+                           .max_spares = desc->no_spares ? 0 : max_spares,
                            .isa = (uint8_t)dynmesh__best_isa(),
                            .index_format = (uint8_t)first.layout.index_format,
                            .checking = desc->check_writes,
@@ -138,7 +142,7 @@ void dynmesh_unfollow(dynmesh_mesh *mesh) {
     dynmesh__mesh_release(mesh);
 }
 
-uint64_t dynmesh_version(const dynmesh_mesh *mesh) {
+uint64_t dynmesh_current_version(const dynmesh_mesh *mesh) {
     return mesh ? dm_atomic64_load(&mesh->version) : DYNMESH_NO_VERSION;
 }
 

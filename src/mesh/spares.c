@@ -20,7 +20,7 @@ void dynmesh__prune_spares(dynmesh_mesh *mesh, uint32_t slot, dm_garbage *garbag
     uint32_t kept = 0;
     for (dm_array **link = &mesh->spares[slot]; *link;) {
         dm_array *spare = *link;
-        if (kept < mesh->spare_limit && is_worth_keeping(mesh, spare)) {
+        if (kept < mesh->max_spares && is_worth_keeping(mesh, spare)) {
             kept++;
             link = &spare->next;
         } else {
@@ -45,7 +45,7 @@ void dynmesh__shelve_version(dynmesh_mesh *mesh, dm_version *version, dm_garbage
     for (const dm_version *other = mesh->idle_versions; other; other = other->next) {
         idle++;
     }
-    bool keep = mesh->keeps_idle && idle <= mesh->spare_limit;
+    bool keep = mesh->keeps_idle && idle <= mesh->max_spares;
     dm_version **list = keep ? &mesh->idle_versions : &garbage->versions;
     version->next = *list;
     *list = version;
@@ -169,7 +169,7 @@ dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *
     if (status) {
         return status;
     }
-    spares = dm_min(spares, mesh->spare_limit);
+    spares = dm_min(spares, mesh->max_spares);
     if (!warm_versions(edit, spares)) {
         (void)DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
                        "out of memory for a spare version");

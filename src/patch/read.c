@@ -313,12 +313,17 @@ static dynmesh_status create_from_whole(dynmesh_patcher *patcher, const dm_parse
 
 // A full patch starts the mesh again, whatever its layout, unless it is a late repeat.
 static dynmesh_status load_next(dynmesh_patcher *patcher, const dm_parsed *patch,
-                                dynmesh_desc *desc, dynmesh_mesh **mesh, dynmesh_error *error) {
+                                const dynmesh_layout *required, dynmesh_desc *desc,
+                                dynmesh_mesh **mesh, dynmesh_error *error) {
     if (patch->layout) {
         dm_content whole;
         dynmesh_status status = read_whole(patcher, patch, &desc->layout, &whole, error);
         if (status || (*mesh && was_overtaken(&patch->header, &patcher->begun))) {
             return status;
+        }
+        if (required && !suits_layout(&whole, required)) {
+            return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
+                           "its layout is not the one that was asked for");
         }
         dynmesh_destroy(*mesh);
         *mesh = NULL;
@@ -332,12 +337,27 @@ static dynmesh_status load_next(dynmesh_patcher *patcher, const dm_parsed *patch
     return status ? status : dynmesh_edit_commit(edit, error);
 }
 
+// An empty mesh checks the layout, and fills in its defaults.
+static dynmesh_status settle_required_layout(const dynmesh_load_desc *desc, dynmesh_layout *layout,
+                                             dynmesh_error *error) {
+    dynmesh_mesh *trial;
+    const dynmesh_desc empty = {.layout = *desc->layout, .allocator = desc->allocator};
+    dynmesh_status status = dynmesh_create(&empty, &trial, error);
+    if (!status) {
+        const dynmesh_snapshot *made = dynmesh_acquire(trial);
+        *layout = made->layout;
+        dynmesh_release(made);
+        dynmesh_destroy(trial);
+    }
+    return status;
+}
+
 dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes, size_t size,
-                                  const dynmesh_desc *options, dynmesh_mesh **mesh,
-                                  dynmesh_journal *journal, dynmesh_error *error) {
-    dynmesh_journal ignored;
+                                  const dynmesh_load_desc *desc, dynmesh_mesh **mesh,
+                                  dynmesh_journal_info *journal, dynmesh_error *error) {
+    dynmesh_journal_info ignored;
     journal = journal ? journal : &ignored;
-    *journal = (dynmesh_journal){0};
+    *journal = (dynmesh_journal_info){0};
     if (mesh) {
         *mesh = NULL;
     }
@@ -345,16 +365,25 @@ dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes, s
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
                        !patcher ? "patcher" : (!mesh ? "mesh" : "bytes"));
     }
-    dynmesh_desc desc = {.spare_limit = options ? options->spare_limit : 0,
-                         .check_writes = options && options->check_writes};
-    desc.allocator = options ? options->allocator : desc.allocator;
+    const dynmesh_load_desc defaults = {0};
+    desc = desc ? desc : &defaults;
+    dynmesh_layout layout;
+    const dynmesh_layout *required = desc->layout ? &layout : NULL;
+    dynmesh_status status = DM_CHECK_RESERVED(desc, "dynmesh_load_desc", error);
+    status = status || !required ? status : settle_required_layout(desc, &layout, error);
+    if (status) {
+        return status;
+    }
+    dynmesh_desc made = {.max_spares = desc->max_spares,
+                         .allocator = desc->allocator,
+                         .no_spares = desc->no_spares,
+                         .check_writes = desc->check_writes};
     const unsigned char *at = bytes;
     dynmesh_error cause;
-    dynmesh_status status;
     do {
         dm_parsed patch;
         status = dynmesh__parse_patch(at, size - journal->size, &patch, &cause);
-        status = status ? status : load_next(patcher, &patch, &desc, mesh, &cause);
+        status = status ? status : load_next(patcher, &patch, required, &made, mesh, &cause);
         if (!status) {
             at = patch.end;
             journal->size += patch.size;

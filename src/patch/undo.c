@@ -33,7 +33,7 @@ typedef struct dm_step {
 
 struct dynmesh_history {
     dynmesh_allocator allocator;
-    size_t max_size;
+    size_t max_memory;
     size_t size;
     dm_step *oldest, *newest;
     dm_step *to_undo; // NULL if there is none. The steps after it are to redo.
@@ -125,7 +125,7 @@ static dynmesh_status keep_step(dynmesh_history *history, const dm_step *draft,
     history->newest = history->to_undo = step;
     history->step_counts[DM_UNDO]++;
     history->size += sizeof *step;
-    cut_history(history, history->max_size);
+    cut_history(history, history->max_memory);
     return DYNMESH_OK;
 }
 
@@ -182,7 +182,7 @@ static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error
     }
     dm_step *step = way == DM_UNDO ? history->to_undo : step_to_redo(history);
     if (!step) {
-        return DM_FAIL(error, DYNMESH_NEEDS_DATA, "there is nothing to %s",
+        return DM_FAIL(error, DYNMESH_NO_STEP, "there is nothing to %s",
                        way == DM_UNDO ? "undo" : "redo");
     }
     status = commit_parts(history, step->parts[way], error);
@@ -329,9 +329,9 @@ dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc, dynmesh_
     if (!*history) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history");
     }
-    **history =
-        (dynmesh_history){.allocator = allocator,
-                          .max_size = desc->max_size ? desc->max_size : DM_DEFAULT_HISTORY_SIZE};
+    **history = (dynmesh_history){.allocator = allocator,
+                                  .max_memory = desc->max_memory ? desc->max_memory
+                                                                 : DM_DEFAULT_HISTORY_SIZE};
     return dm_succeed(error);
 }
 
@@ -354,6 +354,6 @@ void dynmesh_history_destroy(dynmesh_history *history) {
 dynmesh_history_counters dynmesh_history_get_counters(const dynmesh_history *history) {
     return history ? (dynmesh_history_counters){.undo_steps = history->step_counts[DM_UNDO],
                                                 .redo_steps = history->step_counts[DM_REDO],
-                                                .size = history->size}
+                                                .bytes_held = history->size}
                    : (dynmesh_history_counters){0};
 }

@@ -76,8 +76,9 @@ static void home_in(dm_homing *homing) {
     }
 }
 
-dynmesh_status dynmesh_closest_point(const dynmesh_picker *picker, const float *point,
-                                     float max_distance, dynmesh_hit *hit, dynmesh_error *error) {
+dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker, const float *point,
+                                            float max_distance, dynmesh_hit *hit,
+                                            dynmesh_error *error) {
     if (dynmesh__begin_hit(picker, hit, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
@@ -90,6 +91,7 @@ dynmesh_status dynmesh_closest_point(const dynmesh_picker *picker, const float *
         return DYNMESH_BAD_ARGUMENT;
     }
     dm_homing homing = {.index = &picker->index, .point = dm_d3_load(point)};
+    reach = max_distance < reach ? max_distance : reach; // only in a ray is 0 no limit
     homing.best.squared = reach < FLT_MAX ? (double)reach * reach : DBL_MAX;
     home_in(&homing);
     if (homing.leaf) {

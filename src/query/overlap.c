@@ -12,7 +12,7 @@ typedef struct dm_listing {
     double radius;
     void *items;
     uint32_t capacity;
-    dynmesh_found *found;
+    dynmesh_list_result *found;
 } dm_listing;
 
 typedef void dm_lane_step(dm_listing *list, const dm_leaf *leaf, uint32_t lane);
@@ -55,8 +55,8 @@ static dynmesh_status begin_listing(const dm_listing *list, const void *shape,
                                     const char *shape_name, const char *items_name,
                                     dynmesh_error *error) {
     if (list->found) {
-        *list->found =
-            (dynmesh_found){.version = list->picker ? list->picker->version : DYNMESH_NO_VERSION};
+        *list->found = (dynmesh_list_result){.version = list->picker ? list->picker->version
+                                                                     : DYNMESH_NO_VERSION};
     }
     if (!list->picker || !list->found) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", list->found ? "picker" : "found");
@@ -145,18 +145,18 @@ static dynmesh_status list_sphere(dm_listing *list, const dynmesh_sphere *sphere
     return dm_succeed(error);
 }
 
-dynmesh_status dynmesh_triangles_in_sphere(const dynmesh_picker *picker,
-                                           const dynmesh_sphere *sphere, uint32_t capacity,
-                                           uint32_t *triangles, dynmesh_found *found,
-                                           dynmesh_error *error) {
+dynmesh_status dynmesh_picker_triangles_in_sphere(const dynmesh_picker *picker,
+                                                  const dynmesh_sphere *sphere, uint32_t capacity,
+                                                  uint32_t *triangles, dynmesh_list_result *found,
+                                                  dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = triangles, .capacity = capacity, .found = found};
     return list_sphere(&list, sphere, "triangles", list_if_in_sphere, error);
 }
 
-dynmesh_status dynmesh_vertices_in_sphere(const dynmesh_picker *picker,
-                                          const dynmesh_sphere *sphere, uint32_t capacity,
-                                          uint32_t *vertices, dynmesh_found *found,
-                                          dynmesh_error *error) {
+dynmesh_status dynmesh_picker_vertices_in_sphere(const dynmesh_picker *picker,
+                                                 const dynmesh_sphere *sphere, uint32_t capacity,
+                                                 uint32_t *vertices, dynmesh_list_result *found,
+                                                 dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = vertices, .capacity = capacity, .found = found};
     return list_sphere(&list, sphere, "vertices", list_corners_in_sphere, error);
 }
@@ -170,9 +170,10 @@ static void list_if_in_box(dm_listing *list, const dm_leaf *leaf, uint32_t lane)
     }
 }
 
-dynmesh_status dynmesh_triangles_in_box(const dynmesh_picker *picker, const dynmesh_bounds *box,
-                                        uint32_t capacity, uint32_t *triangles,
-                                        dynmesh_found *found, dynmesh_error *error) {
+dynmesh_status dynmesh_picker_triangles_in_box(const dynmesh_picker *picker,
+                                               const dynmesh_bounds *box, uint32_t capacity,
+                                               uint32_t *triangles, dynmesh_list_result *found,
+                                               dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = triangles, .capacity = capacity, .found = found};
     if (begin_listing(&list, box, "box", "triangles", error) ||
         dynmesh__check_finite(box->min, 3, "the box's min", error) ||
@@ -261,10 +262,10 @@ static void list_if_in_capsule(dm_listing *list, const dm_leaf *leaf, uint32_t l
     keep_contact(list, &contact);
 }
 
-dynmesh_status dynmesh_capsule_contacts(const dynmesh_picker *picker,
-                                        const dynmesh_capsule *capsule, uint32_t capacity,
-                                        dynmesh_contact *contacts, dynmesh_found *found,
-                                        dynmesh_error *error) {
+dynmesh_status dynmesh_picker_capsule_contacts(const dynmesh_picker *picker,
+                                               const dynmesh_capsule *capsule, uint32_t capacity,
+                                               dynmesh_contact *contacts,
+                                               dynmesh_list_result *found, dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = contacts, .capacity = capacity, .found = found};
     if (begin_listing(&list, capsule, "capsule", "contacts", error) ||
         dynmesh__check_finite(capsule->a, 3, "the capsule's a", error) ||

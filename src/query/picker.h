@@ -85,6 +85,7 @@ struct dynmesh_picker {
     int64_t repair_credit;
     dynmesh_allocator allocator;
     dynmesh_picker_counters counters;
+    uint64_t repairs; // small parts of the index that were built again
 };
 
 static inline dm_node *dm_node_at(const dm_index *index, uint32_t node) {

@@ -317,12 +317,12 @@ static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray 
     return dm_succeed(error);
 }
 
-dynmesh_status dynmesh_cast_ray(const dynmesh_picker *picker, const dynmesh_ray *ray,
-                                dynmesh_hit *hit, dynmesh_error *error) {
+dynmesh_status dynmesh_picker_cast_ray(const dynmesh_picker *picker, const dynmesh_ray *ray,
+                                       dynmesh_hit *hit, dynmesh_error *error) {
     return cast_beam(picker, ray, false, hit, error);
 }
 
-dynmesh_status dynmesh_cast_ray_any(const dynmesh_picker *picker, const dynmesh_ray *ray,
-                                    dynmesh_hit *hit, dynmesh_error *error) {
+dynmesh_status dynmesh_picker_cast_ray_any(const dynmesh_picker *picker, const dynmesh_ray *ray,
+                                           dynmesh_hit *hit, dynmesh_error *error) {
     return cast_beam(picker, ray, true, hit, error);
 }

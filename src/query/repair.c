@@ -73,7 +73,7 @@ static bool repair_node(dynmesh_picker *picker, const dynmesh_snapshot *mesh, ui
         *wear = (dm_wear){wear->cost, before.built_cost, before.built_ratio};
     }
     picker->repair_credit -= wreck.count + 16;
-    picker->counters.repairs++;
+    picker->repairs++;
     return true;
 }
 
@@ -136,5 +136,5 @@ void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh,
     }
     dynmesh__refit(index, NULL);
     picker->repair_credit += (int64_t)strays->count * 32;
-    picker->counters.repairs++;
+    picker->repairs++;
 }

@@ -267,9 +267,9 @@ static bool sync_picker(dm_syncing *sync) {
 }
 
 dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker, const dynmesh_snapshot *snapshot,
-                                   dynmesh_sync *sync, dynmesh_error *error) {
+                                   dynmesh_sync_result *sync, dynmesh_error *error) {
     if (sync) {
-        *sync = (dynmesh_sync){.changed = false};
+        *sync = (dynmesh_sync_result){.changed = false};
     }
     if (!picker || !snapshot) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", picker ? "snapshot" : "picker");

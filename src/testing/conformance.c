@@ -148,7 +148,7 @@ static void kit_stream_in(dm_kit *kit) {
 
 static void kit_check_hidden_copy(dm_kit *kit) {
     const dynmesh_gpu_limits *limits = &kit->desc.host.limits;
-    if (limits->whole_streams) {
+    if (limits->whole_arrays) {
         return;
     }
     kit_start_rule(kit, "hidden-copy");
@@ -246,7 +246,7 @@ static void kit_check_rules(dm_kit *kit) {
     kit_destroy_all(kit);
 }
 
-dynmesh_status dynmesh_check_conformance(const dynmesh_conformance_desc *desc,
+dynmesh_status dynmesh_conformance_check(const dynmesh_conformance_desc *desc,
                                          dynmesh_error *error) {
     dynmesh_allocator allocator;
     dynmesh_status status = kit_check_desc(desc, error);

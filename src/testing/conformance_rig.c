@@ -270,7 +270,7 @@ static void kit_plan(dm_kit *kit, const dm_kit_copy *copy, uint32_t array, dm_ki
     uint32_t first =
         dm_min(kit_padded(count * stroke.from / 8, size), (uint32_t)(state->written / size));
     uint32_t end = kit_padded(count * stroke.to / 8, size);
-    if (first < end && (frozen || limits->whole_streams)) {
+    if (first < end && (frozen || limits->whole_arrays)) {
         first = 0;
         end = count;
         stroke.dotted = false;

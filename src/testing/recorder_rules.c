@@ -120,8 +120,8 @@ static dynmesh_status judge_range_limits(const dynmesh_gpu_limits *limits,
                                 range->array);
         }
     }
-    if (limits->whole_streams && (range->first || !reaches_the_count(range, drawable))) {
-        return DM_BREACH_IN(error, range, "write: part of array %u, despite whole_streams",
+    if (limits->whole_arrays && (range->first || !reaches_the_count(range, drawable))) {
+        return DM_BREACH_IN(error, range, "write: part of array %u, despite whole_arrays",
                             range->array);
     }
     bool narrow = range->array == DYNMESH_INDICES && copy->element_sizes[DYNMESH_INDICES] == 2;

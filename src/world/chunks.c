@@ -131,7 +131,7 @@ bool dynmesh__load_chunk(dynmesh_world *world, dm_chunk *chunk, dm_chunk *for_ch
             chunk->data_size = size;
             chunk->loaded = true;
             chunk->failures = 0;
-            world->counters.memory += size;
+            world->counters.bytes_held += size;
             world->counters.loaded++;
             return true;
         }
@@ -163,10 +163,10 @@ bool dynmesh__save_chunk(dynmesh_world *world, dm_chunk *chunk) {
 // ---- Meshes ------------------------------------------------------------------------------------
 
 void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk) {
-    world->counters.memory -= chunk->mesh_size;
+    world->counters.bytes_held -= chunk->mesh_size;
     chunk->mesh_size = (size_t)(dynmesh_get_counters(chunk->mesh).bytes_held +
                                 dynmesh_picker_get_counters(chunk->picker).bytes_held);
-    world->counters.memory += chunk->mesh_size;
+    world->counters.bytes_held += chunk->mesh_size;
 }
 
 void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
@@ -198,8 +198,8 @@ void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
     chunk->live = chunk->stale = chunk->meshed = false;
     world->counters.chunks--;
     dynmesh__settle_chunk(world, chunk);
-    if (was_ready && world->desc.host.drop) {
-        world->desc.host.drop(world->desc.host.user, chunk->coord, chunk->data);
+    if (was_ready && world->desc.host.withdrawn) {
+        world->desc.host.withdrawn(world->desc.host.user, chunk->coord, chunk->data);
     }
 }
 
@@ -244,7 +244,7 @@ void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk) {
     dm_chunk *last = world->chunks[--world->chunk_count];
     world->chunks[chunk->place] = last;
     last->place = chunk->place;
-    world->counters.memory -= chunk->data_size;
+    world->counters.bytes_held -= chunk->data_size;
     world->counters.loaded -= chunk->loaded;
     if (chunk->loaded && world->desc.host.unload) {
         world->desc.host.unload(world->desc.host.user, chunk->coord, chunk->data);
@@ -262,7 +262,7 @@ void dynmesh__unload_leavers(dynmesh_world *world) {
         return;
     }
     const dynmesh_gpu_counters gpu = dynmesh_gpu_get_counters(world->desc.gpu);
-    uint64_t left = 2 * (uint64_t)world->desc.max_loads;
+    uint64_t left = 2 * (uint64_t)world->desc.max_loads_per_update;
     DM_THROUGH(link, &world->leaving) {
         dm_chunk *chunk = DM_OWNER(link, dm_chunk, leaving);
         world->counters.chunks_visited++;

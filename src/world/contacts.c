@@ -9,7 +9,7 @@ typedef struct dm_body {
     double min[3], max[3]; // of the capsule, in the world
     uint32_t capacity;
     dynmesh_world_contact *contacts;
-    dynmesh_found found;
+    dynmesh_list_result found;
 } dm_body;
 
 // Keeps the deepest, in order.
@@ -29,12 +29,12 @@ static void keep_world_contact(dm_body *body, const dynmesh_world_contact *conta
 // Fills the world's scratch with as many of one chunk's contacts as the caller could want.
 static dynmesh_status gather_chunk_contacts(dynmesh_world *world, const dm_chunk *chunk,
                                             const dynmesh_capsule *local, uint32_t wanted,
-                                            dynmesh_found *found, dynmesh_error *error) {
+                                            dynmesh_list_result *found, dynmesh_error *error) {
     for (;;) {
         uint32_t room =
             world->contact_capacity < wanted ? (uint32_t)world->contact_capacity : wanted;
-        dynmesh_status status =
-            dynmesh_capsule_contacts(chunk->picker, local, room, world->contacts, found, error);
+        dynmesh_status status = dynmesh_picker_capsule_contacts(chunk->picker, local, room,
+                                                                world->contacts, found, error);
         uint32_t needed = dm_min(found->total, wanted);
         if (status || needed <= room) {
             return status;
@@ -64,7 +64,7 @@ static dynmesh_status touch_chunk(dynmesh_world *world, dm_chunk *chunk, dm_body
     dynmesh_status status =
         reaches ? dynmesh__sync_chunk_picker(world, chunk, mesh, error) : DYNMESH_OK;
     dynmesh_release(mesh);
-    dynmesh_found found = {0};
+    dynmesh_list_result found = {0};
     if (reaches && !status) {
         status = gather_chunk_contacts(world, chunk, &local, body->capacity, &found, error);
     }
@@ -113,19 +113,15 @@ static dynmesh_status touch_chunks(dynmesh_world *world, dm_body *body, dynmesh_
 
 dynmesh_status dynmesh_world_capsule_contacts(dynmesh_world *world, const double *origin,
                                               const dynmesh_capsule *capsule, uint32_t capacity,
-                                              dynmesh_world_contact *contacts, dynmesh_found *found,
-                                              dynmesh_error *error) {
-    if (found) {
-        *found = (dynmesh_found){.version = DYNMESH_NO_VERSION};
-    }
-    if (!world || !found || (capacity && !contacts)) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
-                       !world ? "world" : (!found ? "found" : "contacts"));
+                                              dynmesh_world_contact *contacts,
+                                              dynmesh_list_result *found, dynmesh_error *error) {
+    if (dynmesh__begin_world_list(world, capacity, contacts, "contacts", found, error)) {
+        return DYNMESH_BAD_ARGUMENT;
     }
     // An empty picker refuses the capsules that any other would.
     dm_body body = {
         .capsule = capsule, .origin = origin, .capacity = capacity, .contacts = contacts};
-    if (dynmesh_capsule_contacts(world->nothing, capsule, 0, NULL, &body.found, error) ||
+    if (dynmesh_picker_capsule_contacts(world->nothing, capsule, 0, NULL, &body.found, error) ||
         dynmesh__check_point(origin, "origin", error)) {
         return DYNMESH_BAD_ARGUMENT;
     }

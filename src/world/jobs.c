@@ -13,7 +13,7 @@ void dynmesh_job_run(dynmesh_job *job) {
     }
     if (!dm_atomic_swap(&job->claimed, 1)) {
         (void)dm_succeed(&job->error);
-        dynmesh_status answer = job->mesh(job->user, &job->args, &job->error);
+        dynmesh_status answer = job->build(job->user, &job->args, &job->error);
         job->error.status =
             answer ? dm_host_status(answer) : dynmesh_edit_prepare(job->args.edit, &job->error);
         dm_atomic_store(&job->done, 1);
@@ -29,8 +29,8 @@ static void run_job_task(dm_task *task) {
 void dynmesh__end_job(dynmesh_world *world, dynmesh_job *job) {
     dm_chunk *chunk = job->chunk;
     dynmesh_edit_abort(job->args.edit);
-    if (world->desc.host.release && !job->amends) {
-        world->desc.host.release(world->desc.host.user, job->args.input);
+    if (world->desc.host.free_input && !job->amends) {
+        world->desc.host.free_input(world->desc.host.user, job->args.input);
     }
     if (!job->published) {
         dm_enclose(&chunk->marked, &job->marked);
@@ -92,7 +92,7 @@ static dynmesh_job *make_job(dynmesh_world *world, dm_chunk *chunk, const uint8_
     *job = (dynmesh_job){.task = {.run = run_job_task},
                          .references = {1},
                          .allocator = desc->allocator,
-                         .mesh = desc->host.mesh,
+                         .build = desc->host.build,
                          .user = desc->host.user,
                          .args = {.coord = chunk->coord},
                          .chunk = chunk,
@@ -167,7 +167,7 @@ static dynmesh_job *amend_job(dynmesh_world *world, dm_chunk *chunk) {
     if (!status) {
         return job;
     }
-    if (answer != DYNMESH_NEEDS_FULL) {
+    if (answer != DYNMESH_NEEDS_REBUILD) {
         dynmesh__note_failure(world, chunk, "amending", status, &job->error);
     }
     dynmesh__end_job(world, job);
@@ -356,7 +356,7 @@ void dynmesh__start_jobs(dynmesh_world *world) {
             dynmesh__settle_chunk(world, chunk);
         }
     }
-    world->loads_left = world->desc.max_loads;
+    world->loads_left = world->desc.max_loads_per_update;
     start_edits(world);
     start_nearest(world, submit_edits(world));
 }

@@ -48,10 +48,30 @@ dynmesh_chunk dynmesh_world_find(const dynmesh_world *world, dynmesh_coord coord
                  : (dynmesh_chunk){.coord = coord};
 }
 
-uint32_t dynmesh_world_visible(const dynmesh_world *world, const dynmesh_frustum *frustum,
-                               const double *eye, uint32_t capacity, dynmesh_chunk *chunks) {
-    uint32_t count = 0;
-    for (size_t i = 0; world && eye && i < world->chunk_count; i++) {
+dynmesh_status dynmesh__begin_world_list(const dynmesh_world *world, uint32_t capacity,
+                                         const void *items, const char *name,
+                                         dynmesh_list_result *found, dynmesh_error *error) {
+    if (found) {
+        *found = (dynmesh_list_result){.version = DYNMESH_NO_VERSION};
+    }
+    if (!world || !found || (capacity && !items)) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
+                       !world ? "world" : (!found ? "found" : name));
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_world_visible(const dynmesh_world *world, const dynmesh_frustum *frustum,
+                                     const double *eye, uint32_t capacity, dynmesh_chunk *chunks,
+                                     dynmesh_list_result *found, dynmesh_error *error) {
+    if (dynmesh__begin_world_list(world, capacity, chunks, "chunks", found, error) ||
+        dynmesh__check_point(eye, "eye", error)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    if (!frustum) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "frustum is NULL");
+    }
+    for (size_t i = 0; i < world->chunk_count; i++) {
         const dm_chunk *chunk = world->chunks[i];
         const dynmesh_drawable *drawable =
             chunk->meshed ? dynmesh_mirror_drawable(chunk->mirror) : NULL;
@@ -65,13 +85,13 @@ uint32_t dynmesh_world_visible(const dynmesh_world *world, const dynmesh_frustum
             box.max[axis] += (float)(told.origin[axis] - eye[axis]);
         }
         if (dynmesh_frustum_sees(frustum, &box)) {
-            if (chunks && count < capacity) {
-                chunks[count] = told;
+            if (found->count < capacity) {
+                chunks[found->count++] = told;
             }
-            count++;
+            found->total++;
         }
     }
-    return count;
+    return dm_succeed(error);
 }
 
 dynmesh_status dynmesh__sync_chunk_picker(dynmesh_world *world, dm_chunk *chunk,
@@ -133,7 +153,7 @@ static dynmesh_status cast_in_chunk(dynmesh_world *world, dm_chunk *chunk, const
             (float)(voyage->origin[axis] - told.origin[axis] + near * voyage->direction[axis]);
     }
     dynmesh_hit found;
-    status = dynmesh_cast_ray(chunk->picker, &local, &found, error);
+    status = dynmesh_picker_cast_ray(chunk->picker, &local, &found, error);
     if (!status && found.found && near + found.distance <= voyage->far) {
         *hit = (dynmesh_world_hit){
             .coord = chunk->coord, .distance = near + found.distance, .local = found};
@@ -201,7 +221,7 @@ dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin
     }
     *hit = (dynmesh_world_hit){.distance = 0};
     // An empty picker refuses the rays that any other would.
-    if (dynmesh_cast_ray(world->nothing, ray, &hit->local, error) ||
+    if (dynmesh_picker_cast_ray(world->nothing, ray, &hit->local, error) ||
         dynmesh__check_point(origin, "origin", error)) {
         return DYNMESH_BAD_ARGUMENT;
     }

@@ -132,7 +132,7 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         uploading = uploading || dm_is_linked(&job->chunk->uploading);
         count++;
     }
-    bool fits = first->urgent || size <= *budget || *budget == world->desc.max_publish_size;
+    bool fits = first->urgent || size <= *budget || *budget == world->desc.publish_budget;
     if (done && failed) {
         fail_ring(world, first);
     } else if (done && !uploading && fits) {
@@ -156,9 +156,9 @@ void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget) {
     const dynmesh_world_host *host = &world->desc.host;
     DM_THROUGH(link, &world->jobs) {
         dynmesh_job *job = DM_OWNER(link, dynmesh_job, listed);
-        if (job->published && host->ready) {
+        if (job->published && host->published) {
             const dynmesh_chunk chunk = dynmesh__describe_chunk(world, job->args.coord, job->chunk);
-            host->ready(host->user, &chunk);
+            host->published(host->user, &chunk);
         }
         if (job->over) {
             dynmesh__end_job(world, job);

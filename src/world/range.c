@@ -16,9 +16,9 @@ uint32_t dynmesh__distance_to(const dynmesh_world *world, dynmesh_coord coord) {
 }
 
 uint8_t dynmesh__level_at(const dynmesh_world *world, uint32_t distance) {
-    const uint32_t *rings = world->desc.rings;
+    const uint32_t *rings = world->desc.level_radii;
     uint8_t level = 0;
-    while (level < DYNMESH_MAX_RINGS && rings[level] && distance > rings[level] * rings[level]) {
+    while (level < DYNMESH_MAX_LEVEL && rings[level] && distance > rings[level] * rings[level]) {
         level++;
     }
     return level;
@@ -98,14 +98,14 @@ static void want_around(dynmesh_world *world, dynmesh_coord now, const dynmesh_c
 // Closes in by a chunk per update while there is too much memory. It opens out only after a viewer
 // has moved, or a ring that does not fit would be loaded and dropped for ever.
 static bool adjust_reach(dynmesh_world *world) {
-    uint64_t staying = world->counters.memory - world->leaving_size;
+    uint64_t staying = world->counters.bytes_held - world->leaving_size;
     if (staying > world->desc.max_memory && world->reach > 0) {
         world->reach--;
         world->may_widen = false;
         return true;
     }
     if (world->reach < world->desc.unload_radius && world->may_widen && !world->counters.pending &&
-        world->counters.memory < world->desc.max_memory - world->desc.max_memory / 4) {
+        world->counters.bytes_held < world->desc.max_memory - world->desc.max_memory / 4) {
         world->reach++;
         return true;
     }

@@ -120,9 +120,9 @@ struct dynmesh_job {
     dm_atomic done;
     dm_atomic references; // the world's, and the job system's
     dynmesh_allocator allocator;
-    dynmesh_status (*mesh)(void *user, const dynmesh_mesh_args *args, dynmesh_error *error);
+    dynmesh_status (*build)(void *user, const dynmesh_build_args *args, dynmesh_error *error);
     void *user;
-    dynmesh_mesh_args args;
+    dynmesh_build_args args;
     dynmesh_error error;
     // Only for the world:
     dm_chunk *chunk;
@@ -181,7 +181,7 @@ static inline bool dm_is_column_axis(const dynmesh_world *world, uint32_t axis) 
 }
 
 static inline bool dm_is_over_memory(const dynmesh_world *world) {
-    return world->counters.memory > world->desc.max_memory;
+    return world->counters.bytes_held > world->desc.max_memory;
 }
 
 // What a callback's answer other than DYNMESH_OK counts as.
@@ -251,6 +251,11 @@ dynmesh_chunk dynmesh__describe_chunk(const dynmesh_world *world, dynmesh_coord 
 
 // The chunk's number along an axis, for a finite position, kept within twice DYNMESH_MAX_COORD.
 int64_t dynmesh__cell_of(const dynmesh_world *world, uint32_t axis, double position);
+
+// Empties a list query's result, and checks what every such query is given.
+dynmesh_status dynmesh__begin_world_list(const dynmesh_world *world, uint32_t capacity,
+                                         const void *items, const char *name,
+                                         dynmesh_list_result *found, dynmesh_error *error);
 
 // Syncs a meshed chunk's picker, which it creates if need be.
 dynmesh_status dynmesh__sync_chunk_picker(dynmesh_world *world, dm_chunk *chunk,

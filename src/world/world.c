@@ -14,12 +14,13 @@ static dynmesh_status settle_world_range(dynmesh_world_desc *desc, dynmesh_error
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "unload_radius %u is below load_radius %u",
                        desc->unload_radius, desc->load_radius);
     }
-    for (uint32_t i = 0; i < DYNMESH_MAX_RINGS; i++) {
-        uint32_t ring = desc->rings[i];
+    for (uint32_t i = 0; i < DYNMESH_MAX_LEVEL; i++) {
+        uint32_t ring = desc->level_radii[i];
         if (ring > 2 * DYNMESH_MAX_RADIUS ||
-            (ring && i && (!desc->rings[i - 1] || ring <= desc->rings[i - 1]))) {
-            return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "rings[%u] is %u: rings rise, up to %u", i,
-                           ring, 2 * DYNMESH_MAX_RADIUS);
+            (ring && i && (!desc->level_radii[i - 1] || ring <= desc->level_radii[i - 1]))) {
+            return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                           "level_radii[%u] is %u: the radii rise, up to %u", i, ring,
+                           2 * DYNMESH_MAX_RADIUS);
         }
     }
     return DYNMESH_OK;
@@ -53,17 +54,17 @@ static dynmesh_status settle_world_grid(dynmesh_world_desc *desc, dynmesh_error 
 
 static dynmesh_status settle_world_desc(dynmesh_world_desc *desc, dynmesh_error *error) {
     const dynmesh_world_host *host = &desc->host;
-    if (!host->load || !host->capture || !host->mesh) {
+    if (!host->load || !host->capture || !host->build) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "host.%s is NULL",
-                       !host->load ? "load" : (!host->capture ? "capture" : "mesh"));
+                       !host->load ? "load" : (!host->capture ? "capture" : "build"));
     }
     if (desc->thread_count > DM_MAX_THREADS) {
         return DM_FAIL(error, DYNMESH_TOO_LARGE, "thread_count is %u, and the limit is %u",
                        desc->thread_count, DM_MAX_THREADS);
     }
     desc->max_jobs = desc->max_jobs ? desc->max_jobs : 8;
-    desc->max_loads = desc->max_loads ? desc->max_loads : 32;
-    desc->max_publish_size = desc->max_publish_size ? desc->max_publish_size : SIZE_MAX;
+    desc->max_loads_per_update = desc->max_loads_per_update ? desc->max_loads_per_update : 32;
+    desc->publish_budget = desc->publish_budget ? desc->publish_budget : SIZE_MAX;
     desc->max_memory = desc->max_memory ? desc->max_memory : SIZE_MAX;
     dynmesh_status status = DM_CHECK_RESERVED(desc, "dynmesh_world_desc", error);
     status = status ? status : DM_CHECK_RESERVED(host, "dynmesh_world_host", error);
@@ -223,7 +224,7 @@ dynmesh_status dynmesh_world_update(dynmesh_world *world, const double *viewers,
     }
     begin_world_call(world);
     world->updates++;
-    uint64_t budget = world->desc.max_publish_size;
+    uint64_t budget = world->desc.publish_budget;
     dynmesh__watch_uploads(world);
     dynmesh__follow_viewers(world, coords, viewer_count);
     dynmesh__publish_jobs(world, &budget);

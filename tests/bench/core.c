@@ -311,7 +311,7 @@ static void report_dabs(dab_work *w, const char *time_name, const char *changed_
     double changed = 0;
     double changed_in_pairs = 0; // as a follower sees it that looks after every second dab
     for (size_t i = 0; i < BRUSH_DABS; i++) {
-        uint64_t before = dynmesh_version(w->mesh);
+        uint64_t before = dynmesh_current_version(w->mesh);
         moved += brush_mesh(&w->brush, w->mesh);
         changed += changed_since(w->mesh, before);
         changed_in_pairs += i % 2 ? changed_since(w->mesh, before - 1) : 0;

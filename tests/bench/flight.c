@@ -48,10 +48,10 @@ static dynmesh_status timed_capture(void *user, const dynmesh_capture_args *args
     return status;
 }
 
-static dynmesh_status timed_mesh(void *user, const dynmesh_mesh_args *args, dynmesh_error *error) {
+static dynmesh_status timed_mesh(void *user, const dynmesh_build_args *args, dynmesh_error *error) {
     flight *self = user;
     double start = bench_now_us();
-    dynmesh_status status = self->host.mesh(self->terrain, args, error);
+    dynmesh_status status = self->host.build(self->terrain, args, error);
     double us = bench_now_us() - start;
     if (dynmesh_edit_index_count(args->edit) > 0 && self->meshing_count < FLIGHT_MAX_MESHINGS) {
         self->meshing_us[self->meshing_count++] = us;
@@ -61,7 +61,7 @@ static dynmesh_status timed_mesh(void *user, const dynmesh_mesh_args *args, dynm
 
 static void timed_release(void *user, void *input) {
     flight *self = user;
-    TIME_HOST(self, self->host.release(self->terrain, input));
+    TIME_HOST(self, self->host.free_input(self->terrain, input));
 }
 
 static dynmesh_status timed_save(void *user, dynmesh_coord coord, void *data,
@@ -110,8 +110,8 @@ flight *flight_create(uint32_t radius) {
     self->host = desc.host;
     desc.host = (dynmesh_world_host){.load = timed_load,
                                      .capture = timed_capture,
-                                     .mesh = timed_mesh,
-                                     .release = timed_release,
+                                     .build = timed_mesh,
+                                     .free_input = timed_release,
                                      .save = timed_save,
                                      .unload = timed_unload,
                                      .submit = queue_job,

@@ -88,7 +88,7 @@ static void finish_sending(send_work *w) {
         brush_replay(&w->brush, &w->model);
     }
     geometry_verify(&w->model, w->replica);
-    bench_require((double)dynmesh_version(w->replica) >= w->patches);
+    bench_require((double)dynmesh_current_version(w->replica) >= w->patches);
     dynmesh_release(w->sent);
     dynmesh_patcher_destroy(w->writer);
     dynmesh_patcher_destroy(w->reader);
@@ -235,9 +235,9 @@ static void undo_time(const char *name) {
         .prepare = stroke_to_undo, .run = record_and_undo, .context = &w, .runs = BRUSH_DABS};
     bench_race_steps(&step, 1, ROUNDS);
     geometry_verify(&terrain, w.mesh);
-    bench_require(dynmesh_version(w.mesh) == 2 * w.path.strokes);
+    bench_require(dynmesh_current_version(w.mesh) == 2 * w.path.strokes);
     bench_report(name, step.us, "on %u vertices; the step holds %.0f bytes", terrain.vertex_count,
-                 (double)dynmesh_history_get_counters(w.history).size);
+                 (double)dynmesh_history_get_counters(w.history).bytes_held);
     dynmesh_history_destroy(w.history);
     dynmesh_destroy(w.mesh);
     geometry_free(&terrain);

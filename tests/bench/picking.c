@@ -55,7 +55,7 @@ dynmesh_ray *rays_around_model(const geometry *model, size_t count) {
 void picker_cast(const void *index, const dynmesh_ray *rays, size_t count, ray_answer *answers) {
     for (size_t i = 0; i < count; i++) {
         dynmesh_hit hit;
-        bench_ok(dynmesh_cast_ray(index, &rays[i], &hit, NULL));
+        bench_ok(dynmesh_picker_cast_ray(index, &rays[i], &hit, NULL));
         answers[i] = (ray_answer){hit.triangle, hit.distance};
     }
 }

@@ -33,11 +33,9 @@ static void aging(const subject *terrain) {
     dynmesh_picker_counters counters = dynmesh_picker_get_counters(aged);
     bench_require(counters.builds == 1);
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
-    bench_report(
-        name, race.ns[0] / race.ns[1],
-        "%.0f ns, fresh %.0f ns; %d strokes, hills up to %.0f cells, %llu repairs; target <= 1.25",
-        race.ns[0], race.ns[1], AGING_STROKES, (double)now->bounds.max[1],
-        (unsigned long long)counters.repairs);
+    bench_report(name, race.ns[0] / race.ns[1],
+                 "%.0f ns, fresh %.0f ns; %d strokes, hills up to %.0f cells; target <= 1.25",
+                 race.ns[0], race.ns[1], AGING_STROKES, (double)now->bounds.max[1]);
     dynmesh_release(now);
     dynmesh_picker_destroy(fresh);
     dynmesh_picker_destroy(aged);

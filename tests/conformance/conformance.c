@@ -23,14 +23,14 @@ TEST(the_recorder_passes_under_every_mix_of_limits) {
     for (uint32_t mix = 0; mix < 32 * COUNT_OF(frozen); mix++) {
         const dynmesh_conformance_desc desc = recorder_desc((dynmesh_gpu_limits){
             .idle_writes_only = mix & 1,
-            .whole_streams = mix & 2,
+            .whole_arrays = mix & 2,
             .max_buffer_size = mix & 4 ? 514 : 0,
             .max_vertex_count = mix & 8 ? 16 : 0,
             .max_index_16 = mix & 16 ? 9 : 0,
             .frozen_arrays = frozen[mix / 32],
         });
         dynmesh_error error;
-        if (dynmesh_check_conformance(&desc, &error)) {
+        if (dynmesh_conformance_check(&desc, &error)) {
             FAIL("mix %u: %s", mix, error.message);
         }
         dynmesh_recorder_destroy(desc.user);
@@ -104,7 +104,7 @@ TEST(running_out_of_memory_is_not_blamed_on_the_host_and_leaks_nothing) {
 
 static void assert_refused(const dynmesh_conformance_desc *desc, const char *text) {
     dynmesh_error error;
-    assert_status(dynmesh_check_conformance(desc, &error), DYNMESH_BAD_ARGUMENT);
+    assert_status(dynmesh_conformance_check(desc, &error), DYNMESH_BAD_ARGUMENT);
     assert_says(error, text);
 }
 

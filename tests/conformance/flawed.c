@@ -209,7 +209,7 @@ dynmesh_status check_flawed_host(flaw kind, dynmesh_allocator allocator, dynmesh
         .user = &host,
         .allocator = allocator,
     };
-    dynmesh_status status = dynmesh_check_conformance(&desc, error);
+    dynmesh_status status = dynmesh_conformance_check(&desc, error);
     require(host.copy_count == 0 && !host.in_frame);
     return status;
 }

@@ -135,8 +135,8 @@ static void seal(const trial *t, uint8_t *bytes, size_t size) {
 }
 
 static dynmesh_status load(trial *t, const uint8_t *bytes, size_t size, dynmesh_mesh **mesh,
-                           dynmesh_journal *journal) {
-    dynmesh_desc options = {.allocator = heap_allocator(&t->heap)};
+                           dynmesh_journal_info *journal) {
+    dynmesh_load_desc options = {.allocator = heap_allocator(&t->heap)};
     dynmesh_error error;
     dynmesh_status status =
         dynmesh_patch_load(t->patcher, bytes, size, &options, mesh, journal, &error);
@@ -150,7 +150,7 @@ static dynmesh_status load(trial *t, const uint8_t *bytes, size_t size, dynmesh_
 static size_t load_first(trial *t, const uint8_t *bytes, size_t size) {
     expect_mesh(t);
     size_t end = plain_apply(&expected, bytes, size);
-    dynmesh_journal journal;
+    dynmesh_journal_info journal;
     t->outcome.status = load(t, bytes, end ? end : size, &t->mesh, &journal);
     if (!t->mesh) {
         return 0;
@@ -175,14 +175,14 @@ static dynmesh_status commit(trial *t, const uint8_t *bytes, size_t size, size_t
 
 static size_t apply_next(trial *t, const uint8_t *bytes, size_t size) {
     expect_mesh(t);
-    uint64_t version = dynmesh_version(t->mesh);
+    uint64_t version = dynmesh_current_version(t->mesh);
     size_t used = SIZE_MAX;
     dynmesh_error error;
     t->outcome.status = commit(t, bytes, size, &used, &error);
     check_error(t->outcome.status, &error);
     require(used <= size && (used > 0 || t->outcome.status != DYNMESH_OK));
-    if (dynmesh_version(t->mesh) != version) {
-        require(t->outcome.status == DYNMESH_OK && dynmesh_version(t->mesh) == version + 1);
+    if (dynmesh_current_version(t->mesh) != version) {
+        require(t->outcome.status == DYNMESH_OK && dynmesh_current_version(t->mesh) == version + 1);
         require(plain_apply(&expected, bytes, used) == used);
         t->outcome.commits++;
     }
@@ -208,7 +208,7 @@ static size_t apply_each(trial *t, uint8_t *bytes, size_t size) {
 // `same` is whether the trial's mesh came from just these bytes.
 static void load_journal(trial *t, const uint8_t *bytes, size_t size, bool same) {
     dynmesh_mesh *mesh;
-    dynmesh_journal journal;
+    dynmesh_journal_info journal;
     dynmesh_status status = load(t, bytes, size, &mesh, &journal);
     require(!same || status == DYNMESH_OK);
     if (!mesh && journal.patch_count > 0) {

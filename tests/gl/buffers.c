@@ -33,7 +33,7 @@ TEST(the_back_end_passes_the_conformance_kit) {
     device_open(&d, eglGetProcAddress);
     dynmesh_conformance_desc desc = {.host = dynmesh_gl_host(d.gl), .read = read_for_kit};
     dynmesh_error error;
-    if (dynmesh_check_conformance(&desc, &error)) {
+    if (dynmesh_conformance_check(&desc, &error)) {
         FAIL("%s", error.message);
     }
     device_close(&d);

@@ -78,9 +78,9 @@ TEST(priorities_order_the_queue_and_urgent_spends_no_budget) {
 
 TEST(nothing_starves_under_permanent_overload) {
     const uint32_t sizes[] = {1, 40, 300, 510, 990, 1000, 1001, 4000};
-    for (int whole_streams = 0; whole_streams < 2; whole_streams++) {
+    for (int whole_arrays = 0; whole_arrays < 2; whole_arrays++) {
         rig t;
-        open_shown(&t, 1, (dynmesh_gpu_limits){.whole_streams = whole_streams});
+        open_shown(&t, 1, (dynmesh_gpu_limits){.whole_arrays = whole_arrays});
         dynmesh_mesh *meshes[24];
         dynmesh_mirror *mirrors[24];
         for (size_t i = 0; i < 24; i++) {
@@ -158,7 +158,7 @@ TEST(small_edits_get_through_during_a_long_stream) {
 }
 
 TEST(what_cannot_be_split_or_is_not_worth_streaming_overshoots_and_pays_later) {
-    const dynmesh_gpu_limits hosts[] = {{.whole_streams = true}, {.frozen_arrays = 1}, {0}};
+    const dynmesh_gpu_limits hosts[] = {{.whole_arrays = true}, {.frozen_arrays = 1}, {0}};
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
         rig t;
         open_shown(&t, i == 2 ? 20000 : 3500, hosts[i]);

@@ -86,7 +86,7 @@ TEST(frames_that_are_missing_or_out_of_order_are_named) {
 
 TEST(three_commits_in_a_frame_are_one_whole_write_on_a_whole_stream_host) {
     rig t;
-    open_in_flight(&t, make_mesh(indexed, 300, 30), (dynmesh_gpu_limits){.whole_streams = true});
+    open_in_flight(&t, make_mesh(indexed, 300, 30), (dynmesh_gpu_limits){.whole_arrays = true});
     for (uint32_t i = 0; i < 3; i++) {
         move_vertex(t.mesh, 50 + 100 * i, 1);
     }
@@ -205,7 +205,7 @@ TEST(a_new_host_gets_everything_within_its_own_limits) {
     rig t;
     open_in_flight(&t, make_mesh(points, 30, 0), no_limits);
     dynmesh_recorder *second;
-    dynmesh_recorder_desc desc = {.limits.whole_streams = true};
+    dynmesh_recorder_desc desc = {.limits.whole_arrays = true};
     assert_ok(dynmesh_recorder_create(&desc, &second, NULL));
     dynmesh_gpu_host host = dynmesh_recorder_host(second);
     assert_status(dynmesh_gpu_set_host(t.gpu, &(dynmesh_gpu_host){0}, NULL), DYNMESH_BAD_ARGUMENT);

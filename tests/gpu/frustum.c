@@ -5,7 +5,7 @@ static float small_integer(rng *r, uint32_t reach) {
     return (float)random_below(r, 2 * reach + 1) - (float)reach;
 }
 
-static bool corners_say_seen(const float *matrix, const dynmesh_bounds *box, bool from_zero) {
+static bool corners_say_seen(const float matrix[16], const dynmesh_bounds *box, bool from_zero) {
     unsigned all_outside = 63;
     for (unsigned corner = 0; corner < 8; corner++) {
         float clip[4];

@@ -161,16 +161,16 @@ TEST(a_dead_handle_is_rejected_and_the_first_violation_is_kept) {
 }
 
 TEST(a_write_beyond_the_declared_limits_is_rejected) {
-    desk d = open_desk((dynmesh_gpu_limits){.whole_streams = true});
-    assert_rejected(&d, write_one(&d, span(0, 1, 11)), "whole_streams");
-    d = open_desk((dynmesh_gpu_limits){.whole_streams = true});
+    desk d = open_desk((dynmesh_gpu_limits){.whole_arrays = true});
+    assert_rejected(&d, write_one(&d, span(0, 1, 11)), "whole_arrays");
+    d = open_desk((dynmesh_gpu_limits){.whole_arrays = true});
     const dynmesh_gpu_range range = span(0, 0, 6);
     dynmesh_drawable drawable = {d.handle, .vertex_count = 6};
     dynmesh_gpu_write_args args = describe(&d, &range, 1);
     args.drawable = &drawable;
     assert_ok(submit(&d, args));
     drawable.vertex_count = 7;
-    assert_rejected(&d, submit(&d, args), "whole_streams");
+    assert_rejected(&d, submit(&d, args), "whole_arrays");
 
     d = open_desk((dynmesh_gpu_limits){.frozen_arrays = 1});
     assert_rejected(&d, write_one(&d, span(0, 0, 11)), "written in part");

@@ -70,7 +70,7 @@ void rig_close(rig *t) {
 dynmesh_status rig_upload(rig *t) {
     dynmesh_recorder_clear(t->recorder);
     uint64_t before = dynmesh_mirror_version(t->mirror);
-    dynmesh_upload upload;
+    dynmesh_upload_result upload;
     dynmesh_status status = dynmesh_upload_if_dirty(t->mirror, &upload, &t->error);
     assert_status(t->error.status, status);
     assert_int_equal(upload.version, dynmesh_mirror_version(t->mirror));

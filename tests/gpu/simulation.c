@@ -92,7 +92,7 @@ static void meddle(world *w, seat *s) {
         s->let_go = false;
         break;
     case 4:
-        dynmesh_mirror_let_go(s->mirror);
+        dynmesh_mirror_detach(s->mirror);
         s->follows = NULL;
         s->let_go = true;
         break;
@@ -226,7 +226,7 @@ TEST(every_frame_draws_whole_versions_and_all_converge_once_faults_stop) {
         uint32_t mix = seed;
         world w = {.r = {seed}};
         w.limits.idle_writes_only = take_digit(&mix, 2);
-        w.limits.whole_streams = take_digit(&mix, 2);
+        w.limits.whole_arrays = take_digit(&mix, 2);
         w.limits.frozen_arrays = frozen[take_digit(&mix, 3)];
         if (take_digit(&mix, 2)) {
             w.limits.max_vertex_count = MOST_VERTICES;

@@ -49,7 +49,7 @@ TEST(a_mirror_that_lets_go_frees_the_mesh_and_needs_data_after_a_loss) {
     rig_open(&t, make_mesh(points, 300, 0), no_limits);
     move_vertex(t.mesh, 7, 1); // the chunk's twin
     dynmesh_mirror_set_mesh(t.mirror, chunk);
-    dynmesh_mirror_let_go(t.mirror);
+    dynmesh_mirror_detach(t.mirror);
     move_vertex(chunk, 8, 1);
     dynmesh_destroy(chunk);
     for (int frame = 0; frame < 3; frame++) {
@@ -77,7 +77,7 @@ TEST(a_mirror_that_lets_go_frees_the_mesh_and_needs_data_after_a_loss) {
 }
 
 TEST(one_mesh_serves_devices_that_run_at_their_own_pace) {
-    const dynmesh_gpu_limits hosts[] = {{0}, {.whole_streams = true}, {.idle_writes_only = true}};
+    const dynmesh_gpu_limits hosts[] = {{0}, {.whole_arrays = true}, {.idle_writes_only = true}};
     rng r = {3};
     dynmesh_mesh *mesh = make_mesh(random_layout(&r), 0, 0);
     rig devices[3];
@@ -125,7 +125,7 @@ static void open_trio(trio *g) {
 static dynmesh_status commit_trio(trio *g) {
     dynmesh_edit *edits[3];
     for (size_t i = 0; i < 3; i++) {
-        edits[i] = paint(g->meshes[i], 100, (float)dynmesh_version(g->meshes[i]));
+        edits[i] = paint(g->meshes[i], 100, (float)dynmesh_current_version(g->meshes[i]));
     }
     return dynmesh_edit_commit_all(edits, 3, NULL);
 }
@@ -204,7 +204,7 @@ TEST(neither_a_group_nor_acquire_all_sees_part_of_another_threads_commit) {
     g.stop = true;
     require(pthread_join(thread, NULL) == 0 && !g.failed);
     assert_ok(rig_frame(&g.t, 0));
-    assert_int_equal(common_version(&g), dynmesh_version(g.meshes[0]));
+    assert_int_equal(common_version(&g), dynmesh_current_version(g.meshes[0]));
     rig_close(&g.t);
 }
 

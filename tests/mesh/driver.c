@@ -136,7 +136,7 @@ static bool makes_a_version(const driver *d, const draft *e) {
     return e->is_rebuild || draft_has_touched(e) || !same_submeshes(m, d->current) ||
            m->vertex_count != d->current->vertex_count ||
            m->index_count != d->current->index_count ||
-           (e->asked && dynmesh_version(d->mesh) != d->current->version);
+           (e->asked && dynmesh_current_version(d->mesh) != d->current->version);
 }
 
 static void stamp_what_was_touched(draft *e) {
@@ -306,7 +306,7 @@ static void follow(driver *d, uint32_t i, const dynmesh_snapshot *now) {
 static void check_everything(driver *d) {
     const dynmesh_snapshot *now = dynmesh_acquire(d->mesh);
     assert_matches_model(now, d->current);
-    assert_int_equal(dynmesh_version(d->mesh), d->current->version);
+    assert_int_equal(dynmesh_current_version(d->mesh), d->current->version);
     for (uint32_t i = 0; i < FOLLOWERS; i++) {
         if (one_in(d->choices, 1U << (3 * i))) {
             follow(d, i, now);
@@ -323,7 +323,7 @@ static void check_everything(driver *d) {
 // ---- A life ------------------------------------------------------------------------------------
 
 static void start(driver *d) {
-    static const uint32_t spare_limits[] = {0, 0, 1, 2, 6, DYNMESH_NO_SPARES};
+    static const uint32_t spare_limits[] = {0, 0, 1, 2, 6, UINT32_MAX};
     const choices *c = d->choices;
     dynmesh_type type = (dynmesh_type)(one_in(c, 2) ? choose(c, DYNMESH_UINT_BITS + 1) : 0);
     dynmesh_layout layout = choose_layout(c, type);
@@ -334,7 +334,8 @@ static void start(driver *d) {
     dynmesh_desc desc = model_desc(d->current);
     desc.allocator = heap_allocator(&d->heap);
     desc.check_writes = d->checking;
-    desc.spare_limit = spare_limits[choose(c, COUNT_OF(spare_limits))];
+    desc.max_spares = spare_limits[choose(c, COUNT_OF(spare_limits))];
+    desc.no_spares = desc.max_spares == UINT32_MAX && one_in(c, 2);
     assert_ok(dynmesh_create(&desc, &d->mesh, NULL));
     dynmesh_follow(d->mesh);
     for (uint32_t i = 0; i < FOLLOWERS; i++) {

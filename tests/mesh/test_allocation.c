@@ -84,7 +84,7 @@ static dynmesh_status commit_jointly(dynmesh_mesh *mesh, dynmesh_error *error) {
         status = dynmesh_edit_commit_all(edits, COUNT_OF(edits), error);
     }
     for (size_t i = 0; i < COUNT_OF(others); i++) {
-        require(!others[i] || dynmesh_version(others[i]) == !status);
+        require(!others[i] || dynmesh_current_version(others[i]) == !status);
         dynmesh_destroy(others[i]);
     }
     return status;

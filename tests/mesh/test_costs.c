@@ -210,7 +210,7 @@ TEST(a_warmed_mesh_edits_without_allocating_or_copying_from_the_first_stroke) {
         assert_ok(dynmesh_warm(mesh, spares, NULL));
         dynmesh_counters before = counters(mesh);
         assert_int_equal(before.bytes_spare / DATA_BYTES, spares);
-        assert_int_equal(dynmesh_version(mesh), 0);
+        assert_int_equal(dynmesh_current_version(mesh), 0);
         stroke_while_holding(mesh, spares);
         stroke_while_holding(mesh, spares);
         assert_int_equal(since(mesh, before).allocations, 0);
@@ -222,10 +222,11 @@ TEST(a_warmed_mesh_edits_without_allocating_or_copying_from_the_first_stroke) {
 }
 
 TEST(no_more_spares_are_kept_than_the_limit) {
-    const uint32_t limits[][2] = {{0, 3}, {1, 1}, {5, 5}, {DYNMESH_NO_SPARES, 0}};
+    const uint32_t limits[][2] = {{0, 3}, {1, 1}, {5, 5}, {2, 0}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         reset_heap(NULL);
-        dynmesh_mesh *mesh = row_with((dynmesh_desc){.spare_limit = limits[i][0]}, LARGE);
+        dynmesh_mesh *mesh =
+            row_with((dynmesh_desc){.max_spares = limits[i][0], .no_spares = !limits[i][1]}, LARGE);
         stroke_while_holding(mesh, 8);
         assert_int_equal(counters(mesh).bytes_spare / POSITION_BYTES, limits[i][1]);
         assert_ok(dynmesh_warm(mesh, UINT32_MAX, NULL));

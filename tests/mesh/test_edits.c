@@ -76,7 +76,7 @@ TEST(reading_and_asking_for_nothing_make_no_version) {
     assert_ok(dynmesh_edit_resize(edit, 30, 30));
     require(!dynmesh_edit_next_change(edit, 0, &(dynmesh_range){0, 0}));
     commit(edit);
-    assert_int_equal(dynmesh_version(mesh), 0);
+    assert_int_equal(dynmesh_current_version(mesh), 0);
     dynmesh_destroy(mesh);
 }
 

@@ -105,7 +105,7 @@ static void *follow_repeatedly(void *shared) {
     uint64_t seen = DYNMESH_NO_VERSION;
     const dynmesh_snapshot *held = NULL;
     for (uint32_t i = 0; i < 20 * ROUNDS && (i == 0 || r->writers > 0); i++) {
-        uint64_t polled = dynmesh_version(r->meshes[0]);
+        uint64_t polled = dynmesh_current_version(r->meshes[0]);
         const dynmesh_snapshot *now = dynmesh_acquire(r->meshes[0]);
         const float(*xyz)[3] = (const float(*)[3])now->vertices[0];
         for (dynmesh_range c = {0, 0}; dynmesh_next_change(now, 0, seen, &c);) {
@@ -167,7 +167,7 @@ static void run_race(worker last, race *r) {
     run_all(workers, COUNT_OF(workers), r);
     assert_int_equal(r->wrong, 0);
     require(r->landed > 0);
-    assert_int_equal(dynmesh_version(r->meshes[0]), r->landed + 1);
+    assert_int_equal(dynmesh_current_version(r->meshes[0]), r->landed + 1);
     assert_int_equal(dynmesh_get_counters(r->meshes[0]).bytes_held, heap.live_bytes);
     dynmesh_unfollow(r->meshes[0]);
 }
@@ -216,7 +216,7 @@ TEST(once_one_version_of_a_joint_commit_is_acquired_so_can_the_other_be) {
     run_all(workers, COUNT_OF(workers), &r);
     assert_int_equal(r.wrong, 0);
     for (int i = 0; i < 2; i++) {
-        assert_int_equal(dynmesh_version(r.meshes[i]), r.landed);
+        assert_int_equal(dynmesh_current_version(r.meshes[i]), r.landed);
         dynmesh_destroy(r.meshes[i]);
     }
 }

@@ -15,7 +15,7 @@ TEST(a_second_partial_edit_of_any_kind_is_busy) {
     set_x(first, 0, 4);
     commit(first);
     move_x(mesh, 1, 5);
-    require(x_of(mesh, 0) == 4 && dynmesh_version(mesh) == 2);
+    require(x_of(mesh, 0) == 4 && dynmesh_current_version(mesh) == 2);
     dynmesh_destroy(mesh);
 }
 
@@ -67,7 +67,7 @@ TEST(a_required_version_must_be_the_one_at_the_commit) {
     dynmesh_mesh *mesh = row(3);
     for (uint64_t offset = 0; offset < 3; offset++) {
         dynmesh_edit *rebuild = begin_rebuild_to(mesh, 1);
-        assert_ok(dynmesh_edit_require_version(rebuild, dynmesh_version(mesh) + offset));
+        assert_ok(dynmesh_edit_require_version(rebuild, dynmesh_current_version(mesh) + offset));
         move_x(mesh, 0, 2);
         assert_status(dynmesh_edit_commit(rebuild, NULL), offset == 1 ? DYNMESH_OK : DYNMESH_STALE);
     }
@@ -123,7 +123,7 @@ TEST(a_followed_mesh_stays_at_its_last_version_once_destroyed) {
     move_x(mesh, 0, 5);
     dynmesh_destroy(mesh);
     dynmesh_unfollow(mesh);
-    require(dynmesh_version(mesh) == 1 && x_of(mesh, 0) == 5);
+    require(dynmesh_current_version(mesh) == 1 && x_of(mesh, 0) == 5);
     assert_int_equal(dynmesh_get_counters(mesh).bytes_spare, 0);
     assert_status(dynmesh_edit_begin(mesh, &edit, NULL), DYNMESH_CLOSED);
     assert_status(dynmesh_rebuild_begin(mesh, &edit, NULL), DYNMESH_CLOSED);
@@ -155,7 +155,8 @@ static void commit_many(uint32_t culprit, dynmesh_status fault) {
     assert_status(dynmesh_edit_commit_all(edits, MANY, &error), fault);
     assert_int_equal(error.item, fault ? culprit : DYNMESH_NONE);
     for (uint32_t i = 0; i < MANY; i++) {
-        require(dynmesh_version(meshes[i]) == !fault && x_of(meshes[i], 0) == (fault ? 0 : 7));
+        require(dynmesh_current_version(meshes[i]) == !fault &&
+                x_of(meshes[i], 0) == (fault ? 0 : 7));
         if (i != culprit || fault != DYNMESH_CLOSED) {
             move_x(meshes[i], 0, 1);
             dynmesh_destroy(meshes[i]);
@@ -184,7 +185,7 @@ TEST(a_joint_commit_refuses_one_mesh_or_one_edit_given_twice_and_ends_each_once)
         dynmesh_error error;
         assert_status(dynmesh_edit_commit_all(edits, 3, &error), DYNMESH_BAD_ARGUMENT);
         require(error.item == 0 || error.item == 2);
-        require(dynmesh_version(a) == 0 && dynmesh_version(b) == 0);
+        require(dynmesh_current_version(a) == 0 && dynmesh_current_version(b) == 0);
     }
     move_x(a, 0, 1);
     dynmesh_destroy(a);
@@ -198,7 +199,7 @@ TEST(a_joint_commit_makes_no_version_for_an_edit_that_touched_nothing) {
     assert_status(dynmesh_edit_commit_all(NULL, 1, NULL), DYNMESH_BAD_ARGUMENT);
     dynmesh_edit *edits[2] = {begin_edit(a), begin_rebuild(b)};
     assert_ok(dynmesh_edit_commit_all(edits, 2, NULL));
-    require(dynmesh_version(a) == 0 && dynmesh_version(b) == 1);
+    require(dynmesh_current_version(a) == 0 && dynmesh_current_version(b) == 1);
     dynmesh_destroy(a);
     dynmesh_destroy(b);
 }

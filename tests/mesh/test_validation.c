@@ -60,7 +60,7 @@ TEST(a_position_that_is_not_finite_is_refused_and_named_however_it_arrives) {
         }
         require(x_of(mesh, vertices[v]) == (float)vertices[v]);
     }
-    assert_int_equal(dynmesh_version(mesh), 0);
+    assert_int_equal(dynmesh_current_version(mesh), 0);
     dynmesh_destroy(mesh);
 }
 
@@ -137,7 +137,7 @@ TEST(a_whole_update_with_another_count_gives_both_counts) {
         assert_says(error, "77");
         assert_says(error, given);
     }
-    assert_int_equal(dynmesh_version(mesh), 0);
+    assert_int_equal(dynmesh_current_version(mesh), 0);
     free(xyz);
     dynmesh_destroy(mesh);
 }

@@ -227,10 +227,11 @@ static void check_costs(bool weld) {
     }
     assert_int_equal(heap.requests, requests);
     dynmesh_normals_destroy(normals);
-    uint64_t version = dynmesh_version(mesh);
+    uint64_t version = dynmesh_current_version(mesh);
     normals = make_normals(weld, NULL);
     update_and_commit(normals, begin_edit(mesh), NULL);
-    assert_int_equal(dynmesh_version(mesh), version); // a whole pass found nothing to correct
+    assert_int_equal(dynmesh_current_version(mesh),
+                     version); // a whole pass found nothing to correct
     dynmesh_normals_destroy(normals);
     dynmesh_destroy(mesh);
 }

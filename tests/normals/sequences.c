@@ -140,7 +140,7 @@ static void play_one_edit(player *p) {
     if (random_one_in(r, 6)) {
         dynmesh_edit_abort(edit);
     } else if (random_one_in(r, 10)) {
-        assert_ok(dynmesh_edit_require_version(edit, dynmesh_version(mesh) + 1));
+        assert_ok(dynmesh_edit_require_version(edit, dynmesh_current_version(mesh) + 1));
         assert_status(dynmesh_edit_commit(edit, NULL), DYNMESH_STALE);
     } else {
         assert_ok(dynmesh_edit_commit(edit, NULL));

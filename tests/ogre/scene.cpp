@@ -94,7 +94,7 @@ TEST(the_host_passes_the_conformance_kit) {
     desc.host = ogre_host();
     desc.read = read_buffer;
     dynmesh_error error;
-    if (dynmesh_check_conformance(&desc, &error) != DYNMESH_OK) {
+    if (dynmesh_conformance_check(&desc, &error) != DYNMESH_OK) {
         FAIL("%s", error.message);
     }
 }

@@ -8,14 +8,14 @@ enum { FORMAT = 4, SIZE = 8, VERTEX_COUNT = 64, INDEX_COUNT = 68, SUBMESH_COUNT 
 typedef struct opened {
     dynmesh_status status;
     dynmesh_mesh *mesh;
-    dynmesh_journal journal;
+    dynmesh_journal_info journal;
     dynmesh_error error;
 } opened;
 
 static opened open_prefix(dynmesh_patcher *patcher, const patch_log *log, size_t size) {
     opened o;
     unsigned char *bytes = copy_of(log->bytes, size);
-    dynmesh_desc options = {.allocator = heap_allocator(&heap)};
+    dynmesh_load_desc options = {.allocator = heap_allocator(&heap)};
     o.status = dynmesh_patch_load(patcher, bytes, size, &options, &o.mesh, &o.journal, &o.error);
     free(bytes);
     assert_int_equal(o.mesh == NULL, o.status != DYNMESH_OK);
@@ -88,7 +88,7 @@ TEST(a_replica_refuses_every_cut_and_flip_and_then_takes_the_patch) {
             patch[at] ^= (unsigned char)(1U << at % 8);
         }
         assert_ok(log_apply(&log, number, patcher, mesh, NULL));
-        assert_int_equal(dynmesh_version(mesh), number);
+        assert_int_equal(dynmesh_current_version(mesh), number);
     }
     dynmesh_destroy(mesh);
     dynmesh_patcher_destroy(patcher);

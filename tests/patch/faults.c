@@ -85,7 +85,7 @@ static void replicate(void) {
 
 static void load(void) {
     patch_log log = sample_journal(1);
-    const dynmesh_desc options = {.allocator = heap_allocator(&heap)};
+    const dynmesh_load_desc options = {.allocator = heap_allocator(&heap)};
     dynmesh_patcher *patcher = new_patcher();
     dynmesh_mesh *mesh;
     ATTEMPT(dynmesh_patch_load(patcher, log.bytes, log.size, &options, &mesh, NULL, NULL),
@@ -114,9 +114,9 @@ static void undo_and_redo(void) {
     for (uint32_t step = 1; step < SAMPLE_STEPS; step++) {
         go_to_step(meshes[0], 0, step);
         go_to_step(meshes[1], 1, step);
-        uint64_t size = dynmesh_history_get_counters(history).size;
+        uint64_t size = dynmesh_history_get_counters(history).bytes_held;
         ATTEMPT(dynmesh_history_record(history, NULL),
-                require(dynmesh_history_get_counters(history).size == size));
+                require(dynmesh_history_get_counters(history).bytes_held == size));
     }
     for (uint32_t step = SAMPLE_STEPS - 1; step > 0; step--) {
         ATTEMPT(dynmesh_history_undo(history, NULL), assert_both_at(meshes, history, step));

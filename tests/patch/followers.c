@@ -50,7 +50,7 @@ static bool is_hit(dynmesh_picker *picker, dynmesh_mesh *mesh) {
     dynmesh_release(now);
     dynmesh_hit hit;
     const dynmesh_ray ray = {.origin = {2, 0.1F, 1}, .direction = {0, 0, -1}};
-    assert_ok(dynmesh_cast_ray(picker, &ray, &hit, NULL));
+    assert_ok(dynmesh_picker_cast_ray(picker, &ray, &hit, NULL));
     return hit.found;
 }
 

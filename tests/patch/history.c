@@ -6,8 +6,8 @@ typedef struct desk {
     dynmesh_mesh *meshes[3];
 } desk;
 
-static desk open_desk(size_t max_size) {
-    desk d = {.history = new_history(max_size)};
+static desk open_desk(size_t max_memory) {
+    desk d = {.history = new_history(max_memory)};
     for (size_t i = 0; i < COUNT_OF(d.meshes); i++) {
         d.meshes[i] = row(300);
         assert_ok(dynmesh_history_add_mesh(d.history, d.meshes[i], NULL));
@@ -55,13 +55,13 @@ TEST(several_commits_to_several_meshes_undo_as_one_step) {
     undo(&d);
     assert_xs(d, 0, 0, 0);
     assert_true(x_of(d.meshes[0], 100) == 100);
-    assert_int_equal(dynmesh_version(d.meshes[0]), 4);
-    assert_int_equal(dynmesh_version(d.meshes[2]), 1);
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_int_equal(dynmesh_current_version(d.meshes[0]), 4);
+    assert_int_equal(dynmesh_current_version(d.meshes[2]), 1);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NO_STEP);
     redo(&d);
     assert_xs(d, 1, 2, 0);
     assert_true(x_of(d.meshes[0], 100) == -5);
-    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NO_STEP);
     close_desk(&d);
 }
 
@@ -74,7 +74,7 @@ TEST(undo_records_first_and_only_a_real_change_ends_redo) {
     step_to(&d, 0, 0, 0);
     assert_steps(d, 0, 1);
     move_x(d.meshes[2], 0, 3);
-    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NO_STEP);
     assert_steps(d, 1, 0);
     assert_xs(d, 0, 0, 3);
     close_desk(&d);
@@ -96,11 +96,11 @@ TEST(the_limit_drops_the_oldest_steps_and_no_more) {
     enum { LIMIT = 2000, STEPS = 40 };
     desk d = open_desk(LIMIT);
     step_to(&d, 1, 0, 0);
-    uint64_t step_size = dynmesh_history_get_counters(d.history).size;
+    uint64_t step_size = dynmesh_history_get_counters(d.history).bytes_held;
     assert_in_range(step_size, 2 * 80, 400);
     for (int i = 2; i <= STEPS; i++) {
         step_to(&d, (float)i, 0, 0);
-        assert_in_range(dynmesh_history_get_counters(d.history).size, 1, LIMIT);
+        assert_in_range(dynmesh_history_get_counters(d.history).bytes_held, 1, LIMIT);
     }
     uint64_t kept = LIMIT / step_size;
     assert_steps(d, kept, 0);
@@ -108,7 +108,7 @@ TEST(the_limit_drops_the_oldest_steps_and_no_more) {
         undo(&d);
         assert_xs(d, (float)(STEPS - i), 0, 0);
     }
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NO_STEP);
     close_desk(&d);
 }
 
@@ -116,8 +116,8 @@ TEST(a_step_over_the_limit_empties_the_history) {
     desk d = open_desk(2000);
     step_to(&d, 1, 0, 0);
     commit(begin_rebuild_to(d.meshes[0], 2));
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
-    assert_int_equal(dynmesh_history_get_counters(d.history).size, 0);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NO_STEP);
+    assert_int_equal(dynmesh_history_get_counters(d.history).bytes_held, 0);
     step_to(&d, 3, 0, 0);
     undo(&d);
     assert_xs(d, 2, 0, 0);
@@ -162,8 +162,8 @@ TEST(a_removed_mesh_leaves_every_step) {
     dynmesh_history_remove_mesh(d.history, d.meshes[2]);
     assert_steps(d, 0, 1);
     dynmesh_history_remove_mesh(d.history, d.meshes[1]);
-    assert_int_equal(dynmesh_history_get_counters(d.history).size, 0);
-    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_int_equal(dynmesh_history_get_counters(d.history).bytes_held, 0);
+    assert_status(dynmesh_history_redo(d.history, NULL), DYNMESH_NO_STEP);
     close_desk(&d);
 }
 
@@ -188,7 +188,7 @@ TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded) {
     move_x(d.meshes[1], 0, 5);
     dynmesh_history_clear(d.history);
     assert_steps(d, 0, 0);
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NEEDS_DATA);
+    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NO_STEP);
     step_to(&d, 3, 3, 3);
     undo(&d);
     assert_xs(d, 1, 5, 1);

@@ -7,9 +7,9 @@ dynmesh_patcher *new_patcher(void) {
     return patcher;
 }
 
-dynmesh_history *new_history(size_t max_size) {
+dynmesh_history *new_history(size_t max_memory) {
     dynmesh_history *history;
-    dynmesh_history_desc desc = {.max_size = max_size, .allocator = heap_allocator(&heap)};
+    dynmesh_history_desc desc = {.max_memory = max_memory, .allocator = heap_allocator(&heap)};
     assert_ok(dynmesh_history_create(&desc, &history, NULL));
     return history;
 }
@@ -44,19 +44,19 @@ dynmesh_status log_apply(const patch_log *log, uint32_t number, dynmesh_patcher 
                          dynmesh_mesh *mesh, dynmesh_error *error) {
     size_t start = log->starts[number];
     size_t used;
-    uint64_t version = dynmesh_version(mesh);
+    uint64_t version = dynmesh_current_version(mesh);
     dynmesh_status status =
         dynmesh_patch_apply(patcher, mesh, log->bytes + start, log->size - start, &used, error);
     assert_int_equal(used, status == DYNMESH_DAMAGED ? 0 : log_patch_size(log, number));
-    assert_in_range(dynmesh_version(mesh), version, version + (status == DYNMESH_OK));
+    assert_in_range(dynmesh_current_version(mesh), version, version + (status == DYNMESH_OK));
     return status;
 }
 
 dynmesh_mesh *load_whole(dynmesh_patcher *patcher, const void *bytes, size_t size) {
     dynmesh_mesh *mesh;
-    dynmesh_journal journal;
+    dynmesh_journal_info journal;
     dynmesh_error error;
-    dynmesh_desc options = {.allocator = heap_allocator(&heap)};
+    dynmesh_load_desc options = {.allocator = heap_allocator(&heap)};
     if (dynmesh_patch_load(patcher, bytes, size, &options, &mesh, &journal, &error)) {
         FAIL("%s", error.message);
     }

@@ -20,7 +20,7 @@ typedef struct patch_log {
 
 // These two allocate from `heap`.
 dynmesh_patcher *new_patcher(void);
-dynmesh_history *new_history(size_t max_size);
+dynmesh_history *new_history(size_t max_memory);
 
 // Each returns the new patch's number.
 uint32_t log_write(patch_log *log, dynmesh_patcher *patcher, const dynmesh_snapshot *from,

@@ -45,9 +45,9 @@ static void deliver(pair *p, uint32_t number) {
 }
 
 static void assert_is_repeat(pair *p, uint32_t number) {
-    uint64_t version = dynmesh_version(p->replica);
+    uint64_t version = dynmesh_current_version(p->replica);
     deliver(p, number);
-    assert_int_equal(dynmesh_version(p->replica), version);
+    assert_int_equal(dynmesh_current_version(p->replica), version);
 }
 
 static void assert_needs_full_and_repair(pair *p, uint32_t number) {
@@ -151,7 +151,7 @@ TEST(a_journal_loads_past_repeats_but_not_past_a_gap) {
     p.sent = dynmesh_acquire(p.source);
     uint32_t after_gap = send_move(&p, 3, 70);
     dynmesh_mesh *mesh;
-    dynmesh_journal journal;
+    dynmesh_journal_info journal;
     dynmesh_error error;
     assert_status(
         dynmesh_patch_load(p.reader, p.log.bytes, p.log.size, NULL, &mesh, &journal, &error),
@@ -161,6 +161,31 @@ TEST(a_journal_loads_past_repeats_but_not_past_a_gap) {
                                      log_patch_size(&p.log, 1), NULL, &mesh, NULL, NULL),
                   DYNMESH_NEEDS_FULL);
     deliver(&p, send_full(&p));
+    close_pair(&p);
+}
+
+TEST(a_load_can_require_a_layout) {
+    pair p = open_pair();
+    dynmesh_layout layout = {0}; // the source's, but for its defaults and its index format
+    dynmesh_load_desc desc = {.layout = &layout, .no_spares = true};
+    dynmesh_mesh *mesh;
+    dynmesh_error error;
+    assert_ok(dynmesh_patch_load(p.reader, p.log.bytes, p.log.size, &desc, &mesh, NULL, NULL));
+    assert_same_content(mesh, p.sent);
+    move_x(mesh, 0, 5);
+    assert_int_equal(dynmesh_get_counters(mesh).bytes_spare, 0);
+    dynmesh_destroy(mesh);
+
+    static const char *const reasons[] = {"not the one that was asked for", "stride", "reserved"};
+    for (uint32_t i = 0; i < COUNT_OF(reasons); i++) {
+        layout.strides[0] = 16 + i;
+        desc.reserved[3] = i == 2;
+        assert_status(
+            dynmesh_patch_load(p.reader, p.log.bytes, p.log.size, &desc, &mesh, NULL, &error),
+            i == 2 ? DYNMESH_BAD_ARGUMENT : DYNMESH_BAD_LAYOUT);
+        assert_says(error, reasons[i]);
+        assert_null(mesh);
+    }
     close_pair(&p);
 }
 
@@ -225,6 +250,7 @@ int main(void) {
         MESH_TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a),
         MESH_TEST(a_begun_patch_that_is_aborted_counts_for_nothing),
         MESH_TEST(a_journal_loads_past_repeats_but_not_past_a_gap),
+        MESH_TEST(a_load_can_require_a_layout),
         MESH_TEST(a_patch_is_empty_only_if_nothing_differs),
         MESH_TEST(a_full_patch_of_another_layout_is_refused),
         MESH_TEST(a_patch_waits_for_an_open_edit),

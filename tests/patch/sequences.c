@@ -178,7 +178,7 @@ TEST(a_history_wanders_back_and_forth_and_undoes_to_the_start) {
             at = redo ? at + 1 : at - 1;
             assert_holds(l.mesh, l.models[steps[at]]);
         }
-        assert_status(dynmesh_history_undo(history, NULL), DYNMESH_NEEDS_DATA);
+        assert_status(dynmesh_history_undo(history, NULL), DYNMESH_NO_STEP);
         for (uint32_t at = 1; at <= count; at++) {
             assert_ok(dynmesh_history_redo(history, NULL));
             assert_holds(l.mesh, l.models[steps[at]]);

@@ -1,5 +1,7 @@
 #include "brute.h"
 
+#include <float.h>
+
 static void *zeroed(size_t count, size_t size) {
     void *memory = calloc(count + 1, size);
     require(memory);
@@ -107,8 +109,8 @@ static void check_on_ray(const surface *s, const dynmesh_ray *ray, const dynmesh
 dynmesh_hit check_ray(const dynmesh_picker *picker, const surface *s, const dynmesh_ray *ray) {
     dynmesh_hit hit;
     dynmesh_hit any;
-    assert_ok(dynmesh_cast_ray(picker, ray, &hit, NULL));
-    assert_ok(dynmesh_cast_ray_any(picker, ray, &any, NULL));
+    assert_ok(dynmesh_picker_cast_ray(picker, ray, &hit, NULL));
+    assert_ok(dynmesh_picker_cast_ray_any(picker, ray, &any, NULL));
     check_on_ray(s, ray, &hit);
     check_on_ray(s, ray, &any);
     require(any.found == hit.found && any.distance >= hit.distance);
@@ -133,10 +135,10 @@ dynmesh_hit check_ray(const dynmesh_picker *picker, const surface *s, const dynm
 dynmesh_hit check_closest(const dynmesh_picker *picker, const surface *s, const float *point,
                           float max_distance) {
     dynmesh_hit hit;
-    assert_ok(dynmesh_closest_point(picker, point, max_distance, &hit, NULL));
+    assert_ok(dynmesh_picker_closest_point(picker, point, max_distance, &hit, NULL));
     const triangle *t = check_fields(s, &hit);
     vec from = vec_of(point);
-    double clear = max_distance > 0 ? max_distance : INFINITY;
+    double clear = max_distance;
     if (t) {
         assert_near(length(minus(from, vec_of(hit.position))), hit.distance, slack(t, from));
         require(hit.distance <= clear);
@@ -151,7 +153,7 @@ dynmesh_hit check_closest(const dynmesh_picker *picker, const surface *s, const 
 // ---- Lists -------------------------------------------------------------------------------------
 
 // Checks that a whole list has no repeats, and turns it into a flag for each number. Frees it.
-static bool *flags_of(const surface *s, uint32_t *list, dynmesh_found found, uint32_t limit) {
+static bool *flags_of(const surface *s, uint32_t *list, dynmesh_list_result found, uint32_t limit) {
     require(found.version == s->snapshot->version);
     require(found.count == found.total && found.count <= limit);
     bool *flags = zeroed(limit, sizeof *flags);
@@ -171,8 +173,8 @@ static void check_vertices(const dynmesh_picker *picker, const surface *s,
                            const dynmesh_sphere *sphere) {
     uint32_t count = s->snapshot->vertex_count;
     uint32_t *list = zeroed(count, sizeof *list);
-    dynmesh_found found;
-    assert_ok(dynmesh_vertices_in_sphere(picker, sphere, count, list, &found, NULL));
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_vertices_in_sphere(picker, sphere, count, list, &found, NULL));
     bool *listed = flags_of(s, list, found, count);
     bool *used = zeroed(count, sizeof *used);
     for (uint32_t corner = 0; corner < 3 * s->count; corner++) {
@@ -190,8 +192,8 @@ static void check_vertices(const dynmesh_picker *picker, const surface *s,
 uint32_t check_sphere(const dynmesh_picker *picker, const surface *s,
                       const dynmesh_sphere *sphere) {
     uint32_t *list = zeroed(s->count, sizeof *list);
-    dynmesh_found found;
-    assert_ok(dynmesh_triangles_in_sphere(picker, sphere, s->count, list, &found, NULL));
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_triangles_in_sphere(picker, sphere, s->count, list, &found, NULL));
     bool *listed = flags_of(s, list, found, s->count);
     vec center = vec_of(sphere->center);
     for (uint32_t i = 0; i < s->count; i++) {
@@ -207,8 +209,8 @@ uint32_t check_sphere(const dynmesh_picker *picker, const surface *s,
 
 uint32_t check_box(const dynmesh_picker *picker, const surface *s, const dynmesh_bounds *box) {
     uint32_t *list = zeroed(s->count, sizeof *list);
-    dynmesh_found found;
-    assert_ok(dynmesh_triangles_in_box(picker, box, s->count, list, &found, NULL));
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_triangles_in_box(picker, box, s->count, list, &found, NULL));
     bool *listed = flags_of(s, list, found, s->count);
     for (uint32_t i = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
@@ -243,8 +245,8 @@ uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
                        const dynmesh_capsule *capsule) {
     dynmesh_contact *contacts = zeroed(s->count, sizeof *contacts);
     uint32_t *list = zeroed(s->count, sizeof *list);
-    dynmesh_found found;
-    assert_ok(dynmesh_capsule_contacts(picker, capsule, s->count, contacts, &found, NULL));
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_capsule_contacts(picker, capsule, s->count, contacts, &found, NULL));
     for (uint32_t i = 0; i < found.count; i++) {
         // Of a long list, an even sample.
         if (i % (1 + found.count / 16) == 0) {
@@ -263,8 +265,8 @@ uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
         }
     }
     dynmesh_contact deepest[6];
-    dynmesh_found some;
-    assert_ok(dynmesh_capsule_contacts(picker, capsule, 6, deepest, &some, NULL));
+    dynmesh_list_result some;
+    assert_ok(dynmesh_picker_capsule_contacts(picker, capsule, 6, deepest, &some, NULL));
     require(some.total == found.total && some.count == (found.total < 6 ? found.total : 6));
     assert_memory_equal(deepest, contacts, some.count * sizeof *deepest);
     free(listed);
@@ -296,7 +298,7 @@ static bool check_around(const dynmesh_picker *picker, const surface *s, rng *r,
     store(random_one_in(r, 6) ? vec_of(capsule.a) : plus(target, random_vec(r, size)), capsule.b);
     check_capsule(picker, s, &capsule);
     check_closest(picker, s, random_one_in(r, 3) ? ray.origin : capsule.a,
-                  random_one_in(r, 3) ? capsule.radius : 0);
+                  random_one_in(r, 3) ? capsule.radius : FLT_MAX);
 
     dynmesh_sphere sphere = {.radius = capsule.radius * 2};
     dynmesh_bounds box;

@@ -24,7 +24,7 @@ typedef struct answer {
 } answer;
 
 static question question_at(float x, float z) {
-    return (question){.ray = {.origin = {x, 9, z}, .direction = {0, -1, 0}},
+    return (question){.ray = {.origin = {x, 9, z}, .direction = {0, -1, 0}, .max_distance = 1000},
                       .sphere = {{x, 0, z}, 2},
                       .box = {{x - 1, -1, z - 1}, {x + 1, 1, z + 1}},
                       .capsule = {{x, -1, z}, {x, 1, z}, 1}};
@@ -35,11 +35,11 @@ static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *
     dynmesh_hit hit;
     memset(&hit, 1, sizeof hit);
     if (k == CLOSEST) {
-        a.status = dynmesh_closest_point(picker, q ? q->ray.origin : NULL,
-                                         q ? q->ray.max_distance : 0, &hit, &a.error);
+        a.status = dynmesh_picker_closest_point(picker, q ? q->ray.origin : NULL,
+                                                q ? q->ray.max_distance : 0, &hit, &a.error);
     } else {
-        a.status = (k == RAY ? dynmesh_cast_ray : dynmesh_cast_ray_any)(picker, q ? &q->ray : NULL,
-                                                                        &hit, &a.error);
+        a.status = (k == RAY ? dynmesh_picker_cast_ray : dynmesh_picker_cast_ray_any)(
+            picker, q ? &q->ray : NULL, &hit, &a.error);
     }
     return (answer){a.status, a.error, hit.version, hit.found, hit.triangle};
 }
@@ -50,17 +50,18 @@ static answer ask(const dynmesh_picker *picker, kind k, const question *q) {
         return ask_for_hit(picker, k, q);
     }
     answer a;
-    dynmesh_found found = {9, 9, 9};
+    dynmesh_list_result found = {.version = 9, .count = 9, .total = 9};
     dynmesh_contact contact = {.triangle = DYNMESH_NONE};
     if (k == CAPSULE) {
-        a.status =
-            dynmesh_capsule_contacts(picker, q ? &q->capsule : NULL, 1, &contact, &found, &a.error);
+        a.status = dynmesh_picker_capsule_contacts(picker, q ? &q->capsule : NULL, 1, &contact,
+                                                   &found, &a.error);
     } else if (k == BOX) {
-        a.status = dynmesh_triangles_in_box(picker, q ? &q->box : NULL, 1, &contact.triangle,
-                                            &found, &a.error);
+        a.status = dynmesh_picker_triangles_in_box(picker, q ? &q->box : NULL, 1, &contact.triangle,
+                                                   &found, &a.error);
     } else {
-        a.status = (k == SPHERE ? dynmesh_triangles_in_sphere : dynmesh_vertices_in_sphere)(
-            picker, q ? &q->sphere : NULL, 1, &contact.triangle, &found, &a.error);
+        a.status =
+            (k == SPHERE ? dynmesh_picker_triangles_in_sphere : dynmesh_picker_vertices_in_sphere)(
+                picker, q ? &q->sphere : NULL, 1, &contact.triangle, &found, &a.error);
     }
     return (answer){a.status, a.error, found.version, found.total, contact.triangle};
 }
@@ -117,13 +118,14 @@ TEST(null_arguments_are_refused_by_name) {
         assert_refused(ask(f.picker, k, NULL), "is NULL");
     }
     dynmesh_error error;
-    dynmesh_found found;
+    dynmesh_list_result found;
     const dynmesh_status bad = DYNMESH_BAD_ARGUMENT;
-    assert_status(dynmesh_cast_ray(f.picker, &q.ray, NULL, &error), bad);
+    assert_status(dynmesh_picker_cast_ray(f.picker, &q.ray, NULL, &error), bad);
     assert_says(error, "hit is NULL");
-    assert_status(dynmesh_triangles_in_box(f.picker, &q.box, 0, NULL, NULL, &error), bad);
+    assert_status(dynmesh_picker_triangles_in_box(f.picker, &q.box, 0, NULL, NULL, &error), bad);
     assert_says(error, "found is NULL");
-    assert_status(dynmesh_capsule_contacts(f.picker, &q.capsule, 1, NULL, &found, &error), bad);
+    assert_status(dynmesh_picker_capsule_contacts(f.picker, &q.capsule, 1, NULL, &found, &error),
+                  bad);
     assert_says(error, "contacts is NULL");
     assert_status(dynmesh_picker_sync(f.picker, NULL, NULL, &error), bad);
     assert_says(error, "snapshot is NULL");

@@ -31,7 +31,7 @@ static void expect_same_hits(studio *s) {
                  (double)ours.distance, theirs.triangle, (double)theirs.distance);
         }
         dynmesh_hit any;
-        assert_ok(dynmesh_cast_ray_any(s->picker, &s->rays[i], &any, NULL));
+        assert_ok(dynmesh_picker_cast_ray_any(s->picker, &s->rays[i], &any, NULL));
         assert_int_equal(any.found, theirs.triangle != DYNMESH_NONE);
         hits += any.found;
         ties += ours.triangle != theirs.triangle;

@@ -81,7 +81,7 @@ static bool differs(const surface *a, const surface *b, uint32_t number) {
     return !same;
 }
 
-static void check_sync(const surface *before, const surface *after, const dynmesh_sync *sync,
+static void check_sync(const surface *before, const surface *after, const dynmesh_sync_result *sync,
                        bool built) {
     uint32_t most = before->count > after->count ? before->count : after->count;
     uint32_t differing = 0;
@@ -108,7 +108,7 @@ static void check_sync(const surface *before, const surface *after, const dynmes
 
 dynmesh_status follow_surface(follower *f, surface *next) {
     uint64_t builds = counters_of(f).builds;
-    dynmesh_sync sync;
+    dynmesh_sync_result sync;
     dynmesh_error error;
     dynmesh_status status = dynmesh_picker_sync(f->picker, next->snapshot, &sync, &error);
     assert_status(error.status, status);

@@ -1,4 +1,4 @@
-// The one part of these tests that looks inside a picker.
+// The rules of a picker's insides.
 #include "../../src/query/picker.h"
 #include "fixture.h"
 

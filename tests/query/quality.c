@@ -99,7 +99,7 @@ TEST(a_ray_from_just_above_a_vast_floor_has_an_exact_distance) {
             ray.direction[axis] = random_between(&r, -3, 3);
         }
         dynmesh_hit hit;
-        assert_ok(dynmesh_cast_ray(picker, &ray, &hit, NULL));
+        assert_ok(dynmesh_picker_cast_ray(picker, &ray, &hit, NULL));
         float expected = 0.1F * hypotf(1, hypotf(ray.direction[0], ray.direction[2]));
         require(hit.found && fabsf(hit.distance - expected) < 1e-6F);
     }

@@ -11,8 +11,8 @@ static dynmesh_ray ray_between(vec from, vec to) {
 static dynmesh_hit cast(const follower *f, dynmesh_ray ray) {
     dynmesh_hit hit;
     dynmesh_hit any;
-    assert_ok(dynmesh_cast_ray(f->picker, &ray, &hit, NULL));
-    assert_ok(dynmesh_cast_ray_any(f->picker, &ray, &any, NULL));
+    assert_ok(dynmesh_picker_cast_ray(f->picker, &ray, &hit, NULL));
+    assert_ok(dynmesh_picker_cast_ray_any(f->picker, &ray, &any, NULL));
     require(any.found == hit.found);
     return hit;
 }

@@ -21,9 +21,11 @@ TEST(touching_counts_as_overlap) {
     assert_int_equal(check_capsule(p, &f.now, &(dynmesh_capsule){{2, -1, 2}, {2, 1, 2}, 0}), 6);
     require(check_closest(p, &f.now, (float[]){7, 4, 4}, 5).found);
     require(!check_closest(p, &f.now, (float[]){7, 4, 4}, 4.9999995F).found);
-    dynmesh_found found;
-    assert_ok(
-        dynmesh_vertices_in_sphere(p, &(dynmesh_sphere){{2, 0, 2}, 1}, 0, NULL, &found, NULL));
+    require(!check_closest(p, &f.now, (float[]){7, 4, 4}, 0).found);
+    require(check_closest(p, &f.now, (float[]){0, 0, 0}, 0).found);
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_vertices_in_sphere(p, &(dynmesh_sphere){{2, 0, 2}, 1}, 0, NULL, &found,
+                                                NULL));
     assert_int_equal(found.total, 5);
     follower_end(&f);
     dynmesh_destroy(mesh);
@@ -38,14 +40,14 @@ TEST(the_largest_shapes_hold_everything_and_short_arrays_get_the_total) {
     assert_int_equal(check_sphere(f.picker, &f.now, &sphere), 50);
     assert_int_equal(check_box(f.picker, &f.now, &box), 50);
     uint32_t ids[4] = {99, 99, 99, 99};
-    dynmesh_found found;
-    assert_ok(dynmesh_triangles_in_box(f.picker, &box, 3, ids, &found, NULL));
+    dynmesh_list_result found;
+    assert_ok(dynmesh_picker_triangles_in_box(f.picker, &box, 3, ids, &found, NULL));
     require(found.count == 3 && found.total == 50 && ids[2] < 50 && ids[3] == 99);
     const dynmesh_capsule capsule = {{-FLT_MAX, 0, 0}, {FLT_MAX, 0, 0}, FLT_MAX};
-    assert_ok(dynmesh_capsule_contacts(f.picker, &capsule, 0, NULL, &found, NULL));
+    assert_ok(dynmesh_picker_capsule_contacts(f.picker, &capsule, 0, NULL, &found, NULL));
     require(found.count == 0 && found.total == 50);
     dynmesh_hit hit;
-    assert_ok(dynmesh_closest_point(f.picker, box.max, 0, &hit, NULL));
+    assert_ok(dynmesh_picker_closest_point(f.picker, box.max, FLT_MAX, &hit, NULL));
     require(hit.found && hit.distance == FLT_MAX);
     follower_end(&f);
     dynmesh_destroy(mesh);
@@ -80,7 +82,7 @@ TEST(degenerate_and_coincident_triangles_answer_as_brute_force) {
             store(on_lattice(&r, 5, cell / 2), capsule.a);
             store(on_lattice(&r, 5, cell / 2), capsule.b);
             check_capsule(f.picker, &f.now, &capsule);
-            require(check_closest(f.picker, &f.now, capsule.a, 0).found);
+            require(check_closest(f.picker, &f.now, capsule.a, FLT_MAX).found);
         }
         follower_end(&f);
         dynmesh_destroy(mesh);
@@ -91,7 +93,7 @@ TEST(a_triangle_with_no_area_faces_the_query) {
     dynmesh_mesh *mesh = make_mesh((float[]){0, 0, 0, 4, 0, 0, 1, 0, 0}, 3, NULL, 0);
     follower f;
     follower_start(&f, mesh);
-    dynmesh_hit hit = check_closest(f.picker, &f.now, (float[]){2, 3, -4}, 0);
+    dynmesh_hit hit = check_closest(f.picker, &f.now, (float[]){2, 3, -4}, FLT_MAX);
     assert_near(hit.distance, 5, 0);
     assert_near(dot(vec_of(hit.normal), (vec){0, 0.6, -0.8}), 1, 1e-6);
     follower_end(&f);
@@ -153,8 +155,8 @@ TEST(a_capsule_is_pushed_from_either_side_but_to_the_front_when_it_crosses) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const dynmesh_capsule capsule = {{2, cases[i][0], 2}, {3, cases[i][1], 2}, 1};
         dynmesh_contact contact;
-        dynmesh_found found;
-        assert_ok(dynmesh_capsule_contacts(f.picker, &capsule, 1, &contact, &found, NULL));
+        dynmesh_list_result found;
+        assert_ok(dynmesh_picker_capsule_contacts(f.picker, &capsule, 1, &contact, &found, NULL));
         require(found.total == 1 && contact.triangle == 0);
         assert_near(contact.normal[1], cases[i][2], 1e-6);
         assert_near(contact.depth, cases[i][3], 1e-6);
@@ -170,8 +172,8 @@ static vec settle(const dynmesh_picker *picker, vec foot) {
         store(foot, capsule.a);
         store(plus(foot, (vec){0, 1, 0}), capsule.b);
         dynmesh_contact deepest;
-        dynmesh_found found;
-        assert_ok(dynmesh_capsule_contacts(picker, &capsule, 1, &deepest, &found, NULL));
+        dynmesh_list_result found;
+        assert_ok(dynmesh_picker_capsule_contacts(picker, &capsule, 1, &deepest, &found, NULL));
         if (found.count == 0 || deepest.depth < 1e-5F) {
             return foot;
         }

@@ -1,4 +1,5 @@
 // A picker keeps up with its mesh.
+#include "../../src/query/picker.h"
 #include "fixture.h"
 
 static const vec ORIGIN = {0, 0, 0};
@@ -111,7 +112,7 @@ TEST(scattering_a_minority_of_triangles_needs_no_build) {
     }
     assert_ok(dynmesh_edit_commit(edit, NULL));
     follow(&f, mesh);
-    require(counters_of(&f).builds == 1 && counters_of(&f).repairs > 0);
+    require(counters_of(&f).builds == 1 && f.picker->repairs > 0);
     follower_end(&f);
     dynmesh_destroy(mesh);
 }

@@ -37,7 +37,7 @@ static void assert_conforms(engine e) {
                                            .end_frame = kit_end,
                                            .user = &e};
     dynmesh_error error;
-    if (dynmesh_check_conformance(&desc, &error)) {
+    if (dynmesh_conformance_check(&desc, &error)) {
         FAIL("%s", error.message);
     }
     engine_close(&e);

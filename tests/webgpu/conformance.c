@@ -16,7 +16,7 @@ TEST(the_back_end_passes_the_conformance_kit) {
         .host = dynmesh_webgpu_host(d.webgpu), .read = read_array, .user = &d};
     dynmesh_error error;
     // The poll would tell of any error that the back end's scopes had caught.
-    if (dynmesh_check_conformance(&desc, &error) || dynmesh_webgpu_poll(d.webgpu, d.gpu, &error)) {
+    if (dynmesh_conformance_check(&desc, &error) || dynmesh_webgpu_poll(d.webgpu, d.gpu, &error)) {
         FAIL("%s", error.message);
     }
     web_close(&d);

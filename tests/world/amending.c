@@ -104,7 +104,7 @@ TEST(regions_hold_what_was_marked_since_the_last_commit) {
     for (int amends = 0; amends < 2; amends++) {
         land *t = land_new();
         t->desc.margin = 1;
-        t->desc.rings[0] = 1;
+        t->desc.level_radii[0] = 1;
         t->desc.host.amend = amends ? land_amend : NULL;
         land_settle(land_start(t));
         assert_box(changed(t, HOME), whole);
@@ -140,7 +140,7 @@ TEST(regions_hold_what_was_marked_since_the_last_commit) {
 TEST(with_independent_levels_only_chunks_that_change_level_are_meshed_again) {
     land *t = land_new();
     t->desc.load_radius = 5;
-    t->desc.rings[0] = 2;
+    t->desc.level_radii[0] = 2;
     t->desc.independent_levels = true;
     land_settle(land_start(t));
     dynmesh_world_counters before = land_counters(t);
@@ -155,7 +155,7 @@ TEST(with_independent_levels_only_chunks_that_change_level_are_meshed_again) {
 TEST(steady_amending_does_not_hold_a_chunk_at_its_old_level) {
     land *t = land_new();
     t->desc.host.amend = land_amend;
-    t->desc.rings[0] = 1;
+    t->desc.level_radii[0] = 1;
     const dynmesh_coord dug = AT(2, 0, 0);
     land_cell(t, dug)->truth = land_cell(t, dug)->disk = HOLLOW + 1;
     land_settle(land_start(t));

@@ -46,7 +46,7 @@ TEST(the_chunks_of_one_edit_switch_in_one_frame_whatever_the_limits) {
     for (int tight = 0; tight < 2; tight++) {
         land *t = land_new();
         t->desc.max_jobs = tight ? 2 : 16;
-        t->desc.max_publish_size = t->budget = tight ? 40 : 0;
+        t->desc.publish_budget = t->budget = tight ? 40 : 0;
         land_settle(land_start(t));
         land_dig(t, HOME);
         int switched = 0;
@@ -199,10 +199,18 @@ TEST(the_visible_chunks_are_those_in_the_frustum) {
     land_settle(land_start(t));
     dynmesh_frustum ahead = {{{1, 0, 0, -5}}}; // from just inside the next chunk along x
     dynmesh_chunk chunks[5] = {0};
-    assert_int_equal(dynmesh_world_visible(t->world, &ahead, t->viewers[0], 0, NULL), 4);
-    assert_int_equal(dynmesh_world_visible(t->world, &ahead, t->viewers[0], 2, chunks), 4);
-    assert_null(chunks[2].drawable);
-    assert_int_equal(dynmesh_world_visible(t->world, &ahead, t->viewers[0], 5, chunks), 4);
+    dynmesh_list_result found;
+    assert_status(dynmesh_world_visible(t->world, NULL, t->viewers[0], 0, NULL, &found, &t->error),
+                  DYNMESH_BAD_ARGUMENT);
+    assert_says(t->error, "frustum is NULL");
+    assert_status(dynmesh_world_visible(t->world, &ahead, NULL, 0, NULL, &found, NULL),
+                  DYNMESH_BAD_ARGUMENT);
+    for (uint32_t room = 0; room <= 5; room++) {
+        assert_ok(dynmesh_world_visible(t->world, &ahead, t->viewers[0], room, room ? chunks : NULL,
+                                        &found, NULL));
+        require(found.total == 4 && found.count == (room < 4 ? room : 4));
+        assert_null(chunks[found.count].drawable);
+    }
     for (int i = 0; i < 4; i++) {
         require(chunks[i].drawable && chunks[i].coord.x > 1 << 28);
     }
@@ -220,7 +228,7 @@ static void dig_when_first_ready(void *user, const dynmesh_chunk *chunk) {
 
 TEST(a_ready_callback_may_edit_but_not_update) {
     land *t = land_new();
-    t->desc.host.ready = dig_when_first_ready;
+    t->desc.host.published = dig_when_first_ready;
     t->desc.max_jobs = 3;
     land_settle(land_start(t));
     assert_int_equal(land_counters(t).unsaved, 13);
@@ -238,7 +246,7 @@ TEST(a_world_needs_neither_a_gpu_nor_threads) {
     assert_ok(land_frame(t));
     dynmesh_chunk chunk = dynmesh_world_find(t->world, HOME);
     require(chunk.state == DYNMESH_CHUNK_READY && !chunk.drawable);
-    assert_int_equal(dynmesh_version(chunk.mesh), 2);
+    assert_int_equal(dynmesh_current_version(chunk.mesh), 2);
     assert_int_equal(land_counters(t).pending, 0);
     land_move(t, 0, AT(50, 0, 0));
     land_play(t, 5, NULL);
@@ -253,13 +261,13 @@ TEST(bad_descriptions_are_refused) {
         bad[i] = t->desc;
     }
     bad[0].host.load = NULL;
-    bad[1].host.mesh = NULL;
+    bad[1].host.build = NULL;
     bad[2].grid = (dynmesh_grid)2;
     bad[3].chunk_size[0] = -1;
     bad[4].margin = -1;
     bad[5].load_radius = DYNMESH_MAX_RADIUS + 1;
     bad[6].unload_radius = 1;
-    bad[7].rings[0] = bad[7].rings[1] = 2;
+    bad[7].level_radii[0] = bad[7].level_radii[1] = 2;
     bad[8].layout.strides[0] = 13;
     bad[9].allocator.deallocate = NULL;
     for (size_t i = 0; i < COUNT_OF(bad); i++) {

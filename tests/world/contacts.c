@@ -7,7 +7,7 @@ enum { ROOM = 32 };
 
 typedef struct touch {
     dynmesh_status status;
-    dynmesh_found found;
+    dynmesh_list_result found;
     dynmesh_world_contact contacts[ROOM];
 } touch;
 
@@ -51,8 +51,8 @@ static void compare(land *t, dynmesh_coord center, const dynmesh_picker *peer, r
         capsule.b[axis] = axis == 1 ? between(r, 1, 4) : between(r, -4, 12);
     }
     dynmesh_contact expected[ROOM];
-    dynmesh_found all;
-    assert_ok(dynmesh_capsule_contacts(peer, &capsule, ROOM, expected, &all, NULL));
+    dynmesh_list_result all;
+    assert_ok(dynmesh_picker_capsule_contacts(peer, &capsule, ROOM, expected, &all, NULL));
     uint32_t capacity = random_one_in(r, 2) ? ROOM : random_below(r, 4);
     touch got = touching(t, center, capsule, capacity);
     assert_ok(got.status);
@@ -123,7 +123,7 @@ TEST(bad_arguments_are_named) {
     land *t = land_start(land_new());
     const double origin[3] = {0};
     const dynmesh_capsule ball = {.radius = 1};
-    dynmesh_found found;
+    dynmesh_list_result found;
     dynmesh_world_capsule_contacts(NULL, origin, &ball, 0, NULL, &found, &t->error);
     assert_says(t->error, "world is NULL");
     dynmesh_world_capsule_contacts(t->world, NULL, &ball, 0, NULL, &found, &t->error);
@@ -146,8 +146,8 @@ TEST(a_capsule_that_just_reaches_a_face_touches_the_chunk_beyond_it) {
     for (int high = 0; high < 2; high++) {
         float x = high ? SIDE - 0.5F : 0.5F;
         const dynmesh_capsule ball = {{x, 1, 4}, {x, 1, 4}, 0.5F};
-        dynmesh_found all;
-        assert_ok(dynmesh_capsule_contacts(peer, &ball, 0, NULL, &all, NULL));
+        dynmesh_list_result all;
+        assert_ok(dynmesh_picker_capsule_contacts(peer, &ball, 0, NULL, &all, NULL));
         touch got = touching(t, HOME, ball, ROOM);
         assert_int_equal(got.found.total, all.total);
         assert_int_equal(got.found.version, DYNMESH_NO_VERSION);

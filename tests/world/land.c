@@ -98,7 +98,7 @@ static dynmesh_status on_capture(void *user, const dynmesh_capture_args *args, v
     return DYNMESH_OK;
 }
 
-static void add_quad(const dynmesh_mesh_args *args, const input *in) {
+static void add_quad(const dynmesh_build_args *args, const input *in) {
     static const uint16_t indices[6] = {0, 2, 1, 1, 2, 3};
     vertex quad[4];
     for (int i = 0; i < 4; i++) {
@@ -112,7 +112,7 @@ static void add_quad(const dynmesh_mesh_args *args, const input *in) {
     dynmesh_edit_copy_indices(args->edit, 0, 6, indices);
 }
 
-static dynmesh_status on_mesh(void *user, const dynmesh_mesh_args *args, dynmesh_error *error) {
+static dynmesh_status on_build(void *user, const dynmesh_build_args *args, dynmesh_error *error) {
     land *t = user;
     const input *in = args->input;
     t->meshing++;
@@ -137,7 +137,7 @@ dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_er
     cell *own = land_cell(user, args->coord);
     own->region = args->region;
     if (counters[13] == HOLLOW || !dynmesh_edit_vertex_count(args->edit)) {
-        return DYNMESH_NEEDS_FULL;
+        return DYNMESH_NEEDS_REBUILD;
     }
     vertex *first = dynmesh_edit_write_vertices(args->edit, 0, 0, 1);
     if (first) {
@@ -150,13 +150,13 @@ dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_er
     return fails(user, AMEND, error) ? DYNMESH_HOST_FAILED : DYNMESH_OK;
 }
 
-static void on_release(void *user, void *in) {
+static void on_free_input(void *user, void *in) {
     (void)user;
     ((input *)in)->cell->inputs--;
     free(in);
 }
 
-static void on_ready(void *user, const dynmesh_chunk *chunk) {
+static void on_published(void *user, const dynmesh_chunk *chunk) {
     land *t = user;
     require(chunk->mesh && chunk->data == land_cell(t, chunk->coord));
     require(chunk->state == DYNMESH_CHUNK_EMPTY || chunk->state == DYNMESH_CHUNK_READY);
@@ -164,7 +164,7 @@ static void on_ready(void *user, const dynmesh_chunk *chunk) {
     land_cell(t, chunk->coord)->ready = true;
 }
 
-static void on_drop(void *user, dynmesh_coord coord, void *data) {
+static void on_withdrawn(void *user, dynmesh_coord coord, void *data) {
     cell *c = data;
     require(c->ready && same(c->coord, coord) && land_state(user, coord) == DYNMESH_CHUNK_ABSENT);
     c->ready = false;
@@ -205,10 +205,10 @@ land *land_new(void) {
     t->desc = (dynmesh_world_desc){
         .host = {.load = on_load,
                  .capture = on_capture,
-                 .mesh = on_mesh,
-                 .release = on_release,
-                 .ready = on_ready,
-                 .drop = on_drop,
+                 .build = on_build,
+                 .free_input = on_free_input,
+                 .published = on_published,
+                 .withdrawn = on_withdrawn,
                  .save = on_save,
                  .unload = on_unload,
                  .submit = on_submit,
@@ -356,7 +356,7 @@ uint32_t land_shown(land *t, dynmesh_coord coord) {
 }
 
 static uint8_t level_at(const land *t, dynmesh_coord coord) {
-    const uint32_t *rings = t->desc.rings;
+    const uint32_t *rings = t->desc.level_radii;
     uint8_t level = 0;
     while (rings[level] && land_distance(t, coord) > rings[level] * rings[level]) {
         level++;

@@ -24,13 +24,13 @@ static land *random_land(rng *r) {
         desc->first_layer = -1;
         desc->layer_count = 2;
     }
-    desc->rings[0] = random_below(r, 3);
-    desc->rings[1] = desc->rings[0] ? 3 : 0;
+    desc->level_radii[0] = random_below(r, 3);
+    desc->level_radii[1] = desc->level_radii[0] ? 3 : 0;
     desc->independent_levels = random_one_in(r, 3);
     desc->host.amend = random_one_in(r, 2) ? land_amend : NULL;
     desc->max_jobs = 1 + random_below(r, 20);
-    desc->max_loads = 4 + random_below(r, 60);
-    desc->max_publish_size = random_one_in(r, 2) ? 0 : 200;
+    desc->max_loads_per_update = 4 + random_below(r, 60);
+    desc->publish_budget = random_one_in(r, 2) ? 0 : 200;
     desc->max_memory = random_one_in(r, 5) ? (size_t)DATA_SIZE * (1 + random_below(r, 200)) : 0;
     t->budget = random_one_in(r, 2) ? 0 : 150;
     t->load_failure = random_one_in(r, 2) ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
@@ -94,7 +94,7 @@ TEST(any_order_of_jobs_and_failures_ends_as_a_world_meshed_from_scratch) {
         if (seed % 2) {
             t->viewer_count = 0;
             land_play(t, 300, NULL);
-            assert_int_equal(land_counters(t).loaded + land_counters(t).memory, 0);
+            assert_int_equal(land_counters(t).loaded + land_counters(t).bytes_held, 0);
         }
         land_close(t);
     }

@@ -5,7 +5,7 @@ TEST(the_nearest_chunks_start_first_within_the_job_and_load_limits) {
     land *t = land_new();
     t->desc.grid = DYNMESH_GRID_3D;
     t->desc.max_jobs = 3;
-    t->desc.max_loads = 5;
+    t->desc.max_loads_per_update = 5;
     land_move(t, 1, AT(-40, 3, 9));
     land_start(t);
     double reached = 0;
@@ -51,7 +51,7 @@ TEST(unloading_waits_for_frames_and_jobs_and_cancels_those_left_behind) {
     assert_int_equal(t->calls[MESH], meshed);
     dynmesh_world_counters counters = land_counters(t);
     assert_int_equal(counters.cancelled, 9);
-    assert_int_equal(counters.loaded + counters.memory + counters.jobs + counters.chunks, 0);
+    assert_int_equal(counters.loaded + counters.bytes_held + counters.jobs + counters.chunks, 0);
     assert_int_equal(dynmesh_gpu_get_counters(t->desc.gpu).bytes_held, 0);
     land_close(t);
 }
@@ -59,7 +59,7 @@ TEST(unloading_waits_for_frames_and_jobs_and_cancels_those_left_behind) {
 TEST(an_update_publishes_within_its_limit_but_always_one_mesh) {
     for (uint32_t quads = 0; quads < 3; quads++) {
         land *t = land_new();
-        t->desc.max_publish_size = 100 * quads + 1; // a quad is 92 bytes
+        t->desc.publish_budget = 100 * quads + 1; // a quad is 92 bytes
         land_start(t);
         uint32_t most = 0;
         for (int frame = 0; frame < 30; frame++) {
@@ -75,7 +75,7 @@ TEST(an_update_publishes_within_its_limit_but_always_one_mesh) {
 
 TEST(edits_are_published_whatever_the_limit) {
     land *t = land_new();
-    t->desc.max_publish_size = 1;
+    t->desc.publish_budget = 1;
     land_settle(land_start(t));
     land_dig(t, AT(-2, 0, 0));
     land_dig(t, AT(2, 0, 0));
@@ -93,7 +93,7 @@ TEST(a_memory_limit_holds_and_still_shows_the_viewers_chunk) {
         for (int x = 0; x < 40; x += 4) {
             land_move(t, 0, AT(x, 0, 0));
             land_play(t, 40, NULL);
-            assert_in_range(land_counters(t).memory, 1, (limit + 40) * DATA_SIZE);
+            assert_in_range(land_counters(t).bytes_held, 1, (limit + 40) * DATA_SIZE);
             assert_true(land_shows_newest(t, AT(x, 0, 0)));
         }
         unsigned loads = t->calls[LOAD];
@@ -121,7 +121,7 @@ TEST(a_ring_that_does_not_fit_is_neither_loaded_whole_nor_tried_for_ever) {
     for (size_t limit = 14; limit < 60; limit++) {
         land *t = land_new();
         t->desc.load_radius = 4;
-        t->desc.max_loads = 100;
+        t->desc.max_loads_per_update = 100;
         t->desc.max_memory = limit * DATA_SIZE;
         land_start(t);
         for (int frame = 0; frame < 40; frame++) {
@@ -170,7 +170,7 @@ TEST(a_load_that_is_under_way_is_no_failure) {
 static dynmesh_status touch_ground(land *t) {
     const dynmesh_capsule ball = {{0, 1.25F, 4}, {0, 1.25F, 4}, 0.5F};
     dynmesh_world_contact contacts[4];
-    dynmesh_found found;
+    dynmesh_list_result found;
     dynmesh_status status = dynmesh_world_capsule_contacts(t->world, (const double[3]){0}, &ball, 4,
                                                            contacts, &found, NULL);
     require(!status || status == DYNMESH_OUT_OF_MEMORY || status == DYNMESH_PENDING);

@@ -134,7 +134,7 @@ void document_abort(document *self) {
 static const char *take_step(document *self, bool back) {
     dynmesh_status status = back ? dynmesh_history_undo(self->history, NULL)
                                  : dynmesh_history_redo(self->history, NULL);
-    if (status == DYNMESH_NEEDS_DATA) {
+    if (status == DYNMESH_NO_STEP) {
         return back ? "there is nothing to undo" : "there is nothing to redo";
     }
     must_succeed(status);

@@ -17,7 +17,7 @@ static dynmesh_mesh *sheet_mesh_create(sheet which, const void *records, uint32_
         .layout = {.strides = {record_size(which)}, .primitive = DYNMESH_POINTS},
         .vertices = {records},
         .vertex_count = count,
-        .spare_limit = 1, // sheets are many and small
+        .max_spares = 1, // sheets are many and small
     };
     dynmesh_mesh *mesh;
     must_succeed(dynmesh_create(&desc, &mesh, NULL));
@@ -178,7 +178,7 @@ static void make_newest(sheets *self, edited_sheet *item) {
 }
 
 bool sheets_refresh(sheets *self, edited_sheet *item, dynmesh_bounds *region) {
-    if (dynmesh_version(item->mesh) == item->now->version) {
+    if (dynmesh_current_version(item->mesh) == item->now->version) {
         return false;
     }
     const dynmesh_snapshot *before = item->now;

@@ -128,7 +128,7 @@ static dynmesh_status create_unlit(const draft *self, dynmesh_mesh **mesh, dynme
         .indices = indices_of(self),
         .vertex_count = draft_point_count(self),
         .index_count = index_count_of(self),
-        .spare_limit = DYNMESH_NO_SPARES,
+        .no_spares = true,
     };
     dynmesh_status status = dynmesh_create(&desc, mesh, error);
     free(vertices);

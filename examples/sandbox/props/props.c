@@ -198,7 +198,7 @@ static void pick_triangles(const props *self, const standing_prop *item, pick *r
     memcpy(local.origin, glms_mat3_mulv(to_model, offset).raw, sizeof local.origin);
     memcpy(local.direction, glms_mat3_mulv(to_model, ray->direction).raw, sizeof local.direction);
     dynmesh_hit hit;
-    if (dynmesh_cast_ray(self->pickers[item->model], &local, &hit, NULL) == DYNMESH_OK &&
+    if (dynmesh_picker_cast_ray(self->pickers[item->model], &local, &hit, NULL) == DYNMESH_OK &&
         hit.found && hit.distance * item->record.scale <= ray->reach) {
         ray->reach = hit.distance * item->record.scale;
         ray->nearest = item;

@@ -40,7 +40,7 @@ static dynmesh_bounds changed_region(const dynmesh_chunk *chunk, float spread) {
     return region;
 }
 
-static void tile_ready(void *user, const dynmesh_chunk *chunk) {
+static void tile_published(void *user, const dynmesh_chunk *chunk) {
     terrain_tile *data = chunk->data;
     const dynmesh_snapshot *mesh = dynmesh_acquire(chunk->mesh);
     const bool volume = mesher_is_volume(mesh);
@@ -56,7 +56,7 @@ static void tile_ready(void *user, const dynmesh_chunk *chunk) {
                                   .region = changed_region(chunk, spread)});
 }
 
-static void tile_dropped(void *user, dynmesh_coord coord, void *data) {
+static void tile_withdrawn(void *user, dynmesh_coord coord, void *data) {
     (void)data;
     report(user, (terrain_change){.at = {coord.x, coord.z}, .gone = true});
 }
@@ -138,7 +138,7 @@ static dynmesh_status capture_tile(void *user, const dynmesh_capture_args *args,
     return DYNMESH_OK;
 }
 
-static void release_input(void *user, void *input) {
+static void free_input(void *user, void *input) {
     (void)user;
     mesher_input *captured = input;
     for (int i = 0; i < 9; i++) {
@@ -148,7 +148,7 @@ static void release_input(void *user, void *input) {
     free(captured);
 }
 
-static dynmesh_status mesh_tile(void *user, const dynmesh_mesh_args *args, dynmesh_error *error) {
+static dynmesh_status build_tile(void *user, const dynmesh_build_args *args, dynmesh_error *error) {
     (void)user;
     (void)error;
     const mesher_input *input = args->input;
@@ -164,7 +164,7 @@ static dynmesh_status amend_tile(void *user, const dynmesh_amend_args *args, dyn
     const mesher_input input = input_for(args->coord, args->data, args->levels);
     // An undo can take away a volume's last shape.
     if (input.shapes->vertex_count > 0 || mesher_is_volume(dynmesh_edit_base(args->edit))) {
-        return DYNMESH_NEEDS_FULL;
+        return DYNMESH_NEEDS_REBUILD;
     }
     mesher_update_heightfield(&input, &args->region, args->edit);
     return DYNMESH_OK;
@@ -177,11 +177,11 @@ terrain *terrain_create(const terrain_desc *desc) {
     const dynmesh_world_desc world = {
         .host = {.load = load_tile,
                  .capture = capture_tile,
-                 .mesh = mesh_tile,
+                 .build = build_tile,
                  .amend = amend_tile,
-                 .release = release_input,
-                 .ready = tile_ready,
-                 .drop = tile_dropped,
+                 .free_input = free_input,
+                 .published = tile_published,
+                 .withdrawn = tile_withdrawn,
                  .unload = unload_tile,
                  .user = self},
         .layout = mesher_layout(),
@@ -190,7 +190,7 @@ terrain *terrain_create(const terrain_desc *desc) {
         .margin = TILE_MARGIN,
         .grid = DYNMESH_GRID_2D,
         .load_radius = desc->radius,
-        .rings = {3, 5, 8},
+        .level_radii = {3, 5, 8},
         .independent_levels = true,
         .thread_count = desc->thread_count,
         .max_jobs = 16,

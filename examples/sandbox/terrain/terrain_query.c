@@ -132,7 +132,7 @@ terrain_answer terrain_contacts(terrain *self, const dynmesh_capsule *capsule, u
     dynmesh_world_contact few[FEW];
     dynmesh_world_contact *room = capacity <= FEW ? few : allocate(capacity, sizeof(*room));
     const double origin[3] = {0, 0, 0};
-    dynmesh_found found = {0};
+    dynmesh_list_result found = {0};
     const dynmesh_status status = dynmesh_world_capsule_contacts(
         terrain_world(self), origin, capsule, capacity, room, &found, NULL);
     *count = found.count;

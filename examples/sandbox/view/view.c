@@ -120,14 +120,15 @@ static uint32_t find_chunks(view *self, const terrain *ground, const frame_unifo
     dynmesh_frustum frustum = frustum_of(pass->to_clip);
     const double eye[3] = {pass->eye.x, pass->eye.y, pass->eye.z};
     for (;;) {
-        uint32_t count = dynmesh_world_visible(terrain_world(ground), &frustum, eye,
-                                               self->tile_capacity, self->chunks);
-        if (count <= self->tile_capacity) {
-            return count;
+        dynmesh_list_result found;
+        dynmesh_world_visible(terrain_world(ground), &frustum, eye, self->tile_capacity,
+                              self->chunks, &found, NULL);
+        if (found.count == found.total) {
+            return found.count;
         }
         free(self->chunks);
         free(self->tiles);
-        self->tile_capacity = 2 * count;
+        self->tile_capacity = 2 * found.total;
         self->chunks = allocate(self->tile_capacity, sizeof *self->chunks);
         self->tiles = allocate(self->tile_capacity, sizeof *self->tiles);
     }

@@ -34,6 +34,7 @@ static dm_coding decode_coding(const dynmesh_position *position, uint32_t compon
     case DYNMESH_UINT32:
         return (dm_coding){32, DM_SIGN_BIT, 0};
     case DYNMESH_INT32:
+    case DYNMESH_TYPE_FORCE_32:
         break;
     }
     return (dm_coding){32, 0, 0};
