@@ -15,8 +15,8 @@ typedef struct dm_beam {
     float origin[3];                      // in that order
     float shear[2];
     double distance_per_z;
-    double length;    // of the ray's direction
-    double near, far; // `far` falls with each hit
+    double length;     // of the ray's direction
+    double start, end; // `end` falls with each hit
     // The best so far.
     const dm_leaf *leaf;
     uint32_t lane;
@@ -92,8 +92,8 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
     beam->length = length;
     beam->distance_per_z = length / d[z];
     beam->ray = ray;
-    beam->near = ray->min_distance;
-    beam->far = reach;
+    beam->start = ray->min_distance;
+    beam->end = reach;
     beam->leaf = NULL;
 }
 
@@ -150,10 +150,10 @@ static bool confirm_hit(dm_beam *beam, const dm_index *index, const dm_leaf *lea
         double exact = distance_to_plane(beam, index, leaf, lane, distance);
         distance = fabs(exact - distance) < size * 0x1p-16 ? exact : distance; // unless edge-on
     }
-    if (!(distance >= beam->near && distance <= beam->far)) {
+    if (!(distance >= beam->start && distance <= beam->end)) {
         return false;
     }
-    beam->far = distance;
+    beam->end = distance;
     beam->lane = lane;
     for (uint32_t c = 0; c < 3; c++) {
         beam->weights[c] = weights[c] * scale;
@@ -203,7 +203,7 @@ static bool hit_leaf(dm_beam *beam, const dm_index *index, const dm_leaf *leaf) 
 }
 
 // Which of a node's boxes the ray meets, and how far along it enters each.
-DM_SPECIALISED uint32_t hit_boxes(const dm_beam *beam, const dm_node *node, dm_f4 near, dm_f4 far,
+DM_SPECIALISED uint32_t hit_boxes(const dm_beam *beam, const dm_node *node, dm_f4 start, dm_f4 end,
                                   float entries[4]) {
     const float *planes = (const float *)node;
     dm_f4 enter[3];
@@ -219,10 +219,10 @@ DM_SPECIALISED uint32_t hit_boxes(const dm_beam *beam, const dm_node *node, dm_f
     DM_SLAB(1);
     DM_SLAB(2);
 #undef DM_SLAB
-    near = dm_f4_max(dm_f4_max(enter[0], enter[1]), dm_f4_max(enter[2], near));
-    far = dm_f4_min(dm_f4_min(leave[0], leave[1]), dm_f4_min(leave[2], far));
-    dm_f4_store(entries, near);
-    return dm_f4_at_most(near, far);
+    start = dm_f4_max(dm_f4_max(enter[0], enter[1]), dm_f4_max(enter[2], start));
+    end = dm_f4_min(dm_f4_min(leave[0], leave[1]), dm_f4_min(leave[2], end));
+    dm_f4_store(entries, start);
+    return dm_f4_at_most(start, end);
 }
 
 typedef struct dm_visit {
@@ -255,13 +255,13 @@ DM_SPECIALISED void prefetch_grandchildren(const dm_index *index, const dm_node 
 static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
     dm_visit stack[DM_TREE_STACK];
     uint32_t top = 0;
-    const dm_f4 near = dm_f4_all((float)beam->near);
-    float far = (float)beam->far;
+    const dm_f4 start = dm_f4_all((float)beam->start);
+    float end = (float)beam->end;
     for (uint32_t child = index->root;;) {
         if (!(child & DM_LEAF)) {
             const dm_node *node = dm_node_at(index, child);
             float entries[4];
-            uint32_t hits = hit_boxes(beam, node, near, dm_f4_all(far), entries);
+            uint32_t hits = hit_boxes(beam, node, start, dm_f4_all(end), entries);
             if (hits && !(hits & (hits - 1))) {
                 child = node->children[dm_lowest_bit(hits)];
                 prefetch_child(index, child);
@@ -284,9 +284,9 @@ static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
             if (any) {
                 return;
             }
-            far = (float)beam->far;
+            end = (float)beam->end;
         }
-        while (top && stack[top - 1].entry > far) {
+        while (top && stack[top - 1].entry > end) {
             top--;
         }
         if (top == 0) {
@@ -311,7 +311,7 @@ static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray 
             const float *d = ray->direction;
             double scale = -1 / beam.length;
             const double towards[3] = {d[0] * scale, d[1] * scale, d[2] * scale};
-            dynmesh__finish_hit(picker, beam.leaf, beam.lane, beam.weights, beam.far, towards, hit);
+            dynmesh__finish_hit(picker, beam.leaf, beam.lane, beam.weights, beam.end, towards, hit);
         }
     }
     return dm_succeed(error);

@@ -256,9 +256,9 @@ void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uin
     uint32_t lane = 0;
     if (child != DYNMESH_NONE) {
         dm_box there = dm_slot_box(dm_node_at(index, slot / 4), slot % 4);
-        bool far =
+        bool distant =
             dm_box_area(dm_box_join(there, box)) > 3 * (dm_box_area(there) + dm_box_area(box));
-        lane = far ? 0 : lanes_used(dm_leaf_at(index, child)) % 4;
+        lane = distant ? 0 : lanes_used(dm_leaf_at(index, child)) % 4;
         slot = lane ? slot : make_slot_beside(index, slot);
     }
     if (lane == 0) {

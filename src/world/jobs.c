@@ -73,10 +73,11 @@ static dynmesh_capture_args gather_neighbors(const dynmesh_world *world, const d
     dynmesh_capture_args args = {.coord = chunk->coord};
     for (int32_t place = 0; place < DM_NEIGHBORS; place++) {
         dynmesh_coord coord = dm_neighbor(chunk->coord, place);
-        const dm_chunk *near =
+        const dm_chunk *neighbor =
             dm_has_layer(world, coord.y) ? dynmesh__find_chunk(world, coord) : NULL;
-        args.data[place] = near ? near->data : NULL;
-        args.levels[place] = near && !world->desc.independent_levels ? near->level : chunk->level;
+        args.data[place] = neighbor ? neighbor->data : NULL;
+        args.levels[place] =
+            neighbor && !world->desc.independent_levels ? neighbor->level : chunk->level;
     }
     return args;
 }
@@ -304,14 +305,14 @@ static bool load_neighbors(dynmesh_world *world, dm_chunk *chunk) {
         if (!dm_has_layer(world, coord.y)) {
             continue;
         }
-        dm_chunk *near = dynmesh__obtain_chunk(world, coord);
-        if (!near) {
+        dm_chunk *neighbor = dynmesh__obtain_chunk(world, coord);
+        if (!neighbor) {
             dynmesh__note_no_memory(world, chunk);
         }
-        if (!near || (!near->loaded && !world->loads_left)) {
+        if (!neighbor || (!neighbor->loaded && !world->loads_left)) {
             return false;
         }
-        all = dynmesh__load_chunk(world, near, chunk) && all;
+        all = dynmesh__load_chunk(world, neighbor, chunk) && all;
     }
     return all;
 }

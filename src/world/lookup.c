@@ -110,20 +110,20 @@ typedef struct dm_voyage {
     const dynmesh_ray *ray;
     double origin[3];
     double direction[3]; // of length 1
-    double far;
+    double end;
 } dm_voyage;
 
-// Narrows [*near, *far] to where the ray is between two planes, and says whether any is left.
-static bool clip_to_slab(double origin, double direction, double low, double high, double *near,
-                         double *far) {
+// Narrows [*start, *end] to where the ray is between two planes, and says whether any is left.
+static bool clip_to_slab(double origin, double direction, double low, double high, double *start,
+                         double *end) {
     if (direction == 0) {
         return origin >= low && origin <= high;
     }
     double a = (low - origin) / direction;
     double b = (high - origin) / direction;
-    *near = fmax(*near, fmin(a, b));
-    *far = fmin(*far, fmax(a, b));
-    return *near <= *far;
+    *start = fmax(*start, fmin(a, b));
+    *end = fmin(*end, fmax(a, b));
+    return *start <= *end;
 }
 
 // Starts the ray again just before the mesh's bounds, so that its floats are small.
@@ -132,13 +132,13 @@ static dynmesh_status cast_in_chunk(dynmesh_world *world, dm_chunk *chunk, const
     const dynmesh_chunk told = dynmesh__describe_chunk(world, chunk->coord, chunk);
     const dynmesh_snapshot *mesh = dynmesh_acquire(chunk->mesh);
     double slack = world->desc.chunk_size[0] / 1024;
-    double near = voyage->ray->min_distance;
-    double far = voyage->far;
+    double start = voyage->ray->min_distance;
+    double end = voyage->end;
     bool reaches = mesh->vertex_count > 0;
     for (uint32_t axis = 0; axis < 3 && reaches; axis++) {
         reaches = clip_to_slab(voyage->origin[axis] - told.origin[axis], voyage->direction[axis],
                                mesh->bounds.min[axis] - slack, mesh->bounds.max[axis] + slack,
-                               &near, &far);
+                               &start, &end);
     }
     dynmesh_status status =
         reaches ? dynmesh__sync_chunk_picker(world, chunk, mesh, error) : DYNMESH_OK;
@@ -150,13 +150,13 @@ static dynmesh_status cast_in_chunk(dynmesh_world *world, dm_chunk *chunk, const
     local.min_distance = local.max_distance = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         local.origin[axis] =
-            (float)(voyage->origin[axis] - told.origin[axis] + near * voyage->direction[axis]);
+            (float)(voyage->origin[axis] - told.origin[axis] + start * voyage->direction[axis]);
     }
     dynmesh_hit found;
     status = dynmesh_picker_cast_ray(chunk->picker, &local, &found, error);
-    if (!status && found.found && near + found.distance <= voyage->far) {
+    if (!status && found.found && start + found.distance <= voyage->end) {
         *hit = (dynmesh_world_hit){
-            .coord = chunk->coord, .distance = near + found.distance, .local = found};
+            .coord = chunk->coord, .distance = start + found.distance, .local = found};
         hit->local.distance = (float)hit->distance; // not from where the ray was started again
         for (uint32_t axis = 0; axis < 3; axis++) {
             hit->position[axis] = told.origin[axis] + found.position[axis];
@@ -225,7 +225,7 @@ dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin
         dynmesh__check_point(origin, "origin", error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    dm_voyage voyage = {.ray = ray, .far = ray->max_distance > 0 ? ray->max_distance : 1e300};
+    dm_voyage voyage = {.ray = ray, .end = ray->max_distance > 0 ? ray->max_distance : 1e300};
     const float *d = ray->direction;
     double length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -233,14 +233,14 @@ dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin
         voyage.direction[axis] = d[axis] / length;
     }
     const dynmesh_world_desc *desc = &world->desc;
-    double near = ray->min_distance;
-    double far = voyage.far;
+    double start = ray->min_distance;
+    double end = voyage.end;
     double bottom = desc->first_layer * desc->chunk_size[1];
     if (desc->grid == DYNMESH_GRID_3D && desc->layer_count &&
         !clip_to_slab(voyage.origin[1], voyage.direction[1], bottom,
-                      bottom + desc->layer_count * desc->chunk_size[1], &near, &far)) {
+                      bottom + desc->layer_count * desc->chunk_size[1], &start, &end)) {
         return dm_succeed(error);
     }
-    dynmesh_status status = walk_chunks(world, &voyage, near, far, hit, error);
+    dynmesh_status status = walk_chunks(world, &voyage, start, end, hit, error);
     return status ? status : dm_succeed(error);
 }

@@ -29,10 +29,10 @@ static void doubt_levels_around(dynmesh_world *world, dynmesh_coord coord) {
         if (world->desc.independent_levels && place != DM_SELF) {
             continue;
         }
-        dm_chunk *near = dynmesh__find_chunk(world, dm_neighbor(coord, place));
-        if (near && near->live && !near->stale) {
-            near->stale = true;
-            dynmesh__settle_chunk(world, near);
+        dm_chunk *neighbor = dynmesh__find_chunk(world, dm_neighbor(coord, place));
+        if (neighbor && neighbor->live && !neighbor->stale) {
+            neighbor->stale = true;
+            dynmesh__settle_chunk(world, neighbor);
         }
     }
 }

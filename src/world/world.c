@@ -278,29 +278,29 @@ dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
         return DYNMESH_BAD_ARGUMENT;
     }
     const dm_cells edited = cells_touching(world, min, max, 0);
-    const dm_cells near = cells_touching(world, min, max, world->desc.margin);
+    const dm_cells affected = cells_touching(world, min, max, world->desc.margin);
     double count = 1;
     for (int axis = 0; axis < 3; axis++) {
         if (min[axis] > max[axis]) {
             return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "min[%d] is %g, which is above max, %g",
                            axis, min[axis], max[axis]);
         }
-        count *= (double)(near.high[axis] - near.low[axis] + 1);
+        count *= (double)(affected.high[axis] - affected.low[axis] + 1);
     }
     // Whichever is fewer: the box's cells, or the chunks that there are.
     bool by_cells = count < (double)world->chunk_count;
-    int64_t wide = near.high[0] - near.low[0] + 1;
-    int64_t tall = near.high[1] - near.low[1] + 1;
+    int64_t wide = affected.high[0] - affected.low[0] + 1;
+    int64_t tall = affected.high[1] - affected.low[1] + 1;
     dm_chunk *first = NULL;
     for (int64_t i = 0; i < (by_cells ? (int64_t)count : (int64_t)world->chunk_count); i++) {
         dm_chunk *chunk = world->chunks[i];
         if (by_cells) {
-            chunk = dynmesh__find_chunk(world,
-                                        (dynmesh_coord){(int32_t)(near.low[0] + i % wide),
-                                                        (int32_t)(near.low[1] + i / wide % tall),
-                                                        (int32_t)(near.low[2] + i / wide / tall)});
+            chunk = dynmesh__find_chunk(
+                world, (dynmesh_coord){(int32_t)(affected.low[0] + i % wide),
+                                       (int32_t)(affected.low[1] + i / wide % tall),
+                                       (int32_t)(affected.low[2] + i / wide / tall)});
         }
-        if (chunk && cells_hold(&near, chunk->coord)) {
+        if (chunk && cells_hold(&affected, chunk->coord)) {
             dirty_chunk(world, chunk, &edited, min, max, &first);
         }
     }
