@@ -16,6 +16,12 @@ public_includes = include_directories('include')
 subdir('src')
 
 if not meson.is_subproject()
+  custom_target(
+    'amalgamation',
+    output: ['dynmesh.c', 'dynmesh.h'],
+    command: [find_program('src/amalgamate.py'), '@OUTDIR@'],
+    build_always_stale: true,
+  )
   subdir('examples')
   subdir('tests')
 endif
