@@ -16,6 +16,7 @@ enum { DM_UNDO, DM_REDO };
 typedef struct dm_followed {
     dynmesh_patcher *patcher;
     const dynmesh_snapshot *last;
+    uint32_t next_in_slot; // a place, or DYNMESH_NONE
 } dm_followed;
 
 // One mesh's patch in one direction.
@@ -45,6 +46,8 @@ struct dynmesh_history {
     const dynmesh_snapshot **snapshots;
     dynmesh_edit **edits;
     size_t capacities[4];
+    uint32_t *slots; // a hash table from a mesh to its place
+    size_t slot_count;
 };
 
 // ---- Steps -------------------------------------------------------------------------------------
@@ -228,12 +231,36 @@ void dynmesh_history_clear(dynmesh_history *history) {
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
-static uint32_t place_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
-    uint32_t place = 0;
-    while (place < history->count && history->meshes[place] != mesh) {
-        place++;
+// The link that holds a mesh's place, or DYNMESH_NONE where it would go. There are slots.
+static uint32_t *link_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
+    uint64_t hash = (uintptr_t)mesh * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    uint32_t *link = &history->slots[hash * history->slot_count >> 32];
+    while (*link != DYNMESH_NONE && history->meshes[*link] != mesh) {
+        link = &history->followed[*link].next_in_slot;
     }
-    return place;
+    return link;
+}
+
+static uint32_t place_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
+    return history->count ? *link_of_mesh(history, mesh) : DYNMESH_NONE;
+}
+
+static void enter_mesh(dynmesh_history *history, uint32_t place) {
+    history->followed[place].next_in_slot = DYNMESH_NONE;
+    *link_of_mesh(history, history->meshes[place]) = place;
+}
+
+static bool grow_mesh_slots(dynmesh_history *history) {
+    uint32_t *slots = dynmesh__grow(&history->allocator, history->slots, sizeof *slots,
+                                    (size_t)history->count + 1, &history->slot_count);
+    if (!slots) {
+        return false;
+    }
+    history->slots = memset(slots, 0xFF, history->slot_count * sizeof *slots);
+    for (uint32_t place = 0; place < history->count; place++) {
+        enter_mesh(history, place);
+    }
+    return true;
 }
 
 static bool make_room_for_mesh(dynmesh_history *history) {
@@ -250,7 +277,8 @@ static bool make_room_for_mesh(dynmesh_history *history) {
     history->followed = followed ? followed : history->followed;
     history->snapshots = snapshots ? snapshots : history->snapshots;
     history->edits = edits ? edits : history->edits;
-    return meshes && followed && snapshots && edits;
+    return meshes && followed && snapshots && edits &&
+           (count <= history->slot_count || grow_mesh_slots(history));
 }
 
 dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
@@ -258,7 +286,7 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     if (!history || !mesh) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
     }
-    if (place_of_mesh(history, mesh) < history->count) {
+    if (place_of_mesh(history, mesh) != DYNMESH_NONE) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
     }
     if (!make_room_for_mesh(history)) {
@@ -270,7 +298,8 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     if (!status) {
         dynmesh_follow(mesh);
         followed->last = dynmesh_acquire(mesh);
-        history->meshes[history->count++] = mesh;
+        history->meshes[history->count] = mesh;
+        enter_mesh(history, history->count++);
     }
     return status;
 }
@@ -282,12 +311,16 @@ static void let_go_of_mesh(const dynmesh_history *history, uint32_t place) {
 }
 
 void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
-    uint32_t place = history ? place_of_mesh(history, mesh) : 0;
-    if (!history || place == history->count) {
+    uint32_t place = history ? place_of_mesh(history, mesh) : DYNMESH_NONE;
+    if (place == DYNMESH_NONE) {
         return;
     }
+    *link_of_mesh(history, mesh) = history->followed[place].next_in_slot;
     let_go_of_mesh(history, place);
     uint32_t last = --history->count;
+    if (place != last) {
+        *link_of_mesh(history, history->meshes[last]) = place;
+    }
     history->meshes[place] = history->meshes[last];
     history->followed[place] = history->followed[last];
     uint64_t to_undo = history->step_counts[DM_UNDO];
@@ -348,6 +381,7 @@ void dynmesh_history_destroy(dynmesh_history *history) {
     dm_free(allocator, history->followed, history->capacities[1] * sizeof(dm_followed));
     dm_free(allocator, history->snapshots, history->capacities[2] * sizeof(void *));
     dm_free(allocator, history->edits, history->capacities[3] * sizeof(void *));
+    dm_free(allocator, history->slots, history->slot_count * sizeof *history->slots);
     dm_free(allocator, history, sizeof *history);
 }
 

@@ -7,5 +7,6 @@ void bench_gpu(void);
 void bench_query(void);
 void bench_patch(void);
 void bench_world(void);
+void bench_scale(void);
 
 #endif

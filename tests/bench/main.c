@@ -14,7 +14,7 @@ static const struct {
     void (*run)(void);
 } groups[] = {
     {"core", bench_core},   {"gpu", bench_gpu},     {"query", bench_query},
-    {"patch", bench_patch}, {"world", bench_world},
+    {"patch", bench_patch}, {"world", bench_world}, {"scale", bench_scale},
 };
 
 static int usage(void) {

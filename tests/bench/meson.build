@@ -43,6 +43,7 @@ dynmesh_bench = executable(
   'patch.c',
   'picking.c',
   'query.c',
+  'scale.c',
   'versus.c',
   'world.c',
   '../../examples/voxels/land.c',
@@ -52,6 +53,6 @@ dynmesh_bench = executable(
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'patch', 'world']
+foreach group : ['core', 'gpu', 'query', 'patch', 'world', 'scale']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach

@@ -195,6 +195,36 @@ TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded) {
     close_desk(&d);
 }
 
+TEST(a_history_knows_its_meshes_however_they_come_and_go) {
+    dynmesh_history *history = new_history(0);
+    dynmesh_mesh *meshes[100];
+    bool followed[COUNT_OF(meshes)] = {0};
+    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+        meshes[i] = row(3);
+    }
+    rng r = {3};
+    for (int turn = 0; turn < 3000; turn++) {
+        uint32_t i = random_below(&r, COUNT_OF(meshes));
+        bool removes = random_one_in(&r, 3);
+        if (removes) {
+            dynmesh_history_remove_mesh(history, meshes[i]);
+        } else {
+            assert_status(dynmesh_history_add_mesh(history, meshes[i], NULL),
+                          followed[i] ? DYNMESH_BAD_ARGUMENT : DYNMESH_OK);
+        }
+        followed[i] = !removes;
+    }
+    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+        move_x(meshes[i], 0, 7);
+    }
+    assert_ok(dynmesh_history_undo(history, NULL));
+    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+        require(x_of(meshes[i], 0) == (followed[i] ? 0 : 7));
+        dynmesh_destroy(meshes[i]);
+    }
+    dynmesh_history_destroy(history);
+}
+
 TEST(a_mesh_cannot_be_added_twice) {
     desk d = open_desk(0);
     assert_status(dynmesh_history_add_mesh(d.history, d.meshes[1], NULL), DYNMESH_BAD_ARGUMENT);
@@ -212,6 +242,7 @@ int main(void) {
         MESH_TEST(a_removed_mesh_leaves_every_step),
         MESH_TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed),
         MESH_TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded),
+        MESH_TEST(a_history_knows_its_meshes_however_they_come_and_go),
         MESH_TEST(a_mesh_cannot_be_added_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
