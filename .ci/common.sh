@@ -28,7 +28,6 @@ packages_for() {
     windows) echo gcc-mingw-w64-x86-64-win32 wine wine64 ;;
     wasm) echo emscripten ;;
     packaging) echo git cmake g++ xz-utils ;;
-    abi) echo abigail-tools ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;
     *)

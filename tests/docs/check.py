@@ -1,0 +1,88 @@
+#!/usr/bin/env python3
+"""Checks the README and the manual against the library.
+
+Whole programs are built and run. Any other C or C++ is compiled with the names of context.h in
+scope. Links must lead somewhere, and each dynmesh name must be one that the headers have.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+ROOT = Path(__file__).resolve().parents[2]
+COMPILERS = {"c": ["cc", "-std=c11"], "cpp": ["c++", "-std=c++17", "-fno-exceptions"]}
+WARNINGS = ["-Wall", "-Wpedantic", "-Werror"]
+DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\(.*\) \{$", re.MULTILINE)
+
+# In the manual, but not in a header.
+OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY)")
+
+
+def code_faults(page: Path, library: Path, flags: list[str]) -> Iterator[str]:
+    text = page.read_text()
+    for block in re.finditer(r"^```(c|cpp)\n(.*?)^```$", text, re.MULTILINE | re.DOTALL):
+        language, code = block.groups()
+        line = text.count("\n", 0, block.start()) + 2
+        whole = "int main(" in code
+        source = f'#line {line} "{page}"\n{code}'
+        if not whole:
+            body = source if DEFINES_FUNCTION.search(code) else f"void sample(void) {{\n{source}}}\n"
+            source = f'#include "{Path(__file__).with_name("context.h").resolve()}"\n{body}'
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / f"sample.{language}"
+            path.write_text(source)
+            program = str(path.with_suffix(""))
+            ending = [str(library), "-pthread", "-lm", "-o", program] if whole else ["-fsyntax-only"]
+            commands = [[*COMPILERS[language], *WARNINGS, *flags, str(path), *ending]]
+            commands += [[program]] if whole else []
+            if any(subprocess.run(command, check=False).returncode for command in commands):
+                yield f"the code at line {line} fails"
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def link_faults(page: Path) -> Iterator[str]:
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield f"the link to {path}#{anchor} leads nowhere"
+
+
+def names_in(text: str) -> set[str]:
+    return set(re.findall(r"\b(?:dynmesh|DYNMESH)_\w+", text))
+
+
+def name_faults(page: Path) -> Iterator[str]:
+    known = names_in("".join(path.read_text() for path in (ROOT / "include/dynmesh").iterdir()))
+    for name in sorted(names_in(page.read_text()) - known):
+        if not OTHER_NAMES.fullmatch(name):
+            yield f"no header has {name}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", type=Path, help="libdynmesh, built")
+    parser.add_argument("webgpu_prefix", type=Path, help="where wgpu-native is")
+    options = parser.parse_args()
+    flags = [f"-I{ROOT / 'include'}", f"-isystem{options.webgpu_prefix / 'include'}"]
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    faults = [
+        f"{page.relative_to(ROOT)}: {fault}"
+        for page in pages
+        for fault in (*code_faults(page, options.library, flags), *link_faults(page), *name_faults(page))
+    ]
+    if faults:
+        sys.exit("\n".join(faults))
+    print(f"All {len(pages)} pages agree with the library.")
+
+
+if __name__ == "__main__":
+    main()
