@@ -13,6 +13,19 @@ threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 public_includes = include_directories('include')
 
+version_parts = meson.project_version().split('.')
+version_number = (
+  10000 * version_parts[0].to_int() + 100 * version_parts[1].to_int() + version_parts[2].to_int()
+)
+header_version = cc.get_define(
+  'DYNMESH_LIBRARY_VERSION',
+  prefix: '#include "@0@/include/dynmesh/dynmesh.h"'.format(meson.current_source_dir()),
+)
+assert(
+  header_version == '@0@U'.format(version_number),
+  'DYNMESH_LIBRARY_VERSION is @0@, but meson.build says @1@'.format(header_version, version_number),
+)
+
 subdir('src')
 
 if not meson.is_subproject()

@@ -27,7 +27,7 @@ packages_for() {
     i686) echo gcc-i686-linux-gnu libc6-dev-i386-cross ;;
     windows) echo gcc-mingw-w64-x86-64-win32 wine wine64 ;;
     wasm) echo emscripten ;;
-    packaging) echo git cmake g++ xz-utils ;;
+    packaging) echo git cmake g++ xz-utils libvulkan-dev ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;
     *)

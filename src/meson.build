@@ -21,6 +21,8 @@ library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
 user_args = []
 if host_machine.system() == 'windows' and get_option('default_library') == 'shared'
   user_args += '-DDYNMESH_SHARED'
+elif host_machine.system() == 'windows' and get_option('default_library') == 'both'
+  error('A DLL and a static library need different flags. Set default_library to one of them.')
 endif
 
 dynmesh_lib = library(
@@ -41,6 +43,7 @@ meson.override_dependency('dynmesh', dynmesh_dep)
 
 install_headers(
   '../include/dynmesh/dynmesh.h',
+  '../include/dynmesh/dynmesh.hpp',
   '../include/dynmesh/gpu.h',
   '../include/dynmesh/normals.h',
   '../include/dynmesh/patch.h',

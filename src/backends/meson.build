@@ -8,6 +8,10 @@ backend_base = static_library(
   build_by_default: false,
 )
 
+# A subproject looks for an SDK only when it is asked to.
+vulkan_option = get_option('vulkan').disable_auto_if(meson.is_subproject())
+webgpu_option = get_option('webgpu').disable_auto_if(meson.is_subproject())
+
 subdir('gl')
 subdir('vulkan')
 subdir('webgpu')

@@ -1,5 +1,5 @@
 dynmesh_vulkan_dep = dependency('', required: false)
-vulkan_loader_dep = dependency('vulkan', required: get_option('vulkan'))
+vulkan_loader_dep = dependency('vulkan', required: vulkan_option)
 
 if vulkan_loader_dep.found()
   vulkan_headers_dep = vulkan_loader_dep.partial_dependency(compile_args: true, includes: true)

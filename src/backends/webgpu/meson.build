@@ -8,11 +8,11 @@ if webgpu_prefix != ''
   webgpu_args += '-isystem' + webgpu_prefix / 'include'
   webgpu_dirs += webgpu_prefix / 'lib'
 endif
-wgpu_lib = cc.find_library('wgpu_native', dirs: webgpu_dirs, required: get_option('webgpu'))
+wgpu_lib = cc.find_library('wgpu_native', dirs: webgpu_dirs, required: webgpu_option)
 webgpu_nested = wgpu_lib.found() and cc.has_header('webgpu/webgpu.h', args: webgpu_args)
 
 if webgpu_nested or (
-  wgpu_lib.found() and cc.has_header('webgpu.h', args: webgpu_args, required: get_option('webgpu'))
+  wgpu_lib.found() and cc.has_header('webgpu.h', args: webgpu_args, required: webgpu_option)
 )
   wgpu_dep = declare_dependency(compile_args: webgpu_args, dependencies: wgpu_lib)
   dynmesh_webgpu_lib = library(
