@@ -1,5 +1,7 @@
 support_includes = include_directories('..')
 if cmocka_dep.found()
+  # The tests start their threads with pthreads, on Windows too.
+  test_threads_dep = host_machine.system() == 'windows' ? cc.find_library('winpthread') : threads_dep
   test_dep = declare_dependency(
     link_with: static_library(
       'test-support',
@@ -8,6 +10,6 @@ if cmocka_dep.found()
       dependencies: [cmocka_dep, threads_dep],
     ),
     include_directories: support_includes,
-    dependencies: [cmocka_dep, threads_dep, math_dep],
+    dependencies: [cmocka_dep, test_threads_dep, math_dep],
   )
 endif

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include <dynmesh/dynmesh.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,8 @@
 
 // cmocka's failures jump out of the test. The abort is never reached, and tells analyzers so.
 #define FAIL(...) (fail_msg_expression(__VA_ARGS__), _fail(__FILE__, __LINE__), abort())
-#define fail_msg_expression(...) (print_error(__VA_ARGS__), print_error("\n"))
+// Not print_error, whose format may not have %zu on Windows.
+#define fail_msg_expression(...) ((void)fprintf(stderr, __VA_ARGS__), print_error("\n"))
 
 // As assert_true, but analyzers know that it does not return on failure.
 #define require(condition) ((condition) ? (void)0 : FAIL("%s", #condition))
