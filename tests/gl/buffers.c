@@ -1,5 +1,6 @@
 // What the back end puts in GL's buffers, and what it leaves of the host's state.
 #include "gl/device.h"
+#include "hardening/sweep.h"
 
 #include <dynmesh/testing.h>
 
@@ -172,6 +173,33 @@ static dynmesh_gl_function load_without_vertex_arrays(const char *name) {
     return strstr(name, "VertexArray") ? NULL : eglGetProcAddress(name);
 }
 
+static void grow_on_a_scarce_heap(void) {
+    dynmesh_gl *gl;
+    const dynmesh_gl_desc desc = {.load = eglGetProcAddress, .allocator = heap_allocator(&scarce)};
+    ATTEMPT(dynmesh_gl_create(&desc, &gl, &scarce_error), assert_null(gl));
+    dynmesh_gpu *gpu;
+    assert_ok(dynmesh_gpu_create(&(dynmesh_gpu_desc){.host = dynmesh_gl_host(gl)}, &gpu, NULL));
+    dynmesh_mesh *mesh = make_mesh(indexed, 3, 3);
+    dynmesh_mirror *mirror = make_mirror(gpu, mesh);
+    for (uint32_t vertices = 10; vertices <= 1000; vertices *= 10) {
+        uint64_t shown = dynmesh_mirror_version(mirror);
+        resize_mesh(mesh, vertices, 3);
+        move_vertex(mesh, vertices - 1, 1);
+        ATTEMPT_WITH(1U << DYNMESH_HOST_FAILED,
+                     dynmesh_upload_if_dirty(mirror, NULL, &scarce_error),
+                     assert_int_equal(dynmesh_mirror_version(mirror), shown));
+        sync_mirror(mirror, mesh);
+    }
+    dynmesh_destroy(mesh);
+    dynmesh_gpu_destroy(gpu);
+    dynmesh_gl_destroy(gl);
+    assert_int_equal(glGetError(), GL_NO_ERROR);
+}
+
+TEST(every_allocation_can_fail_in_turn) {
+    sweep(grow_on_a_scarce_heap, 3); // the back end and three copies
+}
+
 TEST(a_back_end_that_cannot_be_created_says_why) {
     dynmesh_gl *gl;
     dynmesh_error error;
@@ -195,6 +223,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_hosts_bindings_and_pending_error_survive),
         cmocka_unit_test(a_destroyed_mirror_leaves_no_object_in_gl),
         cmocka_unit_test(a_copy_that_cannot_be_allocated_fails_and_the_old_one_stays),
+        cmocka_unit_test(every_allocation_can_fail_in_turn),
         cmocka_unit_test(a_back_end_that_cannot_be_created_says_why),
     };
     return run_on_context(argc, argv, tests, COUNT_OF(tests));

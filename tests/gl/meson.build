@@ -18,7 +18,7 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
     program = executable(
       'test-gl-' + name,
       name + '.c',
-      dependencies: gl_device_dep,
+      dependencies: [gl_device_dep, hardening_dep],
       export_dynamic: true,
     )
     foreach api : ['gl', 'gles']

@@ -1,8 +1,13 @@
 // Failed allocations, device loss and misuse.
 #include "vulkan/engine.h"
 
-// Uses the ring, the spill buffer, shared and oversized blocks and flushes. Whatever single fault
-// is armed, the mirrors must end up current. Returns a bit for each status that was reported.
+static void end_lasting_faults(engine *e) {
+    e->heap.keep_failing = spy.keep_failing = false;
+}
+
+// Uses the ring, the spill buffer, shared and oversized blocks and flushes. Whatever fault is
+// armed, the mirrors must end up current. A lasting one ends after two frames. Returns a bit for
+// each status that was reported.
 static uint32_t survive(engine *e) {
     e->staging_size = 2048;
     e->block_size = 8192;
@@ -11,6 +16,7 @@ static uint32_t survive(engine *e) {
     uint32_t statuses = 1U << engine_try_open(e, &error);
     if (!e->vulkan) {
         assert_true(error.message[0]);
+        end_lasting_faults(e);
         engine_open(e);
     }
     dynmesh_mesh *meshes[] = {make_drawn_mesh(10), make_drawn_mesh(20), make_drawn_mesh(2000)};
@@ -19,7 +25,10 @@ static uint32_t survive(engine *e) {
         move_vertex(meshes[i], 5, 1);
         mirrors[i] = make_mirror(e->gpu, meshes[i]);
     }
-    for (int frame = 0; frame < 4; frame++) {
+    for (int frame = 0; frame < 6; frame++) {
+        if (frame == 2) {
+            end_lasting_faults(e);
+        }
         statuses |= 1U << engine_run_frame(e, 0, mirrors[0], &error);
         assert_int_equal(error.message[0] != '\0', error.status != DYNMESH_OK);
     }
@@ -30,10 +39,10 @@ static uint32_t survive(engine *e) {
     return statuses & ~(1U << DYNMESH_OK);
 }
 
-TEST(every_cpu_allocation_can_fail) {
+static void fail_each_allocation(bool lasting) {
     size_t turn = 0;
     for (bool failed = true; failed;) {
-        engine e = {.heap.fail_at = ++turn};
+        engine e = {.heap = {.fail_at = ++turn, .keep_failing = lasting}};
         uint32_t statuses = survive(&e);
         assert_int_equal(statuses & ~(1U << DYNMESH_OUT_OF_MEMORY | 1U << DYNMESH_HOST_FAILED), 0);
         failed = e.heap.failures > 0;
@@ -42,11 +51,17 @@ TEST(every_cpu_allocation_can_fail) {
     assert_true(turn > 8);
 }
 
-static void fail_each_call(VkResult failure, uint32_t required, uint32_t allowed) {
+TEST(every_cpu_allocation_can_fail) {
+    fail_each_allocation(false);
+    fail_each_allocation(true);
+}
+
+static void fail_each_call(VkResult failure, bool lasting, uint32_t required, uint32_t allowed) {
     unsigned turn = 0;
     for (bool failed = true; failed;) {
         engine e = {0};
         spy.fail_at = ++turn;
+        spy.keep_failing = lasting;
         spy.failure = failure;
         uint32_t statuses = survive(&e);
         failed = spy.fallible_calls >= turn;
@@ -57,11 +72,12 @@ static void fail_each_call(VkResult failure, uint32_t required, uint32_t allowed
 }
 
 TEST(every_vulkan_call_can_run_out_of_memory) {
-    fail_each_call(VK_ERROR_OUT_OF_DEVICE_MEMORY, 0, 1U << DYNMESH_HOST_FAILED);
+    fail_each_call(VK_ERROR_OUT_OF_DEVICE_MEMORY, false, 0, 1U << DYNMESH_HOST_FAILED);
+    fail_each_call(VK_ERROR_OUT_OF_DEVICE_MEMORY, true, 0, 1U << DYNMESH_HOST_FAILED);
 }
 
 TEST(every_vulkan_call_can_report_device_loss) {
-    fail_each_call(VK_ERROR_DEVICE_LOST, 1U << DYNMESH_DEVICE_LOST, 0);
+    fail_each_call(VK_ERROR_DEVICE_LOST, false, 1U << DYNMESH_DEVICE_LOST, 0);
 }
 
 TEST(with_no_device_memory_the_old_version_stays_drawn) {

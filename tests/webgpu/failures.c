@@ -1,4 +1,5 @@
 // Failures that WebGPU reports late, a lost device, and allocations that fail.
+#include "hardening/sweep.h"
 #include "webgpu/device.h"
 #include "webgpu/spy.h"
 
@@ -224,24 +225,24 @@ TEST(a_buffer_that_is_not_made_fails_the_create_and_leaks_nothing) {
     close_stage(&s);
 }
 
-// Only one allocation fails, so the call succeeds the second time.
-#define assert_ok_by_second_try(call) assert_ok((call) == DYNMESH_OK ? DYNMESH_OK : (call))
+static web_device lender; // of its device and queue
 
-static void live_one_life(web_device d, test_heap *heap) {
+static void live_one_life(void) {
+    web_device d = lender;
     dynmesh_mesh *mesh = make_rock();
     dynmesh_webgpu_desc desc = {.device = d.device,
                                 .queue = d.queue,
                                 .extra_usage = WGPUBufferUsage_CopySrc,
-                                .allocator = heap_allocator(heap)};
-    assert_ok_by_second_try(dynmesh_webgpu_create(&desc, &d.webgpu, NULL));
-    dynmesh_gpu_desc gpu = {.host = dynmesh_webgpu_host(d.webgpu), .allocator = desc.allocator};
-    assert_ok_by_second_try(dynmesh_gpu_create(&gpu, &d.gpu, NULL));
-    dynmesh_mirror *mirror;
-    dynmesh_mirror_desc mirror_desc = {.mesh = mesh};
-    assert_ok_by_second_try(dynmesh_mirror_create(d.gpu, &mirror_desc, &mirror, NULL));
+                                .allocator = heap_allocator(&scarce)};
+    ATTEMPT(dynmesh_webgpu_create(&desc, &d.webgpu, &scarce_error), assert_null(d.webgpu));
+    assert_ok(dynmesh_gpu_create(&(dynmesh_gpu_desc){.host = dynmesh_webgpu_host(d.webgpu)}, &d.gpu,
+                                 NULL));
+    dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
     for (uint32_t vertices = 1000; vertices <= 16000; vertices *= 4) {
+        uint64_t shown = dynmesh_mirror_version(mirror);
         resize_mesh(mesh, vertices, 33);
-        assert_ok_by_second_try(dynmesh_gpu_flush(d.gpu, 0, NULL));
+        ATTEMPT_WITH(1U << DYNMESH_HOST_FAILED, dynmesh_gpu_flush(d.gpu, 0, &scarce_error),
+                     assert_int_equal(dynmesh_mirror_version(mirror), shown));
         web_sync(&d, mirror, mesh);
     }
     dynmesh_gpu_destroy(d.gpu);
@@ -250,17 +251,9 @@ static void live_one_life(web_device d, test_heap *heap) {
 }
 
 TEST(every_allocation_can_fail_in_turn) {
-    web_device d;
-    web_open(&d, 0);
-    size_t fail_at = 0;
-    for (bool failed = true; failed;) {
-        test_heap heap = {.fail_at = ++fail_at};
-        live_one_life(d, &heap);
-        assert_heap_empty(&heap);
-        failed = heap.failures > 0;
-    }
-    assert_true(fail_at > 6); // at least the back end, the gpu, the mirror and three copies
-    web_close(&d);
+    web_open(&lender, 0);
+    sweep(live_one_life, 3); // the back end and three copies
+    web_close(&lender);
 }
 
 int main(void) {

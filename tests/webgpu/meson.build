@@ -18,7 +18,7 @@ if dynmesh_webgpu_dep.found()
       'test-webgpu-' + name,
       name + '.c',
       'spy.c',
-      dependencies: [webgpu_painter_dep, cc.find_library('dl', required: false)],
+      dependencies: [webgpu_painter_dep, hardening_dep, cc.find_library('dl', required: false)],
       export_dynamic: true,
     )
     test(name, program, suite: 'webgpu')

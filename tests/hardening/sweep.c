@@ -1,0 +1,48 @@
+#include "sweep.h"
+
+test_heap scarce;
+dynmesh_error scarce_error;
+
+static size_t turn;
+static size_t failures_seen;
+static int refusals; // of the attempt in progress
+
+void sweep(void (*scenario)(void), size_t least) {
+    for (int lasting = 0; lasting < 2; lasting++) {
+        turn = 0;
+        do {
+            scarce = (test_heap){.fail_at = ++turn, .keep_failing = lasting};
+            scenario();
+            assert_heap_empty(&scarce);
+        } while (scarce.failures > 0);
+        require(turn - 1 > least);
+    }
+    print_message("%u allocations failed, once and for good\n", (unsigned)(turn - 1));
+}
+
+void end_shortage(void) {
+    scarce.fail_at = 0;
+}
+
+void begin_attempt(void) {
+    failures_seen = scarce.failures;
+    refusals = 0;
+}
+
+bool is_refused(dynmesh_status status, uint32_t statuses) {
+    assert_status(scarce_error.status, status);
+    if (status == DYNMESH_OK) {
+        scarce.fail_at = turn;
+        return false;
+    }
+    if (!(statuses >> status & 1) || scarce.failures == failures_seen) {
+        FAIL("with request %u failing, got %s: %s", (unsigned)turn, dynmesh_status_name(status),
+             scarce_error.message);
+    }
+    assert_says(scarce_error, "out of memory");
+    failures_seen = scarce.failures;
+    if (++refusals == 2) {
+        end_shortage();
+    }
+    return true;
+}
