@@ -1,4 +1,4 @@
-if meson.is_cross_build() or not add_languages('cpp', native: false, required: false)
+if not add_languages('cpp', native: false, required: false)
   subdir_done()
 endif
 
@@ -11,6 +11,11 @@ if meson.get_compiler('cpp').get_id() == cc.get_id()
     override_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false'],
   )
   test('owners', program, suite: 'cpp')
+endif
+
+# The rest uses this machine's compilers, whatever the target.
+if meson.is_cross_build()
+  subdir_done()
 endif
 
 sdk_prefix = get_option('webgpu_prefix')
