@@ -87,10 +87,13 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
     for (uint32_t i = 0; i < 3; i++) {
         beam->origin[i] = ray->origin[beam->axes[i]];
     }
-    beam->shear[0] = d[beam->axes[0]] / d[z];
-    beam->shear[1] = d[beam->axes[1]] / d[z];
+    // In double: -ffast-math may divide by way of a reciprocal, and for the longest and shortest
+    // directions that is out of a float's range.
+    double per_z = 1 / (double)d[z];
+    beam->shear[0] = (float)(d[beam->axes[0]] * per_z);
+    beam->shear[1] = (float)(d[beam->axes[1]] * per_z);
     beam->length = length;
-    beam->distance_per_z = length / d[z];
+    beam->distance_per_z = length * per_z;
     beam->ray = ray;
     beam->start = ray->min_distance;
     beam->end = reach;

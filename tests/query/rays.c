@@ -74,6 +74,25 @@ TEST(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge) {
     }
 }
 
+TEST(the_length_of_a_direction_changes_no_hit) {
+    const double lengths[] = {1e-30, 1e20, 3e38};
+    rng r = {4};
+    dynmesh_mesh *mesh = make_ball((vec){0, 0, 0}, 1);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t n = 0; n < 3000; n++) {
+        const vec way = unit(random_vec(&r, 1));
+        dynmesh_ray ray = ray_between((vec){0, 0, 0}, way);
+        const dynmesh_hit usual = cast(&f, ray);
+        store(times(way, lengths[n % COUNT_OF(lengths)]), ray.direction);
+        const dynmesh_hit hit = cast(&f, ray);
+        require(usual.found && hit.found);
+        assert_near(length(minus(vec_of(hit.position), vec_of(usual.position))), 0, 1e-6);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 TEST(upright_rays_hit_a_grid_on_every_line_and_on_the_rim) {
     const double grids[][3] = {{1, 0, 0}, {0.1, -0.7, 1}, {1, 1e6, 1}, {1e-20, 0, 1}, {1e28, 0, 1}};
     for (size_t i = 0; i < COUNT_OF(grids); i++) {
@@ -168,6 +187,7 @@ TEST(limits_and_culling_choose_among_layers) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge),
+        cmocka_unit_test(the_length_of_a_direction_changes_no_hit),
         cmocka_unit_test(upright_rays_hit_a_grid_on_every_line_and_on_the_rim),
         cmocka_unit_test(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge),
         cmocka_unit_test(huge_triangles_are_watertight_from_close_by),
