@@ -134,6 +134,39 @@ TEST(the_wait_after_a_failure_doubles_and_starts_again_after_a_success) {
     dynmesh_world_destroy(host.world);
 }
 
+static void keep_job(void *user, dynmesh_job *job, bool urgent) {
+    (void)urgent;
+    ((floors *)user)->extra = job;
+}
+
+// Stands in for a slow worker: the viewer leaves, and updates pass, while it is building.
+static dynmesh_status build_slowly(void *user, const dynmesh_build_args *args,
+                                   dynmesh_error *error) {
+    (void)error;
+    const floors *host = user;
+    for (int update = 0; update < 4; update++) {
+        assert_ok(dynmesh_world_update(host->world, NULL, 0, NULL));
+    }
+    assert_int_equal(dynmesh_world_get_counters(host->world).loaded, 1);
+    assert_non_null(dynmesh_world_find(host->world, args->coord).data);
+    return DYNMESH_OK;
+}
+
+TEST(a_chunk_stays_loaded_until_its_cancelled_job_has_ended) {
+    floors host = {0};
+    dynmesh_world_desc desc = floors_desc(&host);
+    desc.host.submit = keep_job;
+    desc.host.build = build_slowly;
+    desc.max_jobs = 1;
+    assert_ok(dynmesh_world_create(&desc, &host.world, NULL));
+    assert_ok(dynmesh_world_update(host.world, viewer, 1, NULL));
+    dynmesh_job_run(host.extra);
+    assert_ok(dynmesh_world_update(host.world, NULL, 0, NULL));
+    const dynmesh_world_counters counters = dynmesh_world_get_counters(host.world);
+    assert_true(counters.loaded == 0 && counters.cancelled == 1 && counters.published == 0);
+    dynmesh_world_destroy(host.world);
+}
+
 // A world that draws on a recorder. Its host's `extra` points back at it.
 typedef struct stage {
     floors host;
@@ -198,6 +231,19 @@ TEST(a_chunks_data_outlives_its_copies_on_the_gpu) {
     assert_int_equal(s.drawn_chunks_unloaded, 7);
 }
 
+TEST(a_chunk_does_not_wait_for_the_frames_of_a_lost_device) {
+    stage s;
+    open_stage(&s, (dynmesh_gpu_limits){0});
+    s.frame = 1000;
+    assert_ok(run_frame(&s, viewer, 1));
+    assert_ok(run_frame(&s, NULL, 0));
+    assert_int_equal(s.drawn_chunks_unloaded, 0);
+    dynmesh_gpu_report_lost(s.gpu);
+    s.frame = 2;
+    unload_all_and_close(&s);
+    assert_int_equal(s.drawn_chunks_unloaded, 7);
+}
+
 TEST(a_mesh_that_the_gpu_cannot_take_does_not_hold_up_the_next) {
     stage s;
     open_stage(&s, (dynmesh_gpu_limits){.max_vertex_count = 6});
@@ -221,7 +267,9 @@ int main(void) {
         cmocka_unit_test(a_host_that_does_not_save_has_nothing_unsaved_after_a_save),
         cmocka_unit_test(a_save_says_whether_the_host_was_busy_or_failed),
         cmocka_unit_test(the_wait_after_a_failure_doubles_and_starts_again_after_a_success),
+        cmocka_unit_test(a_chunk_stays_loaded_until_its_cancelled_job_has_ended),
         cmocka_unit_test(a_chunks_data_outlives_its_copies_on_the_gpu),
+        cmocka_unit_test(a_chunk_does_not_wait_for_the_frames_of_a_lost_device),
         cmocka_unit_test(a_mesh_that_the_gpu_cannot_take_does_not_hold_up_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,6 +131,7 @@ TEST(a_vertex_that_only_a_collapsed_triangle_uses_cannot_be_cut_off) {
     assert_ok(dynmesh_edit_resize(s.edit, 4, 6));
     assert_ok(dynmesh_edit_copy_indices(s.edit, 0, 6, (uint32_t[]){0, 1, 2, 3, 3, 3}));
     shade(&s);
+    shade(&s); // so that no triangle has changed lately
     assert_ok(dynmesh_edit_resize(s.edit, 3, 6));
     assert_refused(DYNMESH_BAD_INDEX, "index 3 outside 3", dynmesh_normals_update, s.normals,
                    s.edit, NULL);

@@ -70,7 +70,7 @@ static void assert_write_refused(const calls *c, const char *text) {
     dynmesh_recorder_destroy(c->recorder);
 }
 
-TEST(a_write_that_lacks_a_part_is_a_violation) {
+TEST(a_write_that_lacks_a_part_or_claims_too_much_is_a_violation) {
     const dynmesh_gpu_limits none = {0};
     calls c;
     begin_calls(&c, none);
@@ -82,6 +82,9 @@ TEST(a_write_that_lacks_a_part_is_a_violation) {
     begin_calls(&c, none);
     c.range.data = NULL;
     assert_write_refused(&c, "has no data");
+    begin_calls(&c, none);
+    c.drawable.vertex_count = 4;
+    assert_write_refused(&c, "4 vertices and 0 indices exceed");
     begin_calls(&c, none);
     c.drawable.index_count = 3;
     assert_write_refused(&c, "3 indices exceed the copy's capacity");
@@ -162,7 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_description_makes_no_recorder),
         cmocka_unit_test(a_null_recorder_is_refused_or_gives_nothing),
-        cmocka_unit_test(a_write_that_lacks_a_part_is_a_violation),
+        cmocka_unit_test(a_write_that_lacks_a_part_or_claims_too_much_is_a_violation),
         cmocka_unit_test(a_create_with_no_layout_is_a_violation),
         cmocka_unit_test(a_read_needs_somewhere_to_come_from_and_go_to),
         cmocka_unit_test(a_copy_is_busy_until_the_very_frame_that_drew_it_completes),
