@@ -153,7 +153,9 @@ static uint32_t sort_and_cut(const dm_cluster *cluster, uint32_t unit) {
     dm_piece unsorted[DM_BRANCH];
     for (uint32_t i = 0; i < count; i++) {
         unsorted[i] = cluster->pieces[i];
-        centres[i] = unsorted[i].min[axis] / 2 + unsorted[i].max[axis] / 2;
+        // An infinite centre would rank past the end. Halving each float first would not prevent
+        // that, since -ffast-math adds them first all the same.
+        centres[i] = (float)(((double)unsorted[i].min[axis] + unsorted[i].max[axis]) / 2);
     }
     centres[count] = centres[count + 1] = centres[count + 2] = FLT_MAX;
     // By counting those before each, which has no branch to mispredict.

@@ -113,6 +113,21 @@ TEST(upright_rays_hit_a_grid_on_every_line_and_on_the_rim) {
     }
 }
 
+// There the sum of two coordinates is infinite, though their mean is not.
+TEST(every_triangle_of_a_grid_among_the_largest_floats_is_hit) {
+    dynmesh_mesh *mesh = make_grid(7, 1e37, (vec){2e38, 0, 2e38}, 0);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t n = 0; n < f.now.count; n++) {
+        const vec *at = f.now.triangles[n].at;
+        const vec target = between(between(at[0], at[1], 0.5), at[2], 0.5);
+        const dynmesh_ray ray = ray_between(plus(target, (vec){0, 1e37, 0}), target);
+        assert_int_equal(cast(&f, ray).triangle, n);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 TEST(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge) {
     rng r = {2};
     dynmesh_mesh *mesh = make_grid(16, 1, (vec){-8, 0, -8}, 0.1);
@@ -189,6 +204,7 @@ int main(void) {
         cmocka_unit_test(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge),
         cmocka_unit_test(the_length_of_a_direction_changes_no_hit),
         cmocka_unit_test(upright_rays_hit_a_grid_on_every_line_and_on_the_rim),
+        cmocka_unit_test(every_triangle_of_a_grid_among_the_largest_floats_is_hit),
         cmocka_unit_test(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge),
         cmocka_unit_test(huge_triangles_are_watertight_from_close_by),
         cmocka_unit_test(limits_and_culling_choose_among_layers),
