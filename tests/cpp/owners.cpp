@@ -1,7 +1,7 @@
 // The owning handles of dynmesh.hpp, judged by what the allocator and the mesh see.
 #include <dynmesh/dynmesh.hpp>
 
-#include <cstdlib>
+#include <new>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -34,28 +34,37 @@ static_assert(are_unique<dynmesh::mesh, dynmesh::edit, dynmesh::gpu, dynmesh::mi
 static_assert(is_light<dynmesh::snapshot> && is_explicit<dynmesh::snapshot>);
 
 // Fails the test unless all that it gave out has come back. Declare it before what uses it.
-struct counted_heap {
-    size_t blocks = 0;
-    const dynmesh_allocator allocator = {allocate, deallocate, this};
-
+class counted_heap {
+  public:
     ~counted_heap() {
-        assert_int_equal(blocks, 0);
+        assert_int_equal(blocks_, 0);
     }
 
+    size_t blocks() const {
+        return blocks_;
+    }
+
+    dynmesh_allocator allocator() {
+        return {allocate, deallocate, this};
+    }
+
+  private:
+    size_t blocks_ = 0;
+
     static void *allocate(void *user, size_t size, size_t /*alignment*/) {
-        static_cast<counted_heap *>(user)->blocks++;
-        return std::aligned_alloc(64, (size + 63) / 64 * 64);
+        static_cast<counted_heap *>(user)->blocks_++;
+        return ::operator new (size, std::align_val_t{64});
     }
 
     static void deallocate(void *user, void *memory, size_t /*size*/) {
-        static_cast<counted_heap *>(user)->blocks--;
-        std::free(memory);
+        static_cast<counted_heap *>(user)->blocks_--;
+        ::operator delete (memory, std::align_val_t{64});
     }
 };
 
 template <typename Desc> Desc desc_on(counted_heap &heap) {
     Desc desc{};
-    desc.allocator = heap.allocator;
+    desc.allocator = heap.allocator();
     return desc;
 }
 
@@ -131,7 +140,7 @@ TEST(creating_into_a_full_owner_destroys_the_old_mesh_even_on_failure) {
     counted_heap heap;
     dynmesh::mesh mesh = make_triangle(heap);
     assert_status(dynmesh_create(nullptr, mesh.out(), nullptr), DYNMESH_BAD_ARGUMENT);
-    require(!mesh && heap.blocks == 0);
+    require(!mesh && heap.blocks() == 0);
 }
 
 template <typename Owner, typename Desc, typename Handle>
@@ -140,7 +149,7 @@ void check_frees(dynmesh_status (*create)(const Desc *, Handle **, dynmesh_error
     const auto desc = desc_on<Desc>(heap);
     Owner owner;
     assert_ok(create(&desc, owner.out(), nullptr));
-    require(owner && heap.blocks > 0);
+    require(owner && heap.blocks() > 0);
 }
 
 TEST(each_kind_of_object_that_stands_alone_is_freed) {
@@ -214,9 +223,9 @@ TEST(a_version_lives_until_its_last_copy_is_gone) {
     copies.emplace_back();
     copies.back() = copies.front();
     for (; !copies.empty(); copies.pop_back()) {
-        require(heap.blocks > 0 && copies.back()->vertex_count == 3);
+        require(heap.blocks() > 0 && copies.back()->vertex_count == 3);
     }
-    assert_int_equal(heap.blocks, 0);
+    assert_int_equal(heap.blocks(), 0);
 }
 
 TEST(assigning_a_snapshot_releases_the_old_one_unless_it_is_itself) {
@@ -224,10 +233,10 @@ TEST(assigning_a_snapshot_releases_the_old_one_unless_it_is_itself) {
     dynmesh::snapshot only = acquire(make_triangle(heap));
     const dynmesh::snapshot &same = only;
     only = same;
-    require(heap.blocks > 0 && only->vertex_count == 3);
+    require(heap.blocks() > 0 && only->vertex_count == 3);
     const dynmesh::snapshot empty;
     only = empty;
-    require(!only && heap.blocks == 0);
+    require(!only && heap.blocks() == 0);
 }
 
 // ---- The GPU's side ----------------------------------------------------------------------------
@@ -279,11 +288,11 @@ TEST(a_group_and_a_mirror_are_freed_while_their_gpu_goes_on) {
     counted_heap heap;
     const dynmesh::mesh mesh = make_triangle(heap);
     stage made = make_stage(heap, mesh);
-    const size_t with_both = heap.blocks;
+    const size_t with_both = heap.blocks();
     made.group.reset();
-    const size_t with_mirror = heap.blocks;
+    const size_t with_mirror = heap.blocks();
     made.mirror.reset();
-    require(with_both > with_mirror && with_mirror > heap.blocks);
+    require(with_both > with_mirror && with_mirror > heap.blocks());
 }
 
 } // namespace
