@@ -1,6 +1,7 @@
 library_sources = []
 subdir('base')
 subdir('mesh')
+core_sources = library_sources # enough for dynmesh.h
 subdir('gpu')
 subdir('query')
 subdir('normals')

@@ -34,7 +34,7 @@ tiny_blocks = executable(
   'test_model_tiny_blocks',
   'test_model.c',
   mesh_driver_sources,
-  library_sources,
+  core_sources,
   c_args: '-DDYNMESH_TINY_BLOCKS',
   include_directories: public_includes,
   dependencies: test_dep,
