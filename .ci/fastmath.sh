@@ -4,6 +4,8 @@
 # The tests are built once, with strict maths, against the shared library. Each variant of the
 # amalgamation then takes that library's place.
 
+fastmath_suites=(--suite={mesh,gpu,query,normals,patch,world,contracts})
+
 # fastmath_compile FOLDER [FLAG...] makes FOLDER/gcc.o and FOLDER/clang.o from FOLDER/../dynmesh.c.
 fastmath_compile() {
     local folder=$1
@@ -21,7 +23,7 @@ fastmath_test() {
     echo "-- With $*"
     gcc -shared "$@" -lm -pthread -o "$(readlink -e "$build/src/libdynmesh.so")"
     meson test -C "$build" --no-rebuild --quiet --print-errorlogs --timeout-multiplier 5 \
-        --suite={mesh,gpu,query,normals,patch,world}
+        "${fastmath_suites[@]}"
 }
 
 stage_fastmath() {
@@ -29,7 +31,9 @@ stage_fastmath() {
     local build=$out/fastmath/tests code=$out/fastmath/code flush object
     CC=gcc configure "$build" "${library_only[@]}" -Ddefault_library=shared -Doptimization=1 \
         -Ddebug=false
-    meson compile -C "$build"
+    # Builds just these suites, and runs `true` in place of each test.
+    meson test -C "$build" --wrapper true "${fastmath_suites[@]}" >"$build/build.log" ||
+        { cat "$build/build.log" && return 1; }
 
     rm -rf "$code"
     src/amalgamate.py "$code"
