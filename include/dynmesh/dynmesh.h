@@ -15,7 +15,7 @@
 // - The object comes first, then inputs, then results, then `error`.
 // - A size, offset, stride or budget is in bytes. A first, count or capacity is in elements.
 // - `error` may be NULL, and any other pointer only where that is stated. Otherwise NULL gives
-//   DYNMESH_BAD_ARGUMENT, or from a call with no status, nothing: NULL, zero or no effect.
+//   DYNMESH_BAD_ARGUMENT, or from a call with no status, NULL, zero, no version or no effect.
 // - A call that fails leaves every mesh at the version that it had, unless it says that it goes on.
 //   A handle that it would have returned is set to NULL.
 // - What you create you destroy, what you acquire or retain you release, and what you begin you

@@ -216,10 +216,12 @@ static dynmesh_status walk_chunks(dynmesh_world *world, const dm_voyage *voyage,
 dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin,
                                       const dynmesh_ray *ray, dynmesh_world_hit *hit,
                                       dynmesh_error *error) {
+    if (hit) {
+        *hit = (dynmesh_world_hit){.distance = 0};
+    }
     if (!world || !hit) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", world ? "hit" : "world");
     }
-    *hit = (dynmesh_world_hit){.distance = 0};
     // An empty picker refuses the rays that any other would.
     if (dynmesh_picker_cast_ray(world->nothing, ray, &hit->local, error) ||
         dynmesh__check_point(origin, "origin", error)) {
