@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 // Loads acquire, stores release, and the rest do both. Adding returns the new value.
-#if defined(_MSC_VER)
+#if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 
 typedef struct dm_atomic {
@@ -15,7 +15,7 @@ typedef struct dm_atomic {
 } dm_atomic;
 
 typedef struct dm_atomic64 {
-    volatile __int64 value;
+    volatile uint64_t value;
 } dm_atomic64;
 
 static inline int32_t dm_atomic_add(dm_atomic *atomic, int32_t amount) {
@@ -26,6 +26,20 @@ static inline int32_t dm_atomic_swap(dm_atomic *atomic, int32_t value) {
     return _InterlockedExchange(&atomic->value, value);
 }
 
+// x86 keeps plain loads and stores in this order, so only the compiler has to be held back. ARM64EC
+// defines _M_X64 too, but runs on Arm.
+#if defined(_M_IX86) || (defined(_M_X64) && !defined(_M_ARM64EC))
+static inline int32_t dm_atomic_load(const dm_atomic *atomic) {
+    long value = atomic->value;
+    _ReadWriteBarrier();
+    return value;
+}
+
+static inline void dm_atomic_store(dm_atomic *atomic, int32_t value) {
+    _ReadWriteBarrier();
+    atomic->value = value;
+}
+#else
 static inline int32_t dm_atomic_load(const dm_atomic *atomic) {
     return _InterlockedOr((volatile long *)&atomic->value, 0);
 }
@@ -33,22 +47,24 @@ static inline int32_t dm_atomic_load(const dm_atomic *atomic) {
 static inline void dm_atomic_store(dm_atomic *atomic, int32_t value) {
     (void)_InterlockedExchange(&atomic->value, value);
 }
+#endif
 
 static inline uint64_t dm_atomic64_load(const dm_atomic64 *atomic) {
-#if defined(_M_X64)
-    __int64 value = atomic->value;
+#if defined(_M_X64) && !defined(_M_ARM64EC)
+    uint64_t value = atomic->value;
     _ReadWriteBarrier();
-    return (uint64_t)value;
+    return value;
 #else
     return (uint64_t)_InterlockedCompareExchange64((volatile __int64 *)&atomic->value, 0, 0);
 #endif
 }
 
 static inline void dm_atomic64_store(dm_atomic64 *atomic, uint64_t value) {
+    volatile __int64 *target = (volatile __int64 *)&atomic->value;
     __int64 seen;
     do {
         seen = (__int64)dm_atomic64_load(atomic);
-    } while (_InterlockedCompareExchange64(&atomic->value, (__int64)value, seen) != seen);
+    } while (_InterlockedCompareExchange64(target, (__int64)value, seen) != seen);
 }
 #else
 typedef struct dm_atomic {

@@ -3,6 +3,14 @@
 
 #ifdef DM_X86_64
 #include <immintrin.h>
+#if defined(_MSC_VER) && defined(__clang__) && !defined(__AVX2__)
+// clang-cl may leave these out unless a flag asks for them. Each needs the one before.
+#include <smmintrin.h>
+
+#include <avxintrin.h>
+
+#include <avx2intrin.h>
+#endif
 
 #if defined(__GNUC__) || defined(__clang__)
 #define DM_AVX2_CODE __attribute__((target("avx2")))
