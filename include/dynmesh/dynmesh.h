@@ -83,7 +83,7 @@ DYNMESH_API uint32_t dynmesh_library_version(void);
 typedef enum dynmesh_status {
     DYNMESH_OK = 0,
     DYNMESH_BAD_ARGUMENT = 1, // a NULL, a range outside its array, a call out of turn
-    DYNMESH_BAD_LAYOUT = 2,   // the layout contradicts itself, or does not suit the call
+    DYNMESH_BAD_LAYOUT = 2,   // the layout is not a valid one, or does not suit the call
     DYNMESH_BAD_POSITION = 3, // a position is NaN or infinite
     DYNMESH_BAD_INDEX = 4,    // an index is not below the vertex count
     DYNMESH_BAD_COUNT = 5,    // a primitive is incomplete, or a whole update has another count

@@ -29,8 +29,8 @@ typedef struct dynmesh_normals_desc {
 // The triangles of neighbouring chunks that touch this one, in this mesh's space. Each counts
 // towards every vertex whose decoded position equals one of its corners, with or without `weld`.
 typedef struct dynmesh_border {
-    const float *corners; // nine floats per triangle: xyz, xyz, xyz
-    uint32_t triangle_count;
+    const float *corners;    // nine floats per triangle: xyz, xyz, xyz
+    uint32_t triangle_count; // up to DYNMESH_MAX_COUNT / 9
     uint32_t reserved[5];
 } dynmesh_border;
 

@@ -20,8 +20,8 @@ extern "C" {
 #endif
 
 #define DYNMESH_MAX_VIEWERS 64U
-#define DYNMESH_MAX_LEVEL 8U // of detail
-#define DYNMESH_MAX_RADIUS 128U
+#define DYNMESH_MAX_LEVEL 8U         // of detail
+#define DYNMESH_MAX_RADIUS 128U      // for load_radius, and twice this for the other radii
 #define DYNMESH_MAX_COORD 0x3F000000 // either way, for a viewer's chunk
 
 // The place of the neighbour at (dx, dy, dz), each -1, 0 or 1, in an array of 27.
