@@ -23,10 +23,12 @@ packages_for() {
     format) echo clang-format ;;
     tidy) echo clang-tidy ;;
     shell) echo shellcheck ;;
-    aarch64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
-    i686) echo gcc-i686-linux-gnu libc6-dev-i386-cross ;;
-    windows) echo gcc-mingw-w64-x86-64-win32 wine wine64 ;;
-    wasm) echo emscripten ;;
+    cmocka) echo libcmocka-dev ;;
+    aarch64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    i686) echo g++-i686-linux-gnu libc6-dev-i386-cross ;;
+    windows) echo g++-mingw-w64-x86-64-win32 wine wine64 xz-utils ;;
+    msvc) echo clang mingw-w64-common mingw-w64-x86-64-dev libvulkan-dev ;;
+    wasm) echo emscripten xz-utils ;;
     packaging) echo git cmake g++ xz-utils libvulkan-dev ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;

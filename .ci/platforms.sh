@@ -1,55 +1,204 @@
 # shellcheck shell=bash
-# Stages that run the library's tests on other platforms.
+# Stages that run the library's tests on other platforms. A target is described by
+# tests/platforms/TARGET.ini, and its builds are folders of $platforms.
 
-# Unpacks cmocka for arm64 into a folder, with package lists of its own: the system's apt and dpkg
-# are left as they were.
-unpack_arm64_cmocka() (
-    local package apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o Dir::State::status=/dev/null)
+platforms=$out/platforms
+# Or cmocka.h guesses at uintptr_t, and for WebAssembly guesses wrong.
+cmocka_define=-D_UINTPTR_T
+
+# private_apt FOLDER ARGUMENT... runs apt-get with package lists of its own in that folder, so that
+# the system's apt and dpkg are left as they were.
+private_apt() (
+    local apt=(apt-get -qq -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache"
+        -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)")
     mkdir -p "$1/lists/partial" "$1/cache"
     cd "$1"
-    "${apt[@]}" update
-    "${apt[@]}" download libcmocka0 libcmocka-dev
-    for package in ./*.deb; do
-        dpkg-deb --extract "$package" .
-    done
+    shift
+    "${apt[@]}" "$@"
 )
 
-stage_neon() {
-    need library aarch64 tidy
-    local build=$out/neon sysroot=$out/arm64 kernel
-    local libraries=$sysroot/usr/lib/aarch64-linux-gnu
-    [[ -e $libraries/libcmocka.so ]] || unpack_arm64_cmocka "$sysroot"
-    cat >"$sysroot/cross.ini" <<END
-[binaries]
-c = 'aarch64-linux-gnu-gcc'
-ar = 'aarch64-linux-gnu-ar'
-strip = 'aarch64-linux-gnu-strip'
-pkgconfig = 'pkg-config'
-exe_wrapper = ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu', '-E', 'LD_LIBRARY_PATH=$libraries']
-[properties]
-sys_root = '$sysroot'
-pkg_config_libdir = '$libraries/pkgconfig'
-[host_machine]
-system = 'linux'
-cpu_family = 'aarch64'
-cpu = 'aarch64'
-endian = 'little'
-END
-    configure "$build" --cross-file "$sysroot/cross.ini" "${library_only[@]}"
-    build_and_test "$build"
+# describe_cmocka FOLDER LINK_ARGUMENTS is the last step in making a cmocka, and marks it as whole.
+describe_cmocka() {
+    printf '%s\n' 'Name: cmocka' 'Description: cmocka for another platform' 'Version: 1.1' \
+        "Cflags: -isystem $1/usr/include $cmocka_define" "Libs: $2" >"$1/cmocka.pc"
+}
 
-    # The scalar path would pass those tests too. qemu logs the functions that it runs, which shows
-    # that the public API reaches NEON.
-    aarch64-linux-gnu-gcc -static -pthread -Iinclude .ci/consumer.c "$build/src/libdynmesh.a" -lm \
-        -o "$build/consumer"
-    qemu-aarch64 -d in_asm -D "$build/consumer.log" "$build/consumer"
-    kernel=dynmesh__neon_floats
-    if ! grep -qx "IN: $kernel" "$build/consumer.log"; then
-        echo "$kernel did not run." >&2
+# unpack_cmocka TARGET ARCHITECTURE takes Debian's build.
+unpack_cmocka() {
+    local folder=$platforms/cmocka-$1 package
+    local apt=(private_apt "$folder" -o "APT::Architecture=$2" -o "APT::Architectures=$2")
+    [[ ! -f $folder/cmocka.pc ]] || return 0
+    # As in `need`, one unreachable source fails the update.
+    "${apt[@]}" update || true
+    "${apt[@]}" download libcmocka0 libcmocka-dev
+    for package in "$folder"/*.deb; do
+        dpkg-deb --extract "$package" "$folder"
+    done
+    describe_cmocka "$folder" "$(echo "$folder"/usr/lib/*/libcmocka.so)"
+}
+
+fetch_cmocka_source() {
+    local folder=$platforms/cmocka-source
+    local apt=(private_apt "$folder" -o "Dir::Etc::SourceList=$folder/sources.list"
+        -o Dir::Etc::SourceParts=-)
+    [[ ! -f $folder/src/cmocka.c ]] || return 0
+    mkdir -p "$folder"
+    # The system's mirrors of this release, as sources of source.
+    # shellcheck disable=SC2016 # apt expands these
+    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+        'Identifier: Packages' 'Component: main' | sort -u |
+        grep -E ' (bookworm|(old)*stable) main$' >"$folder/sources.list"
+    "${apt[@]}" update
+    "${apt[@]}" source --download-only cmocka
+    tar --extract --file "$folder"/cmocka_*.orig.tar.xz --strip-components 1 --directory "$folder"
+}
+
+# compile_cmocka TARGET ARCHIVER COMPILER... builds Debian's source, where Debian has no build.
+compile_cmocka() {
+    local folder=$platforms/cmocka-$1 source=$platforms/cmocka-source archiver=$2
+    shift 2
+    [[ ! -f $folder/cmocka.pc ]] || return 0
+    fetch_cmocka_source
+    mkdir -p "$folder/usr/include"
+    cp "$source/include/cmocka.h" "$folder/usr/include"
+    "$@" -c -w -O1 -DHAVE_{INTTYPES_H,SIGNAL_H,STRINGS_H,SNPRINTF,VSNPRINTF} \
+        -DHAVE_GCC_THREAD_LOCAL_STORAGE "$cmocka_define" "-I$source/include" "$source/src/cmocka.c" \
+        -o "$folder/cmocka.o"
+    "$archiver" rcs "$folder/libcmocka.a" "$folder/cmocka.o"
+    describe_cmocka "$folder" "$folder/libcmocka.a"
+}
+
+# Starts one wine for the rest of the stage, with a Windows folder that goes when the stage ends.
+start_wine() {
+    WINEPREFIX=$(mktemp -d)
+    export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+    trap 'wineserver -k; wineserver -w; rm -rf "$WINEPREFIX"' EXIT
+    wineserver -p
+    # Into a file, since its services outlive it and would hold a pipe open.
+    wineboot --init >"$platforms/wineboot.log" 2>&1
+}
+
+# cross_configure TARGET BUILD [OPTION...]
+cross_configure() {
+    local machine=$root/tests/platforms/$1.ini build=$platforms/$2
+    # The target's cmocka is all that pkg-config finds. Meson may ask again when it builds.
+    export PKG_CONFIG_LIBDIR=$platforms/cmocka-$1
+    shift 2
+    configure "$build" --cross-file "$machine" "${library_only[@]}" -Ddebug=false \
+        -Doptimization=1 "$@"
+}
+
+# prepare_build BUILD installs what a build needs, and sets it up.
+prepare_build() {
+    need library
+    mkdir -p "$platforms"
+    case $1 in
+    x86-64)
+        need cmocka
+        configure "$platforms/$1" "${library_only[@]}" -Ddebug=false -Doptimization=1
+        ;;
+    i686)
+        need i686
+        unpack_cmocka i686 i386
+        cross_configure i686 "$1"
+        ;;
+    i686-sse2)
+        need i686
+        unpack_cmocka i686 i386
+        cross_configure i686 "$1" '-Dc_args=-msse2 -mfpmath=sse'
+        ;;
+    aarch64)
+        need aarch64
+        unpack_cmocka aarch64 arm64
+        cross_configure aarch64 "$1"
+        ;;
+    windows)
+        need windows
+        compile_cmocka windows x86_64-w64-mingw32-ar x86_64-w64-mingw32-gcc-win32
+        start_wine
+        cross_configure windows "$1"
+        ;;
+    wasm)
+        need wasm
+        # Emscripten's tools need Debian's modules, which a node from elsewhere does not look for.
+        export NODE_PATH=/usr/share/nodejs
+        compile_cmocka wasm emar emcc -pthread
+        cross_configure wasm "$1"
+        ;;
+    esac
+}
+
+# run_tests BUILD [arguments for meson test] builds and runs them. A skip counts as a failure.
+run_tests() {
+    local build=$platforms/$1
+    shift
+    meson test --print-errorlogs --timeout-multiplier 5 -C "$build" "$@"
+    if grep -E '^\[ +SKIPPED +\]|^Skipped: +[1-9]' "$build/meson-logs/testlog.txt"; then
+        echo "Size those tests to the platform, in place of skipping them." >&2
         return 1
     fi
+}
 
+test_build() {
+    prepare_build "$1"
+    run_tests "$1"
+}
+
+stage_i686() {
+    test_build i686
+    test_build i686-sse2
+}
+
+stage_aarch64() {
+    need tidy
+    test_build aarch64
     # The tidy stage sees only the x86 side of each #if.
-    project_files -path 'src/*neon*.c' | tidy "$build" --extra-arg=--target=aarch64-linux-gnu
+    project_files -path 'src/*neon*.c' |
+        tidy "$platforms/aarch64" --extra-arg=--target=aarch64-linux-gnu
+}
+
+# check_exports DLL HEADER... fails unless it exports the functions of those headers, and no more.
+check_exports() {
+    local dll=$1
+    shift
+    diff <(cat "$@" | tr '\n' ' ' | grep -oP '(?<!define |ifndef )DYNMESH_API [\w *]+\(' |
+        grep -oP '\w+(?=\()' | sort) \
+        <(x86_64-w64-mingw32-objdump -p "$dll" | grep -oP '^\s+\[ *\d+\] \K\w+$' | sort)
+}
+
+stage_windows() {
+    test_build windows
+
+    local build=$platforms/windows-dll
+    cross_configure windows windows-dll -Ddefault_library=shared -Doptimization=0 -Dgl=enabled
+    meson compile -C "$build" dynmesh-gl
+    run_tests windows-dll exchange
+    check_exports "$build"/src/libdynmesh-[0-9].dll \
+        include/dynmesh/{dynmesh,gpu,normals,patch,query,testing,world}.h
+    check_exports "$build"/src/backends/gl/libdynmesh-gl-[0-9].dll include/dynmesh/gl.h
+}
+
+stage_wasm() {
+    test_build wasm
+}
+
+stage_msvc() {
+    need msvc
+    need_webgpu
+    tests/platforms/msvc.sh "$platforms/msvc" "$webgpu_prefix"
+}
+
+# Each platform writes its journals, and then reads those of all. Tests run in their build's folder.
+stage_exchange() {
+    local build builds=(x86-64 i686 i686-sse2 aarch64 windows wasm) files=()
+    rm -f "$platforms"/*.patches
+    for build in "${builds[@]}"; do
+        prepare_build "$build"
+        run_tests "$build" exchange --test-args "write ../$build.patches"
+        test -s "$platforms/$build.patches"
+        files+=("../$build.patches")
+    done
+    for build in "${builds[@]}"; do
+        run_tests "$build" exchange --test-args "read ${files[*]}"
+    done
 }

@@ -20,12 +20,14 @@ become() {
         -fgnuc-version=12 -ffreestanding -fno-ms-compatibility -idirafter /usr/share/mingw-w64/include
         -isystem "$scratch/sdk" -isystem "$webgpu/include" -Wall -Wextra -Wpedantic -Wgnu -Wvla
         -Wconversion -Wundef -Werror -Wno-language-extension-token -DDYNMESH_SHARED "$@")
+    # Enumerations are signed here, and mingw leaves dllimport off IsProcessorFeaturePresent.
+    compile+=(-Wno-sign-conversion -Wno-dll-attribute-on-redeclaration)
     "${compile[@]}" -x c-header "$here/msvc.h" -o "$prelude"
     compile+=(-include-pch "$prelude" -fsyntax-only)
 }
 
 check_library() {
-    find src -name '*.c' | xargs -P "$(nproc)" -n 16 "${compile[@]}" -DDYNMESH_BUILDING
+    find src -name '*.c' -print0 | xargs -0 -P "$(nproc)" -n 16 "${compile[@]}" -DDYNMESH_BUILDING
     # Each alone, as a user of the DLL includes it.
     "${compile[@]}" -x c include/dynmesh/*.h
 }
@@ -55,7 +57,7 @@ must_catch src/base/system.h '_ReadWriteBarrier()' '__atomic_load_n(&atomic->val
     src/base/system.c
 must_catch src/mesh/kernels/avx2.c 'typedef __m256i' 'typedef __m256j' src/mesh/kernels/avx2.c
 
-become x86 i686
+become x86 i686 -msse2
 check_library
 must_catch src/base/system.h '&atomic->value, 0, 0)' '&atomic->value, 0)' src/base/system.c
 

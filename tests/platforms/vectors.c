@@ -30,6 +30,11 @@ static float highest_x(const dynmesh_desc *desc) {
     floats_calls = voxels_calls = indices_calls = fold_calls = 0;
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(desc, &mesh, NULL));
+    // A mesh has no tree of summaries to fold until it is partly edited.
+    dynmesh_edit *edit;
+    assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
+    assert_ok(dynmesh_edit_copy_vertices(edit, 0, 0, 1, desc->vertices[0], 0));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
     float x = now->bounds.max[0];
     dynmesh_release(now);
