@@ -5,6 +5,7 @@
 platforms=$out/platforms
 # Or cmocka.h guesses at uintptr_t, and for WebAssembly guesses wrong.
 cmocka_define=-D_UINTPTR_T
+launcher=() # comes before the commands that run tests
 
 # private_apt FOLDER ARGUMENT... runs apt-get with package lists of its own in that folder, so that
 # the system's apt and dpkg are left as they were.
@@ -71,11 +72,16 @@ compile_cmocka() {
 # Starts one wine for the rest of the stage, with a Windows folder that goes when the stage ends.
 start_wine() {
     WINEPREFIX=$(mktemp -d)
-    export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+    export WINEPREFIX WINEDEBUG=fixme-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
     trap 'wineserver -k; wineserver -w; rm -rf "$WINEPREFIX"' EXIT
+    # Debian's wine cannot start if the kernel puts its heap, at random, on a page that Windows
+    # reserves. Some containers do not allow a fixed layout, and there that stays a rare failure.
+    if setarch -R true 2>/dev/null; then
+        launcher=(setarch -R)
+    fi
     wineserver -p
     # Into a file, since its services outlive it and would hold a pipe open.
-    wineboot --init >"$platforms/wineboot.log" 2>&1
+    "${launcher[@]}" wineboot --init >"$platforms/wineboot.log" 2>&1
 }
 
 # cross_configure TARGET BUILD [OPTION...]
@@ -132,7 +138,7 @@ prepare_build() {
 run_tests() {
     local build=$platforms/$1
     shift
-    meson test --print-errorlogs --timeout-multiplier 5 -C "$build" "$@"
+    "${launcher[@]}" meson test --print-errorlogs --timeout-multiplier 5 -C "$build" "$@"
     if grep -E '^\[ +SKIPPED +\]|^Skipped: +[1-9]' "$build/meson-logs/testlog.txt"; then
         echo "Size those tests to the platform, in place of skipping them." >&2
         return 1
