@@ -74,6 +74,8 @@ need() {
         fi
         as_root=(sudo "${as_root[@]}")
     fi
+    # CI's stages run side by side, and apt does not.
+    as_root=(flock "$root/.ci/common.sh" "${as_root[@]}")
     echo "Installing with apt-get: ${missing[*]}" >&2
     # One unreachable source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get update -qq >&2 || true

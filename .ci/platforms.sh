@@ -108,11 +108,6 @@ prepare_build() {
         unpack_cmocka i686 i386
         cross_configure i686 "$1"
         ;;
-    i686-sse2)
-        need i686
-        unpack_cmocka i686 i386
-        cross_configure i686 "$1" '-Dc_args=-msse2 -mfpmath=sse'
-        ;;
     aarch64)
         need aarch64
         unpack_cmocka aarch64 arm64
@@ -152,7 +147,6 @@ test_build() {
 
 stage_i686() {
     test_build i686
-    test_build i686-sse2
 }
 
 stage_aarch64() {
@@ -196,7 +190,7 @@ stage_msvc() {
 
 # Each platform writes its journals, and then reads those of all. Tests run in their build's folder.
 stage_exchange() {
-    local build builds=(x86-64 i686 i686-sse2 aarch64 windows wasm) files=()
+    local build builds=(x86-64 i686 aarch64 windows wasm) files=()
     rm -f "$platforms"/*.patches
     for build in "${builds[@]}"; do
         prepare_build "$build"

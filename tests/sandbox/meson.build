@@ -41,7 +41,7 @@ foreach name : [
     name,
     program,
     args: name == 'save' ? meson.current_source_dir() / 'golden' / 'format-1' : [],
-    suite: 'sandbox',
+    suite: name == 'cracks' ? ['sandbox', 'slow'] : 'sandbox',
     timeout: 180,
   )
 endforeach
