@@ -15,7 +15,8 @@
 // - The object comes first, then inputs, then results, then `error`.
 // - A size, offset, stride or budget is in bytes. A first, count or capacity is in elements.
 // - `error` may be NULL, and any other pointer only where that is stated. Otherwise NULL gives
-//   DYNMESH_BAD_ARGUMENT, or from a call with no status, NULL, zero, no version or no effect.
+//   DYNMESH_BAD_ARGUMENT. A call that has no status then does nothing, and returns NULL, zero or
+//   DYNMESH_NO_VERSION.
 // - A call that fails leaves every mesh at the version that it had, unless it says that it goes on.
 //   A handle that it would have returned is set to NULL.
 // - What you create you destroy, what you acquire or retain you release, and what you begin you
@@ -212,6 +213,7 @@ DYNMESH_API void dynmesh_decode_positions(const dynmesh_layout *layout, const vo
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
+// Calls on a mesh may be made on any threads at once.
 typedef struct dynmesh_mesh dynmesh_mesh;
 
 typedef struct dynmesh_bounds {
@@ -265,8 +267,7 @@ DYNMESH_API dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh
                                           dynmesh_error *error);
 
 // Ends the handle. Snapshots stay valid, and open edits must still be ended: their commits give
-// DYNMESH_CLOSED. Calls on a mesh may be made on any threads at once. If another thread may still
-// make one now, call dynmesh_follow for it first.
+// DYNMESH_CLOSED. If another thread may still use the handle, call dynmesh_follow for it first.
 DYNMESH_API void dynmesh_destroy(dynmesh_mesh *mesh);
 
 // Replaces all of one stream in one pass, as a partial edit. `count` must be the vertex count.
@@ -455,8 +456,8 @@ DYNMESH_API void dynmesh_edit_abort(dynmesh_edit *edit);
 // ---- Memory ------------------------------------------------------------------------------------
 
 // Does now the allocating and copying that the first edits would do: `spares` copies of every
-// array, up to max_spares. One serves a mesh whose snapshots are released before the next
-// edit begins; add one for each older version that is held. Counts as a partial edit.
+// array, up to max_spares. One serves a mesh whose snapshots are released before the next edit
+// begins; add one for each older version that is held. Counts as a partial edit.
 DYNMESH_API dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *error);
 
 // Frees the spares, and keeps none until the next partial edit.

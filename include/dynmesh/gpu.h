@@ -127,8 +127,8 @@ typedef struct dynmesh_gpu_desc {
 DYNMESH_API dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gpu,
                                               dynmesh_error *error);
 
-// Destroys every copy, and the mirrors and groups that remain, whose handles end.
-// The device must be idle.
+// Destroys every copy, and any mirrors and groups that remain: do not use those afterwards. The
+// device must be idle.
 DYNMESH_API void dynmesh_gpu_destroy(dynmesh_gpu *gpu);
 
 // For a host with frames in flight. Call it each frame, before any upload: `frame` is about to be
@@ -262,8 +262,8 @@ DYNMESH_API dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror,
 //
 // The mirrors of a group take their meshes' versions at one instant, and switch to them in one call
 // or not at all, so a dynmesh_edit_commit_all is never drawn in part. When several change together,
-// each is written to a hidden copy first. A group has the highest priority of those that are
-// behind.
+// each is written to a hidden copy first. A group has the highest priority among those of its
+// mirrors that are behind.
 
 DYNMESH_API dynmesh_status dynmesh_group_create(dynmesh_gpu *gpu, dynmesh_group **group,
                                                 dynmesh_error *error);

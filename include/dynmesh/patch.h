@@ -133,13 +133,13 @@ DYNMESH_API void dynmesh_history_destroy(dynmesh_history *history);
 DYNMESH_API dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
                                                     dynmesh_error *error);
 
-// Lets go of a mesh, and takes it out of every step. Until then a destroyed mesh stays in memory,
-// and its steps give DYNMESH_CLOSED.
+// Stops following a mesh, and takes it out of every step. Until then a destroyed mesh stays in
+// memory, and its steps give DYNMESH_CLOSED.
 DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh);
 
 // Ends a step: all that has been committed since the last one, in any number of commits. If that
-// changed anything, there is then nothing to redo. A step that is over the limit by itself cannot
-// be undone, so it succeeds and empties the history.
+// changed anything, there is then nothing to redo. A step that is over max_memory by itself cannot
+// be undone, so the call succeeds and empties the history.
 DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error);
 
 // Each first records, then commits one step's patches as new versions, all or none. With no such

@@ -1,8 +1,8 @@
 // A recording GPU, for unit tests that have no graphics API.
 //
 // It keeps its copies in ordinary memory and logs every callback. It fails on cue, and refuses any
-// call that breaks the vtable's contract. Calls on a recorder, and on the dynmesh_gpu that uses it,
-// are made one at a time.
+// call that breaks the contract of dynmesh_gpu_host. Calls on a recorder, and on the dynmesh_gpu
+// that uses it, are made one at a time.
 #ifndef DYNMESH_TESTING_H
 #define DYNMESH_TESTING_H
 
@@ -45,8 +45,7 @@ typedef enum dynmesh_event_type {
     DYNMESH_EVENT_TYPE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_event_type;
 
-// A create, write or destroy that succeeded. Only dynmesh makes these, so the struct can gain
-// fields.
+// A create, write or destroy that succeeded. Only dynmesh makes these.
 typedef struct dynmesh_event {
     dynmesh_event_type type;
     void *handle;
@@ -63,8 +62,8 @@ typedef struct dynmesh_event {
 
 DYNMESH_API size_t dynmesh_recorder_event_count(const dynmesh_recorder *recorder);
 
-// The event at `index`, oldest first, or NULL past the last. Valid until the next callback
-// or clear.
+// The event at `index`, oldest first, or NULL past the last. Valid until the next callback or
+// dynmesh_recorder_clear.
 DYNMESH_API const dynmesh_event *dynmesh_recorder_event(const dynmesh_recorder *recorder,
                                                         size_t index);
 

@@ -3,12 +3,12 @@
 // The host owns what a chunk contains: its "data". The world owns when each thing happens, and the
 // hand-over between threads. Calls on a world, and on its dynmesh_gpu, are made one at a time.
 // Every callback but `build` runs inside those calls, and may call dynmesh_world_find; `load` and
-// `published` may also call dynmesh_world_mark_dirty. A chunk is "dirty" from then until its mesh
-// shows the change.
+// `published` may also call dynmesh_world_mark_dirty. A chunk is "dirty" from when it is marked
+// until its mesh shows the change.
 //
-// A position in the world (a viewer, min, max, eye or origin) is three doubles.
-// Chunk (x, y, z) starts at that times chunk_size, and its vertices are relative to there and stay
-// inside it. Radii are in chunks, between a chunk's coordinate and that of a viewer's chunk.
+// A position in the world (a viewer, min, max, eye or origin) is three doubles. A chunk's origin is
+// its coordinate times chunk_size. Its vertices are relative to that, and stay inside the chunk.
+// Radii are in chunks, between a chunk's coordinate and that of a viewer's chunk.
 #ifndef DYNMESH_WORLD_H
 #define DYNMESH_WORLD_H
 
@@ -50,7 +50,7 @@ typedef struct dynmesh_chunk {
     void *data;                       // as load gave it, or NULL if it is not loaded
     dynmesh_mesh *mesh;               // NULL unless empty or ready. Read or follow it only.
     const dynmesh_drawable *drawable; // NULL if there is nothing to draw
-    uint32_t level;                   // of detail, of the mesh
+    uint32_t level;                   // the mesh's level of detail
     // In its own space, holds all that its last commit changed: after an edit, the boxes that were
     // marked, with their margin. After a first mesh or a change of level, the whole chunk.
     dynmesh_bounds changed;
@@ -100,7 +100,7 @@ typedef struct dynmesh_world_host {
     // answers DYNMESH_NEEDS_REBUILD for any, or if any has no mesh, is being built, or needs other
     // levels. So change nothing but the edit, which may yet be aborted.
     dynmesh_status (*amend)(void *user, const dynmesh_amend_args *args, dynmesh_error *error);
-    // Once for each capture that succeeded, whether or not it was meshed.
+    // Once for each capture that succeeded, whether or not `build` ran.
     void (*free_input)(void *user, void *input);
     // A new or amended mesh has been committed. It is drawable after a later flush.
     void (*published)(void *user, const dynmesh_chunk *chunk);
@@ -147,8 +147,8 @@ typedef struct dynmesh_world_desc {
     // Meshes fit their neighbours at any level. A mesher is then told its own level for all 27, and
     // a chunk is not meshed again when a neighbour's changes.
     bool independent_levels;
-    // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run in the
-    // update.
+    // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run inside
+    // dynmesh_world_update.
     uint32_t thread_count;
     // Jobs begun and not yet published. A dirty chunk's finished one does not count. Default 8.
     uint32_t max_jobs;
@@ -156,8 +156,8 @@ typedef struct dynmesh_world_desc {
     // Bytes of meshes published per update. One is always allowed, and dirty chunks are exempt.
     // Default: no limit.
     size_t publish_budget;
-    // Of chunks' data, meshes and pickers. Over it nothing more is started but dirty and viewers'
-    // own chunks, and the radii close in. Default: no limit.
+    // Of chunks' data, meshes and pickers. Over it only dirty chunks and the viewers' own are
+    // started, and the radii close in. Default: no limit.
     size_t max_memory;
     dynmesh_allocator allocator; // must work until the last job has been run
     uint64_t reserved[4];
@@ -178,8 +178,8 @@ DYNMESH_API dynmesh_status dynmesh_world_update(dynmesh_world *world, const doub
                                                 uint32_t viewer_count, dynmesh_error *error);
 
 // Says that the data in a box, faces included, has been edited. Loaded chunks that it touches will
-// be saved. Those within `margin` of it are meshed again, and appear in one frame. Allocates
-// nothing.
+// be saved. Those within `margin` of it are meshed again, and all change in the same frame.
+// Allocates nothing.
 DYNMESH_API dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
                                                     const double *max, dynmesh_error *error);
 
@@ -188,8 +188,8 @@ DYNMESH_API dynmesh_status dynmesh_world_save(dynmesh_world *world, dynmesh_erro
 
 DYNMESH_API dynmesh_chunk dynmesh_world_find(const dynmesh_world *world, dynmesh_coord coord);
 
-// Lists the chunks with a drawable in a frustum, whose space has `eye` at its origin, as a picker
-// lists triangles. Draw each at its origin minus the eye.
+// Lists the chunks that have a drawable in the frustum, whose space has `eye` at its origin. Draw
+// each at its origin minus the eye. `capacity` and `found` are as for the lists in query.h.
 DYNMESH_API dynmesh_status dynmesh_world_visible(const dynmesh_world *world,
                                                  const dynmesh_frustum *frustum, const double *eye,
                                                  uint32_t capacity, dynmesh_chunk *chunks,
@@ -216,8 +216,8 @@ typedef struct dynmesh_world_contact {
 } dynmesh_world_contact;
 
 // As dynmesh_picker_capsule_contacts, across chunks, for a capsule that is an offset from `origin`.
-// It gives DYNMESH_PENDING, and finds nothing, if the capsule's box touches a chunk that
-// is absent or pending: hold the body still.
+// It gives DYNMESH_PENDING, and finds nothing, if the capsule's box touches a chunk that is absent
+// or pending: hold the body still.
 DYNMESH_API dynmesh_status dynmesh_world_capsule_contacts(
     dynmesh_world *world, const double *origin, const dynmesh_capsule *capsule, uint32_t capacity,
     dynmesh_world_contact *contacts, dynmesh_list_result *found, dynmesh_error *error);

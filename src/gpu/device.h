@@ -64,7 +64,7 @@ struct dynmesh_mirror {
     dynmesh_mesh *mesh;
     const dynmesh_snapshot *aim;
     uint64_t source_id;
-    bool lets_go; // of `aim`, once that is shown
+    bool lets_go; // detached: it gives up `aim` once that is shown
     bool needs_data;
     // Its version is the mirror's, even when it has no handle. It is ahead of the front copy's
     // while the mesh has no primitives, since such versions are not sent.
@@ -229,7 +229,7 @@ bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_job *job, bool may_split,
 
 bool dynmesh__is_behind(const dynmesh_mirror *mirror);
 
-// To be called after any change to a mirror: lets go if that is due, and updates its watch.
+// To be called after any change to a mirror: detaches if that is due, and updates its watch.
 void dynmesh__settle_mirror(dynmesh_mirror *mirror);
 
 // Makes the version the drawable, with the front copy's handle. With NULL, ends the drawable.

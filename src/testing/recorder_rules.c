@@ -1,4 +1,4 @@
-// The vtable's contract, as the recorder holds its callers to it. It shares no code with the
+// The host's contract, as the recorder holds its callers to it. It shares no code with the
 // uploader, which it is there to check.
 #include "recorder.h"
 

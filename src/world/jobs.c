@@ -275,8 +275,8 @@ static void start_edits(dynmesh_world *world) {
     }
 }
 
-// Returns how many more jobs may be in flight. An edit's that has ended does not count, since it
-// may be waiting for a sibling that needs the room.
+// Returns how many more jobs may be in flight. A dirty chunk's finished one does not count, since
+// it may be waiting for a sibling that needs the room.
 static uint32_t submit_edits(dynmesh_world *world) {
     uint32_t used = 0;
     DM_THROUGH(link, &world->jobs) {

@@ -96,7 +96,7 @@ static void want_around(dynmesh_world *world, dynmesh_coord now, const dynmesh_c
 }
 
 // Closes in by a chunk per update while there is too much memory. It opens out only after a viewer
-// has moved, or a ring that does not fit would be loaded and dropped for ever.
+// has moved, or a rim that does not fit would be loaded and dropped for ever.
 static bool adjust_reach(dynmesh_world *world) {
     uint64_t staying = world->counters.bytes_held - world->leaving_size;
     if (staying > world->desc.max_memory && world->reach > 0) {
