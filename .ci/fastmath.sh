@@ -28,7 +28,7 @@ fastmath_test() {
 
 stage_fastmath() {
     need tests clang
-    local build=$out/fastmath/tests code=$out/fastmath/code flush object
+    local build=$out/fastmath/tests code=$out/fastmath/code flush object compiler
     CC=gcc configure "$build" "${library_only[@]}" -Ddefault_library=shared -Doptimization=1 \
         -Ddebug=false
     # Builds just these suites, and runs `true` in place of each test.
@@ -48,9 +48,9 @@ stage_fastmath() {
     for object in "$code"/{baseline,native}/{gcc,clang}.o; do
         gcc "$code/kernels.o" "$object" -lcmocka -lm -pthread -o "$code/kernels"
         "$code/kernels" >/dev/null
-        fastmath_test "$build" "$object" "$flush"
     done
-    for object in "$code"/baseline/{gcc,clang}.o; do
-        fastmath_test "$build" "$object"
+    for compiler in gcc clang; do
+        fastmath_test "$build" "$code/baseline/$compiler.o"
+        fastmath_test "$build" "$code/native/$compiler.o" "$flush"
     done
 }

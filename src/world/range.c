@@ -16,9 +16,9 @@ uint32_t dynmesh__distance_to(const dynmesh_world *world, dynmesh_coord coord) {
 }
 
 uint8_t dynmesh__level_at(const dynmesh_world *world, uint32_t distance) {
-    const uint32_t *rings = world->desc.level_radii;
+    const uint32_t *radii = world->desc.level_radii;
     uint8_t level = 0;
-    while (level < DYNMESH_MAX_LEVEL && rings[level] && distance > rings[level] * rings[level]) {
+    while (level < DYNMESH_MAX_LEVEL && radii[level] && distance > radii[level] * radii[level]) {
         level++;
     }
     return level;

@@ -15,11 +15,11 @@ static dynmesh_status settle_world_range(dynmesh_world_desc *desc, dynmesh_error
                        desc->unload_radius, desc->load_radius);
     }
     for (uint32_t i = 0; i < DYNMESH_MAX_LEVEL; i++) {
-        uint32_t ring = desc->level_radii[i];
-        if (ring > 2 * DYNMESH_MAX_RADIUS ||
-            (ring && i && (!desc->level_radii[i - 1] || ring <= desc->level_radii[i - 1]))) {
+        uint32_t radius = desc->level_radii[i];
+        if (radius > 2 * DYNMESH_MAX_RADIUS ||
+            (radius && i && (!desc->level_radii[i - 1] || radius <= desc->level_radii[i - 1]))) {
             return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
-                           "level_radii[%u] is %u: the radii rise, up to %u", i, ring,
+                           "level_radii[%u] is %u: the radii rise, up to %u", i, radius,
                            2 * DYNMESH_MAX_RADIUS);
         }
     }

@@ -3,7 +3,7 @@ foreach group : ['Tour', 'Props', 'Mistakes', 'Saving', 'Sharing', 'Window']
     'sandbox-' + group,
     python,
     args: [files('test_sandbox.py'), sandbox_exe, png_to_ppm, group],
-    suite: 'sandbox',
+    suite: group == 'Saving' ? ['sandbox', 'slow'] : 'sandbox',
     timeout: 180,
   )
 endforeach

@@ -356,9 +356,9 @@ uint32_t land_shown(land *t, dynmesh_coord coord) {
 }
 
 static uint8_t level_at(const land *t, dynmesh_coord coord) {
-    const uint32_t *rings = t->desc.level_radii;
+    const uint32_t *radii = t->desc.level_radii;
     uint8_t level = 0;
-    while (rings[level] && land_distance(t, coord) > rings[level] * rings[level]) {
+    while (radii[level] && land_distance(t, coord) > radii[level] * radii[level]) {
         level++;
     }
     return level;
