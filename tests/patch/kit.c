@@ -214,3 +214,25 @@ void change_at_random(dynmesh_mesh *mesh, model *m, rng *r, uint32_t most) {
     commit(edit);
     model_measure(m);
 }
+
+patch_log log_of_models(model *(*make)(uint32_t number, uint32_t step), uint32_t number,
+                        uint32_t steps) {
+    patch_log log = {0};
+    dynmesh_patcher *patcher = new_patcher();
+    dynmesh_mesh *mesh = NULL;
+    const dynmesh_snapshot *sent = NULL;
+    for (uint32_t step = 0; step < steps; step++) {
+        model *m = make(number, step);
+        if (mesh) {
+            rebuild_as(mesh, m);
+        } else {
+            mesh = mesh_of(m);
+        }
+        log_send(&log, patcher, mesh, &sent);
+        model_free(m);
+    }
+    dynmesh_release(sent);
+    dynmesh_destroy(mesh);
+    dynmesh_patcher_destroy(patcher);
+    return log;
+}

@@ -45,6 +45,9 @@ void assert_same_content(dynmesh_mesh *mesh, const dynmesh_snapshot *expected);
 dynmesh_mesh *mesh_of(const model *m);
 // Commits all of a model's content.
 void rebuild_as(dynmesh_mesh *mesh, const model *m);
+// The journal of a mesh that is made as each step's model in turn.
+patch_log log_of_models(model *(*make)(uint32_t number, uint32_t step), uint32_t number,
+                        uint32_t steps);
 // Of any layout, with up to `most` vertices and indices.
 model *random_model(rng *r, uint32_t most);
 // Makes one random commit, and the same change to the model.

@@ -73,24 +73,7 @@ model *sample_model(uint32_t sample, uint32_t step) {
 }
 
 patch_log sample_journal(uint32_t sample) {
-    patch_log log = {0};
-    dynmesh_patcher *patcher = new_patcher();
-    dynmesh_mesh *mesh = NULL;
-    const dynmesh_snapshot *sent = NULL;
-    for (uint32_t step = 0; step < SAMPLE_STEPS; step++) {
-        model *m = sample_model(sample, step);
-        if (mesh) {
-            rebuild_as(mesh, m);
-        } else {
-            mesh = mesh_of(m);
-        }
-        log_send(&log, patcher, mesh, &sent);
-        model_free(m);
-    }
-    dynmesh_release(sent);
-    dynmesh_destroy(mesh);
-    dynmesh_patcher_destroy(patcher);
-    return log;
+    return log_of_models(sample_model, sample, SAMPLE_STEPS);
 }
 
 patch_log read_golden(const char *folder, uint32_t sample, const char *kind) {

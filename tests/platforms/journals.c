@@ -80,22 +80,5 @@ model *journal_model(uint32_t journal, uint32_t step) {
 }
 
 patch_log journal_write(uint32_t journal) {
-    patch_log log = {0};
-    dynmesh_patcher *patcher = new_patcher();
-    dynmesh_mesh *mesh = NULL;
-    const dynmesh_snapshot *sent = NULL;
-    for (uint32_t step = FULL; step < JOURNAL_STEPS; step++) {
-        model *m = journal_model(journal, step);
-        if (mesh) {
-            rebuild_as(mesh, m);
-        } else {
-            mesh = mesh_of(m);
-        }
-        log_send(&log, patcher, mesh, &sent);
-        model_free(m);
-    }
-    dynmesh_release(sent);
-    dynmesh_destroy(mesh);
-    dynmesh_patcher_destroy(patcher);
-    return log;
+    return log_of_models(journal_model, journal, JOURNAL_STEPS);
 }
