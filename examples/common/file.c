@@ -27,6 +27,13 @@ void buffer_write(buffer *self, size_t offset, const void *bytes, size_t size) {
     self->size = end > self->size ? end : self->size;
 }
 
+uint64_t checksum(uint64_t sum, const unsigned char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        sum = (sum ^ bytes[i]) * 0x100000001B3U;
+    }
+    return sum;
+}
+
 void buffer_append(buffer *self, const void *bytes, size_t size) {
     buffer_write(self, self->size, bytes, size);
 }

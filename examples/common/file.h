@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Bytes in memory. It starts as {0}, and `bytes` is for free().
 typedef struct buffer {
@@ -15,6 +16,10 @@ typedef struct buffer {
 // Grows the buffer if need be. A gap before `offset` reads as zero.
 void buffer_write(buffer *self, size_t offset, const void *bytes, size_t size);
 void buffer_append(buffer *self, const void *bytes, size_t size);
+
+// 64-bit FNV-1a. It carries on from an earlier sum, which starts as EMPTY_CHECKSUM.
+#define EMPTY_CHECKSUM UINT64_C(0xCBF29CE484222325)
+uint64_t checksum(uint64_t sum, const unsigned char *bytes, size_t size);
 
 // Reads all of a regular file. There is nothing to free after a failure.
 bool file_read(const char *path, buffer *contents);

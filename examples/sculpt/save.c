@@ -20,13 +20,6 @@
 enum { FORMAT = 1, WORD = 8, WORDS_PER_MESH = 5 };
 
 static const unsigned char magic[WORD] = {'D', 'M', 'S', 'C', 'U', 'L', 'P', 'T'};
-static const uint64_t empty_hash = 0xCBF29CE484222325U;
-
-static void hash_word(uint64_t *hash, const unsigned char *bytes) {
-    for (int i = 0; i < WORD; i++) {
-        *hash = (*hash ^ bytes[i]) * 0x100000001B3U;
-    }
-}
 
 // ---- Writing -----------------------------------------------------------------------------------
 
@@ -36,7 +29,7 @@ typedef struct writer {
 } writer;
 
 static void put_word(writer *out, const unsigned char *bytes) {
-    hash_word(&out->hash, bytes);
+    out->hash = checksum(out->hash, bytes, WORD);
     buffer_append(&out->file, bytes, WORD);
 }
 
@@ -94,7 +87,7 @@ static dynmesh_status put_parts(writer *out, const scene *source, dynmesh_error 
 }
 
 bool save_write(const scene *source, const char *path) {
-    writer out = {.hash = empty_hash};
+    writer out = {.hash = EMPTY_CHECKSUM};
     put_header(&out, source);
     dynmesh_error error;
     bool written = put_parts(&out, source, &error) == DYNMESH_OK;
@@ -133,7 +126,7 @@ static uint64_t take_integer(reader *in) {
     for (int i = 0; i < WORD; i++) {
         value |= (uint64_t)in->next[i] << 8 * i;
     }
-    hash_word(&in->hash, in->next);
+    in->hash = checksum(in->hash, in->next, WORD);
     in->next += WORD;
     in->left -= WORD;
     return value;
@@ -243,7 +236,7 @@ bool save_read(scene *loaded, const char *path) {
     if (!file_read(path, &file)) {
         return false;
     }
-    reader in = {path, file.bytes, file.size, .hash = empty_hash};
+    reader in = {path, file.bytes, file.size, .hash = EMPTY_CHECKSUM};
     bool whole = take_format(&in) && take_header(&in, loaded);
     for (uint32_t i = 0; whole && i < loaded->part_count; i++) {
         whole = take_part(&in, i, &loaded->parts[i]);

@@ -8,6 +8,7 @@
 #include "document_state.h"
 
 #include "support.h"
+#include "wire.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,30 +18,6 @@
 enum { FORMAT = 1, MARK_SIZE = 4, ENTRY_HEADER_SIZE = 16, CHECKSUM_SIZE = 8 };
 
 static const unsigned char mark[MARK_SIZE] = {'S', 'B', 'C', FORMAT};
-
-static uint64_t checksum(const unsigned char *bytes, size_t size) {
-    uint64_t hash = 14695981039346656037U;
-    for (size_t i = 0; i < size; i++) {
-        hash = (hash ^ bytes[i]) * 1099511628211U;
-    }
-    return hash;
-}
-
-static void put_number(buffer *out, uint64_t value, size_t size) {
-    unsigned char bytes[sizeof value];
-    for (size_t i = 0; i < size; i++) {
-        bytes[i] = (unsigned char)(value >> 8 * i);
-    }
-    buffer_append(out, bytes, size);
-}
-
-static uint64_t get_number(const unsigned char *bytes, size_t size) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++) {
-        value |= (uint64_t)bytes[i] << 8 * i;
-    }
-    return value;
-}
 
 // ---- Feeds -------------------------------------------------------------------------------------
 
@@ -104,10 +81,10 @@ bool document_feed_next(document_feed *self, buffer *out) {
         dynmesh_patch patch;
         if (next_patch(self, item, &patch)) {
             buffer_append(out, mark, out->size == start ? MARK_SIZE : 0);
-            put_number(out, (uint32_t)item->key.at.x, 4);
-            put_number(out, (uint32_t)item->key.at.z, 4);
-            put_number(out, item->key.which, 4);
-            put_number(out, patch.size, 4);
+            wire_put_u32(out, (uint32_t)item->key.at.x);
+            wire_put_u32(out, (uint32_t)item->key.at.z);
+            wire_put_u32(out, item->key.which);
+            wire_put_u32(out, (uint32_t)patch.size);
             buffer_append(out, patch.bytes, patch.size);
         }
     }
@@ -115,7 +92,7 @@ bool document_feed_next(document_feed *self, buffer *out) {
     if (out->size == start) {
         return false;
     }
-    put_number(out, checksum(out->bytes + start, out->size - start), CHECKSUM_SIZE);
+    wire_put_u64(out, checksum(EMPTY_CHECKSUM, out->bytes + start, out->size - start));
     return true;
 }
 
@@ -153,7 +130,8 @@ static bool check_wrapping(const unsigned char *bytes, size_t size, dynmesh_erro
         return refuse(error, DYNMESH_DAMAGED, "the bytes are not a change set");
     }
     size_t checked = size - CHECKSUM_SIZE;
-    if (get_number(bytes + checked, CHECKSUM_SIZE) != checksum(bytes, checked)) {
+    wire_reader end = {.next = bytes + checked, .left = CHECKSUM_SIZE};
+    if (wire_get_u64(&end) != checksum(EMPTY_CHECKSUM, bytes, checked)) {
         return refuse(error, DYNMESH_DAMAGED, "the change set does not match its checksum");
     }
     if (bytes[MARK_SIZE - 1] > FORMAT) {
@@ -164,23 +142,24 @@ static bool check_wrapping(const unsigned char *bytes, size_t size, dynmesh_erro
 
 static bool list_entries(const unsigned char *at, size_t left, buffer *entries,
                          dynmesh_error *error) {
-    while (left > 0) {
-        if (left < ENTRY_HEADER_SIZE || get_number(at + 12, 4) > left - ENTRY_HEADER_SIZE) {
+    for (wire_reader in = {.next = at, .left = left}; in.left > 0;) {
+        tile place;
+        place.x = (int32_t)wire_get_u32(&in);
+        place.z = (int32_t)wire_get_u32(&in);
+        uint32_t which = wire_get_u32(&in);
+        uint32_t size = wire_get_u32(&in);
+        const unsigned char *patch = wire_get_bytes(&in, size);
+        if (in.overrun) {
             return refuse(error, DYNMESH_DAMAGED, "the change set ends inside an entry");
         }
-        uint32_t which = (uint32_t)get_number(at + 8, 4);
         if (which >= SHEET_COUNT) {
             return refuse(error, DYNMESH_DAMAGED, "a tile has no sheet %u", which);
         }
-        const tile place = {(int32_t)get_number(at, 4), (int32_t)get_number(at + 4, 4)};
-        const entry item = {
-            {place, (sheet)which}, at + ENTRY_HEADER_SIZE, (size_t)get_number(at + 12, 4)};
+        const entry item = {{place, (sheet)which}, patch, size};
         if (!tile_is_in_world(place)) {
             return refuse_entry(error, DYNMESH_DAMAGED, &item, "that is outside the world");
         }
         buffer_append(entries, &item, sizeof item);
-        at += ENTRY_HEADER_SIZE + item.size;
-        left -= ENTRY_HEADER_SIZE + item.size;
     }
     return true;
 }

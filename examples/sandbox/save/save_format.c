@@ -16,15 +16,6 @@ enum { FORMAT = 1, MAGIC_SIZE = 8, CHECKSUM_SIZE = 8 };
 
 static const char manifest_magic[] = "SANDBOXM";
 static const char journal_magic[] = "SANDBOXJ";
-static const uint64_t empty_checksum = 0xCBF29CE484222325U;
-
-// It carries on from an earlier sum, so a save need not read the journal again.
-static uint64_t checksum(uint64_t sum, const unsigned char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        sum = (sum ^ bytes[i]) * 0x100000001B3U;
-    }
-    return sum;
-}
 
 typedef struct file_path {
     char text[PATH_MAX + NAME_MAX];
@@ -51,7 +42,7 @@ bool manifest_write(const char *folder, const manifest *state) {
     wire_put_u64(&out, state->generation);
     wire_put_u64(&out, state->length);
     wire_put_u64(&out, state->checksum);
-    wire_put_u64(&out, checksum(empty_checksum, out.bytes, out.size));
+    wire_put_u64(&out, checksum(EMPTY_CHECKSUM, out.bytes, out.size));
     file_path path = path_of(folder, "manifest");
     bool written = file_replace(path.text, out.bytes, out.size);
     free(out.bytes);
@@ -83,7 +74,7 @@ bool journal_begin(const char *folder, manifest *state, const buffer *records) {
     if (records->size > 0) {
         buffer_append(&whole, records->bytes, records->size);
     }
-    manifest next = {.generation = state->generation + 1, .checksum = empty_checksum};
+    manifest next = {.generation = state->generation + 1, .checksum = EMPTY_CHECKSUM};
     bool written = journal_extend(folder, &next, &whole);
     free(whole.bytes);
     if (written) {
@@ -188,7 +179,7 @@ static const char *parse_manifest(const buffer *file, manifest *state) {
     }
     size_t body = file->size - CHECKSUM_SIZE;
     wire_reader end = {.next = file->bytes + body, .left = CHECKSUM_SIZE};
-    if (wire_get_u64(&end) != checksum(empty_checksum, file->bytes, body)) {
+    if (wire_get_u64(&end) != checksum(EMPTY_CHECKSUM, file->bytes, body)) {
         return "is damaged: its checksum is wrong";
     }
     wire_reader in = {.next = file->bytes + MAGIC_SIZE, .left = body - MAGIC_SIZE};
@@ -248,7 +239,7 @@ static const char *check_journal(const buffer *file, const manifest *state) {
     if (file->size < state->length) {
         return "is damaged: it is cut short";
     }
-    uint64_t sum = checksum(empty_checksum, file->bytes, (size_t)state->length);
+    uint64_t sum = checksum(EMPTY_CHECKSUM, file->bytes, (size_t)state->length);
     return sum == state->checksum ? NULL : "is damaged: its checksum is wrong";
 }
 
@@ -284,7 +275,7 @@ static bool load_journal(const char *folder, const manifest *state, document *co
 }
 
 bool folder_load(const char *folder, document *contents, manifest *state) {
-    *state = (manifest){.checksum = empty_checksum};
+    *state = (manifest){.checksum = EMPTY_CHECKSUM};
     file_path path = path_of(folder, "manifest");
     return (is_absent(&path) || load_manifest(&path, state)) && check_leftovers(folder, state) &&
            (state->generation == 0 || load_journal(folder, state, contents));
