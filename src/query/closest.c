@@ -91,7 +91,6 @@ dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker, const 
         return DYNMESH_BAD_ARGUMENT;
     }
     dm_homing homing = {.index = &picker->index, .point = dm_d3_load(point)};
-    reach = max_distance < reach ? max_distance : reach; // only in a ray is 0 no limit
     homing.best.squared = reach < FLT_MAX ? (double)reach * reach : DBL_MAX;
     home_in(&homing);
     if (homing.leaf) {

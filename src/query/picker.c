@@ -120,7 +120,7 @@ dynmesh_status dynmesh__settle_reach(const float *max_distance, float *reach,
     uint32_t bits;
     memcpy(&bits, max_distance, sizeof bits);
     if (bits << 1 == 0 || bits == infinity) {
-        *reach = FLT_MAX;
+        *reach = bits == infinity ? FLT_MAX : 0;
         return DYNMESH_OK;
     }
     if (bits > infinity) {

@@ -120,7 +120,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
 dynmesh_status dynmesh__check_finite(const float *values, uint32_t count, const char *name,
                                      dynmesh_error *error);
 
-// Turns a max_distance of 0 or infinity into FLT_MAX, and refuses NaN and negative ones.
+// Turns a max_distance of infinity into FLT_MAX and -0 into 0, and refuses NaN and negative ones.
 dynmesh_status dynmesh__settle_reach(const float *max_distance, float *reach, dynmesh_error *error);
 
 #endif

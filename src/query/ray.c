@@ -35,6 +35,7 @@ static dynmesh_status check_ray(const dynmesh_ray *ray, float *reach, dynmesh_er
          DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
         return DYNMESH_BAD_ARGUMENT;
     }
+    *reach = dm_float_bits(*reach) ? *reach : FLT_MAX; // zero is the default, which is no limit
     if (ray->direction[0] == 0 && ray->direction[1] == 0 && ray->direction[2] == 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the ray's direction has zero length");
     }
