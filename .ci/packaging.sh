@@ -2,9 +2,6 @@
 # Stages that take the library in each way that an engine might. They work in a temporary folder,
 # and the commands and build files that they use are the snippets in docs/integrating.md.
 
-symbols=$root/tests/packaging/symbols.py
-public=$root/include/dynmesh
-core_headers=("$public"/{dynmesh,gpu,normals,patch,query,testing,world}.h)
 strict=(-Wall -Wextra -Wpedantic -Werror)
 
 complain() {

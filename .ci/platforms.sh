@@ -153,17 +153,8 @@ stage_aarch64() {
     need tidy
     test_build aarch64
     # The tidy stage sees only the x86 side of each #if.
-    project_files -path 'src/*neon*.c' |
+    echo src/mesh/kernels/lanes.c |
         tidy "$platforms/aarch64" --extra-arg=--target=aarch64-linux-gnu
-}
-
-# check_exports DLL HEADER... fails unless it exports the functions of those headers, and no more.
-check_exports() {
-    local dll=$1
-    shift
-    diff <(cat "$@" | tr '\n' ' ' | grep -oP '(?<!define |ifndef )DYNMESH_API [\w *]+\(' |
-        grep -oP '\w+(?=\()' | sort) \
-        <(x86_64-w64-mingw32-objdump -p "$dll" | grep -oP '^\s+\[ *\d+\] \K\w+$' | sort)
 }
 
 stage_windows() {
@@ -173,9 +164,8 @@ stage_windows() {
     cross_configure windows windows-dll -Ddefault_library=shared -Doptimization=0 -Dgl=enabled
     meson compile -C "$build" dynmesh-gl
     run_tests windows-dll exchange
-    check_exports "$build"/src/libdynmesh-[0-9].dll \
-        include/dynmesh/{dynmesh,gpu,normals,patch,query,testing,world}.h
-    check_exports "$build"/src/backends/gl/libdynmesh-gl-[0-9].dll include/dynmesh/gl.h
+    "$symbols" exports "$build"/src/libdynmesh-[0-9].dll "${core_headers[@]}"
+    "$symbols" exports "$build"/src/backends/gl/libdynmesh-gl-[0-9].dll "$public/gl.h"
 }
 
 stage_wasm() {

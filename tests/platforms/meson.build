@@ -8,12 +8,11 @@ program = executable(
 )
 test('exchange', program, suite: 'platforms', timeout: 180)
 
-# A cross file names the kernels that its target must use.
-vector_kernels = meson.get_external_property('vector_kernels', '')
-if vector_kernels != ''
+# A cross file says whether its target must use the NEON or WebAssembly kernels.
+if meson.get_external_property('vector_kernels', false)
   wraps = []
   foreach name : ['floats', 'voxels', 'indices', 'fold']
-    wraps += '-Wl,--wrap=dynmesh__@0@_@1@'.format(vector_kernels, name)
+    wraps += '-Wl,--wrap=dynmesh__lanes_' + name
   endforeach
   program = executable(
     'test-vectors',

@@ -64,7 +64,7 @@ must_catch src/base/system.h '&atomic->value, 0, 0)' '&atomic->value, 0)' src/ba
 become arm64 aarch64
 check_library
 must_catch src/base/system.h '_InterlockedOr(' '_InterlockedNor(' src/base/system.c
-must_catch src/mesh/kernels/neon.h 'vminq_s32(a, b)' 'vminq_s32(a)' src/mesh/kernels/neon.c
+must_catch src/mesh/kernels/neon.h 'vminq_s32(a, b)' 'vminq_s32(a)' src/mesh/kernels/lanes.c
 
 become clang-cl x86_64 -DAS_CLANG_CL
 check_library

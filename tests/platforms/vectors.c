@@ -3,11 +3,7 @@
 #include "../../src/mesh/kernels/kernels.h"
 #include "support/test.h"
 
-#ifdef __wasm__
-#define SYMBOL(kind, name) __asm__("__" #kind "_dynmesh__wasm_" #name)
-#else
-#define SYMBOL(kind, name) __asm__("__" #kind "_dynmesh__neon_" #name)
-#endif
+#define SYMBOL(kind, name) __asm__("__" #kind "_dynmesh__lanes_" #name)
 
 #define COUNT_CALLS(name, parameters, arguments)                                                   \
     static uint32_t name##_calls;                                                                  \

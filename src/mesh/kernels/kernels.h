@@ -41,14 +41,9 @@ void dynmesh__sse2_fold(const dm_summary *children, uint32_t count, dm_summary *
 void dynmesh__avx2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 #endif
 
-#ifdef DM_AARCH64
-dm_kernel dynmesh__neon_floats, dynmesh__neon_indices, dynmesh__neon_voxels;
-void dynmesh__neon_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
-#endif
-
-#ifdef DM_WASM_SIMD
-dm_kernel dynmesh__wasm_floats, dynmesh__wasm_indices, dynmesh__wasm_voxels;
-void dynmesh__wasm_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+#if defined(DM_AARCH64) || defined(DM_WASM_SIMD)
+dm_kernel dynmesh__lanes_floats, dynmesh__lanes_indices, dynmesh__lanes_voxels;
+void dynmesh__lanes_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 #endif
 
 // Copies one vertex in pieces of constant size, which need no call.

@@ -71,16 +71,12 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
             return dynmesh__sse2_floats;
         }
         return shape == DM_INDEX_LIST ? dynmesh__sse2_indices : NULL;
-#elif defined(DM_AARCH64)
+#elif defined(DM_AARCH64) || defined(DM_WASM_SIMD)
     case DM_NEON:
-        return shape == DM_FLOAT_XYZ ? dynmesh__neon_floats
-               : shape == DM_VOXELS  ? dynmesh__neon_voxels
-                                     : dynmesh__neon_indices;
-#elif defined(DM_WASM_SIMD)
     case DM_WASM:
-        return shape == DM_FLOAT_XYZ ? dynmesh__wasm_floats
-               : shape == DM_VOXELS  ? dynmesh__wasm_voxels
-                                     : dynmesh__wasm_indices;
+        return shape == DM_FLOAT_XYZ ? dynmesh__lanes_floats
+               : shape == DM_VOXELS  ? dynmesh__lanes_voxels
+                                     : dynmesh__lanes_indices;
 #endif
     default:
         return NULL;
@@ -162,13 +158,10 @@ static void measure_merge(dm_isa isa, const dm_summary *children, uint32_t count
     case DM_SSE2:
         dynmesh__sse2_fold(children, count, parent);
         break;
-#elif defined(DM_AARCH64)
+#elif defined(DM_AARCH64) || defined(DM_WASM_SIMD)
     case DM_NEON:
-        dynmesh__neon_fold(children, count, parent);
-        break;
-#elif defined(DM_WASM_SIMD)
     case DM_WASM:
-        dynmesh__wasm_fold(children, count, parent);
+        dynmesh__lanes_fold(children, count, parent);
         break;
 #endif
     default:

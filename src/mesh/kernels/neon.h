@@ -1,4 +1,4 @@
-// The operations of lanes.h, in NEON.
+// The operations of lanes.c, in NEON.
 #ifndef DYNMESH_MESH_NEON_H
 #define DYNMESH_MESH_NEON_H
 

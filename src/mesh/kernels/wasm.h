@@ -1,4 +1,4 @@
-// The operations of lanes.h, in WebAssembly SIMD.
+// The operations of lanes.c, in WebAssembly SIMD.
 #ifndef DYNMESH_MESH_WASM_H
 #define DYNMESH_MESH_WASM_H
 

@@ -6,9 +6,9 @@
 //   lanes_shift       shifts left
 //   lanes_shift_wide  the high words of the 64-bit lanes of both vectors, each shifted left
 //   lanes_toggle      toggles `flip` in every lane, and `mirror` too in those that were negative
-#ifndef DYNMESH_MESH_LANES_H
-#define DYNMESH_MESH_LANES_H
-
+//
+// Every AArch64 processor runs them. A WebAssembly module cannot ask what its engine runs, so
+// -msimd128 chooses them.
 #include "kernels.h"
 
 #if defined(DM_AARCH64)
@@ -152,7 +152,7 @@ DM_SPECIALISED void lanes_copy_packed(dm_run run) {
     }
 }
 
-static inline void lanes_floats(const dm_run *run, dm_summary *summary) {
+void dynmesh__lanes_floats(const dm_run *run, dm_summary *summary) {
     if (run->source_stride == 12 && !run->target) {
         lanes_floats_12(dm_without_target(run), summary);
     } else if (run->source_stride == 12) {
@@ -211,7 +211,7 @@ DM_SPECIALISED void lanes_walk_voxels(dm_run run, bool narrow, bool floating, dm
     lanes_store_component(z, 2, summary);
 }
 
-static inline void lanes_voxels(const dm_run *run, dm_summary *summary) {
+void dynmesh__lanes_voxels(const dm_run *run, dm_summary *summary) {
     bool floating = run->fields[0].coding.mirror != 0;
     if (run->stride == 4) {
         if (floating) {
@@ -255,7 +255,7 @@ DM_SPECIALISED void lanes_walk_indices(dm_run run, bool narrow, dm_summary *summ
                      narrow ? dm_max(high & UINT16_MAX, high >> 16) : high, summary);
 }
 
-static inline void lanes_indices(const dm_run *run, dm_summary *summary) {
+void dynmesh__lanes_indices(const dm_run *run, dm_summary *summary) {
     if (run->stride == 2) {
         lanes_walk_indices(*run, true, summary);
     } else {
@@ -263,7 +263,7 @@ static inline void lanes_indices(const dm_run *run, dm_summary *summary) {
     }
 }
 
-static inline void lanes_fold(const dm_summary *children, uint32_t count, dm_summary *parent) {
+void dynmesh__lanes_fold(const dm_summary *children, uint32_t count, dm_summary *parent) {
     dm_lanes_keys keys = lanes_as_keys(lanes_load(children->low), lanes_load(children->high));
     for (uint32_t i = 1; i < count; i++) {
         keys = lanes_merge(
@@ -271,6 +271,4 @@ static inline void lanes_fold(const dm_summary *children, uint32_t count, dm_sum
     }
     lanes_store_keys(keys, parent);
 }
-#endif
-
 #endif
