@@ -101,7 +101,7 @@ stage_plain() {
         fi
     done
     play game link
-    expect "The game loads" "$(loaded_by game/game)" libdynmesh.so.1
+    expect "The game loads" "$(loaded_by game/game)" libdynmesh.so.2
     "$symbols" exports "$PREFIX/lib/libdynmesh.so" "${core_headers[@]}"
 }
 
@@ -141,7 +141,7 @@ use_installed_backends() {
     flags=$(pkg-config --cflags --libs "${packages[@]}")
     xargs "${link[@]}" <<<"$flags"
     ./backends
-    expect "It loads" "$(loaded_by backends)" "$(echo libdynmesh{-gl,-vulkan,-webgpu,}.so.1)"
+    expect "It loads" "$(loaded_by backends)" "$(echo libdynmesh{-gl,-vulkan,-webgpu,}.so.2)"
 
     rm "$PREFIX"/lib/*.so*
     flags=$(pkg-config --static --cflags --libs "${packages[@]}")
@@ -241,7 +241,7 @@ use_cmake() {
         "cmake-$shared/build/backends"
     done
     expect "The static game loads" "$(loaded_by cmake-OFF/build/game)" ''
-    expect "The shared game loads" "$(loaded_by cmake-ON/build/game)" libdynmesh.so.1
+    expect "The shared game loads" "$(loaded_by cmake-ON/build/game)" libdynmesh.so.2
     "$symbols" exports cmake-ON/build/_deps/dynmesh-build/libdynmesh.so "${core_headers[@]}" \
         "$public/gl.h"
 }

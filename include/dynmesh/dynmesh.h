@@ -39,7 +39,7 @@
 #include <stdint.h>
 
 // Of these headers: 10000 times the major number, plus 100 times the minor, plus the patch number.
-#define DYNMESH_LIBRARY_VERSION 10000U
+#define DYNMESH_LIBRARY_VERSION 20000U
 
 // Define DYNMESH_SHARED to import from a Windows DLL, or DYNMESH_API to choose your own linkage.
 #ifndef DYNMESH_API
@@ -357,11 +357,16 @@ typedef struct dynmesh_edit dynmesh_edit;
 DYNMESH_API dynmesh_status dynmesh_edit_begin(dynmesh_mesh *mesh, dynmesh_edit **edit,
                                               dynmesh_error *error);
 
-// Begins a rebuild: an edit that starts empty and replaces everything, partial edits committed
-// meanwhile too. Any number can be open. One is DYNMESH_STALE only if a rebuild begun after it has
-// landed, so begin it where its inputs are captured, not in the job that fills it.
+// Begins a rebuild: an edit that starts empty and replaces everything. Any number can be open. A
+// rebuild never replaces work that it has not seen: it commits as DYNMESH_STALE if a partial edit
+// has made a version since it began, or if a rebuild begun after it has landed. So begin it where
+// its inputs are captured, not in the job that fills it.
 DYNMESH_API dynmesh_status dynmesh_rebuild_begin(dynmesh_mesh *mesh, dynmesh_edit **edit,
                                                  dynmesh_error *error);
+
+// Says that a rebuild replaces whatever partial edits commit while it is open. It still gives way
+// to a rebuild begun after it. A partial edit gets DYNMESH_BAD_ARGUMENT.
+DYNMESH_API dynmesh_status dynmesh_rebuild_replace_edits(dynmesh_edit *edit);
 
 // Sets both counts. What is added reads as zero.
 DYNMESH_API dynmesh_status dynmesh_edit_resize(dynmesh_edit *edit, uint32_t vertex_count,
@@ -424,7 +429,8 @@ DYNMESH_API const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edi
 DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
                                                          dynmesh_index_format format);
 
-// Makes the commit DYNMESH_STALE unless the mesh is then at exactly this version.
+// Makes the commit DYNMESH_STALE unless the mesh is then at exactly this version. A rebuild that
+// names the current version has seen every partial edit, so it replaces them.
 DYNMESH_API dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version);
 
 // The version that a partial edit began from, or NULL for a rebuild. Valid until the edit ends.

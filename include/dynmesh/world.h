@@ -210,6 +210,18 @@ DYNMESH_API dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const do
                                                   const dynmesh_ray *ray, dynmesh_world_hit *hit,
                                                   dynmesh_error *error);
 
+// As dynmesh_picker_cast_sphere and dynmesh_picker_cast_capsule, across chunks, for a shape that is
+// an offset from `origin`. They give DYNMESH_PENDING if the shape reaches a chunk that is absent or
+// pending before it hits anything: hold the body still.
+DYNMESH_API dynmesh_status dynmesh_world_cast_sphere(dynmesh_world *world, const double *origin,
+                                                     const dynmesh_sphere *sphere,
+                                                     const float *translation,
+                                                     dynmesh_world_hit *hit, dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_world_cast_capsule(dynmesh_world *world, const double *origin,
+                                                      const dynmesh_capsule *capsule,
+                                                      const float *translation,
+                                                      dynmesh_world_hit *hit, dynmesh_error *error);
+
 typedef struct dynmesh_world_contact {
     dynmesh_coord coord;
     dynmesh_contact contact; // its position is an offset from `origin`, as the capsule is

@@ -140,7 +140,13 @@ dynmesh_status dynmesh_edit_prepare(dynmesh_edit *edit, dynmesh_error *error) {
 
 // ---- Publish -----------------------------------------------------------------------------------
 
-typedef enum dm_obstacle { DM_CLEAR, DM_DESTROYED, DM_OVERTAKEN, DM_WRONG_VERSION } dm_obstacle;
+typedef enum dm_obstacle {
+    DM_CLEAR,
+    DM_DESTROYED,
+    DM_OVERTAKEN, // by a rebuild
+    DM_UNSEEN_EDIT,
+    DM_WRONG_VERSION,
+} dm_obstacle;
 
 // Under the lock.
 static dm_obstacle find_obstacle(const dynmesh_edit *edit, uint64_t version) {
@@ -151,8 +157,11 @@ static dm_obstacle find_obstacle(const dynmesh_edit *edit, uint64_t version) {
     if (edit->base ? edit->base != mesh->current : edit->rebuild_number < mesh->rebuild_landed) {
         return DM_OVERTAKEN;
     }
-    return edit->requires_version && edit->required_version != version ? DM_WRONG_VERSION
-                                                                       : DM_CLEAR;
+    if (edit->requires_version) { // a caller who names the version has seen all that led to it
+        return edit->required_version == version ? DM_CLEAR : DM_WRONG_VERSION;
+    }
+    bool passed = !edit->base && edit->rebuild_number <= mesh->rebuilds_passed;
+    return passed && !edit->replaces_edits ? DM_UNSEEN_EDIT : DM_CLEAR;
 }
 
 static void explain_obstacle(dynmesh_edit *edit, dm_obstacle obstacle, unsigned long long version) {
@@ -163,6 +172,11 @@ static void explain_obstacle(dynmesh_edit *edit, dm_obstacle obstacle, unsigned 
         (void)DM_FAIL(error, DYNMESH_STALE,
                       "the edit requires version %llu, but the mesh is at %llu",
                       (unsigned long long)edit->required_version, version);
+    } else if (obstacle == DM_UNSEEN_EDIT) {
+        (void)DM_FAIL(error, DYNMESH_STALE,
+                      "a partial edit was committed after this rebuild began, and the mesh is at "
+                      "version %llu: rebuild again, or call dynmesh_rebuild_replace_edits",
+                      version);
     } else if (edit->base) {
         (void)DM_FAIL(error, DYNMESH_STALE,
                       "the edit began from version %llu, but a rebuild has made version %llu",
@@ -202,7 +216,11 @@ static void publish_edit(dynmesh_edit *edit) {
     next->snapshot.version = version;
     dm_atomic_store(&next->references, 1);
     (void)dm_atomic_add(&mesh->references, 1);
-    mesh->rebuild_landed = edit->base ? mesh->rebuild_landed : edit->rebuild_number;
+    if (edit->base) {
+        mesh->rebuilds_passed = mesh->rebuilds_begun;
+    } else {
+        mesh->rebuild_landed = edit->rebuild_number;
+    }
     edit->next = mesh->current;
     edit->landed = true;
     mesh->current = next;

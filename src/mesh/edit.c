@@ -346,6 +346,19 @@ dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version
     return status;
 }
 
+dynmesh_status dynmesh_rebuild_replace_edits(dynmesh_edit *edit) {
+    dynmesh_status status = edit_status(edit);
+    if (status) {
+        return status;
+    }
+    if (edit->base) {
+        return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, DYNMESH_NONE,
+                        "only a rebuild can replace other edits");
+    }
+    edit->replaces_edits = true;
+    return DYNMESH_OK;
+}
+
 const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uint32_t *count) {
     const dm_version *holder = NULL;
     if (edit && !edit->error.status) {

@@ -43,6 +43,7 @@ struct dynmesh_edit {
     dm_room room;
     bool reserved;
     bool requires_version;
+    bool replaces_edits;
     bool submeshes_set;
     bool prepared;
     bool changes; // known once prepared

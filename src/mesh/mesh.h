@@ -50,7 +50,8 @@ struct dynmesh_mesh {
     bool keeps_idle; // a partial edit has begun, so edits and versions are kept for reuse
     dm_version *current;
     uint64_t rebuilds_begun;
-    uint64_t rebuild_landed; // its number among those begun
+    uint64_t rebuild_landed;  // its number among those begun
+    uint64_t rebuilds_passed; // how many had begun when a partial edit last made a version
     dm_room room;
     dm_array *spares[DYNMESH_MAX_ARRAYS]; // newest first
     dm_version *idle_versions;
