@@ -10,8 +10,10 @@ typedef struct draft {
     test_heap *heap;
     uint32_t most; // vertices, and indices
     bool is_rebuild;
-    uint64_t began;    // the version that a partial edit began from, or a rebuild's turn
-    uint64_t required; // or DYNMESH_NO_VERSION
+    bool replaces_edits;
+    bool missed_an_edit; // a partial edit made a version while this was open
+    uint64_t began;      // the version that a partial edit began from, or a rebuild's turn
+    uint64_t required;   // or DYNMESH_NO_VERSION
     dynmesh_edit *edit;
     model *model;
     dynmesh_status spoiled; // by its first error

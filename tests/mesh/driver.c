@@ -54,7 +54,12 @@ static void assert_blames_rightly(const dynmesh_error *error, const model *m) {
 }
 
 // Takes `next` over.
-static void publish(driver *d, model *next) {
+static void publish(driver *d, model *next, bool by_rebuild) {
+    for (uint32_t slot = 1; slot < DRAFTS && !by_rebuild; slot++) {
+        if (d->drafts[slot]) {
+            d->drafts[slot]->missed_an_edit = true;
+        }
+    }
     next->version = d->current->version + 1;
     model_measure(next);
     model_free(d->current);
@@ -91,6 +96,10 @@ static void begin(driver *d, uint32_t slot) {
         e->required = d->current->version + choose(d->choices, 2);
         assert_ok(dynmesh_edit_require_version(edit, e->required));
     }
+    if (slot && one_in(d->choices, 2)) {
+        e->replaces_edits = true;
+        assert_ok(dynmesh_rebuild_replace_edits(edit));
+    }
 }
 
 static void forget(driver *d, uint32_t slot) {
@@ -101,7 +110,8 @@ static void forget(driver *d, uint32_t slot) {
 
 static status_set conflicts(const driver *d, const draft *e) {
     bool overtaken = e->is_rebuild ? d->rebuild_landed > e->began : d->current->version != e->began;
-    bool unmet = e->required != DYNMESH_NO_VERSION && e->required != d->current->version;
+    bool unmet = e->required == DYNMESH_NO_VERSION ? e->missed_an_edit && !e->replaces_edits
+                                                   : e->required != d->current->version;
     return (d->destroyed ? ONLY(DYNMESH_CLOSED) : 0) |
            (overtaken || unmet ? ONLY(DYNMESH_STALE) : 0);
 }
@@ -174,7 +184,7 @@ static void commit(driver *d, uint32_t slot) {
         const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
         draft_assert_changes(e, landed);
         dynmesh_release(landed);
-        publish(d, e->model);
+        publish(d, e->model, e->is_rebuild);
         e->model = NULL;
     }
     forget(d, slot);
@@ -228,7 +238,7 @@ static void update(driver *d) {
                         (miscounted ? ONLY(DYNMESH_BAD_COUNT) : 0)));
     assert_blames_rightly(&error, next);
     if (status == DYNMESH_OK && count) {
-        publish(d, next);
+        publish(d, next, false);
     } else {
         model_free(next);
     }
@@ -245,7 +255,7 @@ static void reorder(driver *d) {
     model *next = model_copy(d->current);
     model_remap(next, remap);
     model_stamp_all(next, (uint32_t)before.version + 1);
-    publish(d, next);
+    publish(d, next, false);
     for (uint32_t i = 0; i < before.submesh_count; i++) {
         require(next->submeshes[i].span.count <= before.submeshes[i].span.count);
     }

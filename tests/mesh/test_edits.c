@@ -208,6 +208,7 @@ TEST(a_rebuild_changes_everything_since_versions_committed_while_it_was_open) {
     dynmesh_mesh *mesh = row(3);
     dynmesh_edit *rebuild = begin_rebuild_to(mesh, 9);
     assert_ok(dynmesh_edit_prepare(rebuild, NULL));
+    assert_ok(dynmesh_rebuild_replace_edits(rebuild));
     move_x(mesh, 0, 1);
     move_x(mesh, 0, 2);
     commit(rebuild);

@@ -40,6 +40,7 @@ TEST(the_last_rebuild_begun_wins_in_whatever_order_they_end) {
         dynmesh_edit *rebuilds[3];
         for (int i = 0; i < 3; i++) {
             rebuilds[i] = begin_rebuild_to(mesh, (float)i);
+            assert_ok(dynmesh_rebuild_replace_edits(rebuilds[i]));
         }
         for (int i = 0, newest = -1; i < 3; i++) {
             int turn = orders[order][i];
@@ -52,6 +53,33 @@ TEST(the_last_rebuild_begun_wins_in_whatever_order_they_end) {
         require(x_of(mesh, 0) == 2);
         dynmesh_destroy(mesh);
     }
+}
+
+TEST(a_rebuild_does_not_replace_a_partial_edit_that_it_has_not_seen) {
+    dynmesh_mesh *mesh = row(3);
+    dynmesh_edit *partial = begin_edit(mesh);
+    dynmesh_edit *before = begin_rebuild_to(mesh, 1);
+    set_x(partial, 0, 5);
+    commit(partial);
+    dynmesh_edit *after = begin_rebuild_to(mesh, 2);
+    dynmesh_error error;
+    assert_status(dynmesh_edit_commit(before, &error), DYNMESH_STALE);
+    assert_says(error, "a partial edit was committed after this rebuild began");
+    require(x_of(mesh, 0) == 5);
+    // None of these makes a version, so there is nothing to lose.
+    commit(begin_edit(mesh));
+    assert_ok(dynmesh_warm(mesh, 1, NULL));
+    partial = begin_edit(mesh);
+    set_x(partial, 0, NAN);
+    refused(mesh, partial, DYNMESH_BAD_POSITION);
+    commit(after);
+    require(x_of(mesh, 0) == 2);
+
+    partial = begin_edit(mesh);
+    assert_status(dynmesh_rebuild_replace_edits(partial), DYNMESH_BAD_ARGUMENT);
+    refused(mesh, partial, DYNMESH_BAD_ARGUMENT);
+    assert_status(dynmesh_rebuild_replace_edits(NULL), DYNMESH_BAD_ARGUMENT);
+    dynmesh_destroy(mesh);
 }
 
 TEST(a_later_rebuild_that_did_not_land_leaves_an_earlier_one_fresh) {
@@ -209,6 +237,7 @@ int main(void) {
         MESH_TEST(a_second_partial_edit_of_any_kind_is_busy),
         MESH_TEST(a_partial_edit_is_stale_once_a_rebuild_has_landed),
         MESH_TEST(the_last_rebuild_begun_wins_in_whatever_order_they_end),
+        MESH_TEST(a_rebuild_does_not_replace_a_partial_edit_that_it_has_not_seen),
         MESH_TEST(a_later_rebuild_that_did_not_land_leaves_an_earlier_one_fresh),
         MESH_TEST(a_required_version_must_be_the_one_at_the_commit),
         MESH_TEST(a_prepared_edit_can_be_read_but_not_changed),

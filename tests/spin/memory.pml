@@ -10,14 +10,14 @@
 #define check(property, condition) assert(property || (condition))
 hidden byte held_is_never_written, held_is_never_freed, no_use_after_free, no_double_free,
             no_leak, versions_only_rise, edit_lands_on_its_base, newest_rebuild_wins,
-            one_partial_edit_at_a_time, pools_are_large_enough;
+            no_edit_is_lost, one_partial_edit_at_a_time, pools_are_large_enough;
 
 typedef Array { bool allocated; bool half_written; byte references; byte version }
 typedef Version { bool allocated; byte references; byte number; byte next; byte arrays[SLOTS] }
 typedef Mesh {
     bool allocated; bool locked; bool closed; bool editing; bool keeps_idle; bool idle_edit;
     byte version; byte references; byte followers; byte current; byte edited;
-    byte rebuilds_begun; byte rebuild_landed; byte idle_versions;
+    byte rebuilds_begun; byte rebuild_landed; byte rebuilds_passed; byte idle_versions;
     byte spares[SLOTS] // spare_limit is 1
 }
 typedef Garbage { short arrays; byte versions; bool edit } // a bit for each pointer

@@ -6,6 +6,7 @@
 // Only for checking.
 byte partial_edits_open;
 byte newest_rebuild; // of those that have landed
+byte newest_edit;    // the last version that a partial edit made
 
 // ---- mesh.c ----
 
@@ -139,11 +140,11 @@ inline claim_mesh() {
                base = mesh.current;
                dynmesh_retain(base);
                held[_pid] = base;
+               began_at = mesh.version;
                if
                :: partial ->
                       mesh.editing = true;
                       mesh.keeps_idle = true;
-                      began_at = mesh.version;
                       partial_edits_open++;
                       check(one_partial_edit_at_a_time, partial_edits_open == 1)
                :: else -> mesh.rebuilds_begun++; rebuild_number = mesh.rebuilds_begun
@@ -190,13 +191,17 @@ inline prepare_edit() { // dynmesh__draft_finish makes the last write
     }
 }
 
+#define misses_an_edit (rebuild_number <= mesh.rebuilds_passed)
+#define is_overtaken (rebuild_number < mesh.rebuild_landed)
 #ifdef IGNORE_BASE
-#define find_obstacle (mesh.closed || !base && rebuild_number < mesh.rebuild_landed)
+#define find_obstacle (mesh.closed || !base && (is_overtaken || misses_an_edit))
 #elif defined(IGNORE_REBUILD_ORDER)
-#define find_obstacle (mesh.closed || base && base != mesh.current)
+#define find_obstacle (mesh.closed || (base -> base != mesh.current : misses_an_edit))
+#elif defined(IGNORE_PARTIAL_EDITS)
+#define find_obstacle (mesh.closed || (base -> base != mesh.current : is_overtaken))
 #else
 #define find_obstacle \
-    (mesh.closed || (base -> base != mesh.current : rebuild_number < mesh.rebuild_landed))
+    (mesh.closed || (base -> base != mesh.current : is_overtaken || misses_an_edit))
 #endif
 
 inline publish_edit() { // all but the last store
@@ -207,6 +212,8 @@ inline publish_edit() { // all but the last store
     number = mesh.version + 1;
 #endif
     check(versions_only_rise, number == versions[mesh.current].number + 1);
+    check(no_edit_is_lost, newest_edit <= began_at);
+    newest_edit = (partial -> number : newest_edit);
     for (slot : 0 .. SLOTS - 1) {
         at = (drafts[slot] -> drafts[slot] : versions[base].arrays[slot]); // dm_candidate_array
         check(no_use_after_free, arrays[at].allocated);
@@ -219,6 +226,7 @@ inline publish_edit() { // all but the last store
     versions[next].references = 1;
     mesh.references++;
     mesh.rebuild_landed = (base -> mesh.rebuild_landed : rebuild_number);
+    mesh.rebuilds_passed = (base -> mesh.rebuilds_begun : mesh.rebuilds_passed);
     replaced = mesh.current;
     mesh.current = next;
     next = 0
