@@ -122,6 +122,8 @@ check_symbols() {
     rejects 'writable global' '_Thread_local int dynmesh_local;'
     rejects 'writable global' 'int dynmesh_next(void) { static int calls; return calls++; }'
     rejects 'writable global' 'const char *dynmesh_names[] = {"the pointer is not const"};'
+    rejects 'writable global' 'static int meshes_made, more;
+        int *dynmesh_pick(int first) { return first ? &meshes_made : &more; }'
     rejects 'unprefixed symbol' 'const int limit = 1;'
     rejects 'unprefixed symbol' '__attribute__((visibility("hidden"))) void helper(void) {}'
     # The shared libraries are linked from the same objects.

@@ -37,17 +37,19 @@ static uint64_t scramble(uint64_t value) {
     return value ^ (value >> 32);
 }
 
-// With no global to count in, a mesh is told apart by where and when it was made.
+// The count tells this process's meshes apart, however coarse the clock is. The clock and the
+// addresses tell them from those of other processes, whose patches may arrive here, and from those
+// of another copy of the library.
 static uint64_t make_mesh_id(const dynmesh_mesh *mesh) {
-    uint64_t id = scramble(scramble((uintptr_t)mesh) + mesh->born);
+    static dm_atomic meshes_made; // the library's one writable global
+    uint64_t id = scramble(scramble((uintptr_t)mesh) + dynmesh__clock());
+    id =
+        scramble(scramble(id + (uintptr_t)&meshes_made) + (uint32_t)dm_atomic_add(&meshes_made, 1));
     return id ? id : 1;
 }
 
 void dynmesh__mesh_release(dynmesh_mesh *mesh) {
     if (dm_atomic_add(&mesh->references, -1) == 0) {
-        // The next mesh at this address must be born later, however coarse the clock is.
-        for (int tries = 0; tries < 1000000 && dynmesh__clock() == mesh->born; tries++) {
-        }
         dm_free(&mesh->allocator, mesh, sizeof *mesh);
     }
 }
@@ -90,7 +92,6 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
                            .references = {1},
                            .followers = {1},
                            .allocator = allocator,
-                           .born = dynmesh__clock(),
                            .max_spares = desc->no_spares ? 0 : max_spares,
                            .isa = (uint8_t)dynmesh__best_isa(),
                            .index_format = (uint8_t)first.layout.index_format,

@@ -35,7 +35,6 @@ struct dynmesh_mesh {
 
     // Fixed.
     dynmesh_allocator allocator; // the host's; allocate through dynmesh__counted_allocator
-    uint64_t born;               // the clock when the id was made
     uint32_t max_spares;
     uint8_t isa;
     uint8_t index_format; // as created, which is how every rebuild starts

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Checks the symbols of built libraries, and prints one line for each fault.
 
-usage: symbols.py objects FILE...            no writable global, and no unprefixed external symbol
+usage: symbols.py objects FILE...            no writable global but the count of meshes,
+                                             and no unprefixed external symbol
        symbols.py exports LIBRARY HEADER...  a .so or .dll exports just what the headers declare
 
 A FILE is an ELF object or an archive of them.
@@ -22,6 +23,8 @@ SECTION = re.compile(r"\[ *\d+\] (\S+) +\w+ +\w+ \w+ (\w+) \w+ +([A-Za-z]+) ")
 # Not DYNMESH_API, because a declaration that lacks it is one of the faults to find.
 DECLARATION = re.compile(r"\b(dynmesh_\w+)\s*\((?!\*)")
 
+COUNTER = re.compile(r"^(?:.*:)?(\S+):\w+ 0*4 b \S*meshes_made\S*$", re.MULTILINE)
+
 
 def output_of(*command: str) -> str:
     environment = {**os.environ, "LC_ALL": "C"}
@@ -32,12 +35,15 @@ def writable_sections(path: str) -> Iterator[str]:
     """Goes by flags, not names, so it finds thread-local and custom sections too."""
     member = path
     has_code = False
+    counting = COUNTER.findall(output_of("nm", "--print-file-name", "--print-size", path))
     for line in output_of("readelf", "--section-headers", "--wide", path).splitlines():
         if line.startswith("File: "):
             member = line[len("File: ") :]
         elif section := SECTION.search(line):
             name, size, flags = section[1], int(section[2], 16), section[3]
             has_code |= "X" in flags and size > 0
+            if name.startswith(".bss") and member.endswith((*counting, *(f"({c})" for c in counting))):
+                size -= 4
             # The loader writes .data.rel.ro once, and then protects it.
             if "W" in flags and size > 0 and not name.startswith(".data.rel.ro"):
                 yield f"{member}: writable global: {size} bytes in {name}"
