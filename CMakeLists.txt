@@ -11,6 +11,16 @@ add_library(dynmesh::gl ALIAS dynmesh)
 
 find_package(Threads REQUIRED)
 target_link_libraries(dynmesh PRIVATE Threads::Threads $<$<BOOL:${UNIX}>:m>)
+# Some 32-bit processors have no 64-bit atomic instructions, and the compiler calls a library.
+if(NOT MSVC)
+  include(CheckCSourceCompiles)
+  check_c_source_compiles(
+    "unsigned long long n; int main(void) { return (int)__atomic_load_n(&n, __ATOMIC_ACQUIRE); }"
+    DYNMESH_HAS_INLINE_ATOMICS)
+  if(NOT DYNMESH_HAS_INLINE_ATOMICS)
+    target_link_libraries(dynmesh PRIVATE atomic)
+  endif()
+endif()
 target_include_directories(dynmesh PUBLIC include)
 target_compile_definitions(dynmesh PRIVATE DYNMESH_BUILDING)
 if(WIN32 AND BUILD_SHARED_LIBS)

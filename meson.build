@@ -11,6 +11,14 @@ cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
+# Some 32-bit processors have no 64-bit atomic instructions, and the compiler calls a library.
+atomic_dep = []
+if cc.get_argument_syntax() == 'gcc' and not cc.links(
+  'unsigned long long n; int main(void) { return (int)__atomic_load_n(&n, __ATOMIC_ACQUIRE); }',
+  name: '64-bit atomics without libatomic',
+)
+  atomic_dep = cc.find_library('atomic')
+endif
 public_includes = include_directories('include')
 
 version_parts = meson.project_version().split('.')

@@ -30,7 +30,7 @@ dynmesh_lib = library(
   'dynmesh',
   library_sources,
   c_args: library_args + user_args,
-  dependencies: [threads_dep, math_dep],
+  dependencies: [threads_dep, math_dep, atomic_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
