@@ -73,5 +73,4 @@ class ExampleCase(unittest.TestCase):
 
 def main():
     result = unittest.main(argv=[sys.argv[0], *sys.argv[3:]], exit=False).result
-    all_skipped = len(result.skipped) == result.testsRun
-    sys.exit(1 if not result.wasSuccessful() else SKIPPED if all_skipped else 0)
+    sys.exit(1 if not result.wasSuccessful() else SKIPPED if result.skipped else 0)

@@ -113,23 +113,19 @@ static void check_model(geometry *model) {
 
 static void check_file(const char *path) {
     geometry model;
-    if (geometry_load(path, &model)) {
-        check_model(&model);
-    } else {
-        print_message("no %s: install assimp-testmodels\n", path);
-        skip();
+    if (!geometry_load(path, &model)) {
+        FAIL("no %s: install assimp-testmodels", path);
     }
+    check_model(&model);
 }
 
 TEST(hits_on_a_scanned_bunny_are_embrees) {
     geometry bunny;
     const char *missing = geometry_bunny(&bunny);
     if (missing) {
-        print_message("%s\n", missing);
-        skip();
-    } else {
-        check_model(&bunny);
+        FAIL("%s", missing);
     }
+    check_model(&bunny);
 }
 
 TEST(hits_on_an_engine_of_many_parts_and_slivers_are_embrees) {

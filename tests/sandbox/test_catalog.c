@@ -270,7 +270,7 @@ TEST(a_vertex_has_the_product_of_the_material_its_own_colour_and_the_texture) {
 TEST(a_texture_inside_a_glb_is_sampled_as_one_beside_a_gltf_is) {
     const char *binary = "/usr/share/assimp/models/glTF2/BoxTextured-glTF-Binary";
     if (access(binary, R_OK) != 0) {
-        skip();
+        FAIL("no %s: install assimp-testmodels", binary);
     }
     require(catalog_create(&models, binary));
     const dynmesh_snapshot *inside = dynmesh_acquire(named("BoxTextured")->mesh);
