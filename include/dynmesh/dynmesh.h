@@ -26,7 +26,9 @@
 //   may be. "One at a time" means from any thread, but never from two at once.
 // - A callback returns: it does not throw or jump out.
 //
-// Later releases keep every program working, in source and as a binary. So that they can:
+// A program that follows these headers and the manual keeps working with later releases. A release
+// breaks that only where users gain by it, and docs/changelog.md then gives the step to upgrade.
+// What a release has stored, every later one opens. To leave room for additions:
 // - In a struct that you fill, zero means the default, and `reserved` stays zero.
 // - Structs that dynmesh lends by pointer (snapshots, drawables, copies, callbacks' arguments) may
 //   gain fields at their end, and enumerations may gain values. *_FORCE_32 only fixes their size.
