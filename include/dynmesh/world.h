@@ -85,6 +85,8 @@ typedef struct dynmesh_amend_args {
 
 // `error` is never NULL, and a callback that fails may put its reason in `error->message`. It is
 // tried again: at the next update after DYNMESH_RETRY, otherwise after 2, 4 and up to 64 updates.
+// When more retries are due than an update allows, they take turns. They have allowances of their
+// own, so callbacks that never succeed for some chunks do not stop the work on others.
 typedef struct dynmesh_world_host {
     // `size` is what the data counts for in max_memory. Answer DYNMESH_RETRY while reading it.
     dynmesh_status (*load)(void *user, dynmesh_coord coord, void **data, size_t *size,
@@ -106,7 +108,9 @@ typedef struct dynmesh_world_host {
     void (*published)(void *user, const dynmesh_chunk *chunk);
     // A chunk that has been published is absent again, or the world is being destroyed.
     void (*withdrawn)(void *user, dynmesh_coord coord, void *data);
-    // For a chunk that has been edited, before it is unloaded. If it fails, the chunk is kept.
+    // For a chunk that has been edited, before it is unloaded. The chunk stays loaded until this
+    // succeeds, and so for good if this is NULL: see discard_edits. Answer DYNMESH_RETRY while
+    // writing it. If the chunk is marked meanwhile, this is called again after it succeeds.
     dynmesh_status (*save)(void *user, dynmesh_coord coord, void *data, dynmesh_error *error);
     // Once its jobs have ended, and the frames that could draw it have completed.
     void (*unload)(void *user, dynmesh_coord coord, void *data);
@@ -114,7 +118,13 @@ typedef struct dynmesh_world_host {
     // if the world has been destroyed by then. Dirty chunks are `urgent`.
     void (*submit)(void *user, dynmesh_job *job, bool urgent);
     void *user;
-    uint64_t reserved[4];
+    union {
+        // From dynmesh_world_destroy, for each edited chunk that could not be saved, before any
+        // chunk is unloaded. This is the last chance to keep the edit.
+        void (*unsaved)(void *user, dynmesh_coord coord, void *data);
+        uint64_t unsaved_padding; // so that it takes the same room whatever a pointer's size
+    };
+    uint64_t reserved[3];
 } dynmesh_world_host;
 
 // Meshes and prepares, or returns at once if the job has been cancelled. Ends the handle.
@@ -152,38 +162,51 @@ typedef struct dynmesh_world_desc {
     uint32_t thread_count;
     // Jobs begun and not yet published. A dirty chunk's finished one does not count. Default 8.
     uint32_t max_jobs;
-    uint32_t max_loads_per_update; // and twice as many unloads. Default 32.
+    // Default 32. As many refused loads may be asked for again, and twice as many chunks unloaded.
+    uint32_t max_loads_per_update;
     // Bytes of meshes published per update. One is always allowed, and dirty chunks are exempt.
     // Default: no limit.
     size_t publish_budget;
     // Of chunks' data, meshes and pickers. Over it only dirty chunks and the viewers' own are
-    // started, and the radii close in. Default: no limit.
+    // started, and the radii close in. An unsaved edit is never dropped for it. Default: no limit.
     size_t max_memory;
     dynmesh_allocator allocator; // must work until the last job has been run
-    uint64_t reserved[4];
+    // How long dynmesh_world_destroy waits for the next save to succeed. Default 1000.
+    uint32_t save_timeout_ms;
+    // Edited chunks are unloaded like any other, and never count as unsaved. For a host that keeps
+    // its edits elsewhere, or wants them forgotten. It must have no host.save.
+    bool discard_edits;
+    uint64_t reserved[3];
 } dynmesh_world_desc;
 
 DYNMESH_API dynmesh_status dynmesh_world_create(const dynmesh_world_desc *desc,
                                                 dynmesh_world **world, dynmesh_error *error);
 
-// Waits for the jobs that are running, cancels the rest, tries once to save what is edited, and
-// unloads everything. To learn whether all is saved, call dynmesh_world_save first.
+// Waits for the jobs that are running, cancels the rest, saves what is edited, and unloads
+// everything. Every edited chunk is offered to host.save. One that fails gets three tries. Those
+// that answer DYNMESH_RETRY are asked again until no save has succeeded for save_timeout_ms. Then
+// host.unsaved is given each chunk that is still unsaved.
 DYNMESH_API void dynmesh_world_destroy(dynmesh_world *world);
 
 // Once a frame, after dynmesh_gpu_begin_frame and before the flush. `viewers` is three doubles for
 // each. It publishes, unloads, and starts jobs: dirty chunks first, then the nearest. With nothing
-// to do it allocates nothing and visits no chunk. It returns the first failure, having gone on with
-// the rest; a callback's is DYNMESH_HOST_FAILED. What failed is tried again.
+// to do it allocates nothing and visits no chunk. A viewer that enters another chunk costs the
+// chunks around it, and the order of the viewers does not matter. It returns the first failure,
+// having gone on with the rest; a callback's is DYNMESH_HOST_FAILED. What failed is tried again.
 DYNMESH_API dynmesh_status dynmesh_world_update(dynmesh_world *world, const double *viewers,
                                                 uint32_t viewer_count, dynmesh_error *error);
 
-// Says that the data in a box, faces included, has been edited. Loaded chunks that it touches will
-// be saved. Those within `margin` of it are meshed again, and all change in the same frame.
-// Allocates nothing.
+// Says that the data in a box, faces included, has been edited. The chunks that it touches will be
+// saved if they are loaded, or once a load that is under way gives their data. Those within
+// `margin` of it are meshed again, and all change in the same frame, except that they wait only 8
+// updates for one whose capture or build is refused. It costs the chunks in the box, and allocates
+// nothing.
 DYNMESH_API dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
                                                     const double *max, dynmesh_error *error);
 
-// Saves every edited chunk now, and returns the first failure.
+// Offers each unsaved chunk to host.save now, and visits no other. DYNMESH_OK means that none is
+// left unsaved. Otherwise it gives the first failure, DYNMESH_RETRY if the host is only busy, or
+// DYNMESH_BAD_ARGUMENT if there is no host.save.
 DYNMESH_API dynmesh_status dynmesh_world_save(dynmesh_world *world, dynmesh_error *error);
 
 DYNMESH_API dynmesh_chunk dynmesh_world_find(const dynmesh_world *world, dynmesh_coord coord);
@@ -238,7 +261,7 @@ typedef struct dynmesh_world_counters {
     uint64_t chunks;  // in range: pending, empty or ready
     uint64_t pending; // those whose newest state is not yet meshed and, with a gpu, uploaded
     uint64_t loaded;
-    uint64_t unsaved;
+    uint64_t unsaved; // edited since they were loaded or saved
     uint64_t jobs;
     uint64_t bytes_held; // as max_memory counts it
     // Totals since the world was created:
@@ -246,7 +269,7 @@ typedef struct dynmesh_world_counters {
     uint64_t amended; // the part of those that were edited in place
     uint64_t cancelled;
     uint64_t failures;
-    uint64_t chunks_visited; // by updates
+    uint64_t chunks_visited; // by updates, marks and saves
     uint64_t reserved[6];
 } dynmesh_world_counters;
 

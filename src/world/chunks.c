@@ -1,4 +1,4 @@
-// The table of chunks, and one chunk's life: loading, counting, saving and unloading.
+// The table of chunks, and counting and freeing what a chunk holds.
 #include "state.h"
 
 static dm_chunk **slot_of_coord(const dynmesh_world *world, dynmesh_coord coord) {
@@ -17,11 +17,11 @@ dm_chunk *dynmesh__find_chunk(const dynmesh_world *world, dynmesh_coord coord) {
     return chunk;
 }
 
-static void enter_chunk(dynmesh_world *world, dm_chunk *chunk, size_t place) {
+static void enter_chunk(dynmesh_world *world, dm_chunk *chunk, size_t index) {
     dm_chunk **slot = slot_of_coord(world, chunk->coord);
     chunk->next_in_slot = *slot;
-    chunk->place = place;
-    *slot = world->chunks[place] = chunk;
+    chunk->index = index;
+    *slot = world->chunks[index] = chunk;
 }
 
 static bool grow_chunk_table(dynmesh_world *world) {
@@ -43,22 +43,18 @@ static bool grow_chunk_table(dynmesh_world *world) {
     return true;
 }
 
-dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord) {
-    dm_chunk *chunk = dynmesh__find_chunk(world, coord);
-    if (chunk) {
-        return chunk;
-    }
+dm_chunk *dynmesh__add_chunk(dynmesh_world *world, dynmesh_coord coord) {
     bool has_room = world->chunk_count < world->capacity || grow_chunk_table(world);
-    chunk = has_room ? dm_allocate(&world->desc.allocator, sizeof *chunk) : NULL;
+    dm_chunk *chunk = has_room ? dm_allocate(&world->desc.allocator, sizeof *chunk) : NULL;
     if (!chunk) {
         dynmesh__note_no_memory(world, NULL);
         return NULL;
     }
-    *chunk = (dm_chunk){.coord = coord, .distance = dynmesh__distance_to(world, coord)};
-    chunk->level = dynmesh__level_at(world, chunk->distance);
+    *chunk = (dm_chunk){.coord = coord, .ahead = chunk, .queue = DM_QUEUE_NONE, .leaving = true};
     chunk->marked = DM_NO_BOX;
     dm_link_init(&chunk->queued);
-    dm_link_init(&chunk->leaving);
+    dm_link_init(&chunk->of_viewer);
+    dm_link_init(&chunk->unsaved);
     dm_link_init(&chunk->dirty);
     dm_link_init(&chunk->ring);
     dm_link_init(&chunk->uploading);
@@ -67,97 +63,24 @@ dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord) {
     return chunk;
 }
 
-void dynmesh__settle_chunk(dynmesh_world *world, dm_chunk *chunk) {
-    bool busy = chunk->job || dm_is_linked(&chunk->dirty);
+void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk) {
     dm_unlink(&chunk->queued);
-    if (chunk->live && chunk->stale && !busy && chunk->retry_at > world->updates) {
-        dm_splice(&world->waiting, &chunk->queued);
-    } else if (chunk->live && chunk->stale && !busy) {
-        // During a pass over the range, the distance may still be one that is out of it.
-        uint32_t bucket = dm_min(chunk->distance, world->bucket_count - 1);
-        dm_splice(&world->buckets[bucket], &chunk->queued);
-        world->nearest_bucket = dm_min(world->nearest_bucket, bucket);
+    dm_unlink(&chunk->of_viewer);
+    world->leaving_size -= chunk->leaving_size;
+    dm_chunk **link = slot_of_coord(world, chunk->coord);
+    while (*link != chunk) {
+        link = &(*link)->next_in_slot;
     }
-    bool pending = chunk->live && (chunk->stale || busy || dm_is_linked(&chunk->uploading));
-    world->counters.pending += (uint64_t)pending - chunk->pending;
-    chunk->pending = pending;
-}
-
-// ---- Failures ----------------------------------------------------------------------------------
-
-void dynmesh__note_failure(dynmesh_world *world, dm_chunk *chunk, const char *what,
-                           dynmesh_status status, dynmesh_error *cause) {
-    bool failed = status != DYNMESH_RETRY;
-    if (chunk) {
-        chunk->failures = dm_min(chunk->failures + failed, 6);
-        chunk->retry_at = world->updates + (failed ? 1U << chunk->failures : 1);
+    *link = chunk->next_in_slot;
+    dm_chunk *last = world->chunks[--world->chunk_count];
+    world->chunks[chunk->index] = last;
+    last->index = chunk->index;
+    world->counters.bytes_held -= chunk->data_size;
+    world->counters.loaded -= chunk->loaded;
+    if (chunk->loaded && world->desc.host.unload) {
+        world->desc.host.unload(world->desc.host.user, chunk->coord, chunk->data);
     }
-    world->counters.failures += failed;
-    if (!failed || world->failure.status) {
-        return;
-    }
-    cause->message[sizeof cause->message - 1] = '\0';
-    if (chunk) {
-        dynmesh__report(&world->failure, status, cause->array, cause->element,
-                        "%s chunk (%d, %d, %d) failed%s%s", what, chunk->coord.x, chunk->coord.y,
-                        chunk->coord.z, cause->message[0] ? ": " : "", cause->message);
-    } else {
-        (void)DM_FAIL(&world->failure, status, "%s", cause->message);
-    }
-}
-
-void dynmesh__note_no_memory(dynmesh_world *world, dm_chunk *chunk) {
-    dynmesh_error cause;
-    (void)DM_FAIL(&cause, DYNMESH_OUT_OF_MEMORY, "out of memory for the world's records");
-    dynmesh__note_failure(world, chunk, "scheduling", DYNMESH_OUT_OF_MEMORY, &cause);
-}
-
-// ---- Data --------------------------------------------------------------------------------------
-
-bool dynmesh__load_chunk(dynmesh_world *world, dm_chunk *chunk, dm_chunk *for_chunk) {
-    if (chunk->loaded) {
-        return true;
-    }
-    if (chunk->retry_at <= world->updates) {
-        const dynmesh_world_host *host = &world->desc.host;
-        dynmesh_error cause;
-        (void)dm_succeed(&cause);
-        void *data = NULL;
-        size_t size = 0;
-        dynmesh_status answer = host->load(host->user, chunk->coord, &data, &size, &cause);
-        world->loads_left--;
-        if (answer == DYNMESH_OK) {
-            chunk->data = data;
-            chunk->data_size = size;
-            chunk->loaded = true;
-            chunk->failures = 0;
-            world->counters.bytes_held += size;
-            world->counters.loaded++;
-            return true;
-        }
-        dynmesh__note_failure(world, chunk, "loading", dm_host_status(answer), &cause);
-    }
-    for_chunk->retry_at =
-        chunk->retry_at > for_chunk->retry_at ? chunk->retry_at : for_chunk->retry_at;
-    return false;
-}
-
-bool dynmesh__save_chunk(dynmesh_world *world, dm_chunk *chunk) {
-    const dynmesh_world_host *host = &world->desc.host;
-    if (!chunk->edited) {
-        return true;
-    }
-    dynmesh_error cause;
-    (void)dm_succeed(&cause);
-    dynmesh_status answer =
-        host->save ? host->save(host->user, chunk->coord, chunk->data, &cause) : DYNMESH_OK;
-    if (answer != DYNMESH_OK) {
-        dynmesh__note_failure(world, chunk, "saving", dm_host_status(answer), &cause);
-        return false;
-    }
-    chunk->edited = false;
-    world->counters.unsaved--;
-    return true;
+    dm_free(&world->desc.allocator, chunk, sizeof *chunk);
 }
 
 // ---- Meshes ------------------------------------------------------------------------------------
@@ -171,35 +94,14 @@ void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk) {
 
 void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
     dm_unlink(&chunk->uploading);
-    dm_crew *crew = chunk->crew;
-    chunk->crew = NULL;
-    if (crew) {
+    dm_chunk_group *group = chunk->group;
+    chunk->group = NULL;
+    if (group) {
         (void)dynmesh_mirror_set_group(chunk->mirror, NULL, NULL);
-        if (--crew->members == 0) {
-            dynmesh_group_destroy(crew->group);
-            dm_free(&world->desc.allocator, crew, sizeof *crew);
+        if (--group->members == 0) {
+            dynmesh_group_destroy(group->gpu_group);
+            dm_free(&world->desc.allocator, group, sizeof *group);
         }
-    }
-}
-
-// Takes a live chunk out of range. A whole rim of them goes at once, so the freeing is spread out.
-void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk) {
-    if (chunk->job) {
-        dynmesh__cancel_job(world, chunk->job);
-    }
-    dm_unlink(&chunk->dirty);
-    dm_unlink(&chunk->ring);
-    dynmesh__end_upload(world, chunk);
-    if (chunk->mesh) {
-        dm_splice(&world->dropped, &chunk->dropped);
-        world->leaving_size += chunk->mesh_size;
-    }
-    bool was_ready = chunk->meshed;
-    chunk->live = chunk->stale = chunk->meshed = false;
-    world->counters.chunks--;
-    dynmesh__settle_chunk(world, chunk);
-    if (was_ready && world->desc.host.withdrawn) {
-        world->desc.host.withdrawn(world->desc.host.user, chunk->coord, chunk->data);
     }
 }
 
@@ -220,66 +122,5 @@ void dynmesh__free_mesh(dynmesh_world *world, dm_chunk *chunk) {
     chunk->picker = NULL;
     chunk->mesh = NULL;
     dynmesh__count_mesh(world, chunk);
-}
-
-// ---- Unloading ---------------------------------------------------------------------------------
-
-void dynmesh__set_leaving(dynmesh_world *world, dm_chunk *chunk, bool leaving) {
-    if (leaving && !dm_is_linked(&chunk->leaving)) {
-        dm_splice(&world->leaving, &chunk->leaving);
-        world->leaving_size += chunk->data_size;
-    } else if (!leaving && dm_is_linked(&chunk->leaving)) {
-        dm_unlink(&chunk->leaving);
-        world->leaving_size -= chunk->data_size;
-    }
-}
-
-void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk) {
-    dynmesh__set_leaving(world, chunk, false);
-    dm_chunk **link = slot_of_coord(world, chunk->coord);
-    while (*link != chunk) {
-        link = &(*link)->next_in_slot;
-    }
-    *link = chunk->next_in_slot;
-    dm_chunk *last = world->chunks[--world->chunk_count];
-    world->chunks[chunk->place] = last;
-    last->place = chunk->place;
-    world->counters.bytes_held -= chunk->data_size;
-    world->counters.loaded -= chunk->loaded;
-    if (chunk->loaded && world->desc.host.unload) {
-        world->desc.host.unload(world->desc.host.user, chunk->coord, chunk->data);
-    }
-    dm_free(&world->desc.allocator, chunk, sizeof *chunk);
-}
-
-void dynmesh__unload_leavers(dynmesh_world *world) {
-    // Twice as many as an update can make, so that they never pile up.
-    for (uint64_t i = 0; i < 2 * (uint64_t)world->desc.max_jobs && dm_is_linked(&world->dropped);
-         i++) {
-        dynmesh__free_mesh(world, DM_OWNER(world->dropped.next, dm_chunk, dropped));
-    }
-    if (!dm_is_linked(&world->leaving)) {
-        return;
-    }
-    const dynmesh_gpu_counters gpu = dynmesh_gpu_get_counters(world->desc.gpu);
-    uint64_t left = 2 * (uint64_t)world->desc.max_loads_per_update;
-    DM_THROUGH(link, &world->leaving) {
-        dm_chunk *chunk = DM_OWNER(link, dm_chunk, leaving);
-        world->counters.chunks_visited++;
-        if (chunk->mesh) {
-            continue;
-        }
-        // A last frame that is still to come was a lost device's.
-        bool drawn = chunk->last_frame > gpu.completed_frame && chunk->last_frame <= gpu.frame;
-        if (chunk->job_count || drawn || (chunk->edited && chunk->retry_at > world->updates)) {
-            continue;
-        }
-        left -= chunk->loaded;
-        if (dynmesh__save_chunk(world, chunk)) {
-            dynmesh__remove_chunk(world, chunk);
-        }
-        if (left == 0) {
-            return;
-        }
-    }
+    dynmesh__requeue_chunk(world, chunk);
 }

@@ -16,44 +16,56 @@ static uint64_t job_size(const dynmesh_job *job) {
     return size;
 }
 
-// The old meshes stay, and the whole ring is tried again.
-static void fail_ring(dynmesh_world *world, dynmesh_job *first) {
+// Notes why jobs failed. Says whether the rest of the ring should wait for any of their chunks.
+static bool put_off_failed_jobs(dynmesh_world *world, dynmesh_job *first) {
+    bool wait = false;
+    DM_AROUND(link, &first->ring) {
+        dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
+        if (job->error.status) {
+            dynmesh__note_failure(world, job->chunk, "meshing", job->error.status, &job->error);
+            dynmesh__put_off(world, job->chunk, job->error.status);
+            wait = wait || !job->chunk->overdue;
+        }
+    }
+    return wait;
+}
+
+// Ends the jobs that failed, or the whole ring. Their old meshes stay, and they are tried again.
+// Any other jobs are committed by the next pass.
+static void retry_ring(dynmesh_world *world, dynmesh_job *first, bool whole) {
     dm_chunk *again = NULL;
     DM_AROUND(link, &first->ring) {
         dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
-        job->over = true;
-        if (job->error.status) {
-            dynmesh__note_failure(world, job->chunk, "meshing", job->error.status, &job->error);
-        }
-        if (job->urgent) {
+        job->over = whole || job->error.status;
+        if (job->over && job->urgent) {
             dynmesh__join_ring(world, &again, job->chunk);
-        } else {
+        } else if (job->over) {
             job->chunk->stale = true;
         }
     }
 }
 
-static bool join_crew(dynmesh_world *world, dm_crew **crew, dm_chunk *chunk) {
-    if (!*crew) {
-        dynmesh_group *group;
-        if (dynmesh_group_create(world->desc.gpu, &group, NULL)) {
+static bool join_chunk_group(dynmesh_world *world, dm_chunk_group **group, dm_chunk *chunk) {
+    if (!*group) {
+        dynmesh_group *gpu_group;
+        if (dynmesh_group_create(world->desc.gpu, &gpu_group, NULL)) {
             return false;
         }
-        *crew = dm_allocate(&world->desc.allocator, sizeof **crew);
-        if (!*crew) {
-            dynmesh_group_destroy(group);
+        *group = dm_allocate(&world->desc.allocator, sizeof **group);
+        if (!*group) {
+            dynmesh_group_destroy(gpu_group);
             return false;
         }
-        **crew = (dm_crew){group, 0};
+        **group = (dm_chunk_group){gpu_group, 0};
     }
-    chunk->crew = *crew;
-    chunk->crew->members++;
-    return !dynmesh_mirror_set_group(chunk->mirror, chunk->crew->group, NULL);
+    chunk->group = *group;
+    chunk->group->members++;
+    return !dynmesh_mirror_set_group(chunk->mirror, chunk->group->gpu_group, NULL);
 }
 
 // Gives each chunk that has something to draw a mirror, and a ring's mirrors a group.
 static bool prepare_mirrors(dynmesh_world *world, dynmesh_job *first) {
-    dm_crew *crew = NULL;
+    dm_chunk_group *group = NULL;
     DM_AROUND(link, &first->ring) {
         const dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
         dm_chunk *chunk = job->chunk;
@@ -63,7 +75,8 @@ static bool prepare_mirrors(dynmesh_world *world, dynmesh_job *first) {
             dynmesh_mirror_create(world->desc.gpu, &desc, &chunk->mirror, NULL)) {
             return false;
         }
-        if (chunk->mirror && dm_is_linked(&first->ring) && !join_crew(world, &crew, chunk)) {
+        if (chunk->mirror && dm_is_linked(&first->ring) &&
+            !join_chunk_group(world, &group, chunk)) {
             return false;
         }
     }
@@ -98,7 +111,10 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
         chunk->changed = dynmesh__region_of_job(world, job);
         job->over = job->published = chunk->meshed = true;
         chunk->empty = job->empty;
-        chunk->failures = 0;
+        dm_forget_refusals(chunk);
+        if (dm_has_marks(chunk)) { // those made while it was overdue have put it in no ring
+            dynmesh__join_ring(world, &(dm_chunk *){NULL}, chunk);
+        }
         memcpy(chunk->levels, job->args.levels, sizeof chunk->levels);
         dynmesh__count_mesh(world, chunk);
         if (chunk->mirror) {
@@ -110,7 +126,8 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
         world->counters.amended += job->amends;
     }
     if (!landed) {
-        fail_ring(world, first);
+        (void)put_off_failed_jobs(world, first);
+        retry_ring(world, first, true);
     }
 }
 
@@ -134,7 +151,7 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
     }
     bool fits = first->urgent || size <= *budget || *budget == world->desc.publish_budget;
     if (done && failed) {
-        fail_ring(world, first);
+        retry_ring(world, first, put_off_failed_jobs(world, first));
     } else if (done && !uploading && fits) {
         *budget -= size < *budget ? size : *budget;
         commit_ring(world, first, count);
@@ -174,7 +191,7 @@ void dynmesh__watch_uploads(dynmesh_world *world) {
         // A mesh that the host cannot take must not hold up the one that would replace it.
         if (status == DYNMESH_OK || status == DYNMESH_TOO_LARGE) {
             dynmesh__end_upload(world, chunk);
-            dynmesh__settle_chunk(world, chunk);
+            dynmesh__requeue_chunk(world, chunk);
         }
     }
 }

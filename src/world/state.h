@@ -5,8 +5,16 @@
 // 2. Chunks dirtied together form a ring. A ring's jobs are all captured in one update, committed
 //    together and uploaded as a group. Edits meanwhile form the next ring, so each one finishes.
 //    An amendment is a job too, with a partial edit, that is done as soon as it is made.
-// 3. Every chunk with something to do is on a list, so an idle update looks at none.
-// 4. A worker touches only its job. It hands that back by setting `done`.
+// 3. A ring waits DM_RING_PATIENCE updates for a member that the host refuses. Then that member is
+//    "overdue": it joins no ring, and is retried by itself until it is published.
+// 4. Every chunk with something to do is on a list, so an idle update looks at none. Work that the
+//    host has refused has queues and allowances of its own, so it cannot starve new work.
+// 5. A chunk is on the list of its nearest viewer, or is "leaving". A leaving chunk does not follow
+//    the viewers, so it is measured again before it is used or unloaded.
+// 6. Edited data is unloaded only after a save that began after the edit, or by destroying.
+// 7. A worker touches only its job. It hands that back by setting `done`.
+//
+// The files are declared below from the lowest up, and each calls only those before it.
 #ifndef DYNMESH_WORLD_STATE_H
 #define DYNMESH_WORLD_STATE_H
 
@@ -21,6 +29,13 @@
 
 #define DM_NEIGHBORS 27
 #define DM_SELF DYNMESH_NEIGHBOR(0, 0, 0)
+
+// In updates:
+#define DM_MAX_DOUBLINGS 6U
+#define DM_LONGEST_WAIT (1U << DM_MAX_DOUBLINGS) // after a failure
+#define DM_RING_PATIENCE 8U
+#define DM_SAVE_PATIENCE                                                                           \
+    64U // until an unsaved chunk's memory no longer counts as about to be freed
 
 // A circular list's head, or an item in one. Alone, it points at itself.
 typedef struct dm_link {
@@ -74,41 +89,79 @@ static inline void dm_enclose(dynmesh_bounds *box, const dynmesh_bounds *other) 
 }
 
 // The group of the mirrors that one ring published.
-typedef struct dm_crew {
-    dynmesh_group *group;
+typedef struct dm_chunk_group {
+    dynmesh_group *gpu_group;
     uint32_t members;
-} dm_crew;
+} dm_chunk_group;
+
+// What a chunk is waiting for. The first three index the world's `retries`.
+typedef enum dm_queue {
+    DM_RETRY_LOAD,
+    DM_RETRY_MESH,
+    DM_RETRY_SAVE,
+    DM_QUEUE_MESH,
+    DM_QUEUE_UNLOAD,
+    DM_QUEUE_NONE,
+} dm_queue;
+
+#define DM_RETRY_KINDS 3
+#define DM_RETRY_LINES 18U
+
+// Chunks for which the host has refused one kind of work. Those that are due stand in lines, by the
+// number of bits in their squared distance, and the lines take turns. So every chunk gets its turn,
+// and near ones, whose lines are short, get theirs most often.
+typedef struct dm_retries {
+    dm_link later[DM_LONGEST_WAIT]; // by the number of the update in which they are due
+    dm_link due[DM_RETRY_LINES];
+    uint32_t turn;
+} dm_retries;
+
+typedef struct dm_viewer {
+    dynmesh_coord coord;
+    dynmesh_coord reviewed_at; // what `coord` was when its chunks were last measured
+    dm_link chunks;            // to which it is the nearest
+} dm_viewer;
 
 typedef struct dm_chunk {
     dynmesh_coord coord;
     uint32_t distance; // squared, to the nearest viewer
-    uint8_t level;     // that it should have
-    bool live;
-    bool stale; // wants a first mesh, or perhaps one with other levels
+    dm_link of_viewer;
+    const void *ahead; // a chunk that was later on that list: only to prefetch, as it may be freed
+    dm_queue queue;
+    uint8_t level;   // that it should have
+    uint8_t missing; // neighbours whose refused loads it is waiting for
+    bool live, leaving;
+    bool stale; // wants a job without being in a ring: a first mesh, other levels or a late edit
     bool meshed, empty;
-    bool loaded, edited;
-    bool pending;   // as counted
-    bool started;   // its ring has been captured, and it has yet to leave the dirty list
-    dm_link queued; // in the bucket of its distance, or among those that wait to retry
-    dm_link leaving;
+    bool loaded;
+    bool loading, saving;  // the host has been asked, and has not given a final answer
+    bool edited_meanwhile; // while either of those was set
+    bool overdue;          // it has been refused for longer than others wait for it
+    bool pending, stalled; // as counted
+    bool started;          // its ring has been captured, and it has yet to leave the dirty list
+    dm_link queued;
     struct dm_chunk *next_in_slot;
-    size_t place; // among all the chunks
+    size_t index; // among all the chunks
     dm_link dirty;
     dm_link ring;
+    dm_link unsaved;
     dm_link uploading;
-    dm_link dropped; // out of range, and its mesh has yet to be freed
-    uint64_t stamp;
-    uint64_t retry_at;  // an update's number
-    uint32_t failures;  // in a row
-    uint32_t job_count; // cancelled ones too
-    dynmesh_job *job;   // the one that counts
+    dm_link dropped;     // out of range, and its mesh has yet to be freed
+    uint64_t ring_name;  // the same for all of a ring, while it is dirty
+    uint64_t stamp;      // of the last pass that looked at its ring
+    uint64_t retry_at;   // an update's number, or 0 if it has not been refused
+    uint64_t held_since; // the update of its first refusal or its ring's, or 0
+    uint32_t failures;   // in a row
+    uint32_t job_count;  // cancelled ones too
+    dynmesh_job *job;    // the one that counts
     void *data;
     size_t data_size, mesh_size;
+    size_t leaving_size; // of its data, as counted in the world's
     uint64_t last_frame; // that could draw it
     dynmesh_mesh *mesh;
     dynmesh_mirror *mirror;
     dynmesh_picker *picker;
-    dm_crew *crew;
+    dm_chunk_group *group;
     uint8_t levels[DM_NEIGHBORS]; // that its mesh was made for
     dynmesh_bounds marked;        // since its newest job began, in its own space
     dynmesh_bounds changed;       // by its last commit
@@ -144,12 +197,14 @@ struct dynmesh_world {
     uint64_t stamps;
     dynmesh_error failure; // the first of this update
     // Range.
-    dynmesh_coord viewers[DYNMESH_MAX_VIEWERS];
-    uint32_t viewer_count;
-    uint32_t reach;        // a cap on both radii, which max_memory lowers
-    bool covered;          // every chunk within the load radius is live
-    bool may_widen;        // a viewer has moved since the reach was lowered
-    uint64_t leaving_size; // of the data and meshes that are on their way out
+    dynmesh_coord given[DYNMESH_MAX_VIEWERS]; // to the last update
+    uint32_t given_count;
+    dm_viewer viewers[DYNMESH_MAX_VIEWERS]; // each in a different chunk, in no order
+    uint64_t viewer_set;                    // a bit for each of those that is in use
+    uint32_t reach;                         // a cap on both radii, which max_memory lowers
+    bool covered;                           // every chunk within the load radius is live
+    bool may_widen;                         // a viewer has moved since the reach was lowered
+    uint64_t leaving_size;                  // of the data and meshes that are on their way out
     // Chunks, in an array and in a hash table of the same capacity.
     dm_chunk **chunks;
     dm_chunk **slots;
@@ -157,7 +212,10 @@ struct dynmesh_world {
     // Work.
     dm_link *buckets; // by squared distance
     uint32_t bucket_count, nearest_bucket;
-    dm_link waiting, dirty, uploading, dropped, leaving, jobs;
+    dm_link dirty, unsaved, uploading, dropped, unloadable, jobs;
+    dm_retries retries[DM_RETRY_KINDS];
+    uint64_t stalled;   // pending chunks that are waiting because the host refused something
+    bool retry_is_next; // new jobs and retried ones take turns
     uint32_t loads_left;
     dynmesh_edit **edits;
     size_t edit_capacity;
@@ -165,9 +223,9 @@ struct dynmesh_world {
     size_t contact_capacity;
 };
 
-static inline dynmesh_coord dm_neighbor(dynmesh_coord coord, int32_t place) {
-    return (dynmesh_coord){coord.x + place % 3 - 1, coord.y + place / 3 % 3 - 1,
-                           coord.z + place / 9 - 1};
+static inline dynmesh_coord dm_neighbor(dynmesh_coord coord, int32_t side) {
+    return (dynmesh_coord){coord.x + side % 3 - 1, coord.y + side / 3 % 3 - 1,
+                           coord.z + side / 9 - 1};
 }
 
 // A 2D world has the one layer 0.
@@ -189,44 +247,122 @@ static inline dynmesh_status dm_host_status(dynmesh_status answer) {
     return answer == DYNMESH_RETRY ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
 }
 
+// Whether edits have been marked in a chunk that no job has taken.
+static inline bool dm_has_marks(const dm_chunk *chunk) {
+    return chunk->marked.min[0] <= chunk->marked.max[0];
+}
+
+// Gives a chunk a fresh start, after a success or when it no longer wants what was refused.
+static inline void dm_forget_refusals(dm_chunk *chunk) {
+    chunk->retry_at = chunk->held_since = 0;
+    chunk->failures = 0;
+    chunk->overdue = false;
+}
+
+// ---- timing.c ----
+
+uint64_t dynmesh__milliseconds(void); // monotonic
+void dynmesh__sleep_a_millisecond(void);
+
+// ---- queues.c ----
+
+void dynmesh__init_retries(dynmesh_world *world);
+
+// To be called after any change to a chunk: puts it in the queue for what it wants, and counts it.
+void dynmesh__requeue_chunk(dynmesh_world *world, dm_chunk *chunk);
+
+// Once at the start of each update.
+void dynmesh__wake_retries(dynmesh_world *world);
+
+// Takes the next chunk that is due off its queue, or gives NULL. The caller requeues it.
+dm_chunk *dynmesh__take_retry(dynmesh_world *world, dm_queue kind);
+
+// The nearest chunk that wants a job and has not been refused one, or NULL. It stays queued.
+dm_chunk *dynmesh__nearest_queued(dynmesh_world *world);
+
+// Sets when a chunk is next tried, after DYNMESH_RETRY or a failure.
+void dynmesh__put_off(const dynmesh_world *world, dm_chunk *chunk, dynmesh_status status);
+
+// Counts a failure, and keeps the call's first. DYNMESH_RETRY is none. `chunk` may be NULL.
+void dynmesh__note_failure(dynmesh_world *world, const dm_chunk *chunk, const char *what,
+                           dynmesh_status status, dynmesh_error *cause);
+void dynmesh__note_no_memory(dynmesh_world *world, const dm_chunk *chunk);
+
 // ---- chunks.c ----
 
 dm_chunk *dynmesh__find_chunk(const dynmesh_world *world, dynmesh_coord coord);
 
-// Finds or adds a chunk. Notes a lack of memory, and gives NULL.
-dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord);
-
-// To be called after any change to a chunk: queues it if it wants a job, and counts it.
-void dynmesh__settle_chunk(dynmesh_world *world, dm_chunk *chunk);
-
-// Keeps the update's first failure, and puts off the chunk's next try. `chunk` may be NULL.
-void dynmesh__note_failure(dynmesh_world *world, dm_chunk *chunk, const char *what,
-                           dynmesh_status status, dynmesh_error *cause);
-void dynmesh__note_no_memory(dynmesh_world *world, dm_chunk *chunk);
-
-bool dynmesh__load_chunk(dynmesh_world *world, dm_chunk *chunk, dm_chunk *for_chunk);
-bool dynmesh__save_chunk(dynmesh_world *world, dm_chunk *chunk);
+// Adds a chunk that is not there yet. Notes a lack of memory, and gives NULL.
+dm_chunk *dynmesh__add_chunk(dynmesh_world *world, dynmesh_coord coord);
+void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk);
-void dynmesh__drop_mesh(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__free_mesh(dynmesh_world *world, dm_chunk *chunk);
-void dynmesh__set_leaving(dynmesh_world *world, dm_chunk *chunk, bool leaving);
-void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk);
-void dynmesh__unload_leavers(dynmesh_world *world);
 
-// ---- range.c ----
+// ---- saving.c ----
 
-uint32_t dynmesh__distance_to(const dynmesh_world *world, dynmesh_coord coord);
-uint8_t dynmesh__level_at(const dynmesh_world *world, uint32_t distance);
-void dynmesh__follow_viewers(dynmesh_world *world, const dynmesh_coord *viewers, uint32_t count);
+// Notes that a chunk's data has been edited.
+void dynmesh__note_edit(dynmesh_world *world, dm_chunk *chunk);
+
+// For an unsaved chunk in a world that has host.save. Notes a failure.
+dynmesh_status dynmesh__save_chunk(dynmesh_world *world, dm_chunk *chunk);
+
+// Tries each unsaved chunk once, and leaves the outcome in the world's `failure`.
+void dynmesh__save_all(dynmesh_world *world);
+
+// Saves what it can within the time allowed, and tells the host of the rest.
+void dynmesh__save_before_destroying(dynmesh_world *world);
 
 // ---- jobs.c ----
 
-// Adds a chunk, with its ring, to the ring that `*first` is in, and makes it dirty. Members of that
-// ring have the world's newest stamp.
-void dynmesh__join_ring(dynmesh_world *world, dm_chunk **first, dm_chunk *chunk);
+// The chunk's neighbours are loaded, for these four.
+bool dynmesh__has_wanted_levels(const dynmesh_world *world, const dm_chunk *chunk);
+bool dynmesh__can_amend(const dynmesh_world *world, const dm_chunk *chunk);
+
+// Makes a job that has yet to be submitted. If it cannot, it puts the chunk off and gives NULL.
+dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk);
+
+// Makes a job that is done already. NULL if the chunk has to be rebuilt instead.
+dynmesh_job *dynmesh__amend_job(dynmesh_world *world, dm_chunk *chunk);
+
+void dynmesh__submit_job(dynmesh_world *world, dynmesh_job *job);
 void dynmesh__cancel_job(dynmesh_world *world, dynmesh_job *job);
 void dynmesh__end_job(dynmesh_world *world, dynmesh_job *job);
+
+// ---- range.c ----
+
+// Finds or adds a chunk that is in range or beside one that is, and stops it from leaving. Notes a
+// lack of memory, and gives NULL.
+dm_chunk *dynmesh__obtain_chunk(dynmesh_world *world, dynmesh_coord coord);
+
+// Stops a chunk from leaving if a viewer has come back for it, and says whether one has.
+bool dynmesh__reclaim_chunk(dynmesh_world *world, dm_chunk *chunk);
+
+// Takes a live chunk out of range.
+void dynmesh__withdraw_chunk(dynmesh_world *world, dm_chunk *chunk);
+void dynmesh__follow_viewers(dynmesh_world *world, const dynmesh_coord *viewers, uint32_t count);
+
+// ---- loading.c ----
+
+// Begins an update's loading, with the loads that were refused.
+void dynmesh__retry_loads(dynmesh_world *world);
+
+// Says whether a chunk and its neighbours are all loaded. If they are not, the chunk is waiting for
+// some, has been put off, or the update has no loads left.
+bool dynmesh__load_neighbors(dynmesh_world *world, dm_chunk *chunk);
+void dynmesh__unload_leavers(dynmesh_world *world);
+
+// ---- rings.c ----
+
+// Makes a chunk dirty, and joins its ring to that of `*first`, which it sets if that is NULL. An
+// overdue chunk is left to be retried by itself.
+void dynmesh__join_ring(dynmesh_world *world, dm_chunk **first, dm_chunk *chunk);
+
+// Gives jobs to the rings that can start.
+void dynmesh__start_rings(dynmesh_world *world);
+
+// ---- schedule.c ----
+
 void dynmesh__start_jobs(dynmesh_world *world);
 
 // ---- regions.c ----
@@ -237,12 +373,6 @@ void dynmesh__mark_region(const dynmesh_world *world, dm_chunk *chunk, const dou
 
 // What a job is about to change in its chunk.
 dynmesh_bounds dynmesh__region_of_job(const dynmesh_world *world, const dynmesh_job *job);
-
-// ---- publish.c ----
-
-// `budget` is the bytes that this update may still publish.
-void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget);
-void dynmesh__watch_uploads(dynmesh_world *world);
 
 // ---- lookup.c ----
 
@@ -262,5 +392,11 @@ dynmesh_status dynmesh__sync_chunk_picker(dynmesh_world *world, dm_chunk *chunk,
                                           const dynmesh_snapshot *mesh, dynmesh_error *error);
 
 dynmesh_status dynmesh__check_point(const double *point, const char *name, dynmesh_error *error);
+
+// ---- publish.c ----
+
+// `budget` is the bytes that this update may still publish.
+void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget);
+void dynmesh__watch_uploads(dynmesh_world *world);
 
 #endif

@@ -1,7 +1,7 @@
 // A world's life, one update from top to bottom, and marking edits.
 #include "state.h"
 
-static dynmesh_status settle_world_range(dynmesh_world_desc *desc, dynmesh_error *error) {
+static dynmesh_status complete_world_range(dynmesh_world_desc *desc, dynmesh_error *error) {
     desc->load_radius = desc->load_radius ? desc->load_radius : 8;
     desc->unload_radius = desc->unload_radius ? desc->unload_radius : desc->load_radius + 2;
     if (desc->load_radius > DYNMESH_MAX_RADIUS || desc->unload_radius > 2 * DYNMESH_MAX_RADIUS) {
@@ -26,7 +26,7 @@ static dynmesh_status settle_world_range(dynmesh_world_desc *desc, dynmesh_error
     return DYNMESH_OK;
 }
 
-static dynmesh_status settle_world_grid(dynmesh_world_desc *desc, dynmesh_error *error) {
+static dynmesh_status complete_world_grid(dynmesh_world_desc *desc, dynmesh_error *error) {
     if ((uint32_t)desc->grid > DYNMESH_GRID_2D) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "unknown grid %d", (int)desc->grid);
     }
@@ -52,7 +52,7 @@ static dynmesh_status settle_world_grid(dynmesh_world_desc *desc, dynmesh_error 
     return DYNMESH_OK;
 }
 
-static dynmesh_status settle_world_desc(dynmesh_world_desc *desc, dynmesh_error *error) {
+static dynmesh_status complete_world_desc(dynmesh_world_desc *desc, dynmesh_error *error) {
     const dynmesh_world_host *host = &desc->host;
     if (!host->load || !host->capture || !host->build) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "host.%s is NULL",
@@ -62,6 +62,10 @@ static dynmesh_status settle_world_desc(dynmesh_world_desc *desc, dynmesh_error 
         return DM_FAIL(error, DYNMESH_TOO_LARGE, "thread_count is %u, and the limit is %u",
                        desc->thread_count, DM_MAX_THREADS);
     }
+    if (desc->discard_edits && host->save) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "discard_edits is set, and so is host.save");
+    }
+    desc->save_timeout_ms = desc->save_timeout_ms ? desc->save_timeout_ms : 1000;
     desc->max_jobs = desc->max_jobs ? desc->max_jobs : 8;
     desc->max_loads_per_update = desc->max_loads_per_update ? desc->max_loads_per_update : 32;
     desc->publish_budget = desc->publish_budget ? desc->publish_budget : SIZE_MAX;
@@ -69,8 +73,8 @@ static dynmesh_status settle_world_desc(dynmesh_world_desc *desc, dynmesh_error 
     dynmesh_status status = DM_CHECK_RESERVED(desc, "dynmesh_world_desc", error);
     status = status ? status : DM_CHECK_RESERVED(host, "dynmesh_world_host", error);
     status = status ? status : dynmesh__choose_allocator(&desc->allocator, &desc->allocator, error);
-    status = status ? status : settle_world_range(desc, error);
-    status = status ? status : settle_world_grid(desc, error);
+    status = status ? status : complete_world_range(desc, error);
+    status = status ? status : complete_world_grid(desc, error);
     if (status) {
         return status;
     }
@@ -83,11 +87,15 @@ static dynmesh_status settle_world_desc(dynmesh_world_desc *desc, dynmesh_error 
 
 static bool equip_world(dynmesh_world *world) {
     const dynmesh_world_desc *desc = &world->desc;
-    dm_link_init(&world->waiting);
+    for (uint32_t i = 0; i < DYNMESH_MAX_VIEWERS; i++) {
+        dm_link_init(&world->viewers[i].chunks);
+    }
+    dynmesh__init_retries(world);
+    dm_link_init(&world->unsaved);
     dm_link_init(&world->dirty);
     dm_link_init(&world->uploading);
     dm_link_init(&world->dropped);
-    dm_link_init(&world->leaving);
+    dm_link_init(&world->unloadable);
     dm_link_init(&world->jobs);
     world->bucket_count = desc->unload_radius * desc->unload_radius + 1;
     world->buckets = dm_allocate(&desc->allocator, world->bucket_count * sizeof(dm_link));
@@ -113,14 +121,14 @@ dynmesh_status dynmesh_world_create(const dynmesh_world_desc *desc, dynmesh_worl
     if (!desc || !world) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", desc ? "world" : "desc");
     }
-    dynmesh_world_desc settled = *desc;
-    dynmesh_status status = settle_world_desc(&settled, error);
+    dynmesh_world_desc complete = *desc;
+    dynmesh_status status = complete_world_desc(&complete, error);
     if (status) {
         return status;
     }
-    dynmesh_world *made = dm_allocate(&settled.allocator, sizeof *made);
+    dynmesh_world *made = dm_allocate(&complete.allocator, sizeof *made);
     if (made) {
-        *made = (dynmesh_world){.desc = settled, .reach = settled.unload_radius, .covered = true};
+        *made = (dynmesh_world){.desc = complete, .reach = complete.unload_radius, .covered = true};
     }
     if (!made || !equip_world(made)) {
         dynmesh_world_destroy(made);
@@ -137,7 +145,7 @@ void dynmesh_world_destroy(dynmesh_world *world) {
     world->updating = true;
     for (size_t i = 0; i < world->chunk_count; i++) {
         if (world->chunks[i]->live) {
-            dynmesh__drop_mesh(world, world->chunks[i]);
+            dynmesh__withdraw_chunk(world, world->chunks[i]);
         }
         dynmesh__free_mesh(world, world->chunks[i]);
     }
@@ -148,9 +156,7 @@ void dynmesh_world_destroy(dynmesh_world *world) {
     }
     const dynmesh_allocator *allocator = &world->desc.allocator;
     dynmesh__pool_destroy(allocator, world->pool);
-    for (size_t i = 0; i < world->chunk_count; i++) {
-        (void)dynmesh__save_chunk(world, world->chunks[i]);
-    }
+    dynmesh__save_before_destroying(world);
     while (world->chunk_count) {
         dynmesh__remove_chunk(world, world->chunks[world->chunk_count - 1]);
     }
@@ -225,6 +231,7 @@ dynmesh_status dynmesh_world_update(dynmesh_world *world, const double *viewers,
     begin_world_call(world);
     world->updates++;
     uint64_t budget = world->desc.publish_budget;
+    dynmesh__wake_retries(world);
     dynmesh__watch_uploads(world);
     dynmesh__follow_viewers(world, coords, viewer_count);
     dynmesh__publish_jobs(world, &budget);
@@ -248,6 +255,12 @@ static dm_cells cells_touching(const dynmesh_world *world, const double *min, co
         cells.low[axis] = -dynmesh__cell_of(world, axis, margin - min[axis]) - 1;
         cells.high[axis] = dynmesh__cell_of(world, axis, max[axis] + margin);
     }
+    if (world->desc.layer_count) {
+        int64_t first = world->desc.first_layer;
+        int64_t last = first + world->desc.layer_count - 1;
+        cells.low[1] = cells.low[1] > first ? cells.low[1] : first;
+        cells.high[1] = cells.high[1] < last ? cells.high[1] : last;
+    }
     return cells;
 }
 
@@ -258,12 +271,11 @@ static bool cells_hold(const dm_cells *cells, dynmesh_coord at) {
 
 static void dirty_chunk(dynmesh_world *world, dm_chunk *chunk, const dm_cells *edited,
                         const double *min, const double *max, dm_chunk **first) {
-    if (chunk->loaded && !chunk->edited && cells_hold(edited, chunk->coord)) {
-        chunk->edited = true;
-        world->counters.unsaved++;
+    if (cells_hold(edited, chunk->coord)) {
+        dynmesh__note_edit(world, chunk);
     }
     // One that has not been captured yet will see the edit when it is.
-    if (chunk->live && (chunk->meshed || chunk->job || dm_is_linked(&chunk->dirty))) {
+    if (chunk->live && (chunk->meshed || chunk->job || dm_has_marks(chunk))) {
         dynmesh__mark_region(world, chunk, min, max);
         dynmesh__join_ring(world, first, chunk);
     }
@@ -285,7 +297,9 @@ dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
             return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "min[%d] is %g, which is above max, %g",
                            axis, min[axis], max[axis]);
         }
-        count *= (double)(affected.high[axis] - affected.low[axis] + 1);
+        count *= affected.high[axis] < affected.low[axis] // outside the layers
+                     ? 0
+                     : (double)(affected.high[axis] - affected.low[axis] + 1);
     }
     // Whichever is fewer: the box's cells, or the chunks that there are.
     bool by_cells = count < (double)world->chunk_count;
@@ -294,6 +308,7 @@ dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
     dm_chunk *first = NULL;
     for (int64_t i = 0; i < (by_cells ? (int64_t)count : (int64_t)world->chunk_count); i++) {
         dm_chunk *chunk = world->chunks[i];
+        world->counters.chunks_visited++;
         if (by_cells) {
             chunk = dynmesh__find_chunk(
                 world, (dynmesh_coord){(int32_t)(affected.low[0] + i % wide),
@@ -313,15 +328,6 @@ dynmesh_status dynmesh_world_save(dynmesh_world *world, dynmesh_error *error) {
         return status;
     }
     begin_world_call(world);
-    for (size_t i = 0; i < world->chunk_count && world->counters.unsaved; i++) {
-        // A failure here is the caller's to retry, and must not put off the chunk's meshing.
-        uint64_t retry_at = world->chunks[i]->retry_at;
-        (void)dynmesh__save_chunk(world, world->chunks[i]);
-        world->chunks[i]->retry_at = retry_at;
-    }
-    if (world->counters.unsaved && !world->failure.status) {
-        (void)DM_FAIL(&world->failure, DYNMESH_RETRY, "the host cannot save %llu chunks now",
-                      (unsigned long long)world->counters.unsaved);
-    }
+    dynmesh__save_all(world);
     return end_world_call(world, error);
 }

@@ -72,14 +72,31 @@ TEST(a_changed_region_holds_a_point_that_no_float_can) {
     dynmesh_world_destroy(host.world);
 }
 
-TEST(a_host_that_does_not_save_has_nothing_unsaved_after_a_save) {
-    floors host = {0};
-    start(&host, floors_desc(&host));
-    touch_middle(&host);
-    assert_int_equal(dynmesh_world_get_counters(host.world).unsaved, 1);
-    assert_ok(dynmesh_world_save(host.world, NULL));
-    assert_int_equal(dynmesh_world_get_counters(host.world).unsaved, 0);
-    dynmesh_world_destroy(host.world);
+TEST(a_host_that_cannot_save_keeps_its_edits_unless_it_discards_them) {
+    for (uint64_t kept = 0; kept < 2; kept++) {
+        floors host = {0};
+        dynmesh_world_desc desc = floors_desc(&host);
+        desc.discard_edits = !kept;
+        start(&host, desc);
+        const void *data = dynmesh_world_find(host.world, middle).data;
+        touch_middle(&host);
+        if (kept) {
+            assert_bad_argument("host.save is NULL, so 1 edited", dynmesh_world_save, host.world);
+        } else {
+            assert_ok(dynmesh_world_save(host.world, NULL));
+        }
+        for (int update = 0; update < 10; update++) {
+            assert_ok(dynmesh_world_update(host.world, NULL, 0, NULL));
+        }
+        const dynmesh_world_counters counters = dynmesh_world_get_counters(host.world);
+        assert_true(counters.unsaved == kept && counters.loaded == kept);
+        assert_ok(dynmesh_world_update(host.world, NULL, 0, NULL));
+        assert_int_equal(dynmesh_world_get_counters(host.world).chunks_visited,
+                         counters.chunks_visited);
+        settle_at(&host, viewer[0]);
+        assert_int_equal(dynmesh_world_find(host.world, middle).data == data, kept);
+        dynmesh_world_destroy(host.world);
+    }
 }
 
 static dynmesh_status save_as_told(void *user, dynmesh_coord coord, void *data,
@@ -198,6 +215,7 @@ static void open_stage(stage *s, dynmesh_gpu_limits limits) {
     dynmesh_world_desc desc = floors_desc(&s->host);
     desc.gpu = s->gpu;
     desc.host.unload = unload_after_copies;
+    desc.discard_edits = true;
     assert_ok(dynmesh_world_create(&desc, &s->host.world, NULL));
 }
 
@@ -264,7 +282,7 @@ int main(void) {
         cmocka_unit_test(a_ray_enters_and_leaves_a_worlds_layers_from_either_side),
         cmocka_unit_test(a_ray_or_capsule_meets_the_chunks_of_an_endless_world),
         cmocka_unit_test(a_changed_region_holds_a_point_that_no_float_can),
-        cmocka_unit_test(a_host_that_does_not_save_has_nothing_unsaved_after_a_save),
+        cmocka_unit_test(a_host_that_cannot_save_keeps_its_edits_unless_it_discards_them),
         cmocka_unit_test(a_save_says_whether_the_host_was_busy_or_failed),
         cmocka_unit_test(the_wait_after_a_failure_doubles_and_starts_again_after_a_success),
         cmocka_unit_test(a_chunk_stays_loaded_until_its_cancelled_job_has_ended),

@@ -25,9 +25,9 @@ TEST(a_bad_host_makes_no_world) {
     assert_desc_refused(&desc, DYNMESH_BAD_ARGUMENT, "host.capture is NULL");
     desc.host.build = NULL;
     assert_desc_refused(&desc, DYNMESH_BAD_ARGUMENT, "host.build is NULL");
-    desc.host.reserved[3] = 1;
+    desc.host.reserved[2] = 1;
     assert_desc_refused(&desc, DYNMESH_BAD_ARGUMENT, "dynmesh_world_host.reserved");
-    desc.reserved[3] = 1;
+    desc.reserved[2] = 1;
     assert_desc_refused(&desc, DYNMESH_BAD_ARGUMENT, "dynmesh_world_desc.reserved");
     desc.allocator = half_an_allocator();
     assert_desc_refused(&desc, DYNMESH_BAD_ARGUMENT, HALF_AN_ALLOCATOR);

@@ -213,6 +213,46 @@ TEST(amendments_that_touch_nothing_hold_no_other_back) {
     land_close(t);
 }
 
+static dynmesh_status amend_two_in_three(void *user, const dynmesh_amend_args *args,
+                                         dynmesh_error *error) {
+    bool rebuild = land_is_home(args->coord) && land_cell(user, HOME)->live % 3 == 0;
+    return rebuild ? DYNMESH_NEEDS_REBUILD : land_amend(user, args, error);
+}
+
+// A rebuild is stale if an amendment commits while it is open, which would be a failure here.
+TEST(amendments_and_slow_rebuilds_of_a_chunk_dug_every_frame_neither_starve_nor_undo_each_other) {
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        rng r = {seed};
+        land *t = land_new();
+        t->desc.host.amend = amend_two_in_three;
+        t->desc.level_radii[0] = 1;
+        t->budget = seed % 2 ? 300 : 0;
+        land_cell(t, HOME)->truth = land_cell(t, HOME)->disk = HOLLOW + 1;
+        land_settle(land_start(t));
+        unsigned built = t->calls[MESH];
+        uint32_t shown = 0;
+        for (int frame = 0; frame < 300; frame++) {
+            if (random_one_in(&r, 10)) { // so that rebuilds for other levels are open too
+                land_move(t, 0, AT((int32_t)random_below(&r, 3), 0, 0));
+            }
+            if (frame % 50 < 45) {
+                land_dig(t, HOME);
+            }
+            assert_ok(land_frame(t));
+            for (uint32_t jobs = 2 + random_below(&r, 4); jobs && t->queue_count; jobs--) {
+                land_run(t, random_below(&r, t->queue_count));
+            }
+            require(land_shown(t, HOME) >= shown);
+            shown = land_shown(t, HOME);
+            assert_in_range(land_cell(t, HOME)->truth - shown, 0, 24);
+        }
+        land_settle(t);
+        assert_int_equal(land_counters(t).failures, 0);
+        require(land_counters(t).amended > 100 && t->calls[MESH] - built > 100);
+        land_close(t);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_amendment_is_drawn_in_its_own_frame_with_no_job),
@@ -224,6 +264,8 @@ int main(void) {
         cmocka_unit_test(steady_amending_does_not_hold_a_chunk_at_its_old_level),
         cmocka_unit_test(an_amendment_that_waits_for_an_upload_can_be_dropped_or_destroyed),
         cmocka_unit_test(amendments_that_touch_nothing_hold_no_other_back),
+        cmocka_unit_test(
+            amendments_and_slow_rebuilds_of_a_chunk_dug_every_frame_neither_starve_nor_undo_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

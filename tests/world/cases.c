@@ -1,6 +1,8 @@
 // Edits, failures, rays and culling, one situation at a time.
 #include "world/land.h"
 
+#include <time.h>
+
 static land *settled(void) {
     land *t = land_start(land_new());
     land_settle(t);
@@ -256,7 +258,7 @@ TEST(a_world_needs_neither_a_gpu_nor_threads) {
 
 TEST(bad_descriptions_are_refused) {
     land *t = land_new();
-    dynmesh_world_desc bad[10];
+    dynmesh_world_desc bad[11];
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         bad[i] = t->desc;
     }
@@ -270,6 +272,7 @@ TEST(bad_descriptions_are_refused) {
     bad[7].level_radii[0] = bad[7].level_radii[1] = 2;
     bad[8].layout.strides[0] = 13;
     bad[9].allocator.deallocate = NULL;
+    bad[10].discard_edits = true; // as well as host.save
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         if (!dynmesh_world_create(&bad[i], &t->world, &t->error)) {
             FAIL("description %zu was accepted", i);
@@ -308,6 +311,202 @@ TEST(bad_arguments_are_refused_and_change_nothing) {
     land_close(t);
 }
 
+// ---- Saving ------------------------------------------------------------------------------------
+
+static uint32_t dig_everywhere(land *t) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < t->cell_count; i++) {
+        if (t->cells[i].loaded) {
+            land_dig(t, t->cells[i].coord);
+            count++;
+        }
+    }
+    return count;
+}
+
+// The host's unload checks that each edit was saved or rescued before it.
+TEST(destroying_hands_over_each_edit_that_it_could_not_save) {
+    const dynmesh_status answers[] = {DYNMESH_RETRY, DYNMESH_HOST_FAILED, DYNMESH_OK};
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        land *t = land_new();
+        t->desc.save_timeout_ms = answers[i] == DYNMESH_RETRY ? 5 : UINT32_MAX;
+        t->desc.host.save = answers[i] ? t->desc.host.save : NULL;
+        t->refuses = land_is_west;
+        t->refusal[SAVE] = answers[i];
+        land_move(t, 1, AT(100, 0, 0));
+        land_settle(land_start(t));
+        uint32_t half = dig_everywhere(t) / 2;
+        land_stop(t);
+        assert_int_equal(t->rescues, answers[i] ? half : 2 * half);
+        if (answers[i] == DYNMESH_RETRY) {
+            // The chunks share one timeout, and each round that saves nothing takes a millisecond.
+            assert_in_range(t->calls[SAVE], 2 * half + 1, (1 + 30) * half);
+        } else if (answers[i]) {
+            assert_int_equal(t->calls[SAVE], (1 + 3) * half);
+        }
+        land_close(t);
+    }
+}
+
+// A host that writes a copy of one chunk at a time, in the background.
+static struct {
+    cell *writing;
+    uint32_t copy;
+    double takes, began; // in seconds
+} writer;
+
+static double seconds(void) {
+    struct timespec now;
+    require(timespec_get(&now, TIME_UTC));
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static dynmesh_status save_in_background(void *user, dynmesh_coord coord, void *data,
+                                         dynmesh_error *error) {
+    (void)user;
+    (void)coord;
+    (void)error;
+    cell *c = data;
+    if (!writer.writing) {
+        writer.writing = c;
+        writer.copy = c->live;
+        writer.began = seconds();
+    } else if (writer.writing == c && seconds() - writer.began >= writer.takes) {
+        c->disk = writer.copy;
+        writer.writing = NULL;
+        return DYNMESH_OK;
+    }
+    return DYNMESH_RETRY;
+}
+
+TEST(destroying_waits_for_a_host_that_saves_in_the_background) {
+    land *t = land_new();
+    t->desc.host.save = save_in_background;
+    writer.takes = 0.002;
+    land_settle(land_start(t));
+    require(dig_everywhere(t) > 20);
+    land_stop(t);
+    assert_int_equal(t->rescues, 0);
+    land_close(t);
+}
+
+TEST(an_edit_made_while_its_chunk_is_being_saved_is_saved_too) {
+    for (int leaves = 0; leaves < 2; leaves++) {
+        land *t = land_new();
+        t->desc.host.save = save_in_background;
+        writer.takes = 0;
+        land_settle(land_start(t));
+        land_dig(t, HOME);
+        assert_status(dynmesh_world_save(t->world, NULL), DYNMESH_RETRY);
+        land_dig(t, HOME);
+        if (leaves) {
+            t->viewer_count = 0;
+            land_play(t, 20, NULL);
+            assert_false(land_cell(t, HOME)->loaded);
+        } else {
+            assert_status(dynmesh_world_save(t->world, NULL), DYNMESH_RETRY);
+            assert_ok(dynmesh_world_save(t->world, NULL));
+        }
+        assert_int_equal(land_cell(t, HOME)->disk, 2);
+        land_close(t);
+    }
+}
+
+TEST(a_chunk_that_is_marked_while_it_loads_is_saved) {
+    for (int leaves = 0; leaves < 2; leaves++) {
+        land *t = land_new();
+        t->refuses = land_is_home;
+        t->refusal[LOAD] = DYNMESH_RETRY;
+        land_play(land_start(t), 3, NULL);
+        assert_ok(dynmesh_world_mark_dirty(t->world, t->viewers[0], t->viewers[0], NULL));
+        t->viewer_count = !leaves;
+        land_play(t, 10, NULL);
+        t->refuses = NULL;
+        land_play(t, 3, NULL);
+        assert_ok(dynmesh_world_save(t->world, NULL));
+        assert_int_equal(t->calls[SAVE], 1);
+        assert_int_equal(land_cell(t, HOME)->loaded, !leaves);
+        land_close(t);
+    }
+}
+
+TEST(edits_that_cannot_be_saved_outlast_a_memory_limit_and_a_lost_device) {
+    for (int has_save = 0; has_save < 2; has_save++) {
+        land *t = land_new();
+        t->desc.host.save = has_save ? t->desc.host.save : NULL;
+        t->desc.load_radius = t->desc.unload_radius = 3;
+        t->desc.max_memory = (size_t)110 * DATA_SIZE;
+        t->refuses = land_is_west;
+        t->refusal[SAVE] = DYNMESH_RETRY;
+        land_settle(land_start(t));
+        uint32_t edited = dig_everywhere(t);
+        land_move(t, 0, AT(100, 0, 0));
+        land_play(t, 2, NULL);
+        dynmesh_gpu_report_lost(t->desc.gpu);
+        // Nothing stays pending, since the range closes in to make room for them.
+        land_settle(t);
+        assert_true(land_shows_newest(t, AT(100, 0, 0)));
+        assert_int_equal(land_counters(t).unsaved, edited);
+        land_move(t, 0, HOME);
+        land_settle(t);
+        assert_int_equal(land_shown(t, HOME), 1);
+        t->refuses = NULL;
+        land_close(t);
+    }
+}
+
+// ---- Edits beside a chunk that the host refuses ------------------------------------------------
+
+static uint32_t newest_in_block(land *t) {
+    uint32_t count = 0;
+    for (int i = 0; i < 9; i++) {
+        count += land_shows_newest(t, AT(i % 3 - 1, 0, i / 3 - 1));
+    }
+    return count;
+}
+
+TEST(a_short_refusal_does_not_split_an_edit) {
+    for (int i = 0; i < 4; i++) {
+        land *t = settled();
+        t->refuses = land_is_home;
+        t->refusal[i % 2 ? CAPTURE : MESH] = i / 2 ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
+        land_dig(t, HOME);
+        for (int frame = 0; frame < 20; frame++) {
+            t->refuses = frame < 4 ? t->refuses : NULL;
+            land_play(t, 1, NULL);
+            assert_int_equal(newest_in_block(t) % 9, 0);
+        }
+        assert_int_equal(newest_in_block(t), 9);
+        land_close(t);
+    }
+}
+
+TEST(a_chunk_that_is_always_refused_holds_its_neighbors_back_once_and_briefly) {
+    for (int i = 0; i < 4; i++) {
+        land *t = settled();
+        t->refuses = land_is_home;
+        t->refusal[i % 2 ? CAPTURE : MESH] = i / 2 ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
+        for (int dig = 0; dig < 8; dig++) {
+            land_dig(t, HOME);
+            land_play(t, dig ? 2 : 12, NULL);
+            assert_int_equal(newest_in_block(t), 8);
+            assert_int_equal(land_shown(t, HOME), 0);
+        }
+        t->refuses = NULL;
+        land_settle(t);
+        // It changes with the others again.
+        land_dig(t, HOME);
+        assert_ok(land_frame(t));
+        while (t->queue_count) {
+            assert_int_equal(newest_in_block(t), 0);
+            land_run(t, 0);
+            assert_ok(land_frame(t));
+        }
+        assert_int_equal(newest_in_block(t), 9);
+        land_close(t);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_during_the_first_build_shows_whichever_job_ends_first),
@@ -325,6 +524,13 @@ int main(void) {
         cmocka_unit_test(a_world_needs_neither_a_gpu_nor_threads),
         cmocka_unit_test(bad_descriptions_are_refused),
         cmocka_unit_test(bad_arguments_are_refused_and_change_nothing),
+        cmocka_unit_test(destroying_hands_over_each_edit_that_it_could_not_save),
+        cmocka_unit_test(destroying_waits_for_a_host_that_saves_in_the_background),
+        cmocka_unit_test(an_edit_made_while_its_chunk_is_being_saved_is_saved_too),
+        cmocka_unit_test(a_chunk_that_is_marked_while_it_loads_is_saved),
+        cmocka_unit_test(edits_that_cannot_be_saved_outlast_a_memory_limit_and_a_lost_device),
+        cmocka_unit_test(a_short_refusal_does_not_split_an_edit),
+        cmocka_unit_test(a_chunk_that_is_always_refused_holds_its_neighbors_back_once_and_briefly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

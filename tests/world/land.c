@@ -62,13 +62,29 @@ static bool fails(land *t, int callback, dynmesh_error *error) {
     return true;
 }
 
+bool land_is_home(dynmesh_coord coord) {
+    return same(coord, HOME);
+}
+
+bool land_is_west(dynmesh_coord coord) {
+    return coord.x < 50;
+}
+
+static dynmesh_status answer(land *t, int callback, dynmesh_coord coord, dynmesh_error *error) {
+    if (fails(t, callback, error)) {
+        return callback == LOAD ? t->load_failure : DYNMESH_HOST_FAILED;
+    }
+    return t->refuses && t->refuses(coord) ? t->refusal[callback] : DYNMESH_OK;
+}
+
 static dynmesh_status on_load(void *user, dynmesh_coord coord, void **data, size_t *size,
                               dynmesh_error *error) {
     land *t = user;
     cell *c = land_cell(t, coord);
     require(exists(t, coord) && !c->loaded);
-    if (fails(t, LOAD, error)) {
-        return t->load_failure;
+    dynmesh_status status = answer(t, LOAD, coord, error);
+    if (status) {
+        return status;
     }
     c->loaded = true;
     c->live = c->disk;
@@ -80,8 +96,9 @@ static dynmesh_status on_load(void *user, dynmesh_coord coord, void **data, size
 static dynmesh_status on_capture(void *user, const dynmesh_capture_args *args, void **result,
                                  dynmesh_error *error) {
     land *t = user;
-    if (fails(t, CAPTURE, error)) {
-        return DYNMESH_HOST_FAILED;
+    dynmesh_status status = answer(t, CAPTURE, args->coord, error);
+    if (status) {
+        return status;
     }
     input copy = {.cell = land_cell(t, args->coord)};
     for (int i = 0; i < 27; i++) {
@@ -122,9 +139,9 @@ static dynmesh_status on_build(void *user, const dynmesh_build_args *args, dynme
     if (in->counters[13] != HOLLOW) {
         add_quad(args, in);
     }
-    bool failed = fails(t, MESH, error);
+    dynmesh_status status = answer(t, MESH, args->coord, error);
     t->meshing--;
-    return failed ? DYNMESH_HOST_FAILED : DYNMESH_OK;
+    return status;
 }
 
 dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_error *error) {
@@ -147,7 +164,7 @@ dynmesh_status land_amend(void *user, const dynmesh_amend_args *args, dynmesh_er
     if (first && own->amends_badly) {
         memset(first->position, 0xFF, sizeof first->position);
     }
-    return fails(user, AMEND, error) ? DYNMESH_HOST_FAILED : DYNMESH_OK;
+    return answer(user, AMEND, args->coord, error);
 }
 
 static void on_free_input(void *user, void *in) {
@@ -173,11 +190,20 @@ static void on_withdrawn(void *user, dynmesh_coord coord, void *data) {
 static dynmesh_status on_save(void *user, dynmesh_coord coord, void *data, dynmesh_error *error) {
     cell *c = data;
     require(c->loaded && same(c->coord, coord));
-    if (fails(user, SAVE, error)) {
-        return DYNMESH_HOST_FAILED;
+    dynmesh_status status = answer(user, SAVE, coord, error);
+    if (status) {
+        return status;
     }
     c->disk = c->live;
     return DYNMESH_OK;
+}
+
+static void on_unsaved(void *user, dynmesh_coord coord, void *data) {
+    land *t = user;
+    cell *c = data;
+    require(t->closing && c->loaded && same(c->coord, coord));
+    c->disk = c->live;
+    t->rescues++;
 }
 
 static void on_unload(void *user, dynmesh_coord coord, void *data) {
@@ -210,6 +236,7 @@ land *land_new(void) {
                  .published = on_published,
                  .withdrawn = on_withdrawn,
                  .save = on_save,
+                 .unsaved = on_unsaved,
                  .unload = on_unload,
                  .submit = on_submit,
                  .user = t},

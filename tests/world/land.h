@@ -40,16 +40,19 @@ typedef struct land {
     dynmesh_recorder *recorder;
     dynmesh_error error;
     test_heap heap;
-    double viewers[3][3];
+    double viewers[DYNMESH_MAX_VIEWERS][3];
     uint32_t viewer_count;
     uint64_t frame, completed;
     size_t budget; // of a flush
     // Every nth call of a callback fails; 0 for none.
     atomic_uint fail_every[CALLBACKS], calls[CALLBACKS];
+    // What each callback answers, if not DYNMESH_OK, for the chunks that `refuses` picks.
+    dynmesh_status refusal[CALLBACKS];
+    bool (*refuses)(dynmesh_coord coord);
     atomic_uint meshing;
     atomic_bool gate_shut; // keeps meshers inside their callback
     dynmesh_status load_failure;
-    uint32_t readies, unloads;
+    uint32_t readies, unloads, rescues;
     bool closing;
     dynmesh_coord captured;
     uint32_t queue_count, cell_count;
@@ -67,6 +70,10 @@ land *land_start(land *t);
 void land_close(land *t);
 // Destroys the world alone, and then runs the jobs that are still queued.
 void land_stop(land *t);
+
+// For `refuses`.
+bool land_is_home(dynmesh_coord coord);
+bool land_is_west(dynmesh_coord coord); // of x = 50
 
 cell *land_cell(land *t, dynmesh_coord coord);
 void land_move(land *t, uint32_t viewer, dynmesh_coord coord);

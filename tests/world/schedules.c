@@ -61,9 +61,20 @@ static void act(land *t, rng *r) {
     }
 }
 
+static bool is_one_in_five(dynmesh_coord coord) {
+    return (coord.x + 2 * coord.z + coord.y) % 5 == 0;
+}
+
 static void play(land *t, rng *r, uint32_t frames) {
     for (int i = 0; i < CALLBACKS; i++) {
         t->fail_every[i] = random_one_in(r, 2) ? 0 : 2 + random_below(r, 12);
+    }
+    if (!t->desc.thread_count) { // a worker reads these
+        t->refuses = is_one_in_five;
+        for (int i = 0; i < CALLBACKS; i++) {
+            dynmesh_status refusal = random_one_in(r, 2) ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
+            t->refusal[i] = random_one_in(r, 4) ? refusal : DYNMESH_OK;
+        }
     }
     while (frames--) {
         act(t, r);
@@ -75,6 +86,9 @@ static void play(land *t, rng *r, uint32_t frames) {
     }
     for (int i = 0; i < CALLBACKS; i++) {
         t->fail_every[i] = 0;
+    }
+    if (!t->desc.thread_count) {
+        t->refuses = NULL;
     }
 }
 
@@ -150,11 +164,47 @@ TEST(destroying_waits_for_a_job_that_is_meshing) {
     }
 }
 
+TEST(a_crowd_that_moves_and_changes_order_keeps_the_chunks_that_brute_force_does) {
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        rng r = {seed};
+        land *t = land_new();
+        t->desc.max_jobs = t->desc.max_loads_per_update = 500;
+        t->desc.level_radii[0] = 1;
+        t->desc.level_radii[1] = 3;
+        land_start(t);
+        uint32_t spread = seed % 2 ? 6 : 30;
+        for (int round = 0; round < 12; round++) {
+            for (int step = 0; step < 4; step++) {
+                uint32_t count = 1 + random_below(&r, DYNMESH_MAX_VIEWERS);
+                while (round % 4 == 0 && t->viewer_count < count) {
+                    land_move(t, t->viewer_count, AT(within(&r, spread), 0, within(&r, spread)));
+                }
+                t->viewer_count = round % 4 == 0 ? count : t->viewer_count;
+                double *a = t->viewers[random_below(&r, t->viewer_count)];
+                double *b = t->viewers[random_below(&r, t->viewer_count)];
+                for (int axis = 0; axis < 3; axis += 2) {
+                    double moved = a[axis] + SIDE * within(&r, 3);
+                    a[axis] = b[axis];
+                    b[axis] = moved;
+                }
+                land_play(t, 1, NULL);
+            }
+            land_settle(t);
+            for (const cell *c = t->cells; c < t->cells + t->cell_count; c++) {
+                require(!c->loaded || land_distance(t, c->coord) <= 6 * 6);
+            }
+        }
+        land_close(t);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_order_of_jobs_and_failures_ends_as_a_world_meshed_from_scratch),
         cmocka_unit_test(the_built_in_pool_keeps_up_and_can_be_destroyed_at_work),
         cmocka_unit_test(destroying_waits_for_a_job_that_is_meshing),
+        cmocka_unit_test(
+            a_crowd_that_moves_and_changes_order_keeps_the_chunks_that_brute_force_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -226,6 +226,179 @@ TEST(every_allocation_can_fail_and_the_world_recovers) {
     }
 }
 
+// ---- A host that refuses some chunks for ever --------------------------------------------------
+
+static bool east_is_newest(land *t, int32_t middle) {
+    bool all = true;
+    for (int32_t i = 0; i < 17 * 17; i++) {
+        const dynmesh_coord at = AT(middle + i % 17 - 8, 0, i / 17 - 8);
+        all = all && (land_distance(t, at) > 64 || land_shows_newest(t, at));
+    }
+    return all;
+}
+
+static void mark_west(land *t) {
+    assert_ok(dynmesh_world_mark_dirty(t->world, (const double[]){-999, 0, -999},
+                                       (const double[]){40 * SIDE, 0, 999}, NULL));
+}
+
+// The frames until a viewer who arrives in the east has all its chunks, while the west, which is
+// meshed and marked first if `edited`, gets this answer from one callback.
+static uint32_t frames_to_fill_east(int callback, dynmesh_status answer, bool edited) {
+    land *t = land_new();
+    t->desc.load_radius = t->desc.max_jobs = 8;
+    t->desc.host.amend = callback == AMEND ? land_amend : NULL;
+    land_start(t);
+    if (edited) {
+        land_settle(t);
+        mark_west(t);
+    }
+    t->refuses = land_is_west;
+    t->refusal[callback] = answer;
+    land_play(t, edited ? 100 : 0, NULL);
+    land_move(t, 1, AT(100, 0, 0));
+    uint32_t frames = 0;
+    for (; !east_is_newest(t, 100); frames++) {
+        require(frames < 1000);
+        unsigned loads = t->calls[LOAD];
+        unsigned captures = t->calls[CAPTURE];
+        uint64_t visited = land_counters(t).chunks_visited;
+        land_play(t, 1, NULL);
+        require(t->calls[LOAD] - loads <= 2 * 32 && t->calls[CAPTURE] - captures <= 8 + 2 * 40);
+        require(!frames || land_counters(t).chunks_visited - visited <= 150);
+    }
+    land_dig(t, AT(100, 0, 0));
+    land_play(t, 4, NULL);
+    assert_true(east_is_newest(t, 100));
+    t->refuses = NULL;
+    land_settle(t);
+    land_close(t);
+    return frames;
+}
+
+TEST(work_that_is_always_refused_starves_no_other_and_is_bounded_in_each_update) {
+    const uint32_t healthy = frames_to_fill_east(LOAD, DYNMESH_OK, false);
+    for (int callback = LOAD; callback <= AMEND; callback++) {
+        for (int i = 0; i < 4; i++) {
+            dynmesh_status answer = i % 2 ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
+            assert_in_range(frames_to_fill_east(callback, answer, i / 2), 1, 2 * healthy);
+        }
+    }
+}
+
+static bool is_west_but_not_at_home(dynmesh_coord coord) {
+    return land_is_west(coord) && (abs(coord.x) > 1 || abs(coord.z) > 1);
+}
+
+static bool is_west_but_not_at_the_rim(dynmesh_coord coord) {
+    return land_is_west(coord) && (abs(coord.x - 16) > 1 || abs(coord.z) > 1);
+}
+
+TEST(among_many_slow_loads_each_has_its_turn_and_near_ones_come_soonest) {
+    land *t = land_new();
+    t->desc.load_radius = 16;
+    t->refuses = land_is_west;
+    t->refusal[LOAD] = DYNMESH_RETRY;
+    land_play(land_start(t), 100, NULL);
+    t->refuses = is_west_but_not_at_home;
+    land_play(t, 4, NULL);
+    assert_int_equal(land_state(t, HOME), DYNMESH_CHUNK_READY);
+    t->refuses = is_west_but_not_at_the_rim;
+    land_play(t, 300, NULL);
+    assert_int_equal(land_state(t, AT(16, 0, 0)), DYNMESH_CHUNK_READY);
+    land_close(t);
+}
+
+TEST(saves_that_are_always_refused_do_not_stop_other_chunks_from_unloading) {
+    for (int fails = 0; fails < 2; fails++) {
+        land *t = land_new();
+        t->desc.load_radius = 8;
+        t->desc.max_loads_per_update = 8;
+        t->refuses = land_is_west;
+        t->refusal[SAVE] = fails ? DYNMESH_HOST_FAILED : DYNMESH_RETRY;
+        land_settle(land_start(t));
+        mark_west(t);
+        uint64_t west = land_counters(t).unsaved;
+        land_move(t, 0, AT(100, 0, 0));
+        land_settle(t);
+        land_dig(t, AT(100, 0, 0));
+        t->viewer_count = 0;
+        for (int frame = 0; frame < 40; frame++) {
+            unsigned saves = t->calls[SAVE];
+            land_play(t, 1, NULL);
+            require(t->calls[SAVE] - saves <= 4 * 8);
+        }
+        assert_int_equal(land_counters(t).loaded, west);
+        t->refuses = NULL;
+        land_play(t, 100, NULL);
+        assert_int_equal(land_counters(t).loaded, 0);
+        land_close(t);
+    }
+}
+
+TEST(a_chunk_that_is_always_refused_does_not_keep_the_radii_closed_in) {
+    land *t = land_new();
+    t->desc.load_radius = t->desc.unload_radius = 3;
+    t->desc.max_memory = (size_t)120 * DATA_SIZE;
+    t->refuses = land_is_home;
+    t->refusal[MESH] = DYNMESH_HOST_FAILED;
+    land_move(t, 1, AT(50, 0, 0));
+    land_move(t, 2, AT(-50, 0, 0));
+    land_play(land_start(t), 50, NULL);
+    assert_int_equal(land_state(t, AT(3, 0, 0)), DYNMESH_CHUNK_ABSENT);
+    t->viewer_count = 1;
+    land_play(t, 50, NULL);
+    assert_int_equal(land_state(t, AT(3, 0, 0)), DYNMESH_CHUNK_READY);
+    land_close(t);
+}
+
+// ---- What a call costs -------------------------------------------------------------------------
+
+enum { MOVE, REORDER, MARK, SAVE_ONE, COSTS };
+
+static void measure_costs(uint32_t viewers, uint64_t costs[COSTS]) {
+    land *t = land_new();
+    for (uint32_t i = 0; i < viewers; i++) {
+        land_move(t, i, AT(20 * (int32_t)i, 0, 0));
+    }
+    land_settle(land_start(t));
+    for (int cost = 0; cost < COSTS; cost++) {
+        uint64_t before = land_counters(t).chunks_visited;
+        if (cost == MARK) {
+            land_dig(t, HOME);
+        } else if (cost == SAVE_ONE) {
+            assert_ok(dynmesh_world_save(t->world, NULL));
+        } else {
+            for (uint32_t i = 0; i < viewers; i++) {
+                land_move(t, cost == MOVE ? i : viewers - 1 - i, AT(20 * (int32_t)i, 0, i == 0));
+            }
+            land_settle(t);
+        }
+        costs[cost] = land_counters(t).chunks_visited - before;
+    }
+    land_close(t);
+}
+
+TEST(a_move_a_mark_and_a_save_cost_the_same_among_64_viewers_as_for_one) {
+    uint64_t one[COSTS];
+    uint64_t many[COSTS];
+    measure_costs(1, one);
+    measure_costs(DYNMESH_MAX_VIEWERS, many);
+    assert_memory_equal(many, one, sizeof one);
+    require(one[MOVE] > 0 && one[REORDER] == 0 && one[MARK] > 0 && one[SAVE_ONE] == 1);
+}
+
+TEST(a_mark_does_not_cost_the_chunks_that_were_marked_before_it) {
+    land *t = land_new();
+    t->desc.load_radius = 12;
+    land_settle(land_start(t));
+    mark_west(t);
+    uint64_t before = land_counters(t).chunks_visited;
+    land_dig(t, HOME);
+    assert_int_equal(land_counters(t).chunks_visited - before, 9);
+    land_close(t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_nearest_chunks_start_first_within_the_job_and_load_limits),
@@ -239,6 +412,13 @@ int main(void) {
         cmocka_unit_test(an_idle_update_allocates_nothing_and_visits_no_chunk),
         cmocka_unit_test(a_load_that_is_under_way_is_no_failure),
         cmocka_unit_test(every_allocation_can_fail_and_the_world_recovers),
+        cmocka_unit_test(
+            work_that_is_always_refused_starves_no_other_and_is_bounded_in_each_update),
+        cmocka_unit_test(among_many_slow_loads_each_has_its_turn_and_near_ones_come_soonest),
+        cmocka_unit_test(saves_that_are_always_refused_do_not_stop_other_chunks_from_unloading),
+        cmocka_unit_test(a_chunk_that_is_always_refused_does_not_keep_the_radii_closed_in),
+        cmocka_unit_test(a_move_a_mark_and_a_save_cost_the_same_among_64_viewers_as_for_one),
+        cmocka_unit_test(a_mark_does_not_cost_the_chunks_that_were_marked_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -189,6 +189,7 @@ terrain *terrain_create(const terrain_desc *desc) {
         .chunk_size = {TILE_SIDE, TILE_SIDE, TILE_SIDE},
         .margin = TILE_MARGIN,
         .grid = DYNMESH_GRID_2D,
+        .discard_edits = true, // the document keeps them, and a tile is loaded from it
         .load_radius = desc->radius,
         .level_radii = {3, 5, 8},
         .independent_levels = true,
