@@ -1,8 +1,22 @@
 // The OpenGL 3.3 and OpenGL ES 3.0 back end (library dynmesh-gl). It needs no GL header or library.
 //
-// Every call here, and every call on a dynmesh_gpu that uses it, needs the context to be current.
-// Uploads leave the context's bindings as they found them, and never read its error flags. A buffer
-// that GL cannot allocate gives DYNMESH_HOST_FAILED, and GL's own flag is left for you to read.
+// A back end belongs to the context that was current when it was created. Calls here, and on any
+// dynmesh_gpu that uses it, are made one at a time, with that context current. Uploads leave a
+// working context's bindings and error flags as they found them. A buffer that GL cannot allocate
+// gives DYNMESH_HOST_FAILED, and GL's own flag is left for you to read.
+//
+// The back end checks the context before it creates, writes or deletes anything, so it never
+// changes an object of yours that has the same name in another context.
+// - With another context current, even a shared one, or with none, an upload gives
+//   DYNMESH_HOST_FAILED. The mirror may have no drawable until its next upload in the right
+//   context, which brings it up to date. A destroyed copy's objects wait to be deleted in that
+//   context.
+// - With a context that has been reset, an upload gives DYNMESH_DEVICE_LOST. GL reveals a reset
+//   only in WebGL and in a context created with GL_LOSE_CONTEXT_ON_RESET.
+//
+// After a reset, or when you replace the context: make the new context current, create a back end
+// for it, give that one's host to dynmesh_gpu_set_host, and destroy the old back end. A back end
+// that you keep after a loss has destroyed all its copies moves to the context of its next upload.
 #ifndef DYNMESH_GL_H
 #define DYNMESH_GL_H
 
@@ -17,7 +31,10 @@ typedef struct dynmesh_gl dynmesh_gl;
 typedef void (*dynmesh_gl_function)(void);
 
 typedef struct dynmesh_gl_desc {
-    dynmesh_gl_function (*load)(const char *name); // eglGetProcAddress, glfwGetProcAddress, ...
+    // glfwGetProcAddress, eglGetProcAddress, or any C function that finds GL's entry points, those
+    // of OpenGL 1.1 included. On 32-bit Windows the entry points are called as __stdcall, but
+    // `load` is not: eglGetProcAddress and wglGetProcAddress are __stdcall there, so wrap them.
+    dynmesh_gl_function (*load)(const char *name);
     dynmesh_allocator allocator;
     uint64_t reserved[4];
 } dynmesh_gl_desc;
@@ -38,15 +55,23 @@ typedef struct dynmesh_gl_copy {
     uint32_t index_type;                  // GL_UNSIGNED_SHORT, GL_UNSIGNED_INT, or 0
 } dynmesh_gl_copy;
 
-// Loads the functions that it needs, and names the first that is missing.
+// Loads the functions that it needs, and marks the current context with one vertex array and one
+// empty buffer. Gives DYNMESH_HOST_FAILED if no context is current or a function is missing.
 DYNMESH_API dynmesh_status dynmesh_gl_create(const dynmesh_gl_desc *desc, dynmesh_gl **gl,
                                              dynmesh_error *error);
 
-// Destroy the dynmesh_gpu that uses it first.
+// First destroy the dynmesh_gpu that uses it, or move that to another host. This calls GL, so do it
+// before unloading GL. If its context is not current, it leaves its remaining objects there.
 DYNMESH_API void dynmesh_gl_destroy(dynmesh_gl *gl);
 
 // The callbacks and limits for dynmesh_gpu_desc.host.
 DYNMESH_API dynmesh_gpu_host dynmesh_gl_host(dynmesh_gl *gl);
+
+// The check that each upload makes: DYNMESH_OK if the back end's context is current and working,
+// and otherwise a status as above. A flush with nothing to upload makes no check, so call this
+// before drawing if a toolkit may replace your context unannounced. It costs six GL calls, none
+// of which waits for the GPU.
+DYNMESH_API dynmesh_status dynmesh_gl_check_context(dynmesh_gl *gl, dynmesh_error *error);
 
 #ifdef __cplusplus
 }

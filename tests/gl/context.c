@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static EGLContext open_context(EGLDisplay display, bool es) {
+EGLContext context_create(EGLDisplay display, bool es, EGLContext shared) {
     const EGLint core[] = {EGL_CONTEXT_MAJOR_VERSION,
                            3,
                            EGL_CONTEXT_MINOR_VERSION,
@@ -16,7 +16,7 @@ static EGLContext open_context(EGLDisplay display, bool es) {
         !eglBindAPI(es ? EGL_OPENGL_ES_API : EGL_OPENGL_API)) {
         return EGL_NO_CONTEXT;
     }
-    return eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, es ? embedded : core);
+    return eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, es ? embedded : core);
 }
 
 // Drawing needs a complete framebuffer, even with rasterising off.
@@ -39,7 +39,7 @@ bool context_open(bool es, GLsizei side) {
     EGLDisplay display = epoxy_has_egl_extension(EGL_NO_DISPLAY, "EGL_MESA_platform_surfaceless")
                              ? eglGetPlatformDisplayEXT(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL)
                              : EGL_NO_DISPLAY;
-    EGLContext context = open_context(display, es);
+    EGLContext context = context_create(display, es, EGL_NO_CONTEXT);
     if (!context || !eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context)) {
         return false;
     }

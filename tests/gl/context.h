@@ -10,4 +10,7 @@
 bool context_open(bool es, GLsizei side);
 void context_close(void);
 
+// One more context, which is not made current. `shared` may be EGL_NO_CONTEXT.
+EGLContext context_create(EGLDisplay display, bool es, EGLContext shared);
+
 #endif

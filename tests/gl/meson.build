@@ -14,7 +14,7 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
   )
   gl_painter_dep = declare_dependency(sources: files('painter.c'), dependencies: gl_device_dep)
 
-  foreach name : ['buffers', 'attributes']
+  foreach name : ['buffers', 'attributes', 'switching']
     program = executable(
       'test-gl-' + name,
       name + '.c',

@@ -1,9 +1,14 @@
 // The OpenGL back end: one buffer per array and a vertex array object, written with
-// glBufferSubData. It never calls glGetError, because the flags may be the host's.
+// glBufferSubData.
+//
+// GL names are small integers that mean other objects in another context. So a name is written to
+// or deleted only after the same call has found the back end's marker in the current context.
 #include "../../../include/dynmesh/gl.h"
 #include "../../base/bits.h"
 #include "../../base/error.h"
 #include "../../base/memory.h"
+
+#include <time.h>
 
 // ---- The part of OpenGL that it uses -----------------------------------------------------------
 
@@ -11,6 +16,7 @@ enum {
     DM_GL_POINTS = 0x0000,
     DM_GL_LINES = 0x0001,
     DM_GL_TRIANGLES = 0x0004,
+    DM_GL_CONTEXT_LOST = 0x0507,
     DM_GL_BYTE = 0x1400,
     DM_GL_UNSIGNED_BYTE = 0x1401,
     DM_GL_SHORT = 0x1402,
@@ -19,34 +25,43 @@ enum {
     DM_GL_UNSIGNED_INT = 0x1405,
     DM_GL_FLOAT = 0x1406,
     DM_GL_HALF_FLOAT = 0x140B,
+    DM_GL_MAJOR_VERSION = 0x821B,
     DM_GL_UNSIGNED_INT_2_10_10_10_REV = 0x8368,
     DM_GL_VERTEX_ARRAY_BINDING = 0x85B5,
+    DM_GL_VERTEX_ATTRIB_ARRAY_POINTER = 0x8645,
     DM_GL_BUFFER_SIZE = 0x8764,
+    DM_GL_MAX_VERTEX_ATTRIBS = 0x8869,
     DM_GL_ARRAY_BUFFER = 0x8892,
     DM_GL_ELEMENT_ARRAY_BUFFER = 0x8893,
     DM_GL_ARRAY_BUFFER_BINDING = 0x8894,
     DM_GL_DYNAMIC_DRAW = 0x88E8,
     DM_GL_INT_2_10_10_10_REV = 0x8D9F,
     DM_GL_COPY_WRITE_BUFFER = 0x8F37, // names both the target and its binding
+    DM_GL_CONTEXT_LOST_WEBGL = 0x9242,
 };
 
 #define DM_GL_FUNCTIONS(X)                                                                         \
-    X(GetIntegerv, (uint32_t name, int32_t * value))                                               \
-    X(GenBuffers, (int32_t count, uint32_t * buffers))                                             \
-    X(DeleteBuffers, (int32_t count, const uint32_t *buffers))                                     \
-    X(BindBuffer, (uint32_t target, uint32_t buffer))                                              \
-    X(BufferData, (uint32_t target, intptr_t size, const void *data, uint32_t usage))              \
-    X(BufferSubData, (uint32_t target, intptr_t offset, intptr_t size, const void *data))          \
-    X(GetBufferParameteri64v, (uint32_t target, uint32_t name, int64_t * value))                   \
-    X(GenVertexArrays, (int32_t count, uint32_t * arrays))                                         \
-    X(DeleteVertexArrays, (int32_t count, const uint32_t *arrays))                                 \
-    X(BindVertexArray, (uint32_t array))                                                           \
-    X(EnableVertexAttribArray, (uint32_t location))                                                \
-    X(VertexAttribPointer, (uint32_t location, int32_t size, uint32_t type, uint8_t normalized,    \
-                            int32_t stride, const void *offset))                                   \
-    X(VertexAttribIPointer,                                                                        \
+    X(void, GetIntegerv, (uint32_t name, int32_t * value))                                         \
+    X(uint32_t, GetError, (void))                                                                  \
+    X(void, GenBuffers, (int32_t count, uint32_t * buffers))                                       \
+    X(void, DeleteBuffers, (int32_t count, const uint32_t *buffers))                               \
+    X(void, BindBuffer, (uint32_t target, uint32_t buffer))                                        \
+    X(void, BufferData, (uint32_t target, intptr_t size, const void *data, uint32_t usage))        \
+    X(void, BufferSubData, (uint32_t target, intptr_t offset, intptr_t size, const void *data))    \
+    X(void, GetBufferParameteri64v, (uint32_t target, uint32_t name, int64_t * value))             \
+    X(void, GenVertexArrays, (int32_t count, uint32_t * arrays))                                   \
+    X(void, DeleteVertexArrays, (int32_t count, const uint32_t *arrays))                           \
+    X(void, BindVertexArray, (uint32_t array))                                                     \
+    X(uint8_t, IsVertexArray, (uint32_t array))                                                    \
+    X(void, GetVertexAttribPointerv, (uint32_t location, uint32_t name, void **offset))            \
+    X(void, EnableVertexAttribArray, (uint32_t location))                                          \
+    X(void, VertexAttribPointer,                                                                   \
+      (uint32_t location, int32_t size, uint32_t type, uint8_t normalized, int32_t stride,         \
+       const void *offset))                                                                        \
+    X(void, VertexAttribIPointer,                                                                  \
       (uint32_t location, int32_t size, uint32_t type, int32_t stride, const void *offset))
 
+// GL's entry points are __stdcall, which differs from C's convention on 32-bit x86 Windows.
 #ifdef _WIN32
 #define DM_GL_CALL __stdcall
 #else
@@ -66,20 +81,162 @@ enum {
 #define DM_GL_RANGE_COST 1024U
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarators
-#define DM_GL_MEMBER(name, parameters) void(DM_GL_CALL * name) parameters;
-#define DM_GL_LOAD(name, parameters)                                                               \
-    loaded.name = (void(DM_GL_CALL *) parameters)gl_load(desc, "gl" #name, &missing);
+#define DM_GL_MEMBER(result, name, parameters) result(DM_GL_CALL *name) parameters;
+#define DM_GL_LOAD(result, name, parameters)                                                       \
+    loaded.name = (result(DM_GL_CALL *) parameters)gl_load(desc, "gl" #name, &missing);
 // NOLINTEND(bugprone-macro-parentheses)
+
+typedef struct dm_gl_copy {
+    dynmesh_gl_copy shown; // first, since the handle points at both
+    struct dm_gl_copy *next_orphan;
+} dm_gl_copy;
 
 struct dynmesh_gl {
     DM_GL_FUNCTIONS(DM_GL_MEMBER)
     dynmesh_allocator allocator;
+    // The marker is a vertex array that is never drawn, whose attribute offsets spell `token`. No
+    // two contexts share a vertex array, and reading its state does not wait for the GPU.
+    dynmesh_gl_copy marker;
+    uint64_t token;
+    dm_gl_copy *orphans; // destroyed copies whose objects wait for their context to be current
+    size_t live_copies;
+    bool lost; // since the marker was last found, so it may move to a new context
 };
 
-static uint32_t gl_binding(const dynmesh_gl *gl, uint32_t name) {
-    int32_t object = 0;
-    gl->GetIntegerv(name, &object);
-    return (uint32_t)object;
+static uint32_t gl_integer(const dynmesh_gl *gl, uint32_t name) {
+    int32_t value = 0; // which stays if no context is current, or it has been reset
+    gl->GetIntegerv(name, &value);
+    return (uint32_t)value;
+}
+
+static void gl_delete_objects(const dynmesh_gl *gl, const dynmesh_gl_copy *copy) {
+    gl->DeleteVertexArrays(1, &copy->vertex_array);
+    gl->DeleteBuffers(DYNMESH_MAX_ARRAYS, copy->buffers);
+}
+
+static void gl_free_orphans(dynmesh_gl *gl, bool delete_objects) {
+    while (gl->orphans) {
+        dm_gl_copy *orphan = gl->orphans;
+        gl->orphans = orphan->next_orphan;
+        if (delete_objects) {
+            gl_delete_objects(gl, &orphan->shown);
+        }
+        dm_free(&gl->allocator, orphan, sizeof *orphan);
+    }
+}
+
+// ---- Knowing the context -----------------------------------------------------------------------
+
+#define DM_GL_MARKER_ATTRIBUTES 2U
+// GL keeps at most one flag for each kind of error, and has fewer kinds than this.
+#define DM_GL_MAX_ERROR_FLAGS 10U
+
+// 28 bits of the token, as an aligned offset of 1 to 2 GiB: WebGL takes none that is larger.
+static const void *gl_marker_offset(const dynmesh_gl *gl, uint32_t location) {
+    uintptr_t bits = (uintptr_t)(gl->token >> (28 * location) & 0xFFFFFFFU);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes the offset as a pointer
+    return (const void *)(0x40000000U | bits << 2);
+}
+
+// The vertex array of the marker's name may be the host's, so this only looks at it.
+static bool gl_finds_marker(const dynmesh_gl *gl) {
+    if (!gl->IsVertexArray(gl->marker.vertex_array)) {
+        return false;
+    }
+    uint32_t host_array = gl_integer(gl, DM_GL_VERTEX_ARRAY_BINDING);
+    gl->BindVertexArray(gl->marker.vertex_array);
+    bool found = true;
+    for (uint32_t location = 0; location < DM_GL_MARKER_ATTRIBUTES; location++) {
+        void *offset = NULL;
+        gl->GetVertexAttribPointerv(location, DM_GL_VERTEX_ATTRIB_ARRAY_POINTER, &offset);
+        found = found && offset == gl_marker_offset(gl, location);
+    }
+    gl->BindVertexArray(host_array);
+    return found;
+}
+
+// Makes the current context the back end's own.
+static dynmesh_status gl_place_marker(dynmesh_gl *gl, dynmesh_error *error) {
+    if (gl_integer(gl, DM_GL_MAJOR_VERSION) < 3) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED,
+                       "no OpenGL 3.3 or OpenGL ES 3.0 context is current on this thread");
+    }
+    // The address tells this back end from the others that exist. The time tells it from an earlier
+    // one at that address, which may have had to leave its marker behind.
+    const uint64_t parts[] = {(uintptr_t)gl, (uint64_t)time(NULL), (uint64_t)clock()};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        gl->token = (gl->token ^ parts[i]) * 0x9E3779B97F4A7C15U;
+        gl->token ^= gl->token >> 32;
+    }
+    uint32_t host_array = gl_integer(gl, DM_GL_VERTEX_ARRAY_BINDING);
+    uint32_t host_buffer = gl_integer(gl, DM_GL_ARRAY_BUFFER_BINDING);
+    gl->marker = (dynmesh_gl_copy){0};
+    gl->GenVertexArrays(1, &gl->marker.vertex_array);
+    if (!gl->marker.vertex_array) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "GL made no vertex array");
+    }
+    gl->GenBuffers(1, gl->marker.buffers); // an offset needs a buffer, though not its storage
+    gl->BindVertexArray(gl->marker.vertex_array);
+    gl->BindBuffer(DM_GL_ARRAY_BUFFER, gl->marker.buffers[0]);
+    for (uint32_t location = 0; location < DM_GL_MARKER_ATTRIBUTES; location++) {
+        gl->VertexAttribPointer(location, 1, DM_GL_FLOAT, 0, 0, gl_marker_offset(gl, location));
+    }
+    gl->BindVertexArray(host_array);
+    gl->BindBuffer(DM_GL_ARRAY_BUFFER, host_buffer);
+    return DYNMESH_OK;
+}
+
+// Whether the back end's own context is current. If so, deletes what was waiting for that.
+static bool gl_enter(dynmesh_gl *gl) {
+    if (!gl_finds_marker(gl)) {
+        return false;
+    }
+    gl->lost = false;
+    gl_free_orphans(gl, true);
+    return true;
+}
+
+// Says why the marker was not found.
+//
+// A context that has been reset answers no query, and raises GL_CONTEXT_LOST at each. Only such a
+// context has its error flags read, and the last query raises that one again for the host.
+// glGetGraphicsResetStatus may report a reset only once, so that is left for the host to call.
+static dynmesh_status gl_refuse_context(dynmesh_gl *gl, dynmesh_error *error) {
+    bool reset = false;
+    for (uint32_t flags = 0; gl_integer(gl, DM_GL_MAX_VERTEX_ATTRIBS) == 0; flags++) {
+        if (reset) {
+            gl->lost = true;
+            return DM_FAIL(error, DYNMESH_DEVICE_LOST, "the GL context has been reset");
+        }
+        if (flags == DM_GL_MAX_ERROR_FLAGS) {
+            return DM_FAIL(error, DYNMESH_HOST_FAILED, "no GL context is current on this thread");
+        }
+        uint32_t flag = gl->GetError();
+        reset = flag == DM_GL_CONTEXT_LOST || flag == DM_GL_CONTEXT_LOST_WEBGL;
+    }
+    return DM_FAIL(error, DYNMESH_HOST_FAILED,
+                   "another GL context is current, shared or not: make the back end's own "
+                   "current, or create a back end for this one");
+}
+
+// Once a loss has taken every copy, the back end starts again in whichever context is current.
+static dynmesh_status gl_enter_to_create(dynmesh_gl *gl, dynmesh_error *error) {
+    if (gl_enter(gl)) {
+        return DYNMESH_OK;
+    }
+    if (!gl->lost || gl->live_copies || gl_place_marker(gl, NULL)) {
+        return gl_refuse_context(gl, error);
+    }
+    gl->lost = false;
+    gl_free_orphans(gl, false);
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_gl_check_context(dynmesh_gl *gl, dynmesh_error *error) {
+    if (!gl) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "gl is NULL");
+    }
+    return gl_enter(gl) ? dm_succeed(error) : gl_refuse_context(gl, error);
 }
 
 // ---- Attributes --------------------------------------------------------------------------------
@@ -191,25 +348,31 @@ static dynmesh_status gl_allocate_buffers(const dynmesh_gl *gl, dynmesh_gl_copy 
 }
 
 static void gl_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
-    const dynmesh_gl *gl = user;
-    dynmesh_gl_copy *copy = args->handle;
-    // After a loss, these names may belong to the objects of a new context.
-    if (!args->device_lost) {
-        gl->DeleteVertexArrays(1, &copy->vertex_array);
-        gl->DeleteBuffers(DYNMESH_MAX_ARRAYS, copy->buffers);
+    dynmesh_gl *gl = user;
+    dm_gl_copy *copy = args->handle;
+    copy->next_orphan = gl->orphans;
+    gl->orphans = copy;
+    gl->live_copies--;
+    if (args->device_lost) {
+        gl->lost = true; // and there may be no context to call
+    } else {
+        gl_enter(gl);
     }
-    dm_free(&gl->allocator, copy, sizeof *copy);
 }
 
 static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
                                    dynmesh_error *error) {
-    const dynmesh_gl *gl = user;
+    dynmesh_gl *gl = user;
     const dynmesh_layout *layout = args->layout;
     if (gl_check_layout(layout, error)) {
         return DYNMESH_HOST_FAILED;
     }
-    dynmesh_gl_copy *copy = dm_allocate(&gl->allocator, sizeof *copy);
-    if (!copy) {
+    dynmesh_status status = gl_enter_to_create(gl, error);
+    if (status) {
+        return status;
+    }
+    dm_gl_copy *made = dm_allocate(&gl->allocator, sizeof *made);
+    if (!made) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_gl_copy");
     }
     static const uint32_t modes[] = {[DYNMESH_TRIANGLES] = DM_GL_TRIANGLES,
@@ -217,22 +380,25 @@ static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *ar
                                      [DYNMESH_POINTS] = DM_GL_POINTS};
     static const uint32_t index_types[] = {
         [DYNMESH_INDEX_16] = DM_GL_UNSIGNED_SHORT, [DYNMESH_INDEX_32] = DM_GL_UNSIGNED_INT};
+    dynmesh_gl_copy *copy = &made->shown;
     *copy = (dynmesh_gl_copy){.mode = modes[layout->primitive],
                               .index_type = index_types[layout->index_format]};
 
-    uint32_t host_array = gl_binding(gl, DM_GL_VERTEX_ARRAY_BINDING);
-    uint32_t host_buffer = gl_binding(gl, DM_GL_ARRAY_BUFFER_BINDING);
+    uint32_t host_array = gl_integer(gl, DM_GL_VERTEX_ARRAY_BINDING);
+    uint32_t host_buffer = gl_integer(gl, DM_GL_ARRAY_BUFFER_BINDING);
     gl->GenVertexArrays(1, &copy->vertex_array);
     gl->BindVertexArray(copy->vertex_array);
-    dynmesh_status status = gl_allocate_buffers(gl, copy, args->sizes, error);
+    status = gl_allocate_buffers(gl, copy, args->sizes, error);
     if (status == DYNMESH_OK) {
         gl_attach_all(gl, copy, layout);
         *handle = copy;
+        gl->live_copies++;
     }
     gl->BindVertexArray(host_array);
     gl->BindBuffer(DM_GL_ARRAY_BUFFER, host_buffer);
     if (status != DYNMESH_OK) {
-        gl_on_destroy(user, &(dynmesh_gpu_destroy_args){.handle = copy});
+        gl_delete_objects(gl, copy);
+        dm_free(&gl->allocator, made, sizeof *made);
     }
     return status;
 }
@@ -240,10 +406,13 @@ static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *ar
 // The copy target takes both kinds of buffer, and is no part of any vertex array.
 static dynmesh_status gl_on_write(void *user, const dynmesh_gpu_write_args *args,
                                   dynmesh_error *error) {
-    (void)error;
-    const dynmesh_gl *gl = user;
+    dynmesh_gl *gl = user;
+    // Not a retry, which a flush keeps quiet about: a context that was replaced never comes back.
+    if (!gl_enter(gl)) {
+        return gl_refuse_context(gl, error);
+    }
     const dynmesh_gl_copy *copy = args->handle;
-    uint32_t host_buffer = gl_binding(gl, DM_GL_COPY_WRITE_BUFFER);
+    uint32_t host_buffer = gl_integer(gl, DM_GL_COPY_WRITE_BUFFER);
     for (uint32_t i = 0; i < args->range_count; i++) {
         const dynmesh_gpu_range *range = &args->ranges[i];
         if (i == 0 || range->array != range[-1].array) {
@@ -289,7 +458,7 @@ dynmesh_status dynmesh_gl_create(const dynmesh_gl_desc *desc, dynmesh_gl **gl,
         const char *argument = !desc ? "desc" : !gl ? "gl" : "desc.load";
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", argument);
     }
-    dynmesh_gl loaded;
+    dynmesh_gl loaded = {0};
     if (DM_CHECK_RESERVED(desc, "dynmesh_gl_desc", error) ||
         dynmesh__choose_allocator(&desc->allocator, &loaded.allocator, error)) {
         return DYNMESH_BAD_ARGUMENT;
@@ -301,16 +470,25 @@ dynmesh_status dynmesh_gl_create(const dynmesh_gl_desc *desc, dynmesh_gl **gl,
                        "the loader has no %s: is an OpenGL 3.3 or OpenGL ES 3.0 context current?",
                        missing);
     }
-    *gl = dm_allocate(&loaded.allocator, sizeof **gl);
-    if (!*gl) {
+    dynmesh_gl *created = dm_allocate(&loaded.allocator, sizeof *created);
+    if (!created) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_gl");
     }
-    **gl = loaded;
+    *created = loaded;
+    if (gl_place_marker(created, error)) {
+        dm_free(&loaded.allocator, created, sizeof *created);
+        return DYNMESH_HOST_FAILED;
+    }
+    *gl = created;
     return dm_succeed(error);
 }
 
 void dynmesh_gl_destroy(dynmesh_gl *gl) {
     if (gl) {
+        if (gl_enter(gl)) {
+            gl_delete_objects(gl, &gl->marker);
+        }
+        gl_free_orphans(gl, false);
         dm_free(&gl->allocator, gl, sizeof *gl);
     }
 }
