@@ -10,8 +10,10 @@
 // Submit every such command buffer, once and in order, to the queue that draws. Calls here, and on
 // the dynmesh_gpu that uses it, are made one at a time.
 //
-// When a submit or a wait gives VK_ERROR_DEVICE_LOST, call dynmesh_gpu_report_lost. Then make
-// another dynmesh_vulkan on the new device, give it to dynmesh_gpu_set_host, and destroy this one.
+// When any call gives VK_ERROR_DEVICE_LOST or DYNMESH_DEVICE_LOST, call vkDeviceWaitIdle: work on a
+// lost device still counts as using its buffers until a wait has returned, whatever its result.
+// Then call dynmesh_gpu_report_lost, make another dynmesh_vulkan on the new device, give its host
+// to dynmesh_gpu_set_host, and destroy this one before the old device.
 #ifndef DYNMESH_VULKAN_H
 #define DYNMESH_VULKAN_H
 
@@ -35,15 +37,23 @@ typedef struct dynmesh_vulkan_desc {
     // starves, one write at a time may get a staging buffer of its own instead: one that is over a
     // quarter of the ring, or one that has been refused before.
     size_t staging_size;
-    // Copies share device-local buffers of this size, and a larger copy has its own. An empty one
-    // is freed when the frame that emptied it has completed. Default: 32 MiB.
+    // Copies share buffers of this size, and a larger copy has its own. An empty one is freed when
+    // the frame that emptied it has completed. Default: 32 MiB. They are device-local until those
+    // heaps are full, and then in any memory that the device can draw from. Each takes an
+    // allocation, and the back end leaves you a quarter of maxMemoryAllocationCount.
     size_t block_size;
-    // Beside vertex, index and transfer destination; but not the device address bit. With any, the
-    // barriers cover reads in every stage instead of vertex input alone, and offsets are multiples
-    // of 256 instead of 16. The buffers are still only to be read.
+    // Beside vertex, index and transfer destination: storage, device address or acceleration
+    // structure build input, say. Enable the features that these need, such as bufferDeviceAddress.
+    // With any, the barriers cover reads in every stage instead of vertex input alone, and offsets
+    // are multiples of 256 instead of 16. The buffers are still only to be read.
     VkBufferUsageFlags extra_usage;
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // The instance's VkApplicationInfo.apiVersion. Default: 1.0. No buffer is made larger than the
+    // device's maxBufferSize and maxMemoryAllocationSize, which can be asked for from 1.3 on.
+    // Before that, the limit is the 1 GiB that every device allows. The two sizes above are cut to
+    // the limit, and a copy whose arrays, with their headroom, add up to more is refused.
+    uint64_t api_version;
+    uint64_t reserved[3];
 } dynmesh_vulkan_desc;
 
 // What a drawable's handle points at.
@@ -58,7 +68,7 @@ typedef struct dynmesh_vulkan_copy {
 DYNMESH_API dynmesh_status dynmesh_vulkan_create(const dynmesh_vulkan_desc *desc,
                                                  dynmesh_vulkan **vulkan, dynmesh_error *error);
 
-// Destroy the dynmesh_gpu that uses it first. The device must be idle, or lost.
+// Destroy the dynmesh_gpu that uses it first. The device must be idle, and a lost one waited for.
 DYNMESH_API void dynmesh_vulkan_destroy(dynmesh_vulkan *vulkan);
 
 // The callbacks and limits for dynmesh_gpu_desc.host.

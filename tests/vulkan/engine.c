@@ -10,8 +10,8 @@ enum { SKIPPED = 77 };
 lab test_lab;
 static canvas target;
 
-int run_in_lab(const struct CMUnitTest *tests, size_t count) {
-    if (!lab_open(&test_lab)) {
+int run_in_lab(uint32_t api_version, const struct CMUnitTest *tests, size_t count) {
+    if (!lab_open(&test_lab, api_version)) {
         puts("no Vulkan device: are a driver and the validation layer installed?");
         return DRIVER_REQUIRED ? EXIT_FAILURE : SKIPPED;
     }
@@ -34,7 +34,7 @@ dynmesh_vulkan_desc engine_desc(engine *e) {
     desc.load = spy_load;
     desc.staging_size = e->staging_size;
     desc.block_size = e->block_size;
-    desc.extra_usage = e->draws_only ? 0 : VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
+    desc.extra_usage = e->draws_only ? 0 : VK_BUFFER_USAGE_TRANSFER_SRC_BIT | e->extra_usage;
     desc.allocator = heap_allocator(&e->heap);
     return desc;
 }

@@ -21,9 +21,10 @@ typedef struct engine {
     size_t block_size;
     uint32_t in_flight; // default 2
     bool draws_only;    // no extra usage, so the barriers are narrow and nothing can be read back
-    bool late;          // a frame is submitted only when it must complete: the slowest possible GPU
-    bool no_frames;     // the dynmesh_gpu is not told of frames, so it destroys copies at once
-    test_heap heap;     // the back end's
+    VkBufferUsageFlags extra_usage; // beside the transfer source that reading back needs
+    bool late;      // a frame is submitted only when it must complete: the slowest possible GPU
+    bool no_frames; // the dynmesh_gpu is not told of frames, so it destroys copies at once
+    test_heap heap; // the back end's
     // Kept by the engine:
     dynmesh_vulkan *vulkan;
     dynmesh_gpu *gpu;
@@ -36,7 +37,7 @@ typedef struct engine {
 extern lab test_lab;
 
 // Runs the tests on `test_lab`, and returns the program's exit status.
-int run_in_lab(const struct CMUnitTest *tests, size_t count);
+int run_in_lab(uint32_t api_version, const struct CMUnitTest *tests, size_t count);
 
 // Zeroed triangles with 16-bit indices: 16 bytes a vertex, and one triangle.
 dynmesh_mesh *make_drawn_mesh(uint32_t vertex_count);

@@ -116,9 +116,10 @@ TEST(after_device_loss_everything_is_freed_and_a_new_back_end_takes_over) {
     resize_mesh(mesh, 1000, 3);
     assert_status(engine_run_frame(&e, 0, mirror, NULL), DYNMESH_DEVICE_LOST);
     assert_null(dynmesh_mirror_drawable(mirror));
-    engine_wait(&e);
+    assert_vk(vkDeviceWaitIdle(test_lab.device));
     dynmesh_vulkan_destroy(e.vulkan);
     assert_int_equal(spy.live_allocations + spy.live_buffers, 0);
+    engine_wait(&e);
 
     spy.fail_at = 0;
     e.frame = e.completed = 0;
@@ -149,10 +150,10 @@ TEST(a_bad_description_is_refused_by_name) {
     bad[1].instance = NULL;
     bad[2].physical_device = NULL;
     bad[3].device = NULL;
-    bad[4].extra_usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    bad[4].api_version = 13;
     bad[5].reserved[1] = 1;
     const char *names[] = {".load",   ".instance",    ".physical_device",
-                           ".device", ".extra_usage", "reserved"};
+                           ".device", ".api_version", "reserved"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         assert_refused(&bad[i], DYNMESH_BAD_ARGUMENT, names[i]);
     }
@@ -217,5 +218,5 @@ int main(void) {
         cmocka_unit_test(a_bad_description_is_refused_by_name),
         cmocka_unit_test(calls_out_of_turn_are_refused_and_the_next_frame_works),
     };
-    return run_in_lab(tests, COUNT_OF(tests));
+    return run_in_lab(VK_API_VERSION_1_0, tests, COUNT_OF(tests));
 }

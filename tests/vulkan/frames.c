@@ -285,5 +285,5 @@ int main(void) {
         cmocka_unit_test(a_write_to_space_that_was_written_and_freed_in_the_frame_does_not_race),
         cmocka_unit_test(each_picture_shows_its_own_frames_edit),
     };
-    return run_in_lab(tests, COUNT_OF(tests));
+    return run_in_lab(VK_API_VERSION_1_0, tests, COUNT_OF(tests));
 }

@@ -32,7 +32,7 @@ static bool open_instance(lab *l) {
     const char *layer = "VK_LAYER_KHRONOS_validation";
     const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                           .apiVersion = VK_API_VERSION_1_0};
+                                           .apiVersion = l->api_version};
     const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                        .pApplicationInfo = &application,
                                        .enabledLayerCount = 1,
@@ -78,8 +78,8 @@ static uint32_t graphics_family(const lab *l) {
     FAIL("the device cannot draw");
 }
 
-bool lab_open(lab *l) {
-    *l = (lab){0};
+bool lab_open(lab *l, uint32_t api_version) {
+    *l = (lab){.api_version = api_version};
     if (!open_instance(l)) {
         return false;
     }
@@ -89,7 +89,12 @@ bool lab_open(lab *l) {
                                            .queueFamilyIndex = graphics_family(l),
                                            .queueCount = 1,
                                            .pQueuePriorities = &priority};
+    const VkPhysicalDeviceVulkan12Features features = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+        .bufferDeviceAddress = VK_TRUE};
     const VkDeviceCreateInfo device = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                       .pNext =
+                                           api_version >= VK_API_VERSION_1_2 ? &features : NULL,
                                        .queueCreateInfoCount = 1,
                                        .pQueueCreateInfos = &queue};
     assert_vk(vkCreateDevice(l->physical_device, &device, NULL, &l->device));
@@ -114,7 +119,8 @@ dynmesh_vulkan_desc lab_desc(const lab *l) {
     return (dynmesh_vulkan_desc){.load = vkGetInstanceProcAddr,
                                  .instance = l->instance,
                                  .physical_device = l->physical_device,
-                                 .device = l->device};
+                                 .device = l->device,
+                                 .api_version = l->api_version};
 }
 
 VkDeviceMemory lab_allocate(const lab *l, VkMemoryRequirements needs, VkMemoryPropertyFlags flags) {

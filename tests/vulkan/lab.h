@@ -1,4 +1,4 @@
-// A Vulkan 1.0 device under the validation layer, with synchronisation checks on.
+// A Vulkan device under the validation layer, with synchronisation checks on.
 #ifndef TESTS_VULKAN_LAB_H
 #define TESTS_VULKAN_LAB_H
 
@@ -9,6 +9,7 @@
 #define assert_vk(call) assert_int_equal(call, VK_SUCCESS)
 
 typedef struct lab {
+    uint32_t api_version;
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical_device;
@@ -27,8 +28,8 @@ typedef struct lab_buffer {
     unsigned char *bytes;
 } lab_buffer;
 
-// False if the machine has no driver or no validation layer.
-bool lab_open(lab *l);
+// False if the machine has no driver or no validation layer. From 1.2, it has device addresses.
+bool lab_open(lab *l, uint32_t api_version);
 
 // Returns how many unexpected messages there were, counting those about leaked objects.
 unsigned lab_close(lab *l);

@@ -252,5 +252,5 @@ int main(void) {
         cmocka_unit_test(a_heap_with_no_room_for_a_block_still_takes_a_copy),
         cmocka_unit_test(a_copy_names_its_index_type_and_topology_and_suits_any_descriptor),
     };
-    return run_in_lab(tests, COUNT_OF(tests));
+    return run_in_lab(VK_API_VERSION_1_0, tests, COUNT_OF(tests));
 }

@@ -32,7 +32,7 @@ if glslang.found()
     dependencies: vulkan_test_deps,
   )
 
-  foreach name : ['frames', 'memory', 'faults']
+  foreach name : ['frames', 'memory', 'faults', 'limits']
     program = executable(
       'test-vulkan-' + name,
       name + '.c',

@@ -43,7 +43,7 @@ static void collect_picture(const studio *s, const film *reel, uint32_t index) {
 
 bool paint_vulkan(const film *reel) {
     studio s;
-    if (!lab_open(&s.lab)) {
+    if (!lab_open(&s.lab, VK_API_VERSION_1_0)) {
         return false;
     }
     s.canvas = canvas_create(&s.lab, PICTURE_SIDE);

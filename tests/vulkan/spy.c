@@ -35,7 +35,20 @@ static VKAPI_ATTR VkResult VKAPI_CALL on_CreateBuffer(VkDevice device,
         return spy.failure;
     }
     spy.live_buffers++;
-    return vkCreateBuffer(device, info, callbacks, buffer);
+    require(!spy.max_buffer_size || info->size <= spy.max_buffer_size);
+    spy.usage |= info->usage;
+    VkBufferCreateInfo real = *info;
+    real.usage &= ~spy.pretended_usage;
+    return vkCreateBuffer(device, &real, callbacks, buffer);
+}
+
+static VKAPI_ATTR void VKAPI_CALL on_GetBufferMemoryRequirements(VkDevice device, VkBuffer buffer,
+                                                                 VkMemoryRequirements *needs) {
+    vkGetBufferMemoryRequirements(device, buffer, needs);
+    for (uint32_t i = 0; i < spy.type_count; i++) {
+        needs->memoryTypeBits &= ~(1U << i);
+        needs->memoryTypeBits |= (uint32_t)!spy.types[i].unsuitable << i;
+    }
 }
 
 static VKAPI_ATTR void VKAPI_CALL on_DestroyBuffer(VkDevice device, VkBuffer buffer,
@@ -54,7 +67,20 @@ static VKAPI_ATTR VkResult VKAPI_CALL on_AllocateMemory(VkDevice device,
     if (spy.largest_allocation && info->allocationSize > spy.largest_allocation) {
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     }
-    assert_vk(vkAllocateMemory(device, info, callbacks, memory));
+    require(!spy.max_allocation_count || spy.live_allocations < spy.max_allocation_count);
+    require(!spy.max_allocation_size || info->allocationSize <= spy.max_allocation_size);
+    VkMemoryAllocateInfo real = *info;
+    if (spy.type_count) {
+        spy_type *type = &spy.types[info->memoryTypeIndex];
+        if (info->allocationSize > type->room) {
+            return type->flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+                                                                     : VK_ERROR_OUT_OF_HOST_MEMORY;
+        }
+        type->room -= info->allocationSize;
+        type->allocations++;
+        real.memoryTypeIndex = 0;
+    }
+    assert_vk(vkAllocateMemory(device, &real, callbacks, memory));
     *find_mapping(VK_NULL_HANDLE) = (mapping){.memory = *memory, .size = info->allocationSize};
     spy.allocations++;
     spy.live_allocations++;
@@ -132,11 +158,38 @@ on_GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDeviceProperti
     if (spy.atom) {
         properties->limits.nonCoherentAtomSize = spy.atom;
     }
+    if (spy.device_version) {
+        properties->apiVersion = spy.device_version;
+    }
+    if (spy.max_allocation_count) {
+        properties->limits.maxMemoryAllocationCount = spy.max_allocation_count;
+    }
+}
+
+static VKAPI_ATTR void VKAPI_CALL
+on_GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *properties) {
+    vkGetPhysicalDeviceProperties2(device, properties);
+    for (VkBaseOutStructure *next = properties->pNext; next; next = next->pNext) {
+        if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES &&
+            spy.max_buffer_size) {
+            ((VkPhysicalDeviceMaintenance4Properties *)next)->maxBufferSize = spy.max_buffer_size;
+        }
+        if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES &&
+            spy.max_allocation_size) {
+            ((VkPhysicalDeviceMaintenance3Properties *)next)->maxMemoryAllocationSize =
+                spy.max_allocation_size;
+        }
+    }
 }
 
 static VKAPI_ATTR void VKAPI_CALL on_GetPhysicalDeviceMemoryProperties(
     VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties *properties) {
     vkGetPhysicalDeviceMemoryProperties(device, properties);
+    for (uint32_t i = 0; i < spy.type_count; i++) {
+        properties->memoryTypes[i] = (VkMemoryType){spy.types[i].flags, i};
+        properties->memoryHeaps[i] = properties->memoryHeaps[0];
+        properties->memoryTypeCount = properties->memoryHeapCount = i + 1;
+    }
     for (uint32_t i = 0; spy.atom && i < properties->memoryTypeCount; i++) {
         properties->memoryTypes[i].propertyFlags &=
             ~(VkMemoryPropertyFlags)VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
@@ -160,6 +213,7 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction real) {
     } wrappers[] = {
         WRAP(CreateBuffer),
         WRAP(DestroyBuffer),
+        WRAP(GetBufferMemoryRequirements),
         WRAP(AllocateMemory),
         WRAP(FreeMemory),
         WRAP(BindBufferMemory),
@@ -168,6 +222,7 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction real) {
         WRAP(CmdCopyBuffer),
         WRAP(CmdPipelineBarrier),
         WRAP(GetPhysicalDeviceProperties),
+        WRAP(GetPhysicalDeviceProperties2),
         WRAP(GetPhysicalDeviceMemoryProperties),
         WRAP(GetDeviceProcAddr),
     };

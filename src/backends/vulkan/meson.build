@@ -1,5 +1,6 @@
 dynmesh_vulkan_dep = dependency('', required: false)
-vulkan_loader_dep = dependency('vulkan', required: vulkan_option)
+# The headers must be 1.3, though the device need not.
+vulkan_loader_dep = dependency('vulkan', version: '>=1.3', required: vulkan_option)
 
 if vulkan_loader_dep.found()
   vulkan_headers_dep = vulkan_loader_dep.partial_dependency(compile_args: true, includes: true)

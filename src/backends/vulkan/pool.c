@@ -36,28 +36,50 @@ static dynmesh_status vk_reserve_holes(const dm_vk_driver *driver, dm_vk_block *
     return DYNMESH_OK;
 }
 
-static dynmesh_status vk_block_create(const dm_vk_pool *pool, VkDeviceSize needed,
-                                      dm_vk_block **created, dynmesh_error *error) {
+// A heap that is nearly full may still have room for less than a whole block.
+static dynmesh_status vk_block_buffer(const dm_vk_pool *pool, VkDeviceSize needed,
+                                      dm_vk_place place, dm_vk_buffer *buffer,
+                                      dynmesh_error *error) {
+    for (VkDeviceSize size = pool->block_size;; size /= 4) {
+        dynmesh_status status = dynmesh__vk_buffer_create(
+            pool->driver, size > needed ? size : needed, pool->usage, place, buffer, error);
+        if (status != DYNMESH_HOST_FAILED || size <= needed) {
+            return status;
+        }
+    }
+}
+
+static dynmesh_status vk_block_create(dm_vk_pool *pool, VkDeviceSize needed, dm_vk_block **created,
+                                      dynmesh_error *error) {
     const dm_vk_driver *driver = pool->driver;
+    // Staging needs two allocations. The host's cannot be counted, so a quarter is left for them.
+    if (pool->block_count + 2 >= driver->max_allocations - driver->max_allocations / 4) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED,
+                       "%u blocks use up the back end's share of maxMemoryAllocationCount (%u): "
+                       "raise desc.block_size",
+                       pool->block_count, driver->max_allocations);
+    }
     dm_vk_block *block = dm_allocate(&driver->allocator, sizeof *block);
     if (!block) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a block");
     }
     *block = (dm_vk_block){0};
-    VkDeviceSize size = needed > pool->block_size ? needed : pool->block_size;
-    dynmesh_status status =
-        dynmesh__vk_buffer_create(driver, size, pool->usage, &block->buffer, error);
-    // A heap that is nearly full may still have room for less.
-    while (status == DYNMESH_HOST_FAILED && size > needed) {
-        size = size / 4 > needed ? size / 4 : needed;
-        status = dynmesh__vk_buffer_create(driver, size, pool->usage, &block->buffer, error);
+    dynmesh_status status = vk_block_buffer(pool, needed, DM_VK_LOCAL, &block->buffer, error);
+    if (status == DYNMESH_HOST_FAILED) {
+        // If this has no room either, the message about device-local memory is the one to keep.
+        dynmesh_error reason;
+        status = vk_block_buffer(pool, needed, DM_VK_OVERFLOW, &block->buffer, &reason);
+        if (status == DYNMESH_DEVICE_LOST) {
+            *error = reason;
+        }
     }
     status = status ? status : vk_reserve_holes(driver, block, error);
     if (status) {
         vk_block_destroy(driver, block);
         return status;
     }
-    block->holes[block->hole_count++] = (dm_vk_hole){0, size};
+    block->holes[block->hole_count++] = (dm_vk_hole){0, block->buffer.size};
+    pool->block_count++;
     *created = block;
     return DYNMESH_OK;
 }
@@ -130,6 +152,7 @@ void dynmesh__vk_pool_trim(dm_vk_pool *pool, uint64_t completed) {
         dm_vk_block *block = *link;
         if (block->span_count == 0 && block->used_until <= completed) {
             *link = block->next;
+            pool->block_count--;
             vk_block_destroy(pool->driver, block);
         } else {
             link = &block->next;

@@ -1,4 +1,4 @@
-// The suballocator: spans of a few large device-local buffers, found by first fit.
+// The suballocator: spans of a few large buffers, found by first fit.
 #ifndef DYNMESH_BACKENDS_VULKAN_POOL_H
 #define DYNMESH_BACKENDS_VULKAN_POOL_H
 
@@ -11,6 +11,7 @@ typedef struct dm_vk_pool {
     VkDeviceSize block_size;
     VkBufferUsageFlags usage;
     dm_vk_block *blocks; // oldest first, so that the newest tend to empty
+    uint32_t block_count;
 } dm_vk_pool;
 
 typedef struct dm_vk_span {
@@ -20,7 +21,7 @@ typedef struct dm_vk_span {
     VkDeviceSize size;
 } dm_vk_span;
 
-// Fails with DYNMESH_HOST_FAILED or DYNMESH_DEVICE_LOST.
+// Fails with DYNMESH_HOST_FAILED or DYNMESH_DEVICE_LOST. `error` is not NULL.
 dynmesh_status dynmesh__vk_pool_take(dm_vk_pool *pool, VkDeviceSize size, dm_vk_span *span,
                                      dynmesh_error *error);
 

@@ -9,7 +9,7 @@
 static dynmesh_status vk_staging_buffer(const dm_vk_driver *driver, VkDeviceSize size,
                                         dm_vk_buffer *buffer, dynmesh_error *error) {
     return dynmesh__vk_buffer_create(driver, dm_vk_align(dm_vk_align(size, 4), driver->atom),
-                                     VK_BUFFER_USAGE_TRANSFER_SRC_BIT, buffer, error);
+                                     VK_BUFFER_USAGE_TRANSFER_SRC_BIT, DM_VK_MAPPED, buffer, error);
 }
 
 dynmesh_status dynmesh__vk_staging_create(const dm_vk_driver *driver, VkDeviceSize size,

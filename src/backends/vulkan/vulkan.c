@@ -86,13 +86,19 @@ static dynmesh_vulkan_copy vk_describe(const dynmesh_vulkan *vulkan,
 static dynmesh_status vk_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
                                    dynmesh_error *error) {
     dynmesh_vulkan *vulkan = user;
-    dm_vk_copy *copy = dm_allocate(&vulkan->driver.allocator, sizeof *copy);
-    if (!copy) {
-        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_vulkan_copy");
-    }
     VkDeviceSize size = 0;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         size += dm_vk_align(args->sizes[array], vulkan->alignment);
+    }
+    if (size > vulkan->driver.max_size) {
+        return DM_FAIL(
+            error, DYNMESH_HOST_FAILED,
+            "the arrays need %llu bytes in one buffer, which can hold %llu: split the mesh",
+            (unsigned long long)size, (unsigned long long)vulkan->driver.max_size);
+    }
+    dm_vk_copy *copy = dm_allocate(&vulkan->driver.allocator, sizeof *copy);
+    if (!copy) {
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_vulkan_copy");
     }
     dm_vk_span span;
     dynmesh_status status = dynmesh__vk_pool_take(&vulkan->pool, size, &span, error);
@@ -160,7 +166,8 @@ dynmesh_gpu_host dynmesh_vulkan_host(dynmesh_vulkan *vulkan) {
         .write = vk_on_write,
         .destroy = vk_on_destroy,
         .user = vulkan,
-        .limits = {.range_cost = DM_VK_RANGE_COST},
+        .limits = {.max_buffer_size = (size_t)dm_vk_min(vulkan->driver.max_size, SIZE_MAX),
+                   .range_cost = DM_VK_RANGE_COST},
     };
 }
 
@@ -215,9 +222,11 @@ static dynmesh_status vk_check_desc(const dynmesh_vulkan_desc *desc, dynmesh_err
     if (absent) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "desc.%s is NULL", absent);
     }
-    if (desc->extra_usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) {
+    if (desc->api_version &&
+        (desc->api_version < VK_API_VERSION_1_0 || desc->api_version > UINT32_MAX)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
-                       "desc.extra_usage asks for device addresses, which Vulkan 1.0 lacks");
+                       "desc.api_version is %llu, which is not a value like VK_API_VERSION_1_3",
+                       (unsigned long long)desc->api_version);
     }
     VkDeviceSize largest =
         desc->staging_size > desc->block_size ? desc->staging_size : desc->block_size;
@@ -239,11 +248,13 @@ static dynmesh_status vk_set_up(dynmesh_vulkan *vulkan, const dynmesh_vulkan_des
                                   : VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | VK_ACCESS_INDEX_READ_BIT;
     vulkan->pool = (dm_vk_pool){
         .driver = &vulkan->driver,
-        .block_size = desc->block_size ? desc->block_size : DM_VK_BLOCK_SIZE,
+        .block_size = dm_vk_min(desc->block_size ? desc->block_size : DM_VK_BLOCK_SIZE,
+                                vulkan->driver.max_size),
         .usage = desc->extra_usage | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
                  VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
     };
-    VkDeviceSize size = desc->staging_size ? desc->staging_size : DM_VK_STAGING_SIZE;
+    VkDeviceSize size = dm_vk_min(desc->staging_size ? desc->staging_size : DM_VK_STAGING_SIZE,
+                                  vulkan->driver.max_size);
     return dynmesh__vk_staging_create(&vulkan->driver, size, &vulkan->staging, error);
 }
 
