@@ -157,7 +157,7 @@ TEST(bit_fields_that_no_attribute_can_hold_are_refused) {
 
 TEST(each_primitive_and_index_format_draws_the_vertices_that_it_names) {
     if (!epoxy_is_desktop_gl() && !epoxy_has_gl_extension("GL_OES_geometry_shader")) {
-        skip(); // OpenGL ES 3.0 alone cannot capture an indexed draw
+        FAIL("capturing an indexed draw on OpenGL ES 3.0 needs GL_OES_geometry_shader");
     }
     const float xyz[4][3] = {{10, 0, 0}, {11, 0, 0}, {12, 0, 0}, {13, 0, 0}};
     const uint16_t narrow[MAX_CAPTURED] = {3, 1, 2, 0, 3, 1};

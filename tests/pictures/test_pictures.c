@@ -8,7 +8,6 @@
 enum { FRAMES = 48, SKIPPED = 77 };
 
 static bool (*paint)(const film *reel);
-static bool has_driver = true;
 
 // ---- The film: one commit a frame ---------------------------------------------------------------
 
@@ -146,9 +145,11 @@ static uint32_t check_film(size_t budget) {
     film reel = {
         make_empty_sheet(), FRAMES, budget, advance, malloc(FRAMES * PICTURE_BYTES), versions};
     unsigned char *references = draw_references();
-    has_driver = paint(&reel);
+    if (!paint(&reel)) {
+        exit(SKIPPED);
+    }
     uint32_t newest = 0;
-    for (uint32_t frame = 0; has_driver && frame < FRAMES; frame++) {
+    for (uint32_t frame = 0; frame < FRAMES; frame++) {
         uint64_t version = versions[frame] == DYNMESH_NO_VERSION ? 0 : versions[frame];
         const unsigned char *picture = reel.pictures + frame * PICTURE_BYTES;
         require(version <= frame + 1);
@@ -159,13 +160,10 @@ static uint32_t check_film(size_t budget) {
                 !pictures_match(picture, references + (version - 1) * PICTURE_BYTES));
         newest += version == frame + 1;
     }
-    require(!has_driver || (versions[FRAMES - 1] > 32 && versions[FRAMES - 1] <= FRAMES));
+    require(versions[FRAMES - 1] > 32 && versions[FRAMES - 1] <= FRAMES);
     free(references);
     free(reel.pictures);
     dynmesh_destroy(reel.mesh);
-    if (!has_driver) {
-        skip();
-    }
     return newest;
 }
 
@@ -183,6 +181,5 @@ int main(void) {
         cmocka_unit_test(under_a_budget_every_frame_is_one_whole_version),
     };
     paint = PAINTER;
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    return has_driver ? failed : SKIPPED;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,6 +16,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+// A case that skips leaves the exit status at 0, so it would count as passed. Fail it and say what
+// is missing, or end the whole program with status 77.
+#undef skip
+
 // Declares a test. cmocka's state argument is never used.
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
