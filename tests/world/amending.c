@@ -253,6 +253,24 @@ TEST(amendments_and_slow_rebuilds_of_a_chunk_dug_every_frame_neither_starve_nor_
     }
 }
 
+// The viewer comes back before the rebuilds end, so the old meshes have the right levels again.
+TEST(a_chunk_is_not_amended_under_a_rebuild_that_is_still_open) {
+    land *t = land_new();
+    t->desc.host.amend = land_amend;
+    t->desc.level_radii[0] = 1;
+    land_settle(land_start(t));
+    land_move(t, 0, AT(1, 0, 0));
+    assert_ok(land_frame(t));
+    require(t->queue_count > 0);
+    land_move(t, 0, HOME);
+    land_dig(t, HOME);
+    assert_ok(land_frame(t));
+    land_settle(t);
+    assert_int_equal(land_counters(t).amended + land_counters(t).failures, 0);
+    require(land_counters(t).cancelled > 0);
+    land_close(t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_amendment_is_drawn_in_its_own_frame_with_no_job),
@@ -266,6 +284,7 @@ int main(void) {
         cmocka_unit_test(amendments_that_touch_nothing_hold_no_other_back),
         cmocka_unit_test(
             amendments_and_slow_rebuilds_of_a_chunk_dug_every_frame_neither_starve_nor_undo_each_other),
+        cmocka_unit_test(a_chunk_is_not_amended_under_a_rebuild_that_is_still_open),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
