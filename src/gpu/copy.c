@@ -19,7 +19,7 @@ uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version) {
     return size;
 }
 
-// ---- The host's limits -------------------------------------------------------------------------
+// ---- The host's limits and refusals ------------------------------------------------------------
 
 // Looks only at what changed: the indices in the front copy have passed already.
 static dynmesh_status check_16_bit_indices(const dynmesh_mirror *mirror,
@@ -62,6 +62,24 @@ dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
         }
     }
     return check_16_bit_indices(mirror, target, error);
+}
+
+dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callback,
+                                     dynmesh_status answer, dynmesh_error *reason,
+                                     dynmesh_error *error) {
+    dynmesh_gpu *gpu = mirror->gpu;
+    const char *outcome = "failed";
+    if (answer == DYNMESH_RETRY) {
+        outcome = "asked for a retry";
+    } else if (answer == DYNMESH_DEVICE_LOST) {
+        outcome = "found the device lost";
+    } else {
+        answer = DYNMESH_HOST_FAILED;
+    }
+    *(answer == DYNMESH_RETRY ? &gpu->counters.retries : &gpu->counters.failures) += 1;
+    reason->message[sizeof reason->message - 1] = '\0';
+    return DM_FAIL(error, answer, "the host's %s %s%s%s (mirror \"%s\")", callback, outcome,
+                   reason->message[0] ? ": " : "", reason->message, mirror->name);
 }
 
 // ---- Reusing -----------------------------------------------------------------------------------
@@ -280,7 +298,7 @@ void dynmesh__renumber_copies(dynmesh_gpu *gpu) {
     for (size_t i = 0; i < gpu->mirror_count; i++) {
         dynmesh_mirror *mirror = gpu->watches[i].mirror;
         renumber_copy(mirror->front, gpu->frame);
-        renumber_copy(mirror->job.copy, gpu->frame);
+        renumber_copy(mirror->upload.copy, gpu->frame);
         for (dm_copy *copy = mirror->spares; copy; copy = copy->next) {
             renumber_copy(copy, gpu->frame);
         }

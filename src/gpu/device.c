@@ -111,10 +111,10 @@ void dynmesh_gpu_report_lost(dynmesh_gpu *gpu) {
     gpu->losing = true;
     for (size_t i = 0; i < gpu->mirror_count; i++) {
         dynmesh_mirror *mirror = gpu->watches[i].mirror;
-        dynmesh__job_drop(mirror);
+        dynmesh__upload_drop(mirror);
         dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
         dynmesh__lose_front(mirror);
-        mirror->obstacle = DYNMESH_OK;
+        mirror->obstacle = mirror->obstacle == DYNMESH_DEVICE_LOST ? mirror->obstacle : DYNMESH_OK;
     }
     dynmesh__reap_copies(gpu);
     gpu->losing = false;
@@ -139,8 +139,8 @@ dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *ho
 
 // Returns whether the mirror had the copy.
 static bool fail_copy(dynmesh_mirror *mirror, void *handle) {
-    dm_job *job = &mirror->job;
-    if (job->copy && job->copy->handle == handle) {
+    dm_upload *upload = &mirror->upload;
+    if (upload->copy && upload->copy->handle == handle) {
         // This leaves the copy as the front, a spare or retired.
         dynmesh__round_drop(mirror->group);
     }
@@ -162,29 +162,10 @@ static bool fail_copy(dynmesh_mirror *mirror, void *handle) {
 void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle) {
     for (size_t i = 0; gpu && i < gpu->mirror_count; i++) {
         dynmesh_mirror *mirror = gpu->watches[i].mirror;
-        bool in_job = mirror->job.copy && mirror->job.copy->handle == handle;
-        if (fail_copy(mirror, handle) || in_job) {
+        bool in_upload = mirror->upload.copy && mirror->upload.copy->handle == handle;
+        if (fail_copy(mirror, handle) || in_upload) {
             gpu->counters.failures++;
             return;
         }
     }
-}
-
-dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callback,
-                                     dynmesh_status answer, dynmesh_error *reason,
-                                     dynmesh_error *error) {
-    dynmesh_gpu *gpu = mirror->gpu;
-    const char *outcome = "failed";
-    if (answer == DYNMESH_RETRY) {
-        outcome = "asked for a retry";
-    } else if (answer == DYNMESH_DEVICE_LOST) {
-        outcome = "found the device lost";
-        dynmesh_gpu_report_lost(gpu);
-    } else {
-        answer = DYNMESH_HOST_FAILED;
-    }
-    *(answer == DYNMESH_RETRY ? &gpu->counters.retries : &gpu->counters.failures) += 1;
-    reason->message[sizeof reason->message - 1] = '\0';
-    return DM_FAIL(error, answer, "the host's %s %s%s%s (mirror \"%s\")", callback, outcome,
-                   reason->message[0] ? ": " : "", reason->message, mirror->name);
 }

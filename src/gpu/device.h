@@ -7,6 +7,10 @@
 // 3. A round that has written something keeps its versions until it ends, so a stream finishes
 //    however often the mesh changes. One that has not is dropped, and pins nothing.
 // 4. All that can fail comes before the switch.
+// 5. DYNMESH_DEVICE_LOST is returned, with no further callback, up to the public call that met it.
+//    That call then destroys every copy.
+//
+// Calls run one way: flush.c, device.c, then mirror.c and upload.c, state.c, copy.c and ranges.c.
 #ifndef DYNMESH_GPU_DEVICE_H
 #define DYNMESH_GPU_DEVICE_H
 
@@ -31,21 +35,21 @@ typedef struct dm_copy {
     dynmesh_layout layout;
 } dm_copy;
 
-// Where the next write of a job starts.
+// Where the next write of an upload starts.
 typedef struct dm_cursor {
     uint32_t array;
     uint32_t element;
 } dm_cursor;
 
 // A mirror's part in a round.
-typedef struct dm_job {
+typedef struct dm_upload {
     const dynmesh_snapshot *target; // NULL if it has none
-    dm_copy *copy;                  // the front copy, or a hidden one that the job owns; or NULL
+    dm_copy *copy;                  // the front copy, or a hidden one that the upload owns; or NULL
     dm_cursor cursor;
     bool started; // has written something
     bool written; // has nothing left to write
     bool hides;   // cannot use the front copy as a rule, so that is worth keeping as a spare
-} dm_job;
+} dm_upload;
 
 struct dynmesh_group {
     dynmesh_gpu *gpu;
@@ -72,7 +76,7 @@ struct dynmesh_mirror {
     uint64_t switches;
     dm_copy *front;
     dm_copy *spares;
-    dm_job job;
+    dm_upload upload;
     dynmesh_status obstacle; // what stopped its last upload
     dynmesh_priority priority;
     uint64_t behind_since; // the first flush that found it behind, or 0
@@ -166,15 +170,12 @@ static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version,
                               .bounds = version->bounds};
 }
 
-// ---- device.c ----
+// ---- copy.c ----
 
-// Acts on a callback's answer other than DYNMESH_OK, and reports it with the host's reason. After
-// DYNMESH_DEVICE_LOST no copy and no job is left.
+// Counts a callback's answer other than DYNMESH_OK, and reports it with the host's reason.
 dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callback,
                                      dynmesh_status answer, dynmesh_error *reason,
                                      dynmesh_error *error);
-
-// ---- copy.c ----
 
 uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version);
 dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
@@ -221,11 +222,11 @@ typedef struct dm_plan {
 uint64_t dynmesh__write_cost(dynmesh_gpu *gpu, const dm_copy *copy, const dynmesh_snapshot *target,
                              dm_cursor from);
 
-// Puts the job's next write in gpu->ranges. Returns false if out of memory.
-bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_job *job, bool may_split,
+// Puts the upload's next write in gpu->ranges. Returns false if out of memory.
+bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_split,
                          const dm_allowance *allowance, dm_plan *plan);
 
-// ---- mirror.c ----
+// ---- state.c ----
 
 bool dynmesh__is_behind(const dynmesh_mirror *mirror);
 
@@ -237,6 +238,9 @@ void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *versi
 
 // Ends the drawable, and retires the front copy.
 void dynmesh__lose_front(dynmesh_mirror *mirror);
+
+// Ends the mirror's part in a round. A hidden copy that holds one version becomes a spare.
+void dynmesh__upload_drop(dynmesh_mirror *mirror);
 
 // ---- upload.c ----
 
@@ -255,6 +259,5 @@ dynmesh_status dynmesh__catch_up_group(dynmesh_group *group, dynmesh_error *erro
 
 bool dynmesh__round_started(const dynmesh_group *group);
 void dynmesh__round_drop(dynmesh_group *group);
-void dynmesh__job_drop(dynmesh_mirror *mirror);
 
 #endif

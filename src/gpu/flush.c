@@ -195,8 +195,36 @@ dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error 
     dynmesh__sort(gpu->turns, flush.turn_count, sizeof *gpu->turns, turn_comes_before);
     serve_small(&flush);
     serve_large(&flush);
+    if (flush.status == DYNMESH_DEVICE_LOST) {
+        dynmesh_gpu_report_lost(gpu);
+    }
     count_lag(&flush);
 
     gpu->before_draws = false;
     return flush.status ? flush.status : dm_succeed(error);
+}
+
+dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_result *result,
+                                       dynmesh_error *error) {
+    dynmesh_status status = DYNMESH_OK;
+    bool uploaded = false;
+    if (!mirror) {
+        status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
+    } else if (dynmesh__is_behind(mirror)) {
+        uint64_t switches = mirror->switches;
+        status = dynmesh__catch_up_group(mirror->group, error);
+        if (status == DYNMESH_DEVICE_LOST) {
+            dynmesh_gpu_report_lost(mirror->gpu);
+        }
+        uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
+    } else if (mirror->needs_data) {
+        status = DM_FAIL(error, DYNMESH_NEEDS_DATA,
+                         "mirror \"%s\" has nothing on the GPU, and no mesh or snapshot to upload",
+                         mirror->name);
+    }
+    if (result) {
+        *result = (dynmesh_upload_result){.uploaded = uploaded,
+                                          .version = dynmesh_mirror_version(mirror)};
+    }
+    return status ? status : dm_succeed(error);
 }

@@ -1,1 +1,3 @@
-library_sources += files('copy.c', 'device.c', 'flush.c', 'frustum.c', 'mirror.c', 'ranges.c', 'upload.c')
+library_sources += files(
+  'copy.c', 'device.c', 'flush.c', 'frustum.c', 'mirror.c', 'ranges.c', 'state.c', 'upload.c',
+)

@@ -1,90 +1,5 @@
-// Mirrors and groups: their lives, their sources and their drawables.
+// Mirrors and groups: their lives and their sources.
 #include "device.h"
-
-// No mesh reaches this version, so a flush always looks at a mirror that is "settled" at it.
-#define DM_UNSETTLED (DYNMESH_NO_VERSION - 1)
-
-// ---- State -------------------------------------------------------------------------------------
-
-static bool shows_version(const dynmesh_mirror *mirror, uint64_t version) {
-    return mirror->drawable.mesh_id == mirror->source_id && mirror->drawable.version == version;
-}
-
-bool dynmesh__is_behind(const dynmesh_mirror *mirror) {
-    return mirror->job.target ||
-           (mirror->mesh && !shows_version(mirror, dynmesh_current_version(mirror->mesh))) ||
-           (mirror->aim && !shows_version(mirror, mirror->aim->version));
-}
-
-void dynmesh__settle_mirror(dynmesh_mirror *mirror) {
-    bool behind = dynmesh__is_behind(mirror);
-    if (!behind) {
-        mirror->behind_since = 0;
-        mirror->obstacle = DYNMESH_OK;
-    }
-    if (!behind && mirror->lets_go) {
-        dynmesh_release(mirror->aim);
-        mirror->aim = NULL;
-        mirror->lets_go = false;
-        dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
-    }
-    bool needs_data = !behind && mirror->drawable.version == DYNMESH_NO_VERSION;
-    mirror->gpu->counters.mirrors_needing_data += (uint64_t)needs_data - mirror->needs_data;
-    mirror->needs_data = needs_data;
-    uint64_t settled = mirror->mesh ? mirror->drawable.version : DYNMESH_NO_VERSION;
-    mirror->gpu->watches[mirror->watch] =
-        (dm_watch){mirror->mesh, behind || mirror->spares ? DM_UNSETTLED : settled, mirror};
-}
-
-dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror) {
-    if (!mirror) {
-        return DYNMESH_BAD_ARGUMENT;
-    }
-    if (dynmesh__is_behind(mirror)) {
-        return mirror->obstacle ? mirror->obstacle : DYNMESH_PENDING;
-    }
-    return mirror->needs_data ? DYNMESH_NEEDS_DATA : DYNMESH_OK;
-}
-
-// ---- Drawables ---------------------------------------------------------------------------------
-
-const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror) {
-    return mirror && dm_has_primitives(&mirror->layout, mirror->drawable.vertex_count,
-                                       mirror->drawable.index_count)
-               ? &mirror->drawable
-               : NULL;
-}
-
-uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
-    return mirror ? mirror->drawable.version : DYNMESH_NO_VERSION;
-}
-
-void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version) {
-    bool was_drawn = dynmesh_mirror_drawable(mirror) != NULL;
-    mirror->drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
-    if (version) {
-        // With the mirror's own layout and submeshes, so that it pins no snapshot.
-        mirror->drawable = dm_drawable_of(version, mirror->front);
-        mirror->layout = version->layout;
-        mirror->drawable.layout = &mirror->layout;
-        mirror->drawable.submeshes = mirror->submeshes;
-        if (version->submesh_count) {
-            memcpy(mirror->submeshes, version->submeshes,
-                   version->submesh_count * sizeof(dynmesh_submesh));
-        }
-    }
-    const dynmesh_gpu_host *host = &mirror->gpu->host;
-    const dynmesh_gpu_show_args args = {dynmesh_mirror_drawable(mirror), mirror->user};
-    if (host->show && (was_drawn || args.drawable)) {
-        host->show(host->user, &args);
-    }
-}
-
-void dynmesh__lose_front(dynmesh_mirror *mirror) {
-    dynmesh__show_version(mirror, NULL);
-    dynmesh__retire_copy(mirror->gpu, dynmesh__take_front(mirror));
-    dynmesh__settle_mirror(mirror);
-}
 
 // ---- Sources -----------------------------------------------------------------------------------
 
@@ -285,7 +200,7 @@ void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
         return;
     }
     dynmesh_gpu *gpu = mirror->gpu;
-    dynmesh__job_drop(mirror);
+    dynmesh__upload_drop(mirror);
     move_to_group(mirror, &mirror->alone);
     set_source(mirror, NULL, NULL, true);
     dynmesh__lose_front(mirror);

@@ -97,16 +97,16 @@ uint64_t dynmesh__write_cost(dynmesh_gpu *gpu, const dm_copy *copy, const dynmes
     return planner.plan.size;
 }
 
-bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_job *job, bool may_split,
+bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_split,
                          const dm_allowance *allowance, dm_plan *plan) {
     dm_planner planner = {.gpu = gpu,
-                          .target = job->target,
-                          .since = dm_copy_since(job->copy, job->target),
+                          .target = upload->target,
+                          .since = dm_copy_since(upload->copy, upload->target),
                           .room = may_split ? allowance->bytes : UINT64_MAX,
                           .may_overshoot = allowance->may_overshoot && allowance->spent == 0,
                           .stores = true};
-    plan_arrays(&planner, job->cursor);
+    plan_arrays(&planner, upload->cursor);
     bool affordable = planner.plan.size <= allowance->bytes || planner.may_overshoot;
-    *plan = affordable ? planner.plan : (dm_plan){.next = job->cursor};
+    *plan = affordable ? planner.plan : (dm_plan){.next = upload->cursor};
     return !planner.out_of_memory;
 }

@@ -5,39 +5,25 @@ static bool target_has_primitives(const dynmesh_snapshot *target) {
     return dm_has_primitives(&target->layout, target->vertex_count, target->index_count);
 }
 
-static uint32_t count_jobs(const dynmesh_group *group) {
+static uint32_t count_uploads(const dynmesh_group *group) {
     uint32_t count = 0;
     for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        count += mirror->job.target != NULL;
+        count += mirror->upload.target != NULL;
     }
     return count;
 }
 
 bool dynmesh__round_started(const dynmesh_group *group) {
     const dynmesh_mirror *mirror = group->members;
-    while (mirror && !mirror->job.started) {
+    while (mirror && !mirror->upload.started) {
         mirror = mirror->next_member;
     }
     return mirror != NULL;
 }
 
-void dynmesh__job_drop(dynmesh_mirror *mirror) {
-    const dm_job job = mirror->job;
-    mirror->job = (dm_job){0};
-    if (job.copy && job.copy != mirror->front) {
-        if (job.started && !job.written) {
-            dynmesh__retire_copy(mirror->gpu, job.copy); // it holds no one version
-        } else {
-            dynmesh__shelve_copy(mirror, job.copy);
-        }
-    }
-    dynmesh_release(job.target);
-    dynmesh__settle_mirror(mirror);
-}
-
 void dynmesh__round_drop(dynmesh_group *group) {
     for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        dynmesh__job_drop(mirror);
+        dynmesh__upload_drop(mirror);
     }
 }
 
@@ -50,7 +36,7 @@ static void pin_target(dynmesh_mirror *mirror, const dynmesh_snapshot *current) 
         target->version == mirror->drawable.version) {
         dynmesh_release(target);
     } else {
-        mirror->job.target = target;
+        mirror->upload.target = target;
     }
 }
 
@@ -73,7 +59,7 @@ static void pin_targets(dynmesh_group *group) {
 
 static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error) {
     const dynmesh_gpu *gpu = mirror->gpu;
-    const dynmesh_snapshot *target = mirror->job.target;
+    const dynmesh_snapshot *target = mirror->upload.target;
     if (gpu->host.limits.idle_writes_only && gpu->frame == 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
                        "the host declares idle_writes_only, so call dynmesh_gpu_begin_frame first");
@@ -88,17 +74,17 @@ static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error)
         mirror->submeshes = room;
         mirror->drawable.submeshes = room;
     }
-    mirror->job.written = !target_has_primitives(target);
-    return mirror->job.written ? DYNMESH_OK : dynmesh__check_host_limits(mirror, target, error);
+    mirror->upload.written = !target_has_primitives(target);
+    return mirror->upload.written ? DYNMESH_OK : dynmesh__check_host_limits(mirror, target, error);
 }
 
 dynmesh_status dynmesh__round_begin(dynmesh_group *group, dynmesh_error *error) {
-    if (count_jobs(group)) {
+    if (count_uploads(group)) {
         return DYNMESH_OK;
     }
     pin_targets(group);
     for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        dynmesh_status status = mirror->job.target ? admit_target(mirror, error) : DYNMESH_OK;
+        dynmesh_status status = mirror->upload.target ? admit_target(mirror, error) : DYNMESH_OK;
         if (status) {
             dynmesh__round_drop(group);
             mirror->obstacle = status;
@@ -113,7 +99,7 @@ dynmesh_status dynmesh__round_begin(dynmesh_group *group, dynmesh_error *error) 
 // A write to the front copy cannot be taken back if another mirror's then fails. So `may_write` is
 // false in a round of several.
 static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
-    const dynmesh_snapshot *target = mirror->job.target;
+    const dynmesh_snapshot *target = mirror->upload.target;
     return dynmesh__copy_can_hold(mirror->gpu, mirror->front, target) &&
            ((may_write && dynmesh__copy_is_writable(mirror, mirror->front)) ||
             dynmesh__write_cost(mirror->gpu, mirror->front, target, (dm_cursor){0, 0}) == 0);
@@ -121,20 +107,20 @@ static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
 
 static bool prefers_front(const dynmesh_mirror *mirror, bool may_write) {
     return front_can_serve(mirror, may_write) &&
-           !dynmesh__copy_is_wasteful(mirror->front, mirror->job.target);
+           !dynmesh__copy_is_wasteful(mirror->front, mirror->upload.target);
 }
 
 uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
-    bool may_write = in_place && count_jobs(group) == 1;
+    bool may_write = in_place && count_uploads(group) == 1;
     uint64_t cost = 0;
     for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        const dm_job *job = &mirror->job;
-        if (job->target && !job->written) {
-            const dm_copy *copy = job->copy ? job->copy
+        const dm_upload *upload = &mirror->upload;
+        if (upload->target && !upload->written) {
+            const dm_copy *copy = upload->copy ? upload->copy
                                   : prefers_front(mirror, may_write)
                                       ? mirror->front
-                                      : dynmesh__best_spare(mirror, job->target);
-            cost += dynmesh__write_cost(group->gpu, copy, job->target, job->cursor);
+                                      : dynmesh__best_spare(mirror, upload->target);
+            cost += dynmesh__write_cost(group->gpu, copy, upload->target, upload->cursor);
         }
     }
     return cost;
@@ -142,16 +128,16 @@ uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
 
 static dynmesh_status choose_copy(dynmesh_mirror *mirror, bool in_place, bool alone,
                                   dynmesh_error *error) {
-    dm_job *job = &mirror->job;
+    dm_upload *upload = &mirror->upload;
     if (prefers_front(mirror, in_place && alone)) {
-        job->copy = mirror->front;
+        upload->copy = mirror->front;
         return DYNMESH_OK;
     }
-    job->hides = !in_place || !alone || mirror->gpu->host.limits.idle_writes_only;
-    dynmesh_status status = dynmesh__obtain_copy(mirror, job->target, &job->copy, error);
+    upload->hides = !in_place || !alone || mirror->gpu->host.limits.idle_writes_only;
+    dynmesh_status status = dynmesh__obtain_copy(mirror, upload->target, &upload->copy, error);
     // A host that has no room for another copy can still have the version, in the one it has.
     if (status == DYNMESH_HOST_FAILED && front_can_serve(mirror, alone)) {
-        job->copy = mirror->front;
+        upload->copy = mirror->front;
         return DYNMESH_OK;
     }
     return status;
@@ -162,11 +148,11 @@ static dynmesh_status choose_copy(dynmesh_mirror *mirror, bool in_place, bool al
 static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
                                  dynmesh_error *error) {
     dynmesh_gpu *gpu = mirror->gpu;
-    dm_job *job = &mirror->job;
-    dm_copy *copy = job->copy;
-    const dynmesh_drawable whole = dm_drawable_of(job->target, copy);
+    dm_upload *upload = &mirror->upload;
+    dm_copy *copy = upload->copy;
+    const dynmesh_drawable whole = dm_drawable_of(upload->target, copy);
     const dynmesh_gpu_write_args args = {.handle = copy->handle,
-                                         .layout = &job->target->layout,
+                                         .layout = &upload->target->layout,
                                          .ranges = gpu->ranges,
                                          .range_count = plan->range_count,
                                          .size = (size_t)plan->size,
@@ -180,12 +166,12 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
         gpu->counters.writes++;
         gpu->counters.ranges += plan->range_count;
         gpu->counters.bytes_written += plan->size;
-        job->started = true;
+        upload->started = true;
         return DYNMESH_OK;
     }
     answer = dynmesh__host_refused(mirror, "write", answer, &reason, error);
     if (answer == DYNMESH_HOST_FAILED) {
-        job->copy = NULL;
+        upload->copy = NULL;
         if (copy == mirror->front) {
             dynmesh__lose_front(mirror);
         } else {
@@ -195,12 +181,12 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
     return answer;
 }
 
-static dynmesh_status write_job(dynmesh_mirror *mirror, dm_allowance *allowance,
+static dynmesh_status write_upload(dynmesh_mirror *mirror, dm_allowance *allowance,
                                 dynmesh_error *error) {
-    dm_job *job = &mirror->job;
-    bool may_split = job->copy != mirror->front && !mirror->gpu->host.limits.whole_arrays;
+    dm_upload *upload = &mirror->upload;
+    bool may_split = upload->copy != mirror->front && !mirror->gpu->host.limits.whole_arrays;
     dm_plan plan;
-    if (!dynmesh__plan_write(mirror->gpu, job, may_split, allowance, &plan)) {
+    if (!dynmesh__plan_write(mirror->gpu, upload, may_split, allowance, &plan)) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an upload's ranges");
     }
     dynmesh_status status = plan.range_count ? call_write(mirror, &plan, error) : DYNMESH_OK;
@@ -209,13 +195,13 @@ static dynmesh_status write_job(dynmesh_mirror *mirror, dm_allowance *allowance,
     }
     allowance->spent += plan.size;
     allowance->bytes -= plan.size < allowance->bytes ? plan.size : allowance->bytes;
-    job->cursor = plan.next;
-    job->written = plan.completes;
-    if (!job->written) {
+    upload->cursor = plan.next;
+    upload->written = plan.completes;
+    if (!upload->written) {
         return DYNMESH_PENDING;
     }
-    job->copy->mesh_id = job->target->mesh_id;
-    job->copy->version = job->target->version;
+    upload->copy->mesh_id = upload->target->mesh_id;
+    upload->copy->version = upload->target->version;
     return DYNMESH_OK;
 }
 
@@ -223,34 +209,34 @@ static dynmesh_status write_job(dynmesh_mirror *mirror, dm_allowance *allowance,
 
 static void switch_mirror(dynmesh_mirror *mirror) {
     dynmesh_gpu *gpu = mirror->gpu;
-    dm_job *job = &mirror->job;
+    dm_upload *upload = &mirror->upload;
     // A version with no primitives has no copy, and keeps a small one for the mesh's return.
-    bool replaces = job->copy ? job->copy != mirror->front
-                              : dynmesh__copy_is_wasteful(mirror->front, job->target);
+    bool replaces = upload->copy ? upload->copy != mirror->front
+                              : dynmesh__copy_is_wasteful(mirror->front, upload->target);
     dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
-    mirror->front = replaces ? job->copy : mirror->front;
-    dynmesh__show_version(mirror, job->target);
-    if (old && job->hides) {
+    mirror->front = replaces ? upload->copy : mirror->front;
+    dynmesh__show_version(mirror, upload->target);
+    if (old && upload->hides) {
         dynmesh__shelve_copy(mirror, old);
     } else {
         dynmesh__retire_copy(gpu, old);
     }
-    dynmesh__prune_copies(mirror, 0, job->target);
+    dynmesh__prune_copies(mirror, 0, upload->target);
     mirror->switches++;
     gpu->counters.uploads++;
-    gpu->counters.bytes_if_whole += dynmesh__mesh_size(job->target);
+    gpu->counters.bytes_if_whole += dynmesh__mesh_size(upload->target);
     mirror->behind_since = 0;
-    dynmesh__job_drop(mirror);
+    dynmesh__upload_drop(mirror);
 }
 
-static dynmesh_status write_jobs(dynmesh_group *group, bool in_place, dm_allowance *allowance,
+static dynmesh_status write_uploads(dynmesh_group *group, bool in_place, dm_allowance *allowance,
                                  dynmesh_error *error) {
-    bool alone = count_jobs(group) == 1;
+    bool alone = count_uploads(group) == 1;
     for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        if (mirror->job.target && !mirror->job.written) {
+        if (mirror->upload.target && !mirror->upload.written) {
             dynmesh_status status =
-                mirror->job.copy ? DYNMESH_OK : choose_copy(mirror, in_place, alone, error);
-            status = status ? status : write_job(mirror, allowance, error);
+                mirror->upload.copy ? DYNMESH_OK : choose_copy(mirror, in_place, alone, error);
+            status = status ? status : write_upload(mirror, allowance, error);
             mirror->obstacle = status;
             if (status) {
                 return status;
@@ -262,7 +248,10 @@ static dynmesh_status write_jobs(dynmesh_group *group, bool in_place, dm_allowan
 
 dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowance *allowance,
                                   dynmesh_error *error) {
-    dynmesh_status status = write_jobs(group, in_place, allowance, error);
+    dynmesh_status status = write_uploads(group, in_place, allowance, error);
+    if (status == DYNMESH_DEVICE_LOST) {
+        return status; // dropping the round would destroy its copies as if the device were alive
+    }
     if (status) {
         // After a failure the next round starts from newer versions, which may be what cures it.
         // The copies that this one has completed become spares, so their bytes are not sent twice.
@@ -273,7 +262,7 @@ dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowa
         return status;
     }
     for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        if (mirror->job.target) {
+        if (mirror->upload.target) {
             switch_mirror(mirror);
         }
     }
@@ -287,28 +276,6 @@ static dynmesh_status upload_group(dynmesh_group *group, dynmesh_error *error) {
 
 dynmesh_status dynmesh__catch_up_group(dynmesh_group *group, dynmesh_error *error) {
     // A round that is under way may be for older versions.
-    dynmesh_status status = count_jobs(group) ? upload_group(group, error) : DYNMESH_OK;
+    dynmesh_status status = count_uploads(group) ? upload_group(group, error) : DYNMESH_OK;
     return status ? status : upload_group(group, error);
-}
-
-dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_result *upload,
-                                       dynmesh_error *error) {
-    dynmesh_status status = DYNMESH_OK;
-    bool uploaded = false;
-    if (!mirror) {
-        status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
-    } else if (dynmesh__is_behind(mirror)) {
-        uint64_t switches = mirror->switches;
-        status = dynmesh__catch_up_group(mirror->group, error);
-        uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
-    } else if (mirror->needs_data) {
-        status = DM_FAIL(error, DYNMESH_NEEDS_DATA,
-                         "mirror \"%s\" has nothing on the GPU, and no mesh or snapshot to upload",
-                         mirror->name);
-    }
-    if (upload) {
-        *upload = (dynmesh_upload_result){.uploaded = uploaded,
-                                          .version = dynmesh_mirror_version(mirror)};
-    }
-    return status ? status : dm_succeed(error);
 }
