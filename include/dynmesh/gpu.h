@@ -84,15 +84,26 @@ typedef struct dynmesh_gpu_limits {
     uint32_t max_vertex_count; // in one copy. Default: no limit.
     uint32_t max_index_16;     // the highest 16-bit index that can be drawn. Default: 0xFFFF.
     uint32_t range_cost;       // what one more range costs, in bytes: closer ranges are merged
-    // Bit n is set if array n can be written only once, whole. Its capacity is then exactly its
-    // count, and any change to it takes a new copy.
+    // Bit n is set if array n can be written only once, whole. It then gets no headroom, and any
+    // change to it takes a new copy.
     uint32_t frozen_arrays;
     // A copy cannot be written while a frame that may draw it is in flight, so versions take turns
     // in several. Needs dynmesh_gpu_begin_frame.
     bool idle_writes_only;
     // Each range is all of its array up to the count, and an upload is a single write.
     bool whole_arrays;
-    uint64_t reserved[6];
+    uint64_t reserved[5];
+    // For a host that infers the width of indices from the number of vertices: they have 16 bits in
+    // a copy of up to this many vertices (at most 65536), and 32 in a larger one. The uploader
+    // converts them, and the layouts in callbacks and drawables give the width that the copy has.
+    // Needs exact_counts. Default: the mesh's own width.
+    uint32_t index_16_up_to;
+    // For a host that draws all of a copy. The capacities are exactly the counts, and a change of
+    // either count takes a new copy. Sizes and ranges still pad an odd number of 16-bit indices.
+    bool exact_counts;
+    // A copy can be written only once in a frame, so a second upload in that frame goes to another
+    // copy. Needs whole_arrays and dynmesh_gpu_begin_frame.
+    bool one_write_per_frame;
 } dynmesh_gpu_limits;
 
 // Pointers in a callback's arguments last for that call. Create and write answer one of:
@@ -142,9 +153,14 @@ DYNMESH_API dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t fr
 //
 // It writes up to `budget` bytes (0: no limit), for those that have waited longest. An update that
 // fits the budget is written in one go. A larger one streams into a hidden copy over several
-// flushes, while the old version stays drawn. Where an update cannot be split, or streaming would
-// cost over four times as much, the flush overshoots and later ones pay the debt. Smaller
-// updates may pass a stream, with up to half of the budget, unless 32 that do not fit are ahead.
+// flushes, while the old version stays drawn. Smaller updates may pass a stream, with up to half
+// of the budget.
+//
+// Where an update cannot be split, or streaming would cost over four times as much, the flush
+// overshoots, and the excess is a debt of that mirror. Until the debt is paid, the mirror and its
+// group count as DYNMESH_PRIORITY_LOW (unless urgent) and send no other update that exceeds the
+// budget. Debts are paid from their own share and from what other mirrors leave. A flush overshoots
+// at most once, and not while four debts are unpaid.
 //
 // Waiting, for the budget or after DYNMESH_RETRY, is not an error. Otherwise it returns the first
 // mirror's failure, having gone on to the others, or DYNMESH_DEVICE_LOST. Either way the next flush
@@ -153,6 +169,7 @@ DYNMESH_API dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dy
 
 // Says that a create or write for this copy, which had answered DYNMESH_OK, has failed after all.
 // The copy is no longer drawn, and is replaced. A handle that is no longer in use is ignored.
+// The cost does not depend on the number of mirrors.
 DYNMESH_API void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle);
 
 // Says that the device is lost, as a callback's DYNMESH_DEVICE_LOST does. Every copy is destroyed,
@@ -180,7 +197,7 @@ typedef struct dynmesh_gpu_counters {
     // As the last flush left things:
     uint64_t mirrors_behind;
     uint64_t longest_lag; // the most flushes that one of those has been behind for
-    uint64_t debt;        // bytes of overshoot that later flushes will go without
+    uint64_t debt;        // bytes of overshoot that mirrors have yet to pay
     uint64_t reserved[5];
 } dynmesh_gpu_counters;
 

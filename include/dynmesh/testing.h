@@ -78,7 +78,8 @@ DYNMESH_API dynmesh_status dynmesh_recorder_violation(const dynmesh_recorder *re
 
 // Says that `frame` is being recorded, and that all up to `completed` have finished. Call it before
 // dynmesh_gpu_begin_frame, and with the two equal for an idle device, as dynmesh_gpu_destroy needs.
-// A recorder that is never told has no frames in flight.
+// A recorder that is never told has no frames in flight, and under one_write_per_frame lets each
+// copy be written only once.
 DYNMESH_API void dynmesh_recorder_set_frame(dynmesh_recorder *recorder, uint64_t frame,
                                             uint64_t completed);
 
@@ -122,6 +123,7 @@ typedef struct dynmesh_conformance_desc {
 // results back. If it breaks a rule, returns DYNMESH_HOST_FAILED with a message that begins with
 // the rule's name, such as "rule partial-write:", and says what was seen. Destroys what it creates,
 // between frames. `mirror_user` is NULL. The limits must allow 16 vertices and 512 bytes.
+// docs/hosts.md lists the rules, and which of them each limit excuses.
 DYNMESH_API dynmesh_status dynmesh_conformance_check(const dynmesh_conformance_desc *desc,
                                                      dynmesh_error *error);
 

@@ -7,14 +7,15 @@
 // More spares than this, all busy, means that frames are not completing.
 #define DM_MAX_SPARE_COPIES 8U
 
-static uint64_t padded_size(const dynmesh_snapshot *version, uint32_t array) {
-    return (uint64_t)dm_padded_count(version, array) * dm_stride(&version->layout, array);
+static uint64_t padded_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
+                            uint32_t array) {
+    return (uint64_t)dm_padded_count(gpu, version, array) * dm_sent_stride(gpu, version, array);
 }
 
-uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version) {
+uint64_t dynmesh__mesh_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version) {
     uint64_t size = 0;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        size += padded_size(version, array);
+        size += padded_size(gpu, version, array);
     }
     return size;
 }
@@ -24,19 +25,24 @@ uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version) {
 // Looks only at what changed: the indices in the front copy have passed already.
 static dynmesh_status check_16_bit_indices(const dynmesh_mirror *mirror,
                                            const dynmesh_snapshot *target, dynmesh_error *error) {
-    uint32_t limit = mirror->gpu->host.limits.max_index_16;
-    if (target->layout.index_format != DYNMESH_INDEX_16 || target->vertex_count - 1 <= limit) {
+    const dynmesh_gpu *gpu = mirror->gpu;
+    uint32_t limit = gpu->host.limits.max_index_16;
+    if (dm_sent_stride(gpu, target, DYNMESH_INDICES) != 2 || target->vertex_count - 1 <= limit) {
         return DYNMESH_OK;
     }
-    uint64_t since = dm_copy_since(mirror->front, target);
-    const uint16_t *indices = target->indices;
+    uint32_t up_to = gpu->host.limits.index_16_up_to;
+    bool was_wide = up_to && mirror->front && mirror->front->vertex_count > up_to;
+    uint64_t since = was_wide ? DYNMESH_NO_VERSION : dm_copy_since(mirror->front, target);
+    const char *cure =
+        up_to ? "have fewer vertices, or more than index_16_up_to" : "use 32-bit indices";
     for (dynmesh_range r = {0, 0}; dynmesh_next_change(target, DYNMESH_INDICES, since, &r);) {
         for (uint32_t i = r.first; i < r.first + r.count; i++) {
-            if (indices[i] > limit) {
+            uint32_t index = dm_index_to_send(target, i);
+            if (index > limit) {
                 return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, DYNMESH_INDICES, i,
                                   "index %u at indices[%u] is above the host's max_index_16 of %u: "
-                                  "use 32-bit indices (mirror \"%s\")",
-                                  (unsigned)indices[i], i, limit, mirror->name);
+                                  "%s (mirror \"%s\")",
+                                  index, i, limit, cure, mirror->name);
             }
         }
     }
@@ -53,12 +59,13 @@ dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
                        target->vertex_count, limits->max_vertex_count, mirror->name);
     }
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        size_t size = (size_t)padded_size(target, array);
+        uint64_t size = padded_size(mirror->gpu, target, array);
         if (size > limits->max_buffer_size) {
-            return DM_FAIL_AT(error, DYNMESH_TOO_LARGE, array, DYNMESH_NONE,
-                              "%s %zu bytes, but the host's max_buffer_size is %zu (mirror \"%s\")",
-                              array == DYNMESH_INDICES ? "the indices need" : "a stream needs",
-                              size, limits->max_buffer_size, mirror->name);
+            return DM_FAIL_AT(
+                error, DYNMESH_TOO_LARGE, array, DYNMESH_NONE,
+                "%s %llu bytes, but the host's max_buffer_size is %zu (mirror \"%s\")",
+                array == DYNMESH_INDICES ? "the indices need" : "a stream needs",
+                (unsigned long long)size, limits->max_buffer_size, mirror->name);
         }
     }
     return check_16_bit_indices(mirror, target, error);
@@ -99,6 +106,10 @@ bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
          memcmp(&copy->layout, &target->layout, sizeof copy->layout) != 0)) {
         return false;
     }
+    if (gpu->host.limits.exact_counts &&
+        (copy->vertex_count != target->vertex_count || copy->index_count != target->index_count)) {
+        return false;
+    }
     for (uint32_t array = 0; gpu->host.limits.frozen_arrays >> array; array++) {
         if (!is_frozen(gpu, &target->layout, array)) {
             continue;
@@ -114,15 +125,17 @@ bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
     return true;
 }
 
-bool dynmesh__copy_is_wasteful(const dm_copy *copy, const dynmesh_snapshot *target) {
-    uint64_t needed = dynmesh__mesh_size(target);
+bool dynmesh__copy_is_wasteful(const dynmesh_gpu *gpu, const dm_copy *copy,
+                               const dynmesh_snapshot *target) {
+    uint64_t needed = dynmesh__mesh_size(gpu, target);
     return copy && copy->size > needed * DM_COPY_SHRINK_RATIO &&
            copy->size - needed > DM_COPY_SHRINK_WASTE;
 }
 
 static bool copy_suits(const dynmesh_gpu *gpu, const dm_copy *copy,
                        const dynmesh_snapshot *target) {
-    return dynmesh__copy_can_hold(gpu, copy, target) && !dynmesh__copy_is_wasteful(copy, target);
+    return dynmesh__copy_can_hold(gpu, copy, target) &&
+           !dynmesh__copy_is_wasteful(gpu, copy, target);
 }
 
 // The last frame that may have drawn a front copy.
@@ -132,6 +145,9 @@ static uint64_t last_frame_drawn(const dynmesh_gpu *gpu) {
 
 bool dynmesh__copy_is_writable(const dynmesh_mirror *mirror, const dm_copy *copy) {
     const dynmesh_gpu *gpu = mirror->gpu;
+    if (gpu->host.limits.one_write_per_frame && copy->written_in == gpu->frame) {
+        return false;
+    }
     uint64_t drawn_until = copy == mirror->front ? last_frame_drawn(gpu) : copy->drawn_until;
     return !gpu->host.limits.idle_writes_only || drawn_until <= gpu->completed;
 }
@@ -141,6 +157,62 @@ dm_copy *dynmesh__best_spare(const dynmesh_mirror *mirror, const dynmesh_snapsho
     while (copy &&
            !(dynmesh__copy_is_writable(mirror, copy) && copy_suits(mirror->gpu, copy, target))) {
         copy = copy->next;
+    }
+    return copy;
+}
+
+// ---- Finding by handle --------------------------------------------------------------------------
+
+static dm_copy **bucket_of_handle(const dynmesh_gpu *gpu, const void *handle) {
+    uint64_t hash = (uint64_t)(uintptr_t)handle * 0x9E3779B97F4A7C15U;
+    return &gpu->buckets[(size_t)(hash >> 32) & (gpu->bucket_count - 1)];
+}
+
+static void add_to_bucket(const dynmesh_gpu *gpu, dm_copy *copy) {
+    copy->bucket_link = bucket_of_handle(gpu, copy->handle);
+    copy->next_in_bucket = *copy->bucket_link;
+    if (copy->next_in_bucket) {
+        copy->next_in_bucket->bucket_link = &copy->next_in_bucket;
+    }
+    *copy->bucket_link = copy;
+}
+
+static void remove_from_bucket(const dm_copy *copy) {
+    *copy->bucket_link = copy->next_in_bucket;
+    if (copy->next_in_bucket) {
+        copy->next_in_bucket->bucket_link = copy->bucket_link;
+    }
+}
+
+// Keeps a bucket for each copy, and one more. Returns false if out of memory.
+static bool make_room_in_buckets(dynmesh_gpu *gpu) {
+    size_t old_count = gpu->bucket_count;
+    if (gpu->held_count < old_count) {
+        return true;
+    }
+    size_t count = old_count ? 2 * old_count : 8;
+    dm_copy **buckets = dm_allocate(&gpu->allocator, count * sizeof(void *));
+    if (!buckets) {
+        return false;
+    }
+    memset(buckets, 0, count * sizeof(void *));
+    dm_copy **old = gpu->buckets;
+    gpu->buckets = buckets;
+    gpu->bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (dm_copy *copy = old[i], *next; copy; copy = next) {
+            next = copy->next_in_bucket;
+            add_to_bucket(gpu, copy);
+        }
+    }
+    dm_free(&gpu->allocator, old, old_count * sizeof(void *));
+    return true;
+}
+
+dm_copy *dynmesh__find_copy(const dynmesh_gpu *gpu, const void *handle) {
+    dm_copy *copy = gpu->buckets ? *bucket_of_handle(gpu, handle) : NULL;
+    while (copy && copy->handle != handle) {
+        copy = copy->next_in_bucket;
     }
     return copy;
 }
@@ -160,12 +232,12 @@ static uint32_t copy_capacity(uint32_t count, uint32_t before, bool shrinking,
 }
 
 static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
-                                         const dynmesh_snapshot *target) {
+                                         const dynmesh_snapshot *target,
+                                         const dynmesh_layout *layout) {
     const dynmesh_gpu *gpu = mirror->gpu;
     const dynmesh_gpu_limits *limits = &gpu->host.limits;
-    const dynmesh_layout *layout = &target->layout;
-    const dm_copy *front = mirror->front;
-    bool shrinking = dynmesh__copy_is_wasteful(front, target);
+    const dm_copy *front = limits->exact_counts ? NULL : mirror->front; // to judge headroom by
+    bool shrinking = dynmesh__copy_is_wasteful(gpu, front, target);
     uint32_t vertices_before = front ? front->vertex_capacity : 0;
     uint32_t indices_before =
         front && !is_frozen(gpu, layout, DYNMESH_INDICES) ? front->index_capacity : 0;
@@ -186,18 +258,23 @@ static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
         size_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
         args.sizes[array] = capacity * dm_stride(layout, array);
     }
+    // The padding of an odd number of 16-bit indices would be drawn, so only `sizes` includes it.
+    args.index_capacity = limits->exact_counts ? target->index_count : args.index_capacity;
     return args;
 }
 
 static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
                                   dm_copy **made, dynmesh_error *error) {
     dynmesh_gpu *gpu = mirror->gpu;
-    dm_copy *copy = dm_allocate(&gpu->allocator, sizeof *copy);
+    dm_copy *copy = make_room_in_buckets(gpu) ? dm_allocate(&gpu->allocator, sizeof *copy) : NULL;
     if (!copy) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a copy's record");
     }
-    const dynmesh_gpu_create_args args = plan_copy(mirror, target);
-    *copy = (dm_copy){.mirror_user = mirror->user,
+    dynmesh_layout layout;
+    dm_sent_layout(gpu, target, &layout);
+    const dynmesh_gpu_create_args args = plan_copy(mirror, target, &layout);
+    *copy = (dm_copy){.mirror = mirror,
+                      .mirror_user = mirror->user,
                       .mesh_id = target->mesh_id,
                       .version = DYNMESH_NO_VERSION,
                       .used_until = gpu->frame,
@@ -216,6 +293,8 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         copy->size += args.sizes[array];
     }
+    add_to_bucket(gpu, copy);
+    gpu->held_count++;
     gpu->counters.copies_created++;
     gpu->counters.bytes_held += copy->size;
     *made = copy;
@@ -264,6 +343,11 @@ void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy) {
     if (!copy) {
         return;
     }
+    if (copy->mirror) {
+        remove_from_bucket(copy);
+        copy->mirror = NULL;
+        gpu->held_count--;
+    }
     if (!gpu->losing && (copy->drawn_until > gpu->completed || copy->used_until > gpu->completed)) {
         copy->next = gpu->retired;
         gpu->retired = copy;
@@ -288,6 +372,7 @@ static void renumber_copy(dm_copy *copy, uint64_t frame) {
     if (copy) {
         copy->drawn_until = copy->drawn_until < frame ? copy->drawn_until : frame;
         copy->used_until = copy->used_until < frame ? copy->used_until : frame;
+        copy->written_in = copy->written_in < frame ? copy->written_in : frame;
     }
 }
 

@@ -11,8 +11,21 @@ static dynmesh_status check_host(const dynmesh_gpu_host *host, dynmesh_error *er
                        "limits.frozen_arrays is 0x%X, but the last array is %u",
                        host->limits.frozen_arrays, DYNMESH_INDICES);
     }
+    const dynmesh_gpu_limits *limits = &host->limits;
+    if (limits->one_write_per_frame && !limits->whole_arrays) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "limits.one_write_per_frame needs whole_arrays");
+    }
+    if (limits->index_16_up_to && !limits->exact_counts) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "limits.index_16_up_to needs exact_counts");
+    }
+    if (limits->index_16_up_to > UINT16_MAX + 1U) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "limits.index_16_up_to is %u, but 16 bits reach only 65536 vertices",
+                       limits->index_16_up_to);
+    }
     dynmesh_status status = DM_CHECK_RESERVED(host, "dynmesh_gpu_host", error);
-    return status ? status : DM_CHECK_RESERVED(&host->limits, "dynmesh_gpu_limits", error);
+    return status ? status : DM_CHECK_RESERVED(limits, "dynmesh_gpu_limits", error);
 }
 
 static void adopt_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host) {
@@ -64,6 +77,8 @@ void dynmesh_gpu_destroy(dynmesh_gpu *gpu) {
     dm_free(allocator, gpu->group_meshes, gpu->group_mesh_capacity * sizeof(void *));
     dm_free(allocator, gpu->group_snapshots, gpu->group_snapshot_capacity * sizeof(void *));
     dm_free(allocator, gpu->ranges, gpu->range_capacity * sizeof *gpu->ranges);
+    dm_free(allocator, gpu->buckets, gpu->bucket_count * sizeof(void *));
+    dm_free(allocator, gpu->converted, gpu->converted_capacity);
     dm_free(allocator, gpu, sizeof *gpu);
 }
 
@@ -73,6 +88,9 @@ dynmesh_gpu_counters dynmesh_gpu_get_counters(const dynmesh_gpu *gpu) {
         counters = gpu->counters;
         counters.frame = gpu->frame;
         counters.completed_frame = gpu->completed;
+        for (size_t i = 0; i < DM_MAX_DEBTS; i++) {
+            counters.debt += gpu->debts[i].bytes;
+        }
     }
     return counters;
 }
@@ -119,7 +137,7 @@ void dynmesh_gpu_report_lost(dynmesh_gpu *gpu) {
     dynmesh__reap_copies(gpu);
     gpu->losing = false;
     gpu->may_restart_frames = true;
-    gpu->counters.debt = 0;
+    memset(gpu->debts, 0, sizeof gpu->debts);
 }
 
 dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host,
@@ -137,35 +155,25 @@ dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *ho
     return dm_succeed(error);
 }
 
-// Returns whether the mirror had the copy.
-static bool fail_copy(dynmesh_mirror *mirror, void *handle) {
-    dm_upload *upload = &mirror->upload;
-    if (upload->copy && upload->copy->handle == handle) {
-        // This leaves the copy as the front, a spare or retired.
-        dynmesh__round_drop(mirror->group);
-    }
-    if (mirror->front && mirror->front->handle == handle) {
-        dynmesh__lose_front(mirror);
-        return true;
-    }
-    for (dm_copy **link = &mirror->spares; *link; link = &(*link)->next) {
-        dm_copy *copy = *link;
-        if (copy->handle == handle) {
-            *link = copy->next;
-            dynmesh__retire_copy(mirror->gpu, copy);
-            return true;
-        }
-    }
-    return false;
-}
-
 void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle) {
-    for (size_t i = 0; gpu && i < gpu->mirror_count; i++) {
-        dynmesh_mirror *mirror = gpu->watches[i].mirror;
-        bool in_upload = mirror->upload.copy && mirror->upload.copy->handle == handle;
-        if (fail_copy(mirror, handle) || in_upload) {
-            gpu->counters.failures++;
-            return;
+    dm_copy *copy = gpu ? dynmesh__find_copy(gpu, handle) : NULL;
+    if (!copy) {
+        return;
+    }
+    gpu->counters.failures++;
+    dynmesh_mirror *mirror = copy->mirror;
+    if (copy == mirror->upload.copy) {
+        dynmesh__round_drop(mirror->group);
+        copy = dynmesh__find_copy(gpu, handle); // now the front copy, a spare, or gone
+    }
+    if (copy && copy == mirror->front) {
+        dynmesh__lose_front(mirror);
+    } else if (copy) {
+        dm_copy **link = &mirror->spares;
+        while (*link != copy) {
+            link = &(*link)->next;
         }
+        *link = copy->next;
+        dynmesh__retire_copy(gpu, copy);
     }
 }

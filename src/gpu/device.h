@@ -20,19 +20,24 @@
 #include "../base/memory.h"
 #include "../base/shape.h"
 
+#include <string.h>
+
 typedef struct dm_copy {
-    struct dm_copy *next; // among a mirror's spares, or the retired
-    void *handle;         // any value, NULL too
+    struct dm_copy *next;   // among a mirror's spares, or the retired
+    void *handle;           // any value, NULL too
+    dynmesh_mirror *mirror; // that holds it, or NULL once it is retired
+    struct dm_copy *next_in_bucket, **bucket_link;
     void *mirror_user;
     uint64_t size; // of all its arrays
     uint64_t mesh_id;
     uint64_t version;     // DYNMESH_NO_VERSION until it has been written
     uint64_t drawn_until; // the last frame that may draw it, unless it is the front copy
-    uint64_t used_until;  // the last frame that wrote it
+    uint64_t used_until;  // the last frame that created or wrote it
+    uint64_t written_in;  // the last frame that wrote it, or 0
     uint64_t shelved_at;  // the flush when it became a spare
     uint32_t vertex_count, index_count; // that it was created for
     uint32_t vertex_capacity, index_capacity;
-    dynmesh_layout layout;
+    dynmesh_layout layout; // the mesh's
 } dm_copy;
 
 // Where the next write of an upload starts.
@@ -59,6 +64,9 @@ struct dynmesh_group {
     dynmesh_group **link; // what points at it there
     uint64_t queued_in;   // the last flush that queued it
     size_t turn;          // where, before the queue was sorted
+    uint64_t known_cost;  // of its next round when a flush last passed it over, or 0
+    uint64_t wasted_in;   // the last flush in which a round failed after it had written
+    bool refused;         // its last round ended in a retry or a failure
 };
 
 struct dynmesh_mirror {
@@ -108,6 +116,15 @@ typedef struct dm_turn {
     bool may_overshoot;
 } dm_turn;
 
+// Bytes that were written beyond a flush's budget, and that later flushes have yet to go without.
+typedef struct dm_debt {
+    const dynmesh_mirror *mirror; // that ran it up, or NULL if that has been destroyed
+    uint64_t bytes;               // 0 if this place is free
+} dm_debt;
+
+// With this many debts unpaid no flush overshoots, so many large meshes cannot defeat the budget.
+#define DM_MAX_DEBTS 4U
+
 struct dynmesh_gpu {
     dynmesh_gpu_host host; // with the defaults of its limits filled in
     dynmesh_allocator allocator;
@@ -118,6 +135,10 @@ struct dynmesh_gpu {
     bool flushed;      // in this frame
     bool before_draws; // the call under way is this frame's first flush
     uint64_t flushes;
+    dm_debt debts[DM_MAX_DEBTS];
+    // The copies that mirrors hold, chained by a hash of their handles.
+    dm_copy **buckets;
+    size_t bucket_count, held_count;
     dm_copy *retired; // waiting for their last frame
     dynmesh_group *groups;
     // Room is made when a mirror is created or joins a group, so that a flush needs none.
@@ -130,6 +151,8 @@ struct dynmesh_gpu {
     size_t group_mesh_capacity, group_snapshot_capacity;
     dynmesh_gpu_range *ranges; // of the write being planned
     size_t range_capacity;
+    unsigned char *converted; // that write's indices, if the host takes another width
+    size_t converted_capacity;
 };
 
 // The bytes that a round may still write.
@@ -137,18 +160,43 @@ typedef struct dm_allowance {
     uint64_t bytes;
     bool may_overshoot; // by one piece that cannot be split, if nothing has been spent
     uint64_t spent;
+    const dynmesh_mirror *overshot_by;
 } dm_allowance;
 
-#define DM_NO_LIMIT ((dm_allowance){UINT64_MAX, false, 0})
+#define DM_NO_LIMIT ((dm_allowance){.bytes = UINT64_MAX})
 
 // Rounds a number of elements up to a multiple of 4 bytes.
 static inline uint32_t dm_padded(uint32_t count, uint32_t element_size) {
     return element_size == 2 ? count + (count & 1) : count;
 }
 
-static inline uint32_t dm_padded_count(const dynmesh_snapshot *version, uint32_t array) {
+// The size of an element as the host gets it.
+static inline uint32_t dm_sent_stride(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
+                                      uint32_t array) {
+    uint32_t size = dm_stride(&version->layout, array);
+    uint32_t up_to = gpu->host.limits.index_16_up_to;
+    if (array != DYNMESH_INDICES || !size || !up_to) {
+        return size;
+    }
+    return version->vertex_count <= up_to ? 2 : 4;
+}
+
+static inline void dm_sent_layout(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
+                                  dynmesh_layout *layout) {
+    memcpy(layout, &version->layout, sizeof *layout);
+    layout->index_format = (dynmesh_index_format)dm_sent_stride(gpu, version, DYNMESH_INDICES);
+}
+
+static inline uint32_t dm_padded_count(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
+                                       uint32_t array) {
     return dm_padded(array == DYNMESH_INDICES ? version->index_count : version->vertex_count,
-                     dm_stride(&version->layout, array));
+                     dm_sent_stride(gpu, version, array));
+}
+
+static inline uint32_t dm_index_to_send(const dynmesh_snapshot *version, uint32_t place) {
+    return version->layout.index_format == DYNMESH_INDEX_16
+               ? ((const uint16_t *)version->indices)[place]
+               : ((const uint32_t *)version->indices)[place];
 }
 
 // The version that a copy can be caught up from.
@@ -156,15 +204,15 @@ static inline uint64_t dm_copy_since(const dm_copy *copy, const dynmesh_snapshot
     return copy && copy->mesh_id == target->mesh_id ? copy->version : DYNMESH_NO_VERSION;
 }
 
-// It points into the snapshot.
-static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version,
-                                              const dm_copy *copy) {
+// It points to `layout`, and into the snapshot.
+static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version, const dm_copy *copy,
+                                              const dynmesh_layout *layout) {
     return (dynmesh_drawable){.handle = copy ? copy->handle : NULL,
                               .mesh_id = version->mesh_id,
                               .version = version->version,
                               .vertex_count = version->vertex_count,
                               .index_count = version->index_count,
-                              .layout = &version->layout,
+                              .layout = layout,
                               .submeshes = version->submeshes,
                               .submesh_count = version->submesh_count,
                               .bounds = version->bounds};
@@ -177,14 +225,15 @@ dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callbac
                                      dynmesh_status answer, dynmesh_error *reason,
                                      dynmesh_error *error);
 
-uint64_t dynmesh__mesh_size(const dynmesh_snapshot *version);
+uint64_t dynmesh__mesh_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version);
 dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
                                           const dynmesh_snapshot *target, dynmesh_error *error);
 
 // Whether the copy can be brought to the version, and whether it is far too large for it.
 bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
                             const dynmesh_snapshot *target);
-bool dynmesh__copy_is_wasteful(const dm_copy *copy, const dynmesh_snapshot *target);
+bool dynmesh__copy_is_wasteful(const dynmesh_gpu *gpu, const dm_copy *copy,
+                               const dynmesh_snapshot *target);
 bool dynmesh__copy_is_writable(const dynmesh_mirror *mirror, const dm_copy *copy);
 
 // The spare that is nearest to the version and can be written now, or NULL.
@@ -193,6 +242,9 @@ dm_copy *dynmesh__best_spare(const dynmesh_mirror *mirror, const dynmesh_snapsho
 // Takes the best spare, or creates a copy.
 dynmesh_status dynmesh__obtain_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
                                     dm_copy **copy, dynmesh_error *error);
+
+// The copy with this handle that a mirror holds, or NULL.
+dm_copy *dynmesh__find_copy(const dynmesh_gpu *gpu, const void *handle);
 
 // Takes the front copy away, noting the last frame that may draw it. May return NULL.
 dm_copy *dynmesh__take_front(dynmesh_mirror *mirror);

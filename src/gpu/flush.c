@@ -3,14 +3,16 @@
 // Nothing starves, because the queue is by age and its head always moves. If the head fits the
 // budget, nothing behind it may overshoot, so the debt ends and it gets a whole budget. If it does
 // not fit, half of the allowance is set aside for it, and it also gets what the others leave.
+//
+// An overshoot is a debt of the mirror that wrote it. That mirror's group queues as if its priority
+// were low, and pays the debt from its own share before its next large update. Whatever a flush
+// leaves unspent pays debts too.
 #include "device.h"
 
 #include "../base/sort.h"
 
 // Streaming is not worth it if it would send more than this many times the edit.
 #define DM_STREAMING_RATIO 4U
-// After this many groups that do not fit, the rest of the queue is not even costed.
-#define DM_MAX_MISSES 32U
 // A spare copy that is not used for this many flushes is given up.
 #define DM_SPARE_COPY_FLUSHES 300U
 
@@ -19,9 +21,49 @@ typedef struct dm_flush {
     uint64_t budget;
     uint64_t left;
     size_t turn_count;
+    bool overshot;
     dynmesh_status status; // the first failure, or device loss
     dynmesh_error *error;
 } dm_flush;
+
+// ---- Debts --------------------------------------------------------------------------------------
+
+static dm_debt *debt_of_group(const dynmesh_group *group) {
+    dm_debt *debts = group->gpu->debts;
+    for (dm_debt *debt = debts; debt < debts + DM_MAX_DEBTS; debt++) {
+        if (debt->mirror && debt->mirror->group == group) {
+            return debt;
+        }
+    }
+    return NULL;
+}
+
+// The smallest debt of at least `least` bytes, or NULL. With 0, a free place comes first.
+static dm_debt *smallest_debt(dynmesh_gpu *gpu, uint64_t least) {
+    dm_debt *smallest = NULL;
+    for (dm_debt *debt = gpu->debts; debt < gpu->debts + DM_MAX_DEBTS; debt++) {
+        if (debt->bytes >= least && (!smallest || debt->bytes < smallest->bytes)) {
+            smallest = debt;
+        }
+    }
+    return smallest;
+}
+
+// Returns how much of `bytes` it took.
+static uint64_t pay_debt(dm_flush *flush, dm_debt *debt, uint64_t bytes) {
+    uint64_t paid = debt->bytes < bytes ? debt->bytes : bytes;
+    *debt = paid < debt->bytes ? (dm_debt){debt->mirror, debt->bytes - paid} : (dm_debt){0};
+    flush->left -= paid;
+    return paid;
+}
+
+static void pay_debts_with_the_rest(dm_flush *flush) {
+    for (dm_debt *debt; flush->left && (debt = smallest_debt(flush->gpu, 1));) {
+        (void)pay_debt(flush, debt, flush->left);
+    }
+}
+
+// ---- The queue ----------------------------------------------------------------------------------
 
 static uint64_t priority_delay(dynmesh_priority priority) {
     return priority == DYNMESH_PRIORITY_LOW ? 32 : priority == DYNMESH_PRIORITY_NORMAL ? 8 : 0;
@@ -38,7 +80,12 @@ static void queue_mirror(dm_flush *flush, dynmesh_mirror *mirror) {
             (dm_turn){.group = group, .due = UINT64_MAX, .order = group->turn};
     }
     dm_turn *turn = &gpu->turns[group->turn];
-    uint64_t due = mirror->behind_since + priority_delay(mirror->priority);
+    dynmesh_priority priority = debt_of_group(group) ? DYNMESH_PRIORITY_LOW : mirror->priority;
+    // A group that spent bytes and then failed has had its turn, or it would keep the head for
+    // ever.
+    uint64_t since =
+        mirror->behind_since > group->wasted_in ? mirror->behind_since : group->wasted_in + 1;
+    uint64_t due = since + priority_delay(priority);
     turn->due = due < turn->due ? due : turn->due;
     turn->urgent = turn->urgent || mirror->priority == DYNMESH_PRIORITY_URGENT;
 }
@@ -70,6 +117,8 @@ static bool turn_comes_before(const void *a, const void *b) {
     return left->due != right->due ? left->due < right->due : left->order < right->order;
 }
 
+// ---- Serving ------------------------------------------------------------------------------------
+
 static dynmesh_status note_outcome(dm_flush *flush, dynmesh_status status,
                                    const dynmesh_error *cause) {
     bool failed = status && status != DYNMESH_PENDING && status != DYNMESH_RETRY;
@@ -87,50 +136,93 @@ static bool begin_turn(dm_flush *flush, const dm_turn *turn) {
     return !note_outcome(flush, dynmesh__round_begin(turn->group, &cause), &cause);
 }
 
-static dynmesh_status run_turn(dm_flush *flush, const dm_turn *turn, bool in_place) {
-    dm_allowance allowance = {flush->left, turn->may_overshoot, 0};
+// Lets a round that has begun write `share` bytes of what is left.
+static dynmesh_status run_turn(dm_flush *flush, const dm_turn *turn, bool in_place,
+                               uint64_t share) {
+    dm_debt *place = smallest_debt(flush->gpu, 0);
+    dm_allowance allowance = {
+        .bytes = share, .may_overshoot = turn->may_overshoot && !flush->overshot && !place->bytes};
     dynmesh_error cause;
     dynmesh_status status = dynmesh__round_run(turn->group, in_place, &allowance, &cause);
-    bool overshot = allowance.spent > flush->left && status != DYNMESH_DEVICE_LOST;
-    flush->gpu->counters.debt += overshot ? allowance.spent - flush->left : 0;
-    flush->left = allowance.bytes;
+    if (allowance.overshot_by) {
+        *place = (dm_debt){allowance.overshot_by, allowance.spent - share};
+        flush->overshot = true;
+    }
+    flush->left -= share - allowance.bytes;
     return note_outcome(flush, status, &cause);
+}
+
+// Spends `share` bytes on the group's debts and then on its update. Returns whether the group could
+// use more.
+static bool run_large_turn(dm_flush *flush, const dm_turn *turn, uint64_t share) {
+    for (dm_debt *debt; share && (debt = debt_of_group(turn->group));) {
+        share -= pay_debt(flush, debt, share);
+    }
+    if (share == 0) {
+        return true;
+    }
+    if (!begin_turn(flush, turn)) {
+        return false;
+    }
+    bool in_place = flush->gpu->host.limits.whole_arrays ||
+                    dynmesh__round_cost(turn->group, false) >
+                        dynmesh__round_cost(turn->group, true) * DM_STREAMING_RATIO;
+    return run_turn(flush, turn, in_place, share) == DYNMESH_PENDING;
+}
+
+// Uploads for the group if that fits what is left. Returns whether it has to wait for bytes.
+static bool serve_if_it_fits(dm_flush *flush, const dm_turn *turn) {
+    dynmesh_group *group = turn->group;
+    group->known_cost = 0;
+    if (!begin_turn(flush, turn)) {
+        return false;
+    }
+    uint64_t cost = dynmesh__round_cost(group, true);
+    if (cost <= flush->left) {
+        (void)run_turn(flush, turn, true, flush->left);
+        return false;
+    }
+    group->known_cost = cost;
+    if (!dynmesh__round_started(group)) {
+        dynmesh__round_drop(group);
+    }
+    return true;
 }
 
 // Serves the groups that can finish in this flush, and marks those that never could.
 static void serve_small(dm_flush *flush) {
     uint64_t set_aside = 0;
-    uint32_t misses = 0;
-    bool passed_over = false;
+    bool small_waits = false;
+    bool large_waits = false;
     for (size_t i = 0; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
         dm_turn *turn = &flush->gpu->turns[i];
+        dynmesh_group *group = turn->group;
         if (turn->urgent || flush->budget == UINT64_MAX) {
             dynmesh_error cause;
-            (void)note_outcome(flush, dynmesh__catch_up_group(turn->group, &cause), &cause);
+            (void)note_outcome(flush, dynmesh__catch_up_group(group, &cause), &cause);
             continue;
         }
-        if (flush->left == 0 || misses == DM_MAX_MISSES) {
+        if (flush->left == 0) {
             break;
         }
-        if (!begin_turn(flush, turn)) {
+        // Costs seldom fall, so behind the first group that waits the last cost is trusted. A long
+        // queue is then costed once, and not in every flush.
+        bool too_dear = (small_waits || large_waits) && group->known_cost > flush->left;
+        if (!too_dear && !serve_if_it_fits(flush, turn)) {
             continue;
         }
-        uint64_t cost = dynmesh__round_cost(turn->group, true);
-        if (cost <= flush->left) {
-            (void)run_turn(flush, turn, true);
-            continue;
-        }
-        bool started = dynmesh__round_started(turn->group);
-        turn->large = started || cost > flush->budget;
-        turn->may_overshoot = !passed_over;
-        passed_over = passed_over || !turn->large;
-        misses++;
-        if (turn->large && set_aside == 0) {
-            set_aside = flush->left - flush->left / 2;
-            flush->left -= set_aside;
-        }
-        if (!started) {
-            dynmesh__round_drop(turn->group);
+        turn->large = group->known_cost > flush->budget || dynmesh__round_started(group);
+        turn->may_overshoot = !small_waits;
+        small_waits = small_waits || !turn->large;
+        if (turn->large && !large_waits) {
+            uint64_t half = flush->left - flush->left / 2;
+            if (group->refused) { // ask at once, so that nothing is kept for another refusal
+                turn->large = run_large_turn(flush, turn, half);
+            } else {
+                set_aside = half;
+                flush->left -= half;
+            }
+            large_waits = turn->large;
         }
     }
     flush->left += set_aside;
@@ -138,20 +230,15 @@ static void serve_small(dm_flush *flush) {
 
 // One at a time, so that few versions are pinned and few hidden copies exist.
 static void serve_large(dm_flush *flush) {
-    const dynmesh_gpu *gpu = flush->gpu;
-    for (size_t i = 0; i < flush->turn_count && flush->left; i++) {
-        const dm_turn *turn = &gpu->turns[i];
-        if (flush->status == DYNMESH_DEVICE_LOST || !turn->large || !begin_turn(flush, turn)) {
-            continue;
-        }
-        bool in_place = gpu->host.limits.whole_arrays ||
-                        dynmesh__round_cost(turn->group, false) >
-                            dynmesh__round_cost(turn->group, true) * DM_STREAMING_RATIO;
-        if (run_turn(flush, turn, in_place) == DYNMESH_PENDING) {
+    for (size_t i = 0; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
+        const dm_turn *turn = &flush->gpu->turns[i];
+        if (turn->large && run_large_turn(flush, turn, flush->left)) {
             return;
         }
     }
 }
+
+// ---- The public calls ---------------------------------------------------------------------------
 
 static void count_if_behind(const dynmesh_mirror *mirror) {
     if (dynmesh__is_behind(mirror)) {
@@ -184,9 +271,7 @@ dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error 
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "gpu is NULL");
     }
     dm_flush flush = {.gpu = gpu, .budget = budget ? budget : UINT64_MAX, .error = error};
-    uint64_t paid = gpu->counters.debt < flush.budget ? gpu->counters.debt : flush.budget;
-    gpu->counters.debt -= paid;
-    flush.left = flush.budget - paid;
+    flush.left = flush.budget;
     gpu->flushes++;
     gpu->before_draws = !gpu->flushed;
     gpu->flushed = true;
@@ -195,6 +280,7 @@ dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error 
     dynmesh__sort(gpu->turns, flush.turn_count, sizeof *gpu->turns, turn_comes_before);
     serve_small(&flush);
     serve_large(&flush);
+    pay_debts_with_the_rest(&flush);
     if (flush.status == DYNMESH_DEVICE_LOST) {
         dynmesh_gpu_report_lost(gpu);
     }

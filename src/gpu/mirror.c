@@ -10,7 +10,9 @@ static void set_source(dynmesh_mirror *mirror, dynmesh_mesh *mesh, const dynmesh
     dynmesh_unfollow(mirror->mesh);
     dynmesh_release(mirror->aim);
     const dynmesh_snapshot *any = mesh ? dynmesh_acquire(mesh) : dynmesh_retain(aim);
-    mirror->source_id = any ? any->mesh_id : 0;
+    uint64_t source_id = any ? any->mesh_id : 0;
+    mirror->group->known_cost = source_id == mirror->source_id ? mirror->group->known_cost : 0;
+    mirror->source_id = source_id;
     dynmesh_release(any);
     mirror->mesh = mesh;
     mirror->aim = aim;
@@ -87,6 +89,7 @@ static void move_to_group(dynmesh_mirror *mirror, dynmesh_group *group) {
             mirror->next_member->member_link = mirror->member_link;
         }
         mirror->group->member_count--;
+        mirror->group->known_cost = 0;
     }
     mirror->group = group;
     mirror->next_member = group->members;
@@ -205,6 +208,9 @@ void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
     set_source(mirror, NULL, NULL, true);
     dynmesh__lose_front(mirror);
     gpu->counters.mirrors_needing_data -= mirror->needs_data;
+    for (dm_debt *debt = gpu->debts; debt < gpu->debts + DM_MAX_DEBTS; debt++) {
+        debt->mirror = debt->mirror == mirror ? NULL : debt->mirror;
+    }
     const dm_watch last = gpu->watches[--gpu->mirror_count];
     gpu->watches[mirror->watch] = last;
     last.mirror->watch = mirror->watch;

@@ -24,9 +24,9 @@ static bool store_range(dm_planner *planner, uint32_t array, uint32_t first, uin
     }
     const unsigned char *bytes =
         array == DYNMESH_INDICES ? target->indices : target->vertices[array];
-    size_t size = dm_stride(&target->layout, array);
-    ranges[place] =
-        (dynmesh_gpu_range){array, first, count, first * size, count * size, bytes + first * size};
+    size_t size = dm_sent_stride(gpu, target, array);
+    bytes += (size_t)first * dm_stride(&target->layout, array);
+    ranges[place] = (dynmesh_gpu_range){array, first, count, first * size, count * size, bytes};
     gpu->ranges = ranges;
     return true;
 }
@@ -34,7 +34,7 @@ static bool store_range(dm_planner *planner, uint32_t array, uint32_t first, uin
 // Adds as much of elements [first, end) as there is room for, and returns whether that was all.
 static bool take_elements(dm_planner *planner, uint32_t array, uint32_t first, uint32_t end,
                           bool splits) {
-    uint32_t size = dm_stride(&planner->target->layout, array);
+    uint32_t size = dm_sent_stride(planner->gpu, planner->target, array);
     uint32_t count = end - first;
     if ((uint64_t)count * size > planner->room) {
         uint32_t piece = splits ? dm_padded(1, size) : count;
@@ -58,12 +58,13 @@ static bool take_elements(dm_planner *planner, uint32_t array, uint32_t first, u
 static bool plan_array(dm_planner *planner, uint32_t array, uint32_t from) {
     const dynmesh_snapshot *target = planner->target;
     const dynmesh_gpu_limits *limits = &planner->gpu->host.limits;
-    uint32_t size = dm_stride(&target->layout, array);
+    uint32_t size = dm_sent_stride(planner->gpu, target, array);
     uint32_t align = size == 2 ? ~1U : ~0U;
     dynmesh_range change = {from, 0};
     bool more = size && dynmesh_next_change(target, array, planner->since, &change);
     if (more && (limits->whole_arrays || limits->frozen_arrays >> array & 1)) {
-        return take_elements(planner, array, 0, dm_padded_count(target, array), false);
+        return take_elements(planner, array, 0, dm_padded_count(planner->gpu, target, array),
+                             false);
     }
     while (more) {
         uint32_t first = change.first & align;
@@ -97,6 +98,44 @@ uint64_t dynmesh__write_cost(dynmesh_gpu *gpu, const dm_copy *copy, const dynmes
     return planner.plan.size;
 }
 
+// Points the planned ranges of indices at copies in the host's width, if that is not the mesh's.
+// Returns false if out of memory.
+static bool convert_planned_indices(dynmesh_gpu *gpu, const dynmesh_snapshot *target,
+                                    uint32_t range_count) {
+    uint32_t width = dm_sent_stride(gpu, target, DYNMESH_INDICES);
+    if (width == dm_stride(&target->layout, DYNMESH_INDICES)) {
+        return true;
+    }
+    uint32_t first = range_count;
+    uint64_t size = 0;
+    for (; first && gpu->ranges[first - 1].array == DYNMESH_INDICES; first--) {
+        size += (uint64_t)gpu->ranges[first - 1].count * width;
+    }
+    if (size == 0) {
+        return true;
+    }
+    unsigned char *next =
+        dynmesh__grow(&gpu->allocator, gpu->converted, 1, (size_t)size, &gpu->converted_capacity);
+    if (!next) {
+        return false;
+    }
+    gpu->converted = next;
+    for (dynmesh_gpu_range *range = gpu->ranges + first; range < gpu->ranges + range_count;
+         range++) {
+        range->data = next;
+        for (uint32_t i = range->first; i < range->first + range->count; i++, next += width) {
+            uint32_t wide = i < target->index_count ? dm_index_to_send(target, i) : 0;
+            uint16_t narrow = (uint16_t)wide;
+            if (width == 2) {
+                memcpy(next, &narrow, sizeof narrow);
+            } else {
+                memcpy(next, &wide, sizeof wide);
+            }
+        }
+    }
+    return true;
+}
+
 bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_split,
                          const dm_allowance *allowance, dm_plan *plan) {
     dm_planner planner = {.gpu = gpu,
@@ -108,5 +147,6 @@ bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_spl
     plan_arrays(&planner, upload->cursor);
     bool affordable = planner.plan.size <= allowance->bytes || planner.may_overshoot;
     *plan = affordable ? planner.plan : (dm_plan){.next = upload->cursor};
-    return !planner.out_of_memory;
+    return !planner.out_of_memory &&
+           convert_planned_indices(gpu, upload->target, plan->range_count);
 }

@@ -64,9 +64,8 @@ void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *versi
     mirror->drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
     if (version) {
         // With the mirror's own layout and submeshes, so that it pins no snapshot.
-        mirror->drawable = dm_drawable_of(version, mirror->front);
-        mirror->layout = version->layout;
-        mirror->drawable.layout = &mirror->layout;
+        mirror->drawable = dm_drawable_of(version, mirror->front, &mirror->layout);
+        dm_sent_layout(mirror->gpu, version, &mirror->layout);
         mirror->drawable.submeshes = mirror->submeshes;
         if (version->submesh_count) {
             memcpy(mirror->submeshes, version->submeshes,

@@ -5,6 +5,11 @@ static bool target_has_primitives(const dynmesh_snapshot *target) {
     return dm_has_primitives(&target->layout, target->vertex_count, target->index_count);
 }
 
+// Whether the host has frames in which a copy cannot be written.
+static bool copies_take_turns(const dynmesh_gpu *gpu) {
+    return gpu->host.limits.idle_writes_only || gpu->host.limits.one_write_per_frame;
+}
+
 static uint32_t count_uploads(const dynmesh_group *group) {
     uint32_t count = 0;
     for (const dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
@@ -60,9 +65,11 @@ static void pin_targets(dynmesh_group *group) {
 static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error) {
     const dynmesh_gpu *gpu = mirror->gpu;
     const dynmesh_snapshot *target = mirror->upload.target;
-    if (gpu->host.limits.idle_writes_only && gpu->frame == 0) {
+    if (copies_take_turns(gpu) && gpu->frame == 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
-                       "the host declares idle_writes_only, so call dynmesh_gpu_begin_frame first");
+                       "the host declares %s, so call dynmesh_gpu_begin_frame first",
+                       gpu->host.limits.idle_writes_only ? "idle_writes_only"
+                                                         : "one_write_per_frame");
     }
     if (target->submesh_count > mirror->submesh_capacity) {
         dynmesh_submesh *room = dynmesh__grow(&gpu->allocator, mirror->submeshes, sizeof *room,
@@ -107,7 +114,7 @@ static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
 
 static bool prefers_front(const dynmesh_mirror *mirror, bool may_write) {
     return front_can_serve(mirror, may_write) &&
-           !dynmesh__copy_is_wasteful(mirror->front, mirror->upload.target);
+           !dynmesh__copy_is_wasteful(mirror->gpu, mirror->front, mirror->upload.target);
 }
 
 uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
@@ -133,7 +140,7 @@ static dynmesh_status choose_copy(dynmesh_mirror *mirror, bool in_place, bool al
         upload->copy = mirror->front;
         return DYNMESH_OK;
     }
-    upload->hides = !in_place || !alone || mirror->gpu->host.limits.idle_writes_only;
+    upload->hides = !in_place || !alone || copies_take_turns(mirror->gpu);
     dynmesh_status status = dynmesh__obtain_copy(mirror, upload->target, &upload->copy, error);
     // A host that has no room for another copy can still have the version, in the one it has.
     if (status == DYNMESH_HOST_FAILED && front_can_serve(mirror, alone)) {
@@ -150,9 +157,11 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
     dynmesh_gpu *gpu = mirror->gpu;
     dm_upload *upload = &mirror->upload;
     dm_copy *copy = upload->copy;
-    const dynmesh_drawable whole = dm_drawable_of(upload->target, copy);
+    dynmesh_layout layout;
+    dm_sent_layout(gpu, upload->target, &layout);
+    const dynmesh_drawable whole = dm_drawable_of(upload->target, copy, &layout);
     const dynmesh_gpu_write_args args = {.handle = copy->handle,
-                                         .layout = &upload->target->layout,
+                                         .layout = &layout,
                                          .ranges = gpu->ranges,
                                          .range_count = plan->range_count,
                                          .size = (size_t)plan->size,
@@ -166,6 +175,7 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
         gpu->counters.writes++;
         gpu->counters.ranges += plan->range_count;
         gpu->counters.bytes_written += plan->size;
+        copy->written_in = gpu->frame;
         upload->started = true;
         return DYNMESH_OK;
     }
@@ -182,7 +192,7 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
 }
 
 static dynmesh_status write_upload(dynmesh_mirror *mirror, dm_allowance *allowance,
-                                dynmesh_error *error) {
+                                   dynmesh_error *error) {
     dm_upload *upload = &mirror->upload;
     bool may_split = upload->copy != mirror->front && !mirror->gpu->host.limits.whole_arrays;
     dm_plan plan;
@@ -194,6 +204,7 @@ static dynmesh_status write_upload(dynmesh_mirror *mirror, dm_allowance *allowan
         return status;
     }
     allowance->spent += plan.size;
+    allowance->overshot_by = plan.size > allowance->bytes ? mirror : allowance->overshot_by;
     allowance->bytes -= plan.size < allowance->bytes ? plan.size : allowance->bytes;
     upload->cursor = plan.next;
     upload->written = plan.completes;
@@ -211,8 +222,9 @@ static void switch_mirror(dynmesh_mirror *mirror) {
     dynmesh_gpu *gpu = mirror->gpu;
     dm_upload *upload = &mirror->upload;
     // A version with no primitives has no copy, and keeps a small one for the mesh's return.
-    bool replaces = upload->copy ? upload->copy != mirror->front
-                              : dynmesh__copy_is_wasteful(mirror->front, upload->target);
+    bool replaces = upload->copy
+                        ? upload->copy != mirror->front
+                        : dynmesh__copy_is_wasteful(mirror->gpu, mirror->front, upload->target);
     dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
     mirror->front = replaces ? upload->copy : mirror->front;
     dynmesh__show_version(mirror, upload->target);
@@ -224,13 +236,13 @@ static void switch_mirror(dynmesh_mirror *mirror) {
     dynmesh__prune_copies(mirror, 0, upload->target);
     mirror->switches++;
     gpu->counters.uploads++;
-    gpu->counters.bytes_if_whole += dynmesh__mesh_size(upload->target);
+    gpu->counters.bytes_if_whole += dynmesh__mesh_size(gpu, upload->target);
     mirror->behind_since = 0;
     dynmesh__upload_drop(mirror);
 }
 
 static dynmesh_status write_uploads(dynmesh_group *group, bool in_place, dm_allowance *allowance,
-                                 dynmesh_error *error) {
+                                    dynmesh_error *error) {
     bool alone = count_uploads(group) == 1;
     for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
         if (mirror->upload.target && !mirror->upload.written) {
@@ -249,6 +261,8 @@ static dynmesh_status write_uploads(dynmesh_group *group, bool in_place, dm_allo
 dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowance *allowance,
                                   dynmesh_error *error) {
     dynmesh_status status = write_uploads(group, in_place, allowance, error);
+    group->refused = status && status != DYNMESH_PENDING && status != DYNMESH_DEVICE_LOST;
+    group->known_cost = status ? group->known_cost : 0;
     if (status == DYNMESH_DEVICE_LOST) {
         return status; // dropping the round would destroy its copies as if the device were alive
     }
@@ -256,7 +270,9 @@ dynmesh_status dynmesh__round_run(dynmesh_group *group, bool in_place, dm_allowa
         // After a failure the next round starts from newer versions, which may be what cures it.
         // The copies that this one has completed become spares, so their bytes are not sent twice.
         bool waits = status == DYNMESH_PENDING || status == DYNMESH_RETRY;
-        if (!waits || !dynmesh__round_started(group)) {
+        bool started = dynmesh__round_started(group);
+        group->wasted_in = started && !waits ? group->gpu->flushes : group->wasted_in;
+        if (!waits || !started) {
             dynmesh__round_drop(group);
         }
         return status;

@@ -77,6 +77,12 @@ static void kit_check_layouts(dm_kit *kit) {
     dm_kit_shape shape = kit_shape(1, DYNMESH_INDEX_16);
     kit_upload(kit, 0, shape);
 
+    if (kit->desc.host.limits.index_16_up_to) {
+        dm_kit_shape largest = shape;
+        largest.vertex_count = kit->desc.host.limits.index_16_up_to;
+        kit_upload(kit, 1, largest);
+    }
+
     kit_start_rule(kit, "odd-indices");
     shape.index_count = 189;
     kit_upload(kit, 0, shape);
@@ -118,9 +124,14 @@ static void kit_check_updates(dm_kit *kit) {
     kit_upload(kit, 0, shape);
     kit_write_and_verify(kit, 0,
                          (dm_kit_stroke){.arrays = DM_KIT_ALL_ARRAYS, .to = 8, .dotted = true});
+}
 
+static void kit_check_capacity(dm_kit *kit) {
+    if (kit->desc.host.limits.exact_counts) {
+        return;
+    }
     kit_start_rule(kit, "capacity");
-    shape = kit_shape(2, DYNMESH_INDEX_16);
+    dm_kit_shape shape = kit_shape(2, DYNMESH_INDEX_16);
     shape.half_full = true;
     kit_upload(kit, 0, shape);
     dynmesh__kit_fill(kit, 0);
@@ -130,8 +141,9 @@ static void kit_check_updates(dm_kit *kit) {
 // ---- Time --------------------------------------------------------------------------------------
 
 static void kit_check_order(dm_kit *kit) {
-    if (kit->desc.host.limits.idle_writes_only) {
-        return; // the frame may have drawn what the first write left
+    // Under idle_writes_only, the frame may have drawn what the first write left.
+    if (kit->desc.host.limits.idle_writes_only || kit->desc.host.limits.one_write_per_frame) {
+        return;
     }
     kit_start_rule(kit, "write-order");
     kit_upload(kit, 0, kit_shape(2, DYNMESH_INDEX_32));
@@ -166,8 +178,12 @@ static void kit_check_hidden_copy(dm_kit *kit) {
 static void kit_check_copies(dm_kit *kit) {
     kit_start_rule(kit, "independent-copies");
     dm_kit_shape shape = kit_shape(2, DYNMESH_INDEX_16);
+    // Each copy is written after the next is created, since a frozen array gets no later write.
+    dynmesh__kit_create(kit, 0, &shape);
     for (uint32_t slot = 0; slot < DM_KIT_COPIES; slot++) {
-        dynmesh__kit_create(kit, slot, &shape);
+        if (slot + 1 < DM_KIT_COPIES) {
+            dynmesh__kit_create(kit, slot + 1, &shape);
+        }
         dynmesh__kit_write(kit, slot, kit_eighths(0, 8));
     }
     dynmesh__kit_verify(kit);
@@ -215,6 +231,7 @@ static dynmesh_status kit_check_desc(const dynmesh_conformance_desc *desc, dynme
     }
     const dynmesh_gpu_limits *limits = &desc->host.limits;
     if ((limits->max_vertex_count && limits->max_vertex_count < DM_KIT_MIN_VERTICES) ||
+        (limits->index_16_up_to && limits->index_16_up_to < DM_KIT_MIN_VERTICES) ||
         (limits->max_buffer_size && limits->max_buffer_size < DM_KIT_MIN_BUFFER)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
                        "the host's limits are too low to check: it must take %u vertices, and "
@@ -236,6 +253,7 @@ static void kit_check_rules(dm_kit *kit) {
     kit_check_creation(kit);
     kit_check_layouts(kit);
     kit_check_updates(kit);
+    kit_check_capacity(kit);
     kit->scribbles = true;
     kit_check_update(kit, "data-taken", kit_eighths(2, 6));
     kit_check_order(kit);

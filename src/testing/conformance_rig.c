@@ -139,10 +139,19 @@ static uint32_t kit_whole_primitives(const dynmesh_layout *layout, uint32_t coun
 static void kit_choose_counts(const dynmesh_gpu_limits *limits, dm_kit_copy *copy) {
     dm_kit_shape *shape = &copy->shape;
     const dynmesh_layout *layout = &shape->layout;
+    uint32_t up_to = layout->index_format ? limits->index_16_up_to : 0;
+    if (up_to) { // a count that gives the width that was asked for, if the other limits allow one
+        shape->vertex_count = layout->index_format == DYNMESH_INDEX_16
+                                  ? dm_min(shape->vertex_count, up_to)
+                                  : dm_max(shape->vertex_count, up_to + 1);
+    }
     uint32_t vertices = dm_min(shape->vertex_count, limits->max_vertex_count);
     for (uint32_t stream = 0; stream < DYNMESH_MAX_STREAMS; stream++) {
         vertices = kit_fit(vertices, layout->strides[stream], limits->max_buffer_size);
         copy->arrays[stream].element_size = layout->strides[stream];
+    }
+    if (up_to && vertices <= up_to) {
+        shape->layout.index_format = DYNMESH_INDEX_16;
     }
     uint32_t index_size = (uint32_t)layout->index_format;
     uint32_t indices = kit_fit(shape->index_count, index_size, limits->max_buffer_size);
@@ -206,13 +215,15 @@ void dynmesh__kit_create(dm_kit *kit, uint32_t slot, const dm_kit_shape *shape) 
     dynmesh_gpu_create_args args = {
         .layout = &kit->loan.layout,
         .vertex_capacity = copy->shape.vertex_count,
-        .index_capacity = kit_padded(copy->shape.index_count, (uint32_t)shape->layout.index_format),
+        .index_capacity =
+            kit_padded(copy->shape.index_count, (uint32_t)copy->shape.layout.index_format),
         .name = kit->rule,
     };
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         size_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
         args.sizes[array] = capacity * copy->arrays[array].element_size;
     }
+    args.index_capacity = host->limits.exact_counts ? copy->shape.index_count : args.index_capacity;
     bool asks = kit_allocate_model(kit, copy, args.sizes);
     for (uint32_t tries = 1; asks; tries++) {
         dynmesh_error reason = {0};

@@ -222,7 +222,7 @@ static dynmesh_status recorder_on_write(void *user, const dynmesh_gpu_write_args
         return DM_FAIL(error, DYNMESH_RETRY, "the recorder is out of memory");
     }
     recorder->writes++;
-    copy->used_in = recorder->frame;
+    copy->written_in = copy->used_in = recorder->frame;
     for (uint32_t i = 0; i < args->range_count; i++) {
         const dynmesh_gpu_range *range = &args->ranges[i];
         copy->written_arrays |= 1U << range->array;

@@ -15,6 +15,7 @@ typedef struct dm_recorded_copy {
     uint32_t written_arrays; // a bit for each
     uint64_t drawn_in;       // the last frame that drew it
     uint64_t used_in;        // the last that created, wrote or drew it
+    uint64_t written_in;     // the last that wrote it, if any array has been written
     bool lost;
     bool shown;
     void *shown_by; // a mirror_user

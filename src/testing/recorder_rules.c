@@ -41,6 +41,12 @@ dynmesh_status dynmesh__judge_create(const dynmesh_recorder *recorder,
         return DM_BREACH(error, "create: vertex_capacity is %u, above max_vertex_count",
                          args->vertex_capacity);
     }
+    uint32_t width = dm_stride(args->layout, DYNMESH_INDICES);
+    if (limits->index_16_up_to && width &&
+        (width == 2) != (args->vertex_capacity <= limits->index_16_up_to)) {
+        return DM_BREACH(error, "create: %u vertices have %u-bit indices, despite index_16_up_to",
+                         args->vertex_capacity, 8 * width);
+    }
     dynmesh_status status = DYNMESH_OK;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS && !status; array++) {
         status = judge_array_size(limits, args, array, error);
@@ -164,6 +170,13 @@ static dynmesh_status judge_use(const dynmesh_recorder *recorder, const char *ca
         return DM_BREACH(error, "%s: %u vertices and %u indices exceed the copy's capacity",
                          callback, drawable->vertex_count, drawable->index_count);
     }
+    if (drawable && recorder->limits.exact_counts &&
+        (drawable->vertex_count != copy->vertex_capacity ||
+         drawable->index_count != copy->index_capacity)) {
+        return DM_BREACH(
+            error, "%s: %u vertices and %u indices do not fill the copy, despite exact_counts",
+            callback, drawable->vertex_count, drawable->index_count);
+    }
     return DYNMESH_OK;
 }
 
@@ -183,6 +196,12 @@ dynmesh_status dynmesh__judge_write(const dynmesh_recorder *recorder, const dm_r
     if (recorder->limits.idle_writes_only && copy->drawn_in > recorder->completed) {
         return DM_BREACH(error, "write: frame %llu is drawing the copy, despite idle_writes_only",
                          (unsigned long long)copy->drawn_in);
+    }
+    if (recorder->limits.one_write_per_frame && copy->written_arrays &&
+        copy->written_in == recorder->frame) {
+        return DM_BREACH(error,
+                         "write: frame %llu writes the copy again, despite one_write_per_frame",
+                         (unsigned long long)recorder->frame);
     }
     return judge_ranges(&recorder->limits, copy, args, error);
 }

@@ -194,7 +194,8 @@ static dynmesh_status on_end_frame(void *user, uint64_t frame, dynmesh_error *er
     return DYNMESH_OK;
 }
 
-dynmesh_status check_flawed_host(flaw kind, dynmesh_allocator allocator, dynmesh_error *error) {
+dynmesh_status check_flawed_host(flaw kind, dynmesh_gpu_limits limits, dynmesh_allocator allocator,
+                                 dynmesh_error *error) {
     static plain_host host;
     host = (plain_host){.flaw = kind};
     const dynmesh_conformance_desc desc = {
@@ -202,7 +203,8 @@ dynmesh_status check_flawed_host(flaw kind, dynmesh_allocator allocator, dynmesh
                  .write = on_write,
                  .destroy = on_destroy,
                  .show = on_show,
-                 .user = &host},
+                 .user = &host,
+                 .limits = limits},
         .read = on_read,
         .begin_frame = on_begin_frame,
         .end_frame = on_end_frame,

@@ -34,6 +34,7 @@ typedef enum flaw {
 } flaw;
 
 // Runs the kit on such a host, and fails the test if the kit leaves a copy or a frame behind.
-dynmesh_status check_flawed_host(flaw kind, dynmesh_allocator allocator, dynmesh_error *error);
+dynmesh_status check_flawed_host(flaw kind, dynmesh_gpu_limits limits, dynmesh_allocator allocator,
+                                 dynmesh_error *error);
 
 #endif

@@ -170,9 +170,9 @@ TEST(what_cannot_be_split_or_is_not_worth_streaming_overshoots_and_pays_later) {
         dynmesh_mirror *next = rig_add(&t, 500, &mesh);
         for (uint64_t frame = 0; frame < 3; frame++) {
             assert_int_equal(dynmesh_gpu_get_counters(t.gpu).debt,
-                             2500 * POINT_SIZE - frame * BUDGET);
+                             (frame ? 3000 : 2500) * POINT_SIZE - frame * BUDGET);
             assert_ok(rig_frame(&t, BUDGET));
-            assert_int_equal(is_current(next), frame == 2);
+            assert_true(is_current(next));
         }
         assert_int_equal(dynmesh_gpu_get_counters(t.gpu).debt, 0);
         rig_close(&t);

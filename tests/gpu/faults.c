@@ -139,7 +139,7 @@ TEST(a_callers_mistake_is_named) {
     const dynmesh_snapshot *old = open_uploaded(&t);
     dynmesh_gpu *gpu = t.gpu;
     dynmesh_gpu_desc desc = {.host = t.inner};
-    desc.host.limits.reserved[5] = 1;
+    desc.host.limits.reserved[4] = 1;
     assert_status(dynmesh_gpu_create(&desc, &gpu, &t.error), DYNMESH_BAD_ARGUMENT);
     assert_says(t.error, "dynmesh_gpu_limits.reserved");
     assert_null(gpu);

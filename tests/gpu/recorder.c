@@ -263,6 +263,37 @@ TEST(a_lost_device_says_so_once_and_then_its_copies_are_dead) {
     close_desk(&d, NULL);
 }
 
+TEST(a_second_write_in_one_frame_is_rejected_if_the_host_allows_one) {
+    desk d = open_desk((dynmesh_gpu_limits){.whole_arrays = true, .one_write_per_frame = true});
+    for (uint64_t frame = 1; frame <= 2; frame++) {
+        dynmesh_recorder_set_frame(d.recorder, frame, 0);
+        assert_ok(write_one(&d, span(0, 0, 12)));
+    }
+    assert_rejected(&d, write_one(&d, span(0, 0, 12)), "frame 2 writes the copy again");
+}
+
+TEST(headroom_and_the_wrong_index_width_are_rejected_if_the_host_draws_all_of_a_copy) {
+    const dynmesh_gpu_limits surfaces = {.exact_counts = true, .index_16_up_to = 12};
+    const dynmesh_gpu_range range = span(0, 0, 12);
+    for (uint32_t i = 0; i < 2; i++) {
+        desk d = open_desk(surfaces);
+        dynmesh_drawable drawable = {d.handle, .vertex_count = 12, .index_count = 12};
+        dynmesh_gpu_write_args args = describe(&d, &range, 1);
+        args.drawable = &drawable;
+        assert_ok(submit(&d, args));
+        *(i ? &drawable.vertex_count : &drawable.index_count) = 9;
+        assert_rejected(&d, submit(&d, args), "despite exact_counts");
+    }
+    desk d = open_desk(surfaces);
+    dynmesh_gpu_create_args args = twelve;
+    args.vertex_capacity = 13;
+    assert_rejected(&d, create(&d, args), "13 vertices have 16-bit indices");
+    d = open_desk(surfaces);
+    args = twelve;
+    args.layout = &(dynmesh_layout){.strides = {12}, .index_format = DYNMESH_INDEX_32};
+    assert_rejected(&d, create(&d, args), "12 vertices have 32-bit indices");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_create_with_wrong_sizes_is_rejected),
@@ -274,6 +305,9 @@ int main(void) {
         cmocka_unit_test(a_copy_must_outlast_its_showing_and_its_frames),
         cmocka_unit_test(the_nth_call_fails_once_and_only_a_failed_write_leaves_junk),
         cmocka_unit_test(a_lost_device_says_so_once_and_then_its_copies_are_dead),
+        cmocka_unit_test(a_second_write_in_one_frame_is_rejected_if_the_host_allows_one),
+        cmocka_unit_test(
+            headroom_and_the_wrong_index_width_are_rejected_if_the_host_draws_all_of_a_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,6 +18,10 @@ static dynmesh_status on_write(void *user, const dynmesh_gpu_write_args *args,
                                dynmesh_error *error) {
     rig *t = user;
     t->callbacks++;
+    if (t->picky_about && args->mirror_user == t->picky_about && args->drawable) {
+        assert_ok(
+            dynmesh_recorder_inject(t->recorder, DYNMESH_EVENT_WRITE, 1, t->picky_answer, NULL));
+    }
     if (t->write_answer) {
         bool known = t->write_answer == DYNMESH_RETRY || t->write_answer == DYNMESH_DEVICE_LOST;
         assert_ok(dynmesh_recorder_inject(t->recorder, DYNMESH_EVENT_WRITE, 1,

@@ -19,6 +19,9 @@ typedef struct rig {
     // Given in place of the recorder's answers, unless DYNMESH_OK.
     dynmesh_status create_answer;
     dynmesh_status write_answer;
+    // A write for a mirror whose user is this mesh gets `picky_answer`, if it would end a version.
+    const dynmesh_mesh *picky_about;
+    dynmesh_status picky_answer;
     size_t live_copies;
     size_t callbacks;
     dynmesh_mesh *added[128];

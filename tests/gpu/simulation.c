@@ -233,6 +233,8 @@ TEST(every_frame_draws_whole_versions_and_all_converge_once_faults_stop) {
             w.limits.max_buffer_size = (size_t)MOST_VERTICES * 32;
             w.limits.max_index_16 = MOST_VERTICES - 1;
         }
+        w.limits.one_write_per_frame = w.limits.whole_arrays && random_one_in(&w.r, 2);
+        w.limits.exact_counts = random_one_in(&w.r, 4);
         w.limits.range_cost = random_below(&w.r, 3) * 400;
         w.budget = budgets[take_digit(&mix, 3)];
         w.in_flight = in_flight[take_digit(&mix, 3)];

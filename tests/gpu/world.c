@@ -118,7 +118,7 @@ static void begin_frame(world *w) {
                     copy_holds(w, d->handle, d->version));
         }
     }
-    if (w->in_flight || w->limits.idle_writes_only) {
+    if (w->in_flight || w->limits.idle_writes_only || w->limits.one_write_per_frame) {
         dynmesh_recorder_set_frame(w->recorder, w->frame, w->completed);
         assert_ok(dynmesh_gpu_begin_frame(w->gpu, w->frame, w->completed, NULL));
     }

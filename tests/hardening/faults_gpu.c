@@ -113,7 +113,8 @@ TEST(a_recorder_that_is_short_of_memory_touches_nothing) {
 }
 
 static void check_a_sound_host(void) {
-    dynmesh_status status = check_flawed_host(NO_FLAW, heap_allocator(&scarce), &scarce_error);
+    dynmesh_status status =
+        check_flawed_host(NO_FLAW, (dynmesh_gpu_limits){0}, heap_allocator(&scarce), &scarce_error);
     assert_status(status, scarce.failures ? DYNMESH_OUT_OF_MEMORY : DYNMESH_OK);
     assert_says(scarce_error, status ? "out of memory" : "");
 }
