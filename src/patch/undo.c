@@ -3,6 +3,7 @@
 // 1. Each followed mesh's `last` is its content at the boundary between the steps to undo and those
 //    to redo. So the nearest step's patches apply to it, once anything newer has been recorded.
 // 2. A step holds its patches both ways from the start, so nothing can fail after an undo commits.
+// 3. The steps fit in max_memory, or there is only one.
 #include "../../include/dynmesh/patch.h"
 #include "../base/error.h"
 #include "../base/memory.h"
@@ -81,16 +82,26 @@ static dm_step *step_to_redo(const dynmesh_history *history) {
     return history->to_undo ? history->to_undo->newer : history->oldest;
 }
 
-// Forgets the steps to redo, then the oldest until the rest are within `size`.
-static void cut_history(dynmesh_history *history, size_t size) {
+static void forget_steps_to_redo(dynmesh_history *history) {
     for (dm_step *step = step_to_redo(history), *next; step; step = next) {
         next = step->newer;
         forget_step(history, step, DM_REDO);
     }
-    for (dm_step *step = history->oldest, *next; step && history->size > size; step = next) {
+}
+
+// Forgets the oldest steps until the rest are within `size`, but stops at `kept`, which may be
+// NULL. There is nothing to redo.
+static void forget_oldest_steps(dynmesh_history *history, size_t size, const dm_step *kept) {
+    for (dm_step *step = history->oldest, *next; step != kept && history->size > size;
+         step = next) {
         next = step->newer;
         forget_step(history, step, DM_UNDO);
     }
+}
+
+static void forget_every_step(dynmesh_history *history) {
+    forget_steps_to_redo(history);
+    forget_oldest_steps(history, 0, NULL);
 }
 
 static dynmesh_status add_part(dynmesh_history *history, dm_step *step, uint32_t mesh, int way,
@@ -121,14 +132,14 @@ static dynmesh_status keep_step(dynmesh_history *history, const dm_step *draft,
     if (!step) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
     }
-    cut_history(history, SIZE_MAX);
+    forget_steps_to_redo(history);
     *step = *draft;
     step->older = history->newest;
     *(step->older ? &step->older->newer : &history->oldest) = step;
     history->newest = history->to_undo = step;
     history->step_counts[DM_UNDO]++;
     history->size += sizeof *step;
-    cut_history(history, history->max_memory);
+    forget_oldest_steps(history, history->max_memory, step);
     return DYNMESH_OK;
 }
 
@@ -171,11 +182,32 @@ static dynmesh_status commit_parts(dynmesh_history *history, const dm_part *part
             while (count) {
                 dynmesh_edit_abort(history->edits[--count]);
             }
+            if (status == DYNMESH_NEEDS_FULL) { // yet the step fitted when this call recorded
+                return DM_FAIL(error, DYNMESH_STALE,
+                               "another thread committed to a mesh during the call");
+            }
             return status;
         }
         (void)dynmesh_edit_require_version(history->edits[count], followed->last->version);
     }
     return dynmesh_edit_commit_all(history->edits, count, error);
+}
+
+// Moves each `last` to the version that these parts have just made. If another thread has already
+// replaced one of those, returns false and moves none.
+static bool follow_parts(dynmesh_history *history, const dm_part *parts) {
+    bool ours = true;
+    for (const dm_part *part = parts; part; part = part->next) {
+        const dynmesh_snapshot *now = dynmesh_acquire(history->meshes[part->mesh]);
+        history->snapshots[part->mesh] = now;
+        ours = ours && now->version == history->followed[part->mesh].last->version + 1;
+    }
+    for (const dm_part *part = parts; part; part = part->next) {
+        const dynmesh_snapshot **last = &history->followed[part->mesh].last;
+        dynmesh_release(ours ? *last : history->snapshots[part->mesh]);
+        *last = ours ? history->snapshots[part->mesh] : *last;
+    }
+    return ours;
 }
 
 static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error *error) {
@@ -192,19 +224,12 @@ static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error
     if (status) {
         return status;
     }
-    history->to_undo = way == DM_UNDO ? step->older : step;
-    history->step_counts[way]--;
-    history->step_counts[1 - way]++;
-    bool overtaken = false;
-    for (const dm_part *part = step->parts[way]; part; part = part->next) {
-        const dynmesh_snapshot **last = &history->followed[part->mesh].last;
-        uint64_t expected = (*last)->version + 1;
-        dynmesh_release(*last);
-        *last = dynmesh_acquire(history->meshes[part->mesh]);
-        overtaken = overtaken || (*last)->version != expected;
-    }
-    if (overtaken) {
-        cut_history(history, 0); // no step leads to what another thread has committed since
+    // Otherwise the boundary stays, and the next record makes one new step of this commit and the
+    // other thread's. Every step before it still applies.
+    if (follow_parts(history, step->parts[way])) {
+        history->to_undo = way == DM_UNDO ? step->older : step;
+        history->step_counts[way]--;
+        history->step_counts[1 - way]++;
     }
     return DYNMESH_OK;
 }
@@ -221,7 +246,7 @@ void dynmesh_history_clear(dynmesh_history *history) {
     if (!history) {
         return;
     }
-    cut_history(history, 0);
+    forget_every_step(history);
     dynmesh_acquire_all(history->meshes, history->count, history->snapshots);
     for (uint32_t i = 0; i < history->count; i++) {
         dynmesh_release(history->followed[i].last);
@@ -372,7 +397,7 @@ void dynmesh_history_destroy(dynmesh_history *history) {
     if (!history) {
         return;
     }
-    cut_history(history, 0);
+    forget_every_step(history);
     for (uint32_t place = 0; place < history->count; place++) {
         let_go_of_mesh(history, place);
     }

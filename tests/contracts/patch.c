@@ -153,10 +153,19 @@ typedef struct intruder {
     dynmesh_allocator heap;
     dynmesh_mesh *victim;
     uint64_t version;
+    // Ends an edit while the victim's is open. The mesh keeps only one for reuse, so it then frees
+    // the victim's edit inside its commit, just after publishing.
+    bool inside_commit;
 } intruder;
 
 static void *allocate_for_intruder(void *user, size_t size, size_t alignment) {
-    const intruder *self = user;
+    intruder *self = user;
+    if (self->inside_commit) {
+        self->inside_commit = false;
+        dynmesh_edit *edit;
+        assert_ok(dynmesh_rebuild_begin(self->victim, &edit, NULL));
+        dynmesh_edit_abort(edit);
+    }
     return self->heap.allocate(self->heap.user, size, alignment);
 }
 
@@ -170,7 +179,7 @@ static void intrude(void *user, void *memory, size_t size) {
     }
 }
 
-TEST(a_commit_during_an_undo_is_kept_and_the_steps_are_forgotten) {
+TEST(a_commit_during_an_undo_is_kept_and_so_is_every_step) {
     test_heap heap = {0};
     intruder other = {.heap = heap_allocator(&heap)};
     dynmesh_mesh *mesh = make_triangle((dynmesh_allocator){allocate_for_intruder, intrude, &other});
@@ -183,10 +192,38 @@ TEST(a_commit_during_an_undo_is_kept_and_the_steps_are_forgotten) {
     }
     other.victim = mesh;
     other.version = 3;
+    other.inside_commit = true;
     assert_ok(dynmesh_history_undo(history, NULL));
     assert_true(height_of(mesh, 0) == 1 && height_of(mesh, 1) == 9);
-    assert_status(dynmesh_history_undo(history, NULL), DYNMESH_NO_STEP);
-    assert_status(dynmesh_history_redo(history, NULL), DYNMESH_NO_STEP);
+    for (int step = 2; step >= 0; step--) {
+        assert_ok(dynmesh_history_undo(history, NULL));
+        assert_true(height_of(mesh, 0) == (float)step && height_of(mesh, 1) == 0);
+    }
+    for (int step = 0; step < 3; step++) {
+        assert_ok(dynmesh_history_redo(history, NULL));
+    }
+    assert_true(height_of(mesh, 0) == 1 && height_of(mesh, 1) == 9);
+    dynmesh_history_destroy(history);
+    dynmesh_destroy(mesh);
+    assert_heap_empty(&heap);
+}
+
+TEST(a_commit_just_before_an_undo_makes_it_stale_and_loses_nothing) {
+    test_heap heap = {0};
+    intruder other = {.heap = heap_allocator(&heap)};
+    dynmesh_mesh *mesh = make_triangle((dynmesh_allocator){allocate_for_intruder, intrude, &other});
+    dynmesh_history *history;
+    assert_ok(dynmesh_history_create(NULL, &history, NULL));
+    assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
+    set_height(mesh, 0, 1);
+    other.victim = mesh; // the undo's own record frees version 0
+    other.version = 1;
+    assert_status(dynmesh_history_undo(history, NULL), DYNMESH_STALE);
+    assert_true(height_of(mesh, 0) == 1 && height_of(mesh, 1) == 9);
+    for (int step = 1; step >= 0; step--) {
+        assert_ok(dynmesh_history_undo(history, NULL));
+        assert_true(height_of(mesh, 0) == (float)step && height_of(mesh, 1) == 0);
+    }
     dynmesh_history_destroy(history);
     dynmesh_destroy(mesh);
     assert_heap_empty(&heap);
@@ -201,7 +238,8 @@ int main(void) {
         cmocka_unit_test(a_bad_description_makes_no_history),
         cmocka_unit_test(a_null_history_or_mesh_is_refused_or_changes_nothing),
         cmocka_unit_test(clearing_a_history_lets_go_of_the_versions_that_it_held),
-        cmocka_unit_test(a_commit_during_an_undo_is_kept_and_the_steps_are_forgotten),
+        cmocka_unit_test(a_commit_during_an_undo_is_kept_and_so_is_every_step),
+        cmocka_unit_test(a_commit_just_before_an_undo_makes_it_stale_and_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

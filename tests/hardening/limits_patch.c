@@ -134,27 +134,30 @@ TEST(a_patch_carries_the_most_submeshes_and_not_one_more) {
     end_forgery(&f, DYNMESH_TOO_LARGE, "65537 submeshes");
 }
 
-static dynmesh_history_counters record_one_step(size_t max_memory) {
+static dynmesh_history_counters record_two_steps(size_t max_memory) {
     dynmesh_mesh *mesh = make_point(0, 0);
     dynmesh_history *history;
     const dynmesh_history_desc desc = {max_memory, .allocator = capped_allocator()};
     assert_ok(dynmesh_history_create(&desc, &history, NULL));
     assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
-    assert_ok(dynmesh_update_vertices(mesh, 0, (float[3]){1, 2, 3}, 1, NULL));
-    assert_ok(dynmesh_history_record(history, NULL));
+    for (int step = 1; step <= 2; step++) {
+        assert_ok(dynmesh_update_vertices(mesh, 0, (float[3]){(float)step, 2, 3}, 1, NULL));
+        assert_ok(dynmesh_history_record(history, NULL));
+    }
     dynmesh_history_counters counters = dynmesh_history_get_counters(history);
+    assert_ok(dynmesh_history_undo(history, NULL));
     assert_status(dynmesh_history_undo(history, NULL),
-                  counters.undo_steps ? DYNMESH_OK : DYNMESH_NO_STEP);
+                  counters.undo_steps == 2 ? DYNMESH_OK : DYNMESH_NO_STEP);
     dynmesh_history_destroy(history);
     dynmesh_destroy(mesh);
     return counters;
 }
 
-TEST(a_history_keeps_a_step_that_fits_to_the_byte) {
-    size_t size = (size_t)record_one_step(SIZE_MAX).bytes_held;
-    assert_int_equal(record_one_step(size).undo_steps, 1);
-    assert_int_equal(record_one_step(size - 1).undo_steps, 0);
-    assert_int_equal(record_one_step(1).bytes_held, 0);
+TEST(a_history_keeps_the_steps_that_fit_to_the_byte_and_always_the_newest) {
+    size_t size = (size_t)record_two_steps(SIZE_MAX).bytes_held;
+    assert_int_equal(record_two_steps(size).undo_steps, 2);
+    assert_int_equal(record_two_steps(size - 1).undo_steps, 1);
+    assert_int_equal(record_two_steps(1).bytes_held, size / 2);
 }
 
 int main(void) {
@@ -164,7 +167,7 @@ int main(void) {
         CAPPED_TEST(the_default_limit_on_a_mesh_is_one_gibibyte_to_the_byte),
         CAPPED_TEST(with_no_limit_a_difference_still_allocates_nothing_for_what_it_does_not_hold),
         CAPPED_TEST(a_patch_carries_the_most_submeshes_and_not_one_more),
-        CAPPED_TEST(a_history_keeps_a_step_that_fits_to_the_byte),
+        CAPPED_TEST(a_history_keeps_the_steps_that_fit_to_the_byte_and_always_the_newest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

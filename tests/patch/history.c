@@ -112,16 +112,45 @@ TEST(the_limit_drops_the_oldest_steps_and_no_more) {
     close_desk(&d);
 }
 
-TEST(a_step_over_the_limit_empties_the_history) {
-    desk d = open_desk(2000);
+TEST(the_newest_step_is_undone_and_redone_whatever_its_size) {
+    enum { LIMIT = 2000 };
+    desk d = open_desk(LIMIT);
     step_to(&d, 1, 0, 0);
     commit(begin_rebuild_to(d.meshes[0], 2));
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_NO_STEP);
-    assert_int_equal(dynmesh_history_get_counters(d.history).bytes_held, 0);
+    for (int round = 0; round < 2; round++) {
+        undo(&d);
+        assert_xs(d, 1, 0, 0);
+        assert_true(x_of(d.meshes[0], 299) == 299);
+        assert_steps(d, 0, 1);
+        assert_true(dynmesh_history_get_counters(d.history).bytes_held > LIMIT);
+        redo(&d);
+        assert_xs(d, 2, 0, 0);
+    }
     step_to(&d, 3, 0, 0);
+    assert_in_range(dynmesh_history_get_counters(d.history).bytes_held, 1, LIMIT);
     undo(&d);
     assert_xs(d, 2, 0, 0);
     close_desk(&d);
+}
+
+TEST(an_open_rebuild_cannot_replace_an_undo_or_a_redo) {
+    for (int full = 0; full < 2; full++) {
+        desk d = open_desk(0);
+        dynmesh_edit *edit = begin_rebuild(d.meshes[0]);
+        if (full) { // another index format makes both of the step's patches full ones
+            assert_ok(dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_16));
+        }
+        assert_ok(dynmesh_edit_resize(edit, 3, 0));
+        commit(edit);
+        step_to(&d, 1, 0, 0);
+        for (int i = 0; i < 4; i++) {
+            edit = begin_rebuild_to(d.meshes[0], 9);
+            (i % 2 ? redo : undo)(&d);
+            assert_status(dynmesh_edit_commit(edit, NULL), DYNMESH_STALE);
+            assert_xs(d, (float)(i % 2), 0, 0);
+        }
+        close_desk(&d);
+    }
 }
 
 TEST(one_busy_mesh_stops_the_whole_step) {
@@ -237,7 +266,8 @@ int main(void) {
         MESH_TEST(undo_records_first_and_only_a_real_change_ends_redo),
         MESH_TEST(steps_that_go_from_a_to_b_and_back_redo_in_turn),
         MESH_TEST(the_limit_drops_the_oldest_steps_and_no_more),
-        MESH_TEST(a_step_over_the_limit_empties_the_history),
+        MESH_TEST(the_newest_step_is_undone_and_redone_whatever_its_size),
+        MESH_TEST(an_open_rebuild_cannot_replace_an_undo_or_a_redo),
         MESH_TEST(one_busy_mesh_stops_the_whole_step),
         MESH_TEST(a_removed_mesh_leaves_every_step),
         MESH_TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed),
