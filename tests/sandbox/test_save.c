@@ -169,6 +169,27 @@ TEST(what_an_unfinished_save_left_is_ignored_and_removed) {
     free(after.bytes);
 }
 
+TEST(zeros_and_stale_bytes_from_a_power_cut_are_ignored_and_removed) {
+    uint64_t digest = create_world();
+    buffer journal = read_file("world/journal.1");
+    for (size_t written = 0; written <= 12; written += 3) {
+        unsigned char torn[4096] = {0};
+        memset(torn + 512, 0xA5, 512);
+        memcpy(torn, journal.bytes + 8, written);
+        require(file_write_from("world/journal.1", journal.size, torn, sizeof torn));
+        memcpy(torn, journal.bytes, written);
+        write_file("world/journal.2", torn, sizeof torn);
+        memcpy(torn, "SANDBOXM\1\0\0", written);
+        write_file("world/manifest.0.tmp", torn, 44);
+        assert_int_equal(close_world(open_world()), digest);
+        assert_int_equal(count_files("world/*"), 2);
+        buffer trimmed = read_file("world/journal.1");
+        assert_int_equal(trimmed.size, journal.size);
+        free(trimmed.bytes);
+    }
+    free(journal.bytes);
+}
+
 // ---- Failed writes -----------------------------------------------------------------------------
 
 TEST(a_write_that_fails_is_retried_with_nothing_lost) {
@@ -371,6 +392,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_kill_at_each_step_from_creation_through_compaction_loses_nothing),
         cmocka_unit_test(a_world_outlasts_kills_at_random_moments),
         cmocka_unit_test(what_an_unfinished_save_left_is_ignored_and_removed),
+        cmocka_unit_test(zeros_and_stale_bytes_from_a_power_cut_are_ignored_and_removed),
         cmocka_unit_test(a_write_that_fails_is_retried_with_nothing_lost),
         cmocka_unit_test(a_failure_at_any_step_of_a_compaction_loses_nothing),
         cmocka_unit_test(a_flipped_bit_or_a_cut_is_refused_and_even_leftovers_stay),

@@ -120,7 +120,7 @@ static bool next_leftover(DIR *listing, const char *folder, const manifest *stat
     return false;
 }
 
-// It may have stopped within the magic, and a power cut may have left zeros in its place.
+// It may have stopped within the magic, and a power cut may have left zeros for any of it.
 static bool is_ours(const leftover *item) {
     struct stat facts;
     bool regular = lstat(item->path.text, &facts) == 0 && S_ISREG(facts.st_mode);
@@ -128,11 +128,15 @@ static bool is_ours(const leftover *item) {
     if (file == NULL) {
         return false;
     }
-    static const char zeros[MAGIC_SIZE] = {0};
     char start[MAGIC_SIZE];
     size_t size = fread(start, 1, sizeof start, file);
     fclose(file);
-    return memcmp(start, item->magic, size) == 0 || memcmp(start, zeros, size) == 0;
+    for (size_t i = 0; i < size; i++) {
+        if (start[i] != item->magic[i] && start[i] != 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void folder_tidy(const char *folder, const manifest *state) {
