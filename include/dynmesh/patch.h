@@ -28,7 +28,11 @@ typedef struct dynmesh_patcher_desc {
     // this is DYNMESH_TOO_LARGE, before anything is allocated for it. Default: 1 GiB.
     size_t max_mesh_size;
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // For a transport that can reorder patches or deliver them twice: a patch that is older than
+    // the last one applied from the same source is skipped, even a full one. So this patcher cannot
+    // take a mesh back to an earlier save. Default: every patch that fits the mesh is applied.
+    bool skip_older;
+    uint32_t reserved[7];
 } dynmesh_patcher_desc;
 
 // `desc` may be NULL.
@@ -69,15 +73,19 @@ DYNMESH_API dynmesh_status dynmesh_patch_write(dynmesh_patcher *patcher,
 // Commits the first patch in `bytes`, as one transaction. `used`, which may be NULL, receives its
 // size if it is whole and no damage was found, whether or not it applies, and otherwise 0.
 //
-// A repeat succeeds and commits nothing. A patch is a repeat if the mesh already equals its result,
-// or if it is older than the last that this patcher applied from the same source and the mesh has
-// not changed since. So to go back to an older save, use a new patcher.
+// A full patch replaces the mesh, however old it is. A partial patch is applied if the mesh holds
+// the content that it was made from. If another thread commits first, the result is DYNMESH_STALE.
+//
+// A repeat succeeds and commits nothing. A patch is a repeat if the mesh already equals its result.
+// So is a patch that does not fit (with `skip_older`, any patch), if it is older than the last that
+// this patcher applied from the same source and the mesh has not changed since.
 DYNMESH_API dynmesh_status dynmesh_patch_apply(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                                                const void *bytes, size_t size, size_t *used,
                                                dynmesh_error *error);
 
 // As apply, but gives you the prepared edit to commit or abort, for dynmesh_edit_commit_all say. It
-// is untouched for a repeat. The edit does not refer to `bytes` or to the patcher.
+// is untouched for a repeat. The edit does not refer to `bytes` or to the patcher. A full patch
+// gives a rebuild, which is DYNMESH_STALE if anything else commits to the mesh before it does.
 DYNMESH_API dynmesh_status dynmesh_patch_begin(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                                                const void *bytes, size_t size, size_t *used,
                                                dynmesh_edit **edit, dynmesh_error *error);
@@ -85,7 +93,7 @@ DYNMESH_API dynmesh_status dynmesh_patch_begin(dynmesh_patcher *patcher, dynmesh
 typedef struct dynmesh_journal_info {
     size_t size; // of its whole, good patches: append after this many bytes
     uint32_t patch_count;
-    bool cut; // it ended inside a patch, which was left out
+    bool cut; // it ended in part of a patch or in bytes that are none, which were left out
     uint32_t reserved[4];
 } dynmesh_journal_info;
 
@@ -103,9 +111,14 @@ typedef struct dynmesh_load_desc {
 
 // Makes a mesh from a full patch and all the patches that follow it. `desc` may be NULL.
 //
-// A journal that is cut off after its first patch loads, and `journal->cut` says so. Any other
-// fault gives no mesh. `error->item` is then the patch's number, and `journal` describes those
-// before it, which can be loaded on their own. `journal` may be NULL.
+// The mesh is what applying each patch in turn would make, so a later full patch replaces it. An
+// older or repeated patch is left out where the patches after it show that it was a late repeat.
+//
+// A crash can leave a journal cut short, or ending in zeros or in a half-written patch. If its
+// first patch is whole and no good patch follows the bad bytes, it loads to the last whole patch,
+// and `journal->cut` says so. Any other fault gives no mesh. `error->item` is then the patch's
+// number, and `journal` describes patches before it, which can be loaded on their own. `journal`
+// may be NULL. The time is linear in the bytes, and each patch needs about 150 bytes meanwhile.
 DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes,
                                               size_t size, const dynmesh_load_desc *desc,
                                               dynmesh_mesh **mesh, dynmesh_journal_info *journal,
@@ -119,7 +132,9 @@ DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const vo
 typedef struct dynmesh_history dynmesh_history;
 
 typedef struct dynmesh_history_desc {
-    size_t max_memory; // of its steps, in bytes. The oldest go first. Default: 64 MiB.
+    // Of its steps, in bytes. The oldest go first, but the newest is kept whatever its size.
+    // Default: 64 MiB.
+    size_t max_memory;
     dynmesh_allocator allocator;
     uint64_t reserved[4];
 } dynmesh_history_desc;
@@ -138,13 +153,14 @@ DYNMESH_API dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dy
 DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh);
 
 // Ends a step: all that has been committed since the last one, in any number of commits. If that
-// changed anything, there is then nothing to redo. A step that is over max_memory by itself cannot
-// be undone, so the call succeeds and empties the history.
+// changed anything, there is then nothing to redo. The new step can always be undone, even if it is
+// over max_memory by itself. A failure loses nothing: the next call records the same commits.
 DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error);
 
 // Each first records, then commits one step's patches as new versions, all or none. With no such
 // step it gives DYNMESH_NO_STEP. It is an edit of each mesh, so one that is open gives
-// DYNMESH_BUSY. Should another thread commit during the call, earlier steps may be forgotten.
+// DYNMESH_BUSY. If another thread commits to one of the step's meshes just before, the call gives
+// DYNMESH_STALE. If it does so just after, the two commits together become the next new step.
 DYNMESH_API dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error);
 DYNMESH_API dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error);
 

@@ -24,6 +24,7 @@ dynmesh_status dynmesh_patcher_create(const dynmesh_patcher_desc *desc, dynmesh_
     **patcher = (dynmesh_patcher){.allocator = allocator,
                                   .max_mesh_size = desc->max_mesh_size ? desc->max_mesh_size
                                                                        : DM_DEFAULT_MESH_SIZE,
+                                  .skip_older = desc->skip_older,
                                   .begun = {.sequence = DM_NO_SEQUENCE},
                                   .applied = {.sequence = DM_NO_SEQUENCE}};
     return dm_succeed(error);

@@ -2,8 +2,6 @@
 
 #include "xxh64.h"
 
-#define DM_PATCH_MAGIC "\211DMP"
-#define DM_PATCH_PREAMBLE 24U
 #define DM_PATCH_CHECKED 32U // where the bytes that the second checksum covers begin
 
 bool dynmesh__get_varint(const unsigned char **at, const unsigned char *end, uint32_t *value) {
@@ -103,8 +101,8 @@ void dynmesh__seal_patch(const dm_header *header, unsigned char *bytes, size_t s
     dm_put(&at, body_checksum(header, bytes, size), 8);
 }
 
-static dynmesh_status parse_preamble(const unsigned char *bytes, size_t size, size_t *patch_size,
-                                     dynmesh_error *error) {
+dynmesh_status dynmesh__parse_preamble(const unsigned char *bytes, size_t size, size_t *patch_size,
+                                       dynmesh_error *error) {
     if (size && memcmp(bytes, DM_PATCH_MAGIC, size < 4 ? size : 4) != 0) {
         return DM_FAIL(error, DYNMESH_DAMAGED, "the bytes do not start as a dynmesh patch does");
     }
@@ -138,7 +136,7 @@ static dynmesh_status parse_preamble(const unsigned char *bytes, size_t size, si
 
 dynmesh_status dynmesh__parse_patch(const unsigned char *bytes, size_t size, dm_parsed *patch,
                                     dynmesh_error *error) {
-    dynmesh_status status = parse_preamble(bytes, size, &size, error);
+    dynmesh_status status = dynmesh__parse_preamble(bytes, size, &size, error);
     if (status) {
         return status;
     }

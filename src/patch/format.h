@@ -7,6 +7,8 @@
 #include "../base/error.h"
 #include "../base/shape.h"
 
+#define DM_PATCH_MAGIC "\211DMP"
+#define DM_PATCH_PREAMBLE 24U
 #define DM_PATCH_HEADER 80U // with the preamble
 #define DM_PATCH_LAYOUT 143U
 #define DM_PATCH_SUBMESH 12U
@@ -68,6 +70,10 @@ void dynmesh__get_layout(const unsigned char *bytes, dynmesh_layout *layout);
 
 // Writes the preamble and the header, once the body is in place.
 void dynmesh__seal_patch(const dm_header *header, unsigned char *bytes, size_t size);
+
+// Sets `*patch_size` only if the preamble is right and all of the patch is there.
+dynmesh_status dynmesh__parse_preamble(const unsigned char *bytes, size_t size, size_t *patch_size,
+                                       dynmesh_error *error);
 
 dynmesh_status dynmesh__parse_patch(const unsigned char *bytes, size_t size, dm_parsed *patch,
                                     dynmesh_error *error);

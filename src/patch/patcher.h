@@ -32,6 +32,7 @@ typedef struct dm_hashes {
 struct dynmesh_patcher {
     dynmesh_allocator allocator;
     size_t max_mesh_size;
+    bool skip_older;
     uint64_t mesh_id; // that the hashes are of; 0 for none
     uint64_t version;
     uint64_t digest;

@@ -1,6 +1,6 @@
 // Applying a patch, from top to bottom: check its sizes, check its base, write it to an edit, and
 // check the result. Nothing is allocated for a size that has not been checked.
-#include "patcher.h"
+#include "read.h"
 
 static dynmesh_status check_result_size(const dynmesh_patcher *patcher, const dm_content *result,
                                         dynmesh_error *error) {
@@ -25,15 +25,28 @@ static dynmesh_status check_result_digest(const dm_parsed *patch, uint64_t diges
     return DYNMESH_OK;
 }
 
-// Finds and checks the content of a full patch.
-static dynmesh_status read_whole(const dynmesh_patcher *patcher, const dm_parsed *patch,
-                                 dynmesh_layout *layout, dm_content *content,
-                                 dynmesh_error *error) {
+static void shape_whole(const dm_parsed *patch, dynmesh_layout *layout, dm_content *content) {
     const dm_header *header = &patch->header;
     dynmesh__get_layout(patch->layout, layout);
     dynmesh__shape_content(layout, header->vertex_count, header->index_count, header->submesh_count,
                            content);
     content->packed_submeshes = patch->submeshes;
+}
+
+// The content's size is known to be the patch's.
+static void find_whole_arrays(const dm_parsed *patch, dm_content *content) {
+    const unsigned char *at = patch->elements;
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        content->arrays[array] = content->strides[array] ? at : NULL;
+        at += (size_t)content->counts[array] * content->strides[array];
+    }
+}
+
+dynmesh_status dynmesh__read_whole(const dynmesh_patcher *patcher, const dm_parsed *patch,
+                                   dm_content *content, dynmesh_error *error) {
+    const dm_header *header = &patch->header;
+    dynmesh_layout layout;
+    shape_whole(patch, &layout, content);
     if (dm_content_size(content) != (uint64_t)(patch->end - patch->submeshes)) {
         return DM_FAIL(error, DYNMESH_DAMAGED,
                        "the patch's counts need %llu bytes, but it has %llu for them",
@@ -44,11 +57,7 @@ static dynmesh_status read_whole(const dynmesh_patcher *patcher, const dm_parsed
     if (!content->strides[0] || (header->index_count && !content->strides[DYNMESH_INDICES])) {
         return DM_FAIL(error, DYNMESH_DAMAGED, "the patch's layout has no room for its elements");
     }
-    const unsigned char *at = patch->elements;
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        content->arrays[array] = content->strides[array] ? at : NULL;
-        at += (size_t)content->counts[array] * content->strides[array];
-    }
+    find_whole_arrays(patch, content);
     dynmesh_status status = check_result_size(patcher, content, error);
     return status ? status : check_result_digest(patch, dynmesh__digest_afresh(content), error);
 }
@@ -186,7 +195,8 @@ static bool suits_layout(const dm_content *content, const dynmesh_layout *layout
     return memcmp(bytes, content->layout, sizeof bytes) == 0;
 }
 
-// Swaps the partial edit for a rebuild of the same version.
+// Swaps the partial edit for a rebuild of the same version. The rebuild requires that version, so
+// it replaces all that came before and is stale after any other commit.
 static dynmesh_status fill_whole(const dynmesh_patcher *patcher, const dm_parsed *patch,
                                  const dm_content *content, dynmesh_mesh *mesh, dynmesh_edit **edit,
                                  dynmesh_error *error) {
@@ -213,10 +223,15 @@ static dynmesh_status fill_whole(const dynmesh_patcher *patcher, const dm_parsed
 
 // ---- Applying ----------------------------------------------------------------------------------
 
-// Content alone cannot tell: after A to B to A, the first patch would apply again.
-static bool was_overtaken(const dm_header *header, const dm_header *last) {
-    return last->sequence != DM_NO_SEQUENCE && last->source == header->source &&
-           header->sequence <= last->sequence;
+// Whether to pass over a patch for being older than the last one applied. The patcher is at the
+// mesh's version.
+static bool is_late_repeat(dynmesh_patcher *patcher, const dm_header *header) {
+    if (patcher->begun.to_digest == patcher->digest) {
+        patcher->applied = patcher->begun;
+    }
+    return patcher->applied.to_digest == patcher->digest &&
+           dm_is_older(header, &patcher->applied) &&
+           (patcher->skip_older || !dm_would_change(header, patcher->digest));
 }
 
 // `whole` is the checked content of a full patch, or NULL.
@@ -225,11 +240,7 @@ static dynmesh_status begin_parsed(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                                    dynmesh_edit **edit, dynmesh_error *error) {
     dynmesh_status status = dynmesh_edit_begin(mesh, edit, error);
     status = status ? status : dynmesh__follow_digest(patcher, dynmesh_edit_base(*edit), error);
-    if (!status && patcher->begun.to_digest == patcher->digest) {
-        patcher->applied = patcher->begun;
-    }
-    if (!status && patcher->applied.to_digest == patcher->digest &&
-        was_overtaken(&patch->header, &patcher->applied)) {
+    if (!status && is_late_repeat(patcher, &patch->header)) {
         return DYNMESH_OK;
     }
     if (!status && patch->header.to_digest != patcher->digest) {
@@ -263,9 +274,8 @@ dynmesh_status dynmesh_patch_begin(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
     if (status) {
         return status;
     }
-    dynmesh_layout layout;
     dm_content whole;
-    status = patch.layout ? read_whole(patcher, &patch, &layout, &whole, error) : DYNMESH_OK;
+    status = patch.layout ? dynmesh__read_whole(patcher, &patch, &whole, error) : DYNMESH_OK;
     status = status
                  ? status
                  : begin_parsed(patcher, mesh, &patch, patch.layout ? &whole : NULL, edit, error);
@@ -280,127 +290,50 @@ dynmesh_status dynmesh_patch_apply(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
     return status ? status : dynmesh_edit_commit(edit, error);
 }
 
-// ---- Loading -----------------------------------------------------------------------------------
+// ---- Steps of a load ---------------------------------------------------------------------------
 
-static dynmesh_status create_from_whole(dynmesh_patcher *patcher, const dm_parsed *patch,
-                                        const dm_content *content, dynmesh_desc *desc,
-                                        dynmesh_mesh **mesh, dynmesh_error *error) {
+dynmesh_status dynmesh__create_from_whole(const dynmesh_patcher *patcher, const dm_parsed *patch,
+                                          const dynmesh_load_desc *options, dynmesh_mesh **mesh,
+                                          dynmesh_error *error) {
+    dynmesh_desc desc = {.max_spares = options->max_spares,
+                         .allocator = options->allocator,
+                         .no_spares = options->no_spares,
+                         .check_writes = options->check_writes};
+    dm_content content;
+    shape_whole(patch, &desc.layout, &content);
+    find_whole_arrays(patch, &content);
+    if (options->layout && !suits_layout(&content, options->layout)) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "its layout is not the one that was asked for");
+    }
     dynmesh_submesh *submeshes;
     dynmesh_status status = unpack_submeshes(patcher, patch, &submeshes, error);
     if (status) {
         return status;
     }
     for (uint32_t stream = 0; stream < DYNMESH_MAX_STREAMS; stream++) {
-        desc->vertices[stream] = content->arrays[stream];
+        desc.vertices[stream] = content.arrays[stream];
     }
-    desc->indices = content->arrays[DYNMESH_INDICES];
-    desc->submeshes = submeshes;
-    desc->vertex_count = content->vertex_count;
-    desc->index_count = content->index_count;
-    desc->submesh_count = content->submesh_count;
-    status = dynmesh_create(desc, mesh, error);
+    desc.indices = content.arrays[DYNMESH_INDICES];
+    desc.submeshes = submeshes;
+    desc.vertex_count = content.vertex_count;
+    desc.index_count = content.index_count;
+    desc.submesh_count = content.submesh_count;
+    status = dynmesh_create(&desc, mesh, error);
     free_submeshes(patcher, patch, submeshes);
     if (status) {
         return status;
     }
     const dynmesh_snapshot *made = dynmesh_acquire(*mesh);
-    bool settled = suits_layout(content, &made->layout);
+    bool settled = suits_layout(&content, &made->layout);
     dynmesh_release(made);
-    patcher->begun = patch->header;
     return settled ? DYNMESH_OK
                    : DM_FAIL(error, DYNMESH_DAMAGED, "the patch's layout has defaults left open");
 }
 
-// A full patch starts the mesh again, whatever its layout, unless it is a late repeat.
-static dynmesh_status load_next(dynmesh_patcher *patcher, const dm_parsed *patch,
-                                const dynmesh_layout *required, dynmesh_desc *desc,
-                                dynmesh_mesh **mesh, dynmesh_error *error) {
-    if (patch->layout) {
-        dm_content whole;
-        dynmesh_status status = read_whole(patcher, patch, &desc->layout, &whole, error);
-        if (status || (*mesh && was_overtaken(&patch->header, &patcher->begun))) {
-            return status;
-        }
-        if (required && !suits_layout(&whole, required)) {
-            return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
-                           "its layout is not the one that was asked for");
-        }
-        dynmesh_destroy(*mesh);
-        *mesh = NULL;
-        return create_from_whole(patcher, patch, &whole, desc, mesh, error);
-    }
-    if (!*mesh) {
-        return DM_FAIL(error, DYNMESH_NEEDS_FULL, "a journal must start with a full patch");
-    }
+dynmesh_status dynmesh__commit_difference(dynmesh_patcher *patcher, dynmesh_mesh *mesh,
+                                          const dm_parsed *patch, dynmesh_error *error) {
+    patcher->begun = patcher->applied = (dm_header){.sequence = DM_NO_SEQUENCE};
     dynmesh_edit *edit;
-    dynmesh_status status = begin_parsed(patcher, *mesh, patch, NULL, &edit, error);
+    dynmesh_status status = begin_parsed(patcher, mesh, patch, NULL, &edit, error);
     return status ? status : dynmesh_edit_commit(edit, error);
-}
-
-// An empty mesh checks the layout, and fills in its defaults.
-static dynmesh_status settle_required_layout(const dynmesh_load_desc *desc, dynmesh_layout *layout,
-                                             dynmesh_error *error) {
-    dynmesh_mesh *trial;
-    const dynmesh_desc empty = {.layout = *desc->layout, .allocator = desc->allocator};
-    dynmesh_status status = dynmesh_create(&empty, &trial, error);
-    if (!status) {
-        const dynmesh_snapshot *made = dynmesh_acquire(trial);
-        *layout = made->layout;
-        dynmesh_release(made);
-        dynmesh_destroy(trial);
-    }
-    return status;
-}
-
-dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes, size_t size,
-                                  const dynmesh_load_desc *desc, dynmesh_mesh **mesh,
-                                  dynmesh_journal_info *journal, dynmesh_error *error) {
-    dynmesh_journal_info ignored;
-    journal = journal ? journal : &ignored;
-    *journal = (dynmesh_journal_info){0};
-    if (mesh) {
-        *mesh = NULL;
-    }
-    if (!patcher || !mesh || (!bytes && size)) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
-                       !patcher ? "patcher" : (!mesh ? "mesh" : "bytes"));
-    }
-    const dynmesh_load_desc defaults = {0};
-    desc = desc ? desc : &defaults;
-    dynmesh_layout layout;
-    const dynmesh_layout *required = desc->layout ? &layout : NULL;
-    dynmesh_status status = DM_CHECK_RESERVED(desc, "dynmesh_load_desc", error);
-    status = status || !required ? status : settle_required_layout(desc, &layout, error);
-    if (status) {
-        return status;
-    }
-    dynmesh_desc made = {.max_spares = desc->max_spares,
-                         .allocator = desc->allocator,
-                         .no_spares = desc->no_spares,
-                         .check_writes = desc->check_writes};
-    const unsigned char *at = bytes;
-    dynmesh_error cause;
-    do {
-        dm_parsed patch;
-        status = dynmesh__parse_patch(at, size - journal->size, &patch, &cause);
-        status = status ? status : load_next(patcher, &patch, required, &made, mesh, &cause);
-        if (!status) {
-            at = patch.end;
-            journal->size += patch.size;
-            journal->patch_count++;
-        }
-    } while (!status && journal->size < size);
-    journal->cut = status == DYNMESH_TRUNCATED;
-    if (!status || (journal->cut && *mesh)) {
-        dynmesh_trim(*mesh);
-        return dm_succeed(error);
-    }
-    dynmesh_destroy(*mesh);
-    *mesh = NULL;
-    dynmesh__report(error, status, cause.array, cause.element, "patch %u, at byte %llu: %s",
-                    journal->patch_count, (unsigned long long)journal->size, cause.message);
-    if (error) {
-        error->item = journal->patch_count;
-    }
-    return status;
 }

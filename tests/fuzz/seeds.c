@@ -12,7 +12,7 @@ typedef struct seed {
     uint8_t bytes[PLAIN_MAX_SIZE];
     size_t size;
     uint32_t patch_count;
-    size_t starts[STEP_COUNT + 1];
+    size_t starts[STEP_COUNT + 2];
 } seed;
 
 static void touch(dynmesh_edit *edit) {
@@ -49,8 +49,7 @@ static void take_step(dynmesh_mesh *mesh, int step) {
 }
 
 static void append(seed *s, dynmesh_patcher *patcher, const dynmesh_snapshot *from,
-                   dynmesh_mesh *mesh) {
-    const dynmesh_snapshot *to = dynmesh_acquire(mesh);
+                   const dynmesh_snapshot *to) {
     dynmesh_patch patch;
     require(dynmesh_patch_write(patcher, from, to, &patch, NULL) == DYNMESH_OK);
     require(patch.size <= sizeof s->bytes - s->size);
@@ -58,7 +57,6 @@ static void append(seed *s, dynmesh_patcher *patcher, const dynmesh_snapshot *fr
     memset(s->bytes + s->size + 48, 1, 8); // one source, so that every run makes the same seeds
     s->starts[s->patch_count++] = s->size;
     s->size += patch.size;
-    dynmesh_release(to);
 }
 
 // Every patch loses its checksums and digests, so only a right seal gets it accepted.
@@ -81,25 +79,32 @@ static void save_seed(const seed *s, const char *folder, unsigned number) {
     require(file && fwrite(s->bytes, 1, s->size, file) == s->size && fclose(file) == 0);
 }
 
-typedef enum seed_kind { JOURNAL, DELTAS, ONE_FULL, KIND_COUNT } seed_kind;
+typedef enum seed_kind { JOURNAL, REVERTED, DELTAS, ONE_FULL, KIND_COUNT } seed_kind;
 
 static void make_seed(seed *s, uint8_t starter, seed_kind kind, int steps) {
-    fuzz_control control = {.starter = kind == JOURNAL ? STARTER_COUNT : starter,
-                            .two_stages = (uint8_t)steps};
+    fuzz_control control = {.starter = kind <= REVERTED ? STARTER_COUNT : starter,
+                            .two_stages = (uint8_t)(kind == REVERTED ? steps % 2 : steps)};
     memcpy(s->bytes, &control, sizeof control);
     s->size = sizeof control;
     s->patch_count = 0;
     dynmesh_mesh *mesh = fuzz_starter(starter, (dynmesh_allocator){0});
     dynmesh_patcher *patcher;
     require(dynmesh_patcher_create(NULL, &patcher, NULL) == DYNMESH_OK);
+    const dynmesh_snapshot *first = dynmesh_acquire(mesh);
     for (int step = 0; step < steps; step++) {
         const dynmesh_snapshot *before = dynmesh_acquire(mesh);
         take_step(mesh, step);
+        const dynmesh_snapshot *after = dynmesh_acquire(mesh);
         if (kind != ONE_FULL || step == steps - 1) {
-            append(s, patcher, kind == DELTAS || s->patch_count > 0 ? before : NULL, mesh);
+            append(s, patcher, kind == DELTAS || s->patch_count > 0 ? before : NULL, after);
         }
         dynmesh_release(before);
+        dynmesh_release(after);
     }
+    if (kind == REVERTED) {
+        append(s, patcher, NULL, first);
+    }
+    dynmesh_release(first);
     dynmesh_patcher_destroy(patcher);
     dynmesh_destroy(mesh);
 }

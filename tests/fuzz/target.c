@@ -27,8 +27,10 @@ void fuzz_fail(const char *file, int line, const char *condition) {
     abort();
 }
 
-static dynmesh_patcher *new_patcher(dynmesh_allocator allocator) {
-    dynmesh_patcher_desc desc = {.max_mesh_size = PLAIN_MAX_SIZE, .allocator = allocator};
+static dynmesh_patcher *new_patcher(trial *t) {
+    dynmesh_patcher_desc desc = {.max_mesh_size = PLAIN_MAX_SIZE,
+                                 .allocator = heap_allocator(&t->heap),
+                                 .skip_older = t->control.two_stages / 2 % 2};
     dynmesh_patcher *patcher;
     require(dynmesh_patcher_create(&desc, &patcher, NULL) == DYNMESH_OK);
     return patcher;
@@ -105,7 +107,7 @@ static void check_saves_and_loads(trial *t) {
     require(dynmesh_patch_write(t->patcher, NULL, now, &patch, NULL) == DYNMESH_OK);
     dynmesh_release(now);
 
-    dynmesh_patcher *reader = new_patcher(heap_allocator(&t->heap));
+    dynmesh_patcher *reader = new_patcher(t);
     dynmesh_mesh *copy;
     require(dynmesh_patch_load(reader, patch.bytes, patch.size, NULL, &copy, NULL, NULL) ==
             DYNMESH_OK);
@@ -238,7 +240,7 @@ fuzz_outcome fuzz_patches(const uint8_t *input, size_t size) {
     memcpy(bytes, input + sizeof t.control, size);
 
     uint32_t starter = t.control.starter % (STARTER_COUNT + 1);
-    t.patcher = new_patcher(heap_allocator(&t.heap));
+    t.patcher = new_patcher(&t);
     t.mesh = starter < STARTER_COUNT ? fuzz_starter(starter, heap_allocator(&t.heap)) : NULL;
     if (t.control.fail_at >= FIRST_FAILURE) {
         t.heap.fail_at = t.heap.requests + 1 + t.control.fail_at - FIRST_FAILURE;

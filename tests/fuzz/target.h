@@ -10,7 +10,7 @@
 typedef struct fuzz_control {
     uint8_t starter;    // modulo STARTER_COUNT + 1. The extra one loads the first patch instead.
     uint8_t unsealed;   // 1 to 7: these SEAL_ fields stay as they are. 8: the checksums too.
-    uint8_t two_stages; // odd: begin and commit, in place of apply
+    uint8_t two_stages; // bit 0: begin and commit, in place of apply. Bit 1: skip_older.
     uint8_t fail_at;    // from 128 up: which allocation fails, counting from there
 } fuzz_control;
 

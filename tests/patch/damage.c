@@ -53,7 +53,7 @@ TEST(a_journal_cut_at_any_byte_opens_to_its_last_whole_patch) {
     dynmesh_patcher_destroy(patcher);
 }
 
-TEST(a_flipped_bit_in_any_byte_of_a_journal_is_damage) {
+TEST(a_flipped_bit_is_damage_in_any_patch_but_the_last) {
     dynmesh_patcher *patcher = new_patcher();
     for (uint32_t sample = 0; sample < SAMPLE_COUNT; sample++) {
         patch_log log = sample_journal(sample);
@@ -62,9 +62,11 @@ TEST(a_flipped_bit_in_any_byte_of_a_journal_is_damage) {
             log.bytes[bit / 8] ^= (unsigned char)(1U << bit % 8);
             opened o = open_prefix(patcher, &log, log.size);
             log.bytes[bit / 8] ^= (unsigned char)(1U << bit % 8);
-            assert_status(o.status, DYNMESH_DAMAGED);
-            assert_false(o.journal.cut);
-            assert_int_equal(o.error.item, number);
+            bool last = number == log.count - 1;
+            assert_status(o.status, last ? DYNMESH_OK : DYNMESH_DAMAGED);
+            assert_int_equal(o.journal.cut, last);
+            assert_int_equal(o.error.item, last ? DYNMESH_NONE : number);
+            dynmesh_destroy(o.mesh);
             assert_int_equal(o.journal.size, log.starts[number]);
         }
         free(log.bytes);
@@ -95,6 +97,116 @@ TEST(a_replica_refuses_every_cut_and_flip_and_then_takes_the_patch) {
     free(log.bytes);
 }
 
+// ---- After a crash -----------------------------------------------------------------------------
+
+// The first `size` bytes of a log, then `zeros` zeros.
+static patch_log padded(const patch_log *log, size_t size, size_t zeros) {
+    patch_log file = {.bytes = calloc(size + zeros, 1), .size = size + zeros};
+    require(file.bytes);
+    memcpy(file.bytes, log->bytes, size);
+    return file;
+}
+
+// The file holds that many whole patches of sample 1, and then what a crash left. Frees it.
+static void assert_recovers(patch_log file, const patch_log *log, uint32_t whole) {
+    dynmesh_patcher *patcher = new_patcher();
+    opened o = open_prefix(patcher, &file, file.size);
+    assert_ok(o.status);
+    require(o.journal.cut && o.journal.patch_count == whole &&
+            o.journal.size == log->starts[whole]);
+    model *m = sample_model(1, whole - 1);
+    assert_holds(o.mesh, m);
+    model_free(m);
+    dynmesh_destroy(o.mesh);
+    dynmesh_patcher_destroy(patcher);
+    free(file.bytes);
+}
+
+// Frees the file.
+static void assert_damaged_at(patch_log file, const patch_log *log, uint32_t number) {
+    dynmesh_patcher *patcher = new_patcher();
+    opened o = open_prefix(patcher, &file, file.size);
+    assert_status(o.status, DYNMESH_DAMAGED);
+    require(!o.journal.cut && o.error.item == number && o.journal.size == log->starts[number]);
+    dynmesh_patcher_destroy(patcher);
+    free(file.bytes);
+}
+
+TEST(a_journal_that_ends_in_zeros_opens_to_its_last_whole_patch) {
+    patch_log log = sample_journal(1);
+    for (size_t zeros = 1; zeros < 300000; zeros += zeros < 100 ? 1 : zeros) {
+        assert_recovers(padded(&log, log.size, zeros), &log, log.count);
+    }
+    assert_damaged_at(padded(&log, 0, 4096), &log, 0);
+    free(log.bytes);
+}
+
+TEST(a_last_patch_with_a_hole_anywhere_is_left_out) {
+    patch_log log = sample_journal(1);
+    rng r = {6};
+    for (uint32_t last = 1; last < log.count; last++) {
+        size_t end = log.starts[last + 1];
+        for (size_t at = log.starts[last]; at < end; at++) {
+            for (int kind = 0; kind < 4; kind++) { // zeros or stale bytes, to the end or not
+                patch_log file =
+                    padded(&log, end, random_one_in(&r, 2) ? 0 : random_below(&r, 999));
+                size_t stop = kind < 2 ? end : at + 1 + random_below(&r, (uint32_t)(end - at));
+                for (size_t i = at; i < stop; i++) {
+                    file.bytes[i] = kind % 2 ? (unsigned char)random_bits(&r) : 0;
+                }
+                if (memcmp(file.bytes, log.bytes, end) != 0) {
+                    assert_recovers(file, &log, last);
+                } else {
+                    free(file.bytes);
+                }
+            }
+        }
+    }
+    free(log.bytes);
+}
+
+TEST(several_torn_patches_at_the_end_are_left_out) {
+    patch_log log = sample_journal(1);
+    for (uint32_t whole = 1; whole < log.count; whole++) {
+        patch_log file = padded(&log, log.size, 0);
+        for (uint32_t number = whole; number < log.count; number++) {
+            file.bytes[log.starts[number + 1] - 1] ^= 0xFF;
+        }
+        assert_recovers(file, &log, whole);
+    }
+    free(log.bytes);
+}
+
+TEST(a_hole_that_shows_an_old_copy_of_a_patch_is_still_a_hole) {
+    patch_log log = sample_journal(1);
+    uint32_t last = log_repeat(&log, 0);
+    patch_log file = padded(&log, log.size, 0);
+    memcpy(file.bytes + log.starts[last] + 100, log.bytes + log.starts[1], log_patch_size(&log, 1));
+    assert_recovers(file, &log, last);
+    free(log.bytes);
+}
+
+TEST(a_good_patch_after_a_tear_or_after_zeros_makes_it_damage) {
+    patch_log log = sample_journal(1);
+    for (uint32_t torn = 1; torn + 1 < log.count; torn++) {
+        for (uint32_t good = torn + 1; good < log.count; good++) {
+            size_t size = log_patch_size(&log, good);
+            for (size_t at = log.starts[torn] + 1; at < log.starts[torn + 1] - 8; at += 5) {
+                size_t zeros = at % 2 ? 0 : at % 700;
+                patch_log file = padded(&log, at, zeros + size);
+                memcpy(file.bytes + at + zeros, log.bytes + log.starts[good], size);
+                if (file.size < log.starts[torn + 1] ||
+                    memcmp(file.bytes, log.bytes, log.starts[torn + 1]) != 0) {
+                    assert_damaged_at(file, &log, torn);
+                } else {
+                    free(file.bytes); // the zeros have made the patch whole again
+                }
+            }
+        }
+    }
+    free(log.bytes);
+}
+
 // ---- With the checksums put right --------------------------------------------------------------
 
 static void put(unsigned char *at, uint64_t value, size_t size) {
@@ -110,6 +222,22 @@ static void rewrite(patch_log *log, uint32_t number, size_t offset, uint64_t val
     put(patch + offset, value, size);
     put(patch + 16, dynmesh__xxh64(patch, 16, 0), 8);
     put(patch + 24, dynmesh__xxh64(patch + 32, checked - 32, 0), 8);
+}
+
+// Checking each of these preambles' patches would hash the rest of the file once for each.
+TEST(the_search_after_damage_gives_up_on_patches_that_overlap_many_times) {
+    enum { SPACING = 80 };
+    patch_log log = sample_journal(1);
+    for (size_t count = 4; count <= 40000; count *= 100) {
+        patch_log file = padded(&log, log.size, count * SPACING);
+        for (size_t at = log.size; at < file.size; at += SPACING) {
+            memcpy(file.bytes + at, log.bytes, SIZE);
+            put(file.bytes + at + SIZE, file.size - at, 8);
+            put(file.bytes + at + 16, dynmesh__xxh64(file.bytes + at, 16, 0), 8);
+        }
+        (count == 4 ? assert_recovers : assert_damaged_at)(file, &log, log.count);
+    }
+    free(log.bytes);
 }
 
 TEST(a_newer_format_is_refused_by_name) {
@@ -220,8 +348,14 @@ TEST(a_wrong_body_behind_a_right_checksum_is_never_committed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         MESH_TEST(a_journal_cut_at_any_byte_opens_to_its_last_whole_patch),
-        MESH_TEST(a_flipped_bit_in_any_byte_of_a_journal_is_damage),
+        MESH_TEST(a_flipped_bit_is_damage_in_any_patch_but_the_last),
         MESH_TEST(a_replica_refuses_every_cut_and_flip_and_then_takes_the_patch),
+        MESH_TEST(a_journal_that_ends_in_zeros_opens_to_its_last_whole_patch),
+        MESH_TEST(a_last_patch_with_a_hole_anywhere_is_left_out),
+        MESH_TEST(several_torn_patches_at_the_end_are_left_out),
+        MESH_TEST(a_hole_that_shows_an_old_copy_of_a_patch_is_still_a_hole),
+        MESH_TEST(a_good_patch_after_a_tear_or_after_zeros_makes_it_damage),
+        MESH_TEST(the_search_after_damage_gives_up_on_patches_that_overlap_many_times),
         MESH_TEST(a_newer_format_is_refused_by_name),
         MESH_TEST(a_full_patch_that_declares_more_than_it_holds_allocates_nothing),
         MESH_TEST(a_difference_that_declares_more_than_it_holds_allocates_no_more_than_a_repeat),

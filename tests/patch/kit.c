@@ -7,6 +7,13 @@ dynmesh_patcher *new_patcher(void) {
     return patcher;
 }
 
+dynmesh_patcher *new_skipping_patcher(void) {
+    dynmesh_patcher *patcher;
+    dynmesh_patcher_desc desc = {.allocator = heap_allocator(&heap), .skip_older = true};
+    assert_ok(dynmesh_patcher_create(&desc, &patcher, NULL));
+    return patcher;
+}
+
 dynmesh_history *new_history(size_t max_memory) {
     dynmesh_history *history;
     dynmesh_history_desc desc = {.max_memory = max_memory, .allocator = heap_allocator(&heap)};
@@ -14,17 +21,29 @@ dynmesh_history *new_history(size_t max_memory) {
     return history;
 }
 
+// Returns where the new patch's bytes go.
+static unsigned char *log_extend(patch_log *log, size_t size) {
+    unsigned char *bytes = realloc(log->bytes, log->size + size);
+    require(bytes && log->count < MOST_PATCHES);
+    log->bytes = bytes;
+    log->size += size;
+    log->starts[++log->count] = log->size;
+    return bytes + log->size - size;
+}
+
 uint32_t log_write(patch_log *log, dynmesh_patcher *patcher, const dynmesh_snapshot *from,
                    const dynmesh_snapshot *to) {
     dynmesh_patch patch;
     assert_ok(dynmesh_patch_write(patcher, from, to, &patch, NULL));
-    unsigned char *bytes = realloc(log->bytes, log->size + patch.size);
-    require(bytes && log->count < MOST_PATCHES);
-    memcpy(bytes + log->size, patch.bytes, patch.size);
-    log->bytes = bytes;
-    log->size += patch.size;
-    log->starts[log->count + 1] = log->size;
-    return log->count++;
+    memcpy(log_extend(log, patch.size), patch.bytes, patch.size);
+    return log->count - 1;
+}
+
+uint32_t log_repeat(patch_log *log, uint32_t number) {
+    size_t size = log_patch_size(log, number);
+    unsigned char *copy = log_extend(log, size);
+    memcpy(copy, log->bytes + log->starts[number], size);
+    return log->count - 1;
 }
 
 uint32_t log_send(patch_log *log, dynmesh_patcher *patcher, dynmesh_mesh *mesh,

@@ -18,8 +18,9 @@ typedef struct patch_log {
     size_t starts[MOST_PATCHES + 1];
 } patch_log;
 
-// These two allocate from `heap`.
+// These allocate from `heap`.
 dynmesh_patcher *new_patcher(void);
+dynmesh_patcher *new_skipping_patcher(void);
 dynmesh_history *new_history(size_t max_memory);
 
 // Each returns the new patch's number.
@@ -28,6 +29,8 @@ uint32_t log_write(patch_log *log, dynmesh_patcher *patcher, const dynmesh_snaps
 // Writes the patch from `*sent`, which may be NULL, to the current version, and holds that instead.
 uint32_t log_send(patch_log *log, dynmesh_patcher *patcher, dynmesh_mesh *mesh,
                   const dynmesh_snapshot **sent);
+// Appends a copy of an earlier patch.
+uint32_t log_repeat(patch_log *log, uint32_t number);
 size_t log_patch_size(const patch_log *log, uint32_t number);
 // Checks `used` too, and that a refusal leaves the version alone.
 dynmesh_status log_apply(const patch_log *log, uint32_t number, dynmesh_patcher *patcher,

@@ -23,11 +23,15 @@ static uint32_t send_move(pair *p, uint32_t vertex, float x) {
     return send_changes(p);
 }
 
-static pair open_pair(void) {
-    pair p = {.source = row(300), .writer = new_patcher(), .reader = new_patcher()};
+static pair open_pair_with(dynmesh_patcher *reader) {
+    pair p = {.source = row(300), .writer = new_patcher(), .reader = reader};
     send_full(&p);
     p.replica = load_whole(p.reader, p.log.bytes, p.log.size);
     return p;
+}
+
+static pair open_pair(void) {
+    return open_pair_with(new_patcher());
 }
 
 static void close_pair(pair *p) {
@@ -107,8 +111,8 @@ TEST(a_source_that_reloaded_an_older_save_needs_a_full_patch) {
     close_pair(&p);
 }
 
-TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a) {
-    pair p = open_pair();
+TEST(a_skipping_patcher_ignores_every_late_repeat_even_after_a_to_b_to_a) {
+    pair p = open_pair_with(new_skipping_patcher());
     const float xs[] = {50, 7, 50, 60, 7};
     for (size_t i = 0; i < COUNT_OF(xs); i++) {
         deliver(&p, send_move(&p, 7, xs[i]));
@@ -119,8 +123,59 @@ TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a) {
     close_pair(&p);
 }
 
-TEST(a_begun_patch_that_is_aborted_counts_for_nothing) {
+TEST(an_earlier_save_replaces_the_mesh_and_its_patches_then_apply_again) {
     pair p = open_pair();
+    deliver(&p, send_move(&p, 1, 50));
+    deliver(&p, send_move(&p, 2, 60));
+    deliver(&p, 0);
+    require(x_of(p.replica, 1) == 1 && x_of(p.replica, 2) == 2);
+    deliver(&p, 1);
+    require(x_of(p.replica, 1) == 50 && x_of(p.replica, 2) == 2);
+    deliver(&p, 2);
+    close_pair(&p);
+}
+
+TEST(stored_patches_open_and_shut_a_door_any_number_of_times) {
+    pair p = open_pair();
+    uint32_t open = send_move(&p, 7, 50);
+    uint32_t shut = send_move(&p, 7, 7);
+    for (int i = 0; i < 6; i++) {
+        deliver(&p, i % 2 ? shut : open);
+        assert_true(x_of(p.replica, 7) == (i % 2 ? 7 : 50));
+    }
+    close_pair(&p);
+}
+
+TEST(a_full_patch_replaces_earlier_edits_but_not_one_made_after_it_was_begun) {
+    pair p = open_pair();
+    move_x(p.replica, 1, 50);
+    dynmesh_edit *edit;
+    assert_ok(dynmesh_patch_begin(p.reader, p.replica, p.log.bytes, p.log.size, NULL, &edit, NULL));
+    move_x(p.replica, 2, 60);
+    assert_status(dynmesh_edit_commit(edit, NULL), DYNMESH_STALE);
+    require(x_of(p.replica, 1) == 50 && x_of(p.replica, 2) == 60);
+    deliver(&p, 0);
+    close_pair(&p);
+}
+
+TEST(an_open_rebuild_is_stale_after_a_patch_but_not_after_a_repeat) {
+    pair p = open_pair();
+    uint32_t partial = send_move(&p, 1, 50);
+    const uint32_t numbers[] = {partial, 0};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        dynmesh_edit *rebuild = begin_rebuild_to(p.replica, 2);
+        deliver(&p, numbers[i]);
+        assert_status(dynmesh_edit_commit(rebuild, NULL), DYNMESH_STALE);
+    }
+    dynmesh_edit *rebuild = begin_rebuild_to(p.replica, 2);
+    assert_is_repeat(&p, 0);
+    commit(rebuild);
+    deliver(&p, send_full(&p));
+    close_pair(&p);
+}
+
+TEST(a_begun_patch_that_is_aborted_counts_for_nothing) {
+    pair p = open_pair_with(new_skipping_patcher());
     uint32_t there = send_move(&p, 7, 50);
     deliver(&p, there);
     deliver(&p, send_move(&p, 7, 7));
@@ -141,6 +196,7 @@ TEST(a_journal_loads_past_repeats_but_not_past_a_gap) {
     send_move(&p, 1, 50);
     log_write(&p.log, p.writer, start, p.sent);
     log_write(&p.log, p.writer, NULL, start);
+    send_move(&p, 4, 80);
     dynmesh_release(start);
     dynmesh_destroy(p.replica);
     p.replica = load_whole(p.reader, p.log.bytes, p.log.size);
@@ -247,7 +303,11 @@ int main(void) {
         MESH_TEST(a_replica_edited_locally_needs_a_full_patch),
         MESH_TEST(a_full_patch_that_was_applied_before_repairs_a_local_edit),
         MESH_TEST(a_source_that_reloaded_an_older_save_needs_a_full_patch),
-        MESH_TEST(every_late_repeat_is_harmless_even_after_going_from_a_to_b_to_a),
+        MESH_TEST(a_skipping_patcher_ignores_every_late_repeat_even_after_a_to_b_to_a),
+        MESH_TEST(an_earlier_save_replaces_the_mesh_and_its_patches_then_apply_again),
+        MESH_TEST(stored_patches_open_and_shut_a_door_any_number_of_times),
+        MESH_TEST(a_full_patch_replaces_earlier_edits_but_not_one_made_after_it_was_begun),
+        MESH_TEST(an_open_rebuild_is_stale_after_a_patch_but_not_after_a_repeat),
         MESH_TEST(a_begun_patch_that_is_aborted_counts_for_nothing),
         MESH_TEST(a_journal_loads_past_repeats_but_not_past_a_gap),
         MESH_TEST(a_load_can_require_a_layout),

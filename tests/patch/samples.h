@@ -12,7 +12,7 @@ model *sample_model(uint32_t sample, uint32_t step);
 // As this release writes it.
 patch_log sample_journal(uint32_t sample);
 
-// `kind` is "full" or "journal".
+// `kind` is the end of the file's name, such as "full" or "journal".
 patch_log read_golden(const char *folder, uint32_t sample, const char *kind);
 
 #endif

@@ -101,7 +101,7 @@ TEST(a_replica_follows_a_history_and_reverse_patches_take_it_back) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         life l = whole_life(seed);
         dynmesh_patcher *writer = new_patcher();
-        dynmesh_patcher *reader = new_patcher();
+        dynmesh_patcher *reader = new_skipping_patcher();
         patch_log log = {0};
         log_write(&log, writer, NULL, l.snapshots[0]);
         dynmesh_mesh *replica = load_whole(reader, log.bytes, log.size);
