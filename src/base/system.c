@@ -16,6 +16,14 @@ uint64_t dynmesh__clock(void) {
     QueryPerformanceCounter(&now);
     return (uint64_t)now.QuadPart;
 }
+
+uint64_t dynmesh__milliseconds(void) {
+    return GetTickCount64();
+}
+
+void dynmesh__sleep_a_millisecond(void) {
+    Sleep(1);
+}
 #else
 #include <sched.h>
 #include <time.h>
@@ -32,6 +40,14 @@ uint64_t dynmesh__clock(void) {
     struct timespec now = {0, 0};
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+uint64_t dynmesh__milliseconds(void) {
+    return dynmesh__clock() / 1000000U;
+}
+
+void dynmesh__sleep_a_millisecond(void) {
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 #endif
 

@@ -123,4 +123,8 @@ void dynmesh__wait_for_flag(const dm_atomic *flag);
 // The finest monotonic clock, in its own units.
 uint64_t dynmesh__clock(void);
 
+// Monotonic too, for time-outs.
+uint64_t dynmesh__milliseconds(void);
+void dynmesh__sleep_a_millisecond(void);
+
 #endif

@@ -11,6 +11,5 @@ library_sources += files(
   'rings.c',
   'saving.c',
   'schedule.c',
-  'timing.c',
   'world.c',
 )

@@ -259,11 +259,6 @@ static inline void dm_forget_refusals(dm_chunk *chunk) {
     chunk->overdue = false;
 }
 
-// ---- timing.c ----
-
-uint64_t dynmesh__milliseconds(void); // monotonic
-void dynmesh__sleep_a_millisecond(void);
-
 // ---- queues.c ----
 
 void dynmesh__init_retries(dynmesh_world *world);
