@@ -22,6 +22,7 @@ typedef struct dm_flush {
     uint64_t left;
     size_t turn_count;
     bool overshot;
+    bool keeps_place;      // among the debts, for a large write that the host has asked to retry
     dynmesh_status status; // the first failure, or device loss
     dynmesh_error *error;
 } dm_flush;
@@ -47,6 +48,16 @@ static dm_debt *smallest_debt(dynmesh_gpu *gpu, uint64_t least) {
         }
     }
     return smallest;
+}
+
+// A write that must be retried keeps the last free place from those behind it. Otherwise it could
+// not be offered again until a debt was paid, and would lose its turn in the host's own queue.
+static bool has_place_for_debt(const dm_flush *flush) {
+    uint32_t places = 0;
+    for (uint32_t i = 0; i < DM_MAX_DEBTS; i++) {
+        places += flush->gpu->debts[i].bytes == 0;
+    }
+    return places > (flush->keeps_place ? 1U : 0U);
 }
 
 // Returns how much of `bytes` it took.
@@ -139,15 +150,16 @@ static bool begin_turn(dm_flush *flush, const dm_turn *turn) {
 // Lets a round that has begun write `share` bytes of what is left.
 static dynmesh_status run_turn(dm_flush *flush, const dm_turn *turn, bool in_place,
                                uint64_t share) {
-    dm_debt *place = smallest_debt(flush->gpu, 0);
-    dm_allowance allowance = {
-        .bytes = share, .may_overshoot = turn->may_overshoot && !flush->overshot && !place->bytes};
+    dm_allowance allowance = {.bytes = share,
+                              .may_overshoot = turn->may_overshoot && !flush->overshot &&
+                                               has_place_for_debt(flush)};
     dynmesh_error cause;
     dynmesh_status status = dynmesh__round_run(turn->group, in_place, &allowance, &cause);
     if (allowance.overshot_by) {
-        *place = (dm_debt){allowance.overshot_by, allowance.spent - share};
+        *smallest_debt(flush->gpu, 0) = (dm_debt){allowance.overshot_by, allowance.spent - share};
         flush->overshot = true;
     }
+    flush->keeps_place = flush->keeps_place || (turn->large && status == DYNMESH_RETRY);
     flush->left -= share - allowance.bytes;
     return note_outcome(flush, status, &cause);
 }

@@ -141,6 +141,29 @@ TEST(mirrors_that_the_host_keeps_refusing_take_nothing_from_the_others) {
     }
 }
 
+// A host that queues its writers, as the Vulkan back end does, drops one that stops asking.
+TEST(a_large_write_that_must_retry_is_offered_in_every_flush_whatever_others_owe) {
+    rig t;
+    rig_open(&t, make_mesh(points, 3000, 0), whole);
+    t.picky_about = t.mesh;
+    t.picky_answer = DYNMESH_RETRY;
+    dynmesh_mesh *meshes[6];
+    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+        (void)rig_add(&t, 20000, &meshes[i]);
+    }
+    uint64_t total = 0;
+    for (uint64_t frame = 1; frame <= 100; frame++) {
+        for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+            move_vertex(meshes[i], 0, (float)frame);
+        }
+        assert_ok(rig_frame(&t, BUDGET));
+        assert_int_equal(dynmesh_gpu_get_counters(t.gpu).retries, frame);
+        total += rig_bytes(&t);
+    }
+    assert_true(total >= 100 * BUDGET); // the others still get the whole budget
+    rig_close(&t);
+}
+
 TEST(a_stream_that_always_fails_at_its_end_lets_the_next_one_go) {
     rig t;
     rig_open(&t, make_mesh(points, 2900, 0), (dynmesh_gpu_limits){0});
@@ -183,6 +206,8 @@ int main(void) {
         cmocka_unit_test(mirrors_that_come_and_go_cannot_defeat_the_budget),
         cmocka_unit_test(a_triangle_passes_any_number_of_larger_updates),
         cmocka_unit_test(mirrors_that_the_host_keeps_refusing_take_nothing_from_the_others),
+        cmocka_unit_test(
+            a_large_write_that_must_retry_is_offered_in_every_flush_whatever_others_owe),
         cmocka_unit_test(a_stream_that_always_fails_at_its_end_lets_the_next_one_go),
         cmocka_unit_test(a_late_failure_finds_its_own_mirror_among_many),
     };

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-// A flush that is paying off a debt may not ask again for a few frames.
+// A writer may miss a few frames while older updates take the budget. It keeps its ticket, and once
+// it is the oldest, every flush asks for it.
 #define DM_VK_PATIENCE 8U
 
 // Sizes are whole atoms, so that a flush never leaves the buffer.
