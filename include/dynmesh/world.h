@@ -199,8 +199,8 @@ DYNMESH_API dynmesh_status dynmesh_world_update(dynmesh_world *world, const doub
 // Says that the data in a box, faces included, has been edited. The chunks that it touches will be
 // saved if they are loaded, or once a load that is under way gives their data. Those within
 // `margin` of it are meshed again, and all change in the same frame, except that they wait only 8
-// updates for one whose capture or build is refused. It costs the chunks in the box, and allocates
-// nothing.
+// updates for one whose capture or build is refused or whose upload fails, and 64 for an upload
+// that gets DYNMESH_RETRY. It costs the chunks in the box, and allocates nothing.
 DYNMESH_API dynmesh_status dynmesh_world_mark_dirty(dynmesh_world *world, const double *min,
                                                     const double *max, dynmesh_error *error);
 

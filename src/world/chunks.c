@@ -92,8 +92,7 @@ void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk) {
     world->counters.bytes_held += chunk->mesh_size;
 }
 
-void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
-    dm_unlink(&chunk->uploading);
+void dynmesh__leave_group(dynmesh_world *world, dm_chunk *chunk) {
     dm_chunk_group *group = chunk->group;
     chunk->group = NULL;
     if (group) {
@@ -103,6 +102,12 @@ void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
             dm_free(&world->desc.allocator, group, sizeof *group);
         }
     }
+}
+
+void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk) {
+    dm_unlink(&chunk->uploading);
+    chunk->upload_wait = 0;
+    dynmesh__leave_group(world, chunk);
 }
 
 // Does nothing unless the chunk has been dropped.

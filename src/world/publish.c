@@ -45,6 +45,10 @@ static void retry_ring(dynmesh_world *world, dynmesh_job *first, bool whole) {
     }
 }
 
+static bool upload_is_overdue(const dm_chunk *chunk) {
+    return chunk->upload_wait >= DM_UPLOAD_PATIENCE;
+}
+
 static bool join_chunk_group(dynmesh_world *world, dm_chunk_group **group, dm_chunk *chunk) {
     if (!*group) {
         dynmesh_group *gpu_group;
@@ -56,7 +60,7 @@ static bool join_chunk_group(dynmesh_world *world, dm_chunk_group **group, dm_ch
             dynmesh_group_destroy(gpu_group);
             return false;
         }
-        **group = (dm_chunk_group){gpu_group, 0};
+        **group = (dm_chunk_group){.gpu_group = gpu_group};
     }
     chunk->group = *group;
     chunk->group->members++;
@@ -75,7 +79,7 @@ static bool prepare_mirrors(dynmesh_world *world, dynmesh_job *first) {
             dynmesh_mirror_create(world->desc.gpu, &desc, &chunk->mirror, NULL)) {
             return false;
         }
-        if (chunk->mirror && dm_is_linked(&first->ring) &&
+        if (chunk->mirror && dm_is_linked(&first->ring) && !upload_is_overdue(chunk) &&
             !join_chunk_group(world, &group, chunk)) {
             return false;
         }
@@ -89,7 +93,7 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
     world->edits = edits ? edits : world->edits;
     if (!edits || !prepare_mirrors(world, first)) {
         DM_AROUND(link, &first->ring) {
-            dynmesh__end_upload(world, DM_OWNER(link, dynmesh_job, ring)->chunk);
+            dynmesh__leave_group(world, DM_OWNER(link, dynmesh_job, ring)->chunk);
         }
         dynmesh__note_no_memory(world, NULL);
         return;
@@ -105,7 +109,7 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
         dynmesh_job *job = DM_OWNER(link, dynmesh_job, ring);
         dm_chunk *chunk = job->chunk;
         if (!landed) {
-            dynmesh__end_upload(world, chunk);
+            dynmesh__leave_group(world, chunk);
             continue;
         }
         chunk->changed = dynmesh__region_of_job(world, job);
@@ -118,6 +122,7 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
         memcpy(chunk->levels, job->args.levels, sizeof chunk->levels);
         dynmesh__count_mesh(world, chunk);
         if (chunk->mirror) {
+            dm_unlink(&chunk->uploading); // an overdue one is there already
             dm_splice(&world->uploading, &chunk->uploading);
             (void)dynmesh_mirror_set_priority(
                 chunk->mirror, job->urgent ? DYNMESH_PRIORITY_HIGH : DYNMESH_PRIORITY_NORMAL, NULL);
@@ -146,7 +151,8 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         done = done && dm_atomic_load(&job->done);
         failed = failed || (done && job->error.status);
         size += done && !job->amends ? job_size(job) : 0;
-        uploading = uploading || dm_is_linked(&job->chunk->uploading);
+        uploading =
+            uploading || (dm_is_linked(&job->chunk->uploading) && !upload_is_overdue(job->chunk));
         count++;
     }
     bool fits = first->urgent || size <= *budget || *budget == world->desc.publish_budget;
@@ -183,6 +189,25 @@ void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget) {
     }
 }
 
+// A chunk whose patience runs out leaves its group, so that the others can be shown. Its mirror
+// goes on trying by itself. Failures use up the patience in DM_RING_PATIENCE updates.
+static void wait_for_upload(dynmesh_world *world, dm_chunk *chunk, dynmesh_status status) {
+    uint64_t shown = dynmesh_mirror_version(chunk->mirror);
+    if (shown != chunk->shown_version && shown != DYNMESH_NO_VERSION) {
+        chunk->shown_version = shown;
+        chunk->upload_wait = 0;
+    }
+    if (status == DYNMESH_PENDING || upload_is_overdue(chunk)) {
+        return;
+    }
+    chunk->upload_wait += status == DYNMESH_RETRY ? 1 : DM_UPLOAD_PATIENCE / DM_RING_PATIENCE;
+    if (chunk->group && (chunk->group->impatient || upload_is_overdue(chunk))) {
+        chunk->group->impatient = true;
+        chunk->upload_wait = DM_UPLOAD_PATIENCE;
+        dynmesh__leave_group(world, chunk);
+    }
+}
+
 void dynmesh__watch_uploads(dynmesh_world *world) {
     DM_THROUGH(link, &world->uploading) {
         dm_chunk *chunk = DM_OWNER(link, dm_chunk, uploading);
@@ -192,6 +217,8 @@ void dynmesh__watch_uploads(dynmesh_world *world) {
         if (status == DYNMESH_OK || status == DYNMESH_TOO_LARGE) {
             dynmesh__end_upload(world, chunk);
             dynmesh__requeue_chunk(world, chunk);
+        } else {
+            wait_for_upload(world, chunk, status);
         }
     }
 }

@@ -12,7 +12,9 @@ void dynmesh__init_retries(dynmesh_world *world) {
     }
 }
 
+// For a chunk that is about to stand in it.
 static dm_link *retry_line_of(dm_retries *retries, const dm_chunk *chunk) {
+    retries->any_due = true;
     uint32_t bits = 0;
     while (bits < DM_RETRY_LINES - 1 && chunk->distance >> bits) {
         bits++;
@@ -96,7 +98,7 @@ void dynmesh__wake_retries(dynmesh_world *world) {
 
 dm_chunk *dynmesh__take_retry(dynmesh_world *world, dm_queue kind) {
     dm_retries *retries = &world->retries[kind];
-    for (uint32_t i = 0; i < DM_RETRY_LINES; i++) {
+    for (uint32_t i = 0; retries->any_due && i < DM_RETRY_LINES; i++) {
         dm_link *line = &retries->due[retries->turn];
         retries->turn = retries->turn + 1 < DM_RETRY_LINES ? retries->turn + 1 : 0;
         if (dm_is_linked(line)) {
@@ -106,6 +108,7 @@ dm_chunk *dynmesh__take_retry(dynmesh_world *world, dm_queue kind) {
             return chunk;
         }
     }
+    retries->any_due = false;
     return NULL;
 }
 

@@ -6,7 +6,8 @@
 //    together and uploaded as a group. Edits meanwhile form the next ring, so each one finishes.
 //    An amendment is a job too, with a partial edit, that is done as soon as it is made.
 // 3. A ring waits DM_RING_PATIENCE updates for a member that the host refuses. Then that member is
-//    "overdue": it joins no ring, and is retried by itself until it is published.
+//    "overdue": it joins no ring, and is retried by itself until it is published. Likewise a
+//    chunk that the GPU keeps refusing leaves its group, and no ring waits for its uploads.
 // 4. Every chunk with something to do is on a list, so an idle update looks at none. Work that the
 //    host has refused has queues and allowances of its own, so it cannot starve new work.
 // 5. A chunk is on the list of its nearest viewer, or is "leaving". A leaving chunk does not follow
@@ -34,6 +35,7 @@
 #define DM_MAX_DOUBLINGS 6U
 #define DM_LONGEST_WAIT (1U << DM_MAX_DOUBLINGS) // after a failure
 #define DM_RING_PATIENCE 8U
+#define DM_UPLOAD_PATIENCE 64U // for a GPU that asks for retries, as a busy one does
 #define DM_SAVE_PATIENCE                                                                           \
     64U // until an unsaved chunk's memory no longer counts as about to be freed
 
@@ -92,6 +94,7 @@ static inline void dm_enclose(dynmesh_bounds *box, const dynmesh_bounds *other) 
 typedef struct dm_chunk_group {
     dynmesh_group *gpu_group;
     uint32_t members;
+    bool impatient; // it has waited in vain for one member, and waits for no other that is refused
 } dm_chunk_group;
 
 // What a chunk is waiting for. The first three index the world's `retries`.
@@ -114,6 +117,7 @@ typedef struct dm_retries {
     dm_link later[DM_LONGEST_WAIT]; // by the number of the update in which they are due
     dm_link due[DM_RETRY_LINES];
     uint32_t turn;
+    bool any_due; // false only if every line is empty
 } dm_retries;
 
 typedef struct dm_viewer {
@@ -162,6 +166,8 @@ typedef struct dm_chunk {
     dynmesh_mirror *mirror;
     dynmesh_picker *picker;
     dm_chunk_group *group;
+    uint64_t shown_version;       // its mirror's, when that was last looked at
+    uint32_t upload_wait;         // how much of DM_UPLOAD_PATIENCE refusals have used since then
     uint8_t levels[DM_NEIGHBORS]; // that its mesh was made for
     dynmesh_bounds marked;        // since its newest job began, in its own space
     dynmesh_bounds changed;       // by its last commit
@@ -291,6 +297,7 @@ dm_chunk *dynmesh__find_chunk(const dynmesh_world *world, dynmesh_coord coord);
 dm_chunk *dynmesh__add_chunk(dynmesh_world *world, dynmesh_coord coord);
 void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__count_mesh(dynmesh_world *world, dm_chunk *chunk);
+void dynmesh__leave_group(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__end_upload(dynmesh_world *world, dm_chunk *chunk);
 void dynmesh__free_mesh(dynmesh_world *world, dm_chunk *chunk);
 

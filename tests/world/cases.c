@@ -507,6 +507,46 @@ TEST(a_chunk_that_is_always_refused_holds_its_neighbors_back_once_and_briefly) {
     }
 }
 
+static bool is_in_the_middle_row(dynmesh_coord coord) {
+    return coord.z == 0;
+}
+
+static uint32_t newest_beside_the_middle_row(land *t) {
+    uint32_t count = 0;
+    for (int32_t i = 0; i < 6; i++) {
+        count += land_shows_newest(t, AT(i % 3 - 1, 0, i < 3 ? -1 : 1));
+    }
+    return count;
+}
+
+TEST(chunks_that_the_gpu_always_refuses_hold_their_neighbors_back_once) {
+    for (int i = 0; i < 2; i++) {
+        land *t = settled();
+        t->refuses = is_in_the_middle_row;
+        t->write_refusal = i ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
+        land_dig(t, HOME);
+        land_play(t, 6, NULL);
+        assert_int_equal(newest_in_block(t), 0); // a short refusal does not split the edit
+        land_play(t, i ? 64 : 8, NULL);
+        for (int dig = 0; dig < 8; dig++) {
+            assert_int_equal(newest_beside_the_middle_row(t), 6);
+            assert_int_equal(land_counters(t).pending, 3);
+            land_dig(t, HOME);
+            land_play(t, 3, NULL);
+        }
+        t->refuses = NULL;
+        land_settle(t);
+        // They change with the others again.
+        t->refuses = land_is_home;
+        land_dig(t, HOME);
+        land_play(t, 6, NULL);
+        assert_int_equal(newest_in_block(t), 0);
+        t->refuses = NULL;
+        land_settle(t);
+        land_close(t);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_during_the_first_build_shows_whichever_job_ends_first),
@@ -531,6 +571,7 @@ int main(void) {
         cmocka_unit_test(edits_that_cannot_be_saved_outlast_a_memory_limit_and_a_lost_device),
         cmocka_unit_test(a_short_refusal_does_not_split_an_edit),
         cmocka_unit_test(a_chunk_that_is_always_refused_holds_its_neighbors_back_once_and_briefly),
+        cmocka_unit_test(chunks_that_the_gpu_always_refuses_hold_their_neighbors_back_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -223,6 +223,32 @@ static void on_submit(void *user, dynmesh_job *job, bool urgent) {
     t->queue[t->queue_count++] = (queued){job, t->captured, urgent};
 }
 
+static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                dynmesh_error *error) {
+    const land *t = user;
+    return t->recording.create(t->recording.user, args, handle, error);
+}
+
+static dynmesh_status on_write(void *user, const dynmesh_gpu_write_args *args,
+                               dynmesh_error *error) {
+    const land *t = user;
+    const cell *c = args->mirror_user;
+    if (t->write_refusal && t->refuses && t->refuses(c->coord)) {
+        return t->write_refusal;
+    }
+    return t->recording.write(t->recording.user, args, error);
+}
+
+static void on_show(void *user, const dynmesh_gpu_show_args *args) {
+    const land *t = user;
+    t->recording.show(t->recording.user, args);
+}
+
+static void on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+    const land *t = user;
+    t->recording.destroy(t->recording.user, args);
+}
+
 // ---- Driving it --------------------------------------------------------------------------------
 
 land *land_new(void) {
@@ -250,7 +276,13 @@ land *land_new(void) {
     };
     t->load_failure = DYNMESH_HOST_FAILED;
     assert_ok(dynmesh_recorder_create(NULL, &t->recorder, NULL));
-    dynmesh_gpu_desc gpu = {.host = dynmesh_recorder_host(t->recorder)};
+    t->recording = dynmesh_recorder_host(t->recorder);
+    dynmesh_gpu_desc gpu = {.host = {.create = on_create,
+                                     .write = on_write,
+                                     .show = on_show,
+                                     .destroy = on_destroy,
+                                     .user = t,
+                                     .limits = t->recording.limits}};
     assert_ok(dynmesh_gpu_create(&gpu, &t->desc.gpu, NULL));
     land_move(t, 0, HOME);
     return t;
@@ -329,7 +361,8 @@ dynmesh_status land_frame(land *t) {
     dynmesh_status status =
         dynmesh_world_update(t->world, (const double *)t->viewers, t->viewer_count, &t->error);
     assert_status(t->error.status, status);
-    assert_ok(dynmesh_gpu_flush(t->desc.gpu, t->budget, NULL));
+    dynmesh_status flushed = dynmesh_gpu_flush(t->desc.gpu, t->budget, NULL);
+    assert_status(flushed, flushed == t->write_refusal ? flushed : DYNMESH_OK);
     dynmesh_recorder_draw(t->recorder);
     for (cell *c = t->cells; c < t->cells + t->cell_count; c++) {
         if (c->loaded && dynmesh_world_find(t->world, c->coord).drawable) {

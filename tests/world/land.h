@@ -38,6 +38,7 @@ typedef struct land {
     dynmesh_world_desc desc;
     dynmesh_world *world;
     dynmesh_recorder *recorder;
+    dynmesh_gpu_host recording; // the recorder's callbacks
     dynmesh_error error;
     test_heap heap;
     double viewers[DYNMESH_MAX_VIEWERS][3];
@@ -48,6 +49,7 @@ typedef struct land {
     atomic_uint fail_every[CALLBACKS], calls[CALLBACKS];
     // What each callback answers, if not DYNMESH_OK, for the chunks that `refuses` picks.
     dynmesh_status refusal[CALLBACKS];
+    dynmesh_status write_refusal; // the GPU's
     bool (*refuses)(dynmesh_coord coord);
     atomic_uint meshing;
     atomic_bool gate_shut; // keeps meshers inside their callback

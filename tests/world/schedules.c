@@ -75,6 +75,8 @@ static void play(land *t, rng *r, uint32_t frames) {
             dynmesh_status refusal = random_one_in(r, 2) ? DYNMESH_RETRY : DYNMESH_HOST_FAILED;
             t->refusal[i] = random_one_in(r, 4) ? refusal : DYNMESH_OK;
         }
+        const dynmesh_status answers[] = {DYNMESH_OK, DYNMESH_RETRY, DYNMESH_HOST_FAILED};
+        t->write_refusal = answers[random_below(r, COUNT_OF(answers))];
     }
     while (frames--) {
         act(t, r);
