@@ -150,12 +150,12 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         job->stamp = pass;
         done = done && dm_atomic_load(&job->done);
         failed = failed || (done && job->error.status);
-        size += done && !job->amends ? job_size(job) : 0;
+        size += done && !job->urgent ? job_size(job) : 0; // edits neither heed nor spend budget
         uploading =
             uploading || (dm_is_linked(&job->chunk->uploading) && !upload_is_overdue(job->chunk));
         count++;
     }
-    bool fits = first->urgent || size <= *budget || *budget == world->desc.publish_budget;
+    bool fits = size <= *budget || *budget == world->desc.publish_budget;
     if (done && failed) {
         retry_ring(world, first, put_off_failed_jobs(world, first));
     } else if (done && !uploading && fits) {

@@ -547,6 +547,20 @@ TEST(chunks_that_the_gpu_always_refuses_hold_their_neighbors_back_once) {
     }
 }
 
+TEST(digging_in_every_frame_does_not_stop_new_chunks_from_being_published) {
+    land *t = land_new();
+    t->desc.publish_budget = 200; // two chunks' worth
+    land_settle(land_start(t));
+    land_move(t, 1, AT(50, 0, 0));
+    for (int frame = 0; frame < 14; frame++) {
+        land_dig(t, HOME);
+        land_play(t, 1, NULL);
+    }
+    assert_int_equal(land_state(t, AT(50, 0, 0)), DYNMESH_CHUNK_READY);
+    assert_int_equal(land_counters(t).pending, 9); // those that are being dug
+    land_close(t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_during_the_first_build_shows_whichever_job_ends_first),
@@ -572,6 +586,7 @@ int main(void) {
         cmocka_unit_test(a_short_refusal_does_not_split_an_edit),
         cmocka_unit_test(a_chunk_that_is_always_refused_holds_its_neighbors_back_once_and_briefly),
         cmocka_unit_test(chunks_that_the_gpu_always_refuses_hold_their_neighbors_back_once),
+        cmocka_unit_test(digging_in_every_frame_does_not_stop_new_chunks_from_being_published),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
