@@ -9,6 +9,8 @@
 // After this many levels, runs are simply halved, which bounds the depth.
 #define DM_BUILD_LEVELS 32U
 #define DM_REPAIR_LEVELS 12U
+// A cut is poor if it leaves this share of the cost. Halving a flat square leaves 0.5.
+#define DM_POOR_CUT 0.8F
 
 typedef struct dm_builder {
     const dynmesh_allocator *allocator; // NULL if the room has been reserved
@@ -179,21 +181,46 @@ static uint32_t sort_and_cut(const dm_cluster *cluster, uint32_t unit) {
     return best;
 }
 
+// Puts first the pieces that reach across much of the cluster, and returns how many there are.
+static uint32_t partition_long_pieces(const dm_cluster *cluster) {
+    uint32_t longest = longest_axis(cluster->box);
+    const dm_piece whole = dm_piece_of(cluster->box, 0);
+    float limit = (whole.max[longest] - whole.min[longest]) / 4;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < cluster->count; i++) {
+        const dm_piece piece = cluster->pieces[i];
+        if (piece.max[0] - piece.min[0] > limit || piece.max[1] - piece.min[1] > limit ||
+            piece.max[2] - piece.min[2] > limit) {
+            cluster->pieces[i] = cluster->pieces[count];
+            cluster->pieces[count++] = piece;
+        }
+    }
+    return count;
+}
+
 // Leaves one side in `cluster`, and returns the other.
 static dm_cluster split_cluster(dm_cluster *cluster, bool by_area, bool packs) {
     const dm_cluster whole = *cluster;
     packs = packs && whole.count <= DM_BRANCH;
     const dm_cut cut = by_area && !packs ? find_cut(cluster) : (dm_cut){.first_right = 0};
+    // A few long pieces can keep both sides of every cut large. They get a subtree of their own,
+    // where they neither slow the search for the others nor spoil their arrangement.
+    uint32_t half = 0;
+    if (cut.first_right && whole.count > DM_TWIG &&
+        cut.cost > DM_POOR_CUT * side_cost(whole.box, whole.count)) {
+        half = partition_long_pieces(&whole) % whole.count;
+    }
     bool as_counted = false;
-    if (cut.first_right) {
+    if (cut.first_right && !half) {
         partition_pieces(cluster, &cut, &as_counted);
     }
     if (as_counted) {
         *cluster = (dm_cluster){whole.pieces, cut.left_count, cut.left};
         return (dm_cluster){whole.pieces + cut.left_count, whole.count - cut.left_count, cut.right};
     }
-    uint32_t half =
-        packs ? sort_and_cut(&whole, whole.count > DM_TWIG ? DM_TWIG : 4) : whole.count / 2;
+    if (!half) {
+        half = packs ? sort_and_cut(&whole, whole.count > DM_TWIG ? DM_TWIG : 4) : whole.count / 2;
+    }
     *cluster = cluster_of(whole.pieces, half);
     return cluster_of(whole.pieces + half, whole.count - half);
 }

@@ -16,6 +16,13 @@
 // Enough for a walk that pops one child and pushes up to four.
 #define DM_TREE_STACK (3U * DM_TREE_DEPTH + 4U)
 
+// What it costs at worst to insert a triangle and to remove one, repairs included, where a build
+// costs 1 for each triangle. A sync builds afresh when that is cheaper, unless it would insert and
+// remove no more than DM_FEW_TRIANGLES.
+#define DM_INSERT_COST 20U
+#define DM_REMOVE_COST 7U
+#define DM_FEW_TRIANGLES 64U
+
 // A child is a node's number, a leaf's number with this bit, or DYNMESH_NONE.
 #define DM_LEAF 0x80000000U
 
@@ -30,9 +37,12 @@ typedef struct dm_node {
     // has left them together. DYNMESH_NONE where that is not worth it.
     uint32_t grandchildren;
     uint8_t skips[4];
+    // Queries read nothing from here on.
     uint8_t dirty; // a bit per child whose box is out of date
-    uint8_t worn;  // a bit per child with a node, at or below it, that wants repair
     uint8_t height;
+    uint16_t worn : 4; // a bit per child with a node, at or below it, that wants repair
+    // About how many more triangles may come or go below this node before it wants repair.
+    uint16_t patience : 12;
 } dm_node;
 
 // Apart from the nodes, since queries do not read it.
@@ -71,6 +81,7 @@ typedef struct dm_index {
     uint32_t triangle_count, triangle_capacity;
     uint32_t *next_corner; // per corner
     uint32_t *places;      // per triangle, its leaf times 4, plus its lane
+    uint32_t changes;      // triangles inserted and removed, wrapping round
 } dm_index;
 
 struct dynmesh_picker {

@@ -1,16 +1,16 @@
 // A sync, from top to bottom: count what differs, allocate, remove, move, insert, refit, repair.
 #include "tree.h"
 
-// Set in a triangle's place while it is being removed.
-#define DM_DOOMED 0x80000000U
 // In a corner that has left its list. Any other value is a corner or DYNMESH_NONE.
 #define DM_UNLINKED (DYNMESH_NONE - 1)
 
 typedef struct dm_syncing {
     dynmesh_picker *picker;
     const dynmesh_snapshot *mesh;
-    uint32_t common; // triangles that both versions have
-    uint32_t rewired;
+    uint32_t common;            // triangles that both versions have
+    uint32_t inserted, removed; // a rewired triangle is both
+    bool too_many;              // to be worth changing one by one
+    dm_insertions insertions;
     uint32_t moved;
     uint32_t corners_moved; // so at least a third as many triangles
     bool changed;
@@ -23,10 +23,11 @@ typedef void dm_triangle_step(dm_syncing *sync, uint32_t triangle);
 static void for_each_suspect(dm_syncing *sync, uint32_t end, dm_triangle_step *step) {
     uint32_t triangle = 0;
     dynmesh_range change = {0, 0};
-    while (triangle < sync->common &&
+    while (triangle < sync->common && !sync->too_many &&
            dynmesh_next_change(sync->mesh, DYNMESH_INDICES, sync->picker->version, &change)) {
         uint32_t stop = dm_min((change.first + change.count + 2) / 3, sync->common);
-        for (triangle = dm_max(triangle, change.first / 3); triangle < stop; triangle++) {
+        for (triangle = dm_max(triangle, change.first / 3); triangle < stop && !sync->too_many;
+             triangle++) {
             step(sync, triangle);
         }
     }
@@ -51,13 +52,46 @@ static bool is_outdated(const dm_syncing *sync, uint32_t triangle) {
     return outdated;
 }
 
+static int64_t cost_of(int64_t inserted, int64_t removed) {
+    return inserted * DM_INSERT_COST + removed * DM_REMOVE_COST;
+}
+
+static bool is_build_cheaper(const dm_syncing *sync, int64_t inserted, int64_t removed) {
+    return (inserted > DM_FEW_TRIANGLES || removed > DM_FEW_TRIANGLES) &&
+           cost_of(inserted, removed) > dm_triangle_count(sync->mesh);
+}
+
 static void count_if_rewired(dm_syncing *sync, uint32_t triangle) {
-    sync->rewired += is_outdated(sync, triangle);
+    if (is_outdated(sync, triangle)) {
+        sync->too_many = is_build_cheaper(sync, ++sync->inserted, ++sync->removed);
+    }
 }
 
 static void widen_region(dm_syncing *sync, dm_box box) {
     sync->region = dm_box_join(sync->region, box);
     sync->changed = true;
+}
+
+static void include_root(dm_syncing *sync) {
+    const dm_index *index = &sync->picker->index;
+    if (index->leaves.live) {
+        widen_region(sync, dm_node_box(dm_node_at(index, index->root)));
+    }
+}
+
+static bool build_afresh(dm_syncing *sync) {
+    dynmesh_picker *picker = sync->picker;
+    dm_index fresh;
+    if (!dynmesh__build_index(&picker->allocator, sync->mesh, &fresh)) {
+        return false;
+    }
+    include_root(sync);
+    dynmesh__free_index(&picker->allocator, &picker->index);
+    picker->index = fresh;
+    include_root(sync);
+    picker->repair_credit = 0;
+    picker->counters.builds++;
+    return true;
 }
 
 // ---- Removing ----------------------------------------------------------------------------------
@@ -122,13 +156,42 @@ static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
     sync->moved++;
 }
 
-static void move_vertices(dm_syncing *sync) {
+// Judges by a sample whether the new positions tear so many leaves apart that a build is cheaper.
+static bool looks_scattered(const dm_syncing *sync) {
+    enum { SAMPLES = 64, TOO_MANY = 4 };
+    const dm_index *index = &sync->picker->index;
+    const dynmesh_snapshot *mesh = sync->mesh;
+    uint32_t torn = 0;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        // Steps of the golden ratio fall in with no pattern in the mesh.
+        uint32_t place = index->places[(uint64_t)(i * 0x9E3779B9U) * sync->common >> 32];
+        if (place & DM_DOOMED) {
+            continue;
+        }
+        const dm_leaf *leaf = dm_leaf_at(index, place / 4);
+        dm_box box = dm_box_empty();
+        for (uint32_t lane = 0; lane < 4; lane++) {
+            float at[4] = {0};
+            dynmesh_decode_positions(&mesh->layout, mesh->vertices[mesh->layout.position.stream],
+                                     leaf->corners[0][lane], 1, at);
+            box = dm_box_add(box, at);
+        }
+        uint32_t slot = index->leaf_slots[place / 4];
+        dm_box before = dm_slot_box(dm_node_at(index, slot / 4), slot % 4);
+        torn += dm_box_area(box) > 64 * dm_box_area(before);
+    }
+    return torn >= TOO_MANY;
+}
+
+// Returns whether it gave up and built afresh, rather than pay for a refit and then a build.
+static bool move_vertices(dm_syncing *sync) {
     enum { BATCH = 64 };
     const dynmesh_snapshot *mesh = sync->mesh;
     dm_index *index = &sync->picker->index;
     uint32_t stream = mesh->layout.position.stream;
     uint32_t common = dm_min(index->vertex_count, mesh->vertex_count);
     float decoded[BATCH * 3 + 1] = {0};
+    uint32_t sample_after = sync->common / 16 + 8192; // corners, so that the sample is cheap
     for (dynmesh_range r = {0, 0}; dynmesh_next_change(mesh, stream, sync->picker->version, &r);) {
         uint32_t end = dm_min(r.first + r.count, common);
         for (uint32_t first = r.first; first < end; first += BATCH) {
@@ -136,6 +199,12 @@ static void move_vertices(dm_syncing *sync) {
             dynmesh_decode_positions(&mesh->layout, mesh->vertices[stream], first, count, decoded);
             for (uint32_t i = 0; i < count; i++) {
                 move_vertex_to(sync, first + i, decoded + (size_t)i * 3);
+            }
+            if (sync->corners_moved > sample_after) {
+                sample_after = UINT32_MAX;
+                if (looks_scattered(sync) && build_afresh(sync)) {
+                    return true;
+                }
             }
         }
     }
@@ -146,7 +215,7 @@ static void move_vertices(dm_syncing *sync) {
         memset(index->first_corner + common, 0xFF, added * sizeof *index->first_corner);
     }
     index->vertex_count = mesh->vertex_count;
-    sync->picker->counters.vertices_moved += sync->moved;
+    return false;
 }
 
 // ---- Inserting ---------------------------------------------------------------------------------
@@ -155,7 +224,7 @@ static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
     dm_index *index = &sync->picker->index;
     if (triangle >= sync->common || index->places[triangle] == DYNMESH_NONE) {
         dm_link_corners(index, sync->mesh, triangle);
-        dynmesh__insert_triangle(index, sync->mesh, triangle);
+        dynmesh__insert_next(&sync->insertions, triangle);
         widen_region(sync, dm_triangle_box(index, sync->mesh, triangle));
         sync->picker->counters.triangles_added++;
     }
@@ -163,30 +232,26 @@ static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
 
 // ---- The whole ---------------------------------------------------------------------------------
 
-static void include_root(dm_syncing *sync) {
+// Whether moving vertices has stirred the triangles so much that a build is quicker than repairs.
+static bool is_stirred(const dm_syncing *sync, const dm_strays *strays) {
     const dm_index *index = &sync->picker->index;
-    if (index->triangle_count) {
-        widen_region(sync, dm_node_box(dm_node_at(index, index->root)));
+    uint32_t moved = sync->corners_moved / 3;
+    int64_t flung = (int64_t)strays->flung * 4;
+    if (flung > 1024 && is_build_cheaper(sync, sync->inserted + flung, flung)) {
+        return true;
     }
+    return moved > 1024 && moved > index->triangle_count / 2 &&
+           dm_is_worn(index->wear[index->root],
+                      dm_box_area(dm_node_box(dm_node_at(index, index->root))), 2);
 }
 
-static bool build_afresh(dm_syncing *sync) {
-    dynmesh_picker *picker = sync->picker;
-    dm_index fresh;
-    if (!dynmesh__build_index(&picker->allocator, sync->mesh, &fresh)) {
-        return false;
-    }
-    include_root(sync);
-    dynmesh__free_index(&picker->allocator, &picker->index);
-    picker->index = fresh;
-    include_root(sync);
-    picker->repair_credit = 0;
-    picker->counters.builds++;
-    return true;
-}
-
-static bool is_most_of(uint64_t part, uint32_t whole) {
-    return part > 1024 && part > whole / 2;
+// How many more pieces may be rearranged for the triangles that came and went. A few long triangles
+// can do much harm, so the allowance is generous, as far as the sync stays cheaper than a build.
+static int64_t repair_allowance(const dm_syncing *sync) {
+    int64_t generous = ((int64_t)sync->inserted + sync->removed) * 64;
+    int64_t spare = sync->picker->index.triangle_count - cost_of(sync->inserted, sync->removed);
+    int64_t affordable = spare > 0 ? spare / 4 : 0;
+    return (int64_t)sync->removed * 2 + (generous < affordable ? generous : affordable);
 }
 
 static bool update_index(dm_syncing *sync) {
@@ -195,42 +260,44 @@ static bool update_index(dm_syncing *sync) {
     uint32_t before = index->triangle_count;
     uint32_t after = dm_triangle_count(sync->mesh);
     sync->common = dm_min(before, after);
+    sync->inserted = after - sync->common;
+    sync->removed = before - sync->common;
+    sync->too_many = is_build_cheaper(sync, sync->inserted, sync->removed);
     for_each_suspect(sync, 0, count_if_rewired);
-    uint32_t inserted = sync->rewired + (after - sync->common);
-    uint32_t removed = sync->rewired + (before - sync->common);
-    if (is_most_of(dm_max(inserted, removed), dm_max(before, after))) {
+    if (sync->too_many) {
         return build_afresh(sync);
     }
     if (!dynmesh__reserve_vertices(&picker->allocator, index, sync->mesh->vertex_count) ||
         !dynmesh__reserve_triangles(&picker->allocator, index, after) ||
-        !dynmesh__reserve_tree(&picker->allocator, index, inserted, inserted)) {
+        !dynmesh__reserve_tree(&picker->allocator, index, sync->inserted, sync->inserted)) {
         return false;
     }
-    if (removed) {
+    if (sync->removed) {
         for_each_suspect(sync, before, doom_if_outdated);
         for_each_suspect(sync, before, remove_if_doomed);
     }
-    move_vertices(sync);
-    dm_strays strays;
-    strays.count = 0;
-    dynmesh__refit(index, &strays);
-    if (inserted) {
-        for_each_suspect(sync, after, insert_if_absent);
-        dynmesh__refit(index, NULL);
-    }
-    index->triangle_count = after;
-
-    // A mesh that has been stirred all over is quicker to build than to repair. If there is no
-    // memory for that, the refitted tree is still right.
-    const dm_node *root = dm_node_at(index, index->root);
-    if (is_most_of(sync->corners_moved / 3, dm_max(before, after)) &&
-        dm_is_worn(index->wear[index->root], dm_box_area(dm_node_box(root)), 2) &&
-        build_afresh(sync)) {
+    bool built = move_vertices(sync);
+    picker->counters.vertices_moved += sync->moved;
+    if (built) {
         return true;
     }
-    dynmesh__rehome(picker, sync->mesh, &strays);
-    picker->repair_credit += (int64_t)sync->moved + (int64_t)inserted * 8 + removed + 8;
-    dynmesh__repair(picker, sync->mesh);
+    dm_strays strays = {.allocator = &picker->allocator};
+    dynmesh__refit(index, sync->corners_moved ? &strays : NULL);
+    index->triangle_count = after;
+
+    // If there is no memory for this build, the refitted tree is still right.
+    if (!is_stirred(sync, &strays) || !build_afresh(sync)) {
+        dynmesh__rehome(picker, sync->mesh, &strays, sync->inserted);
+        if (sync->inserted) {
+            sync->insertions =
+                (dm_insertions){.picker = picker, .mesh = sync->mesh, .pending = sync->inserted};
+            for_each_suspect(sync, after, insert_if_absent);
+            dynmesh__refit(index, NULL);
+        }
+        picker->repair_credit += (int64_t)sync->moved + repair_allowance(sync) + 8;
+        dynmesh__repair(picker, sync->mesh);
+    }
+    dm_free(&picker->allocator, strays.leaves, strays.capacity * sizeof *strays.leaves);
     return true;
 }
 

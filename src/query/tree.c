@@ -1,8 +1,21 @@
 // Changing the tree one triangle at a time, and making its boxes exact again.
 #include "tree.h"
 
-// Below this depth an insertion goes by height rather than by place, which bounds the depth.
-#define DM_BALANCED_DEPTH 32U
+// An insertion that could make a path longer than this goes by height rather than by place, which
+// bounds the depth. Repairs keep any ordinary tree far shallower.
+#define DM_BALANCED_DEPTH 64U
+#define DM_MOST_PATIENCE 0xFFFU // all of the field's bits
+// Above this height that is too little, so each further level counts only half as many changes. A
+// repair cuts a large node raggedly, between coarse pieces, so frequent ones would do harm.
+#define DM_TALL 7U
+// A leaf has been flung if its node grows this many times in area in one sync. Strays that have
+// only drifted can wait, so a refit lists a limited number of them.
+#define DM_FLUNG_GROWTH 16.0F
+#define DM_MOST_DRIFTERS 1024U
+// An insertion looks at this many triangles around each vertex, for a leaf that is within this
+// factor of the new triangle in size.
+#define DM_NEIGHBOURS 5U
+#define DM_NEIGHBOUR_SIZE 8.0F
 // A leaf is a stray if its node has grown this many times in area since it was built, or if its own
 // box is this many times those of its triangles.
 #define DM_STRAY_GROWTH 24.0F
@@ -29,14 +42,6 @@ static void clear_lanes(dm_leaf *leaf, uint32_t first) {
     }
 }
 
-static uint32_t lanes_used(const dm_leaf *leaf) {
-    uint32_t count = 1;
-    while (count < 4 && leaf->triangles[count] != DYNMESH_NONE) {
-        count++;
-    }
-    return count;
-}
-
 void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
                         uint32_t triangle) {
     dm_leaf *filled = dm_leaf_at(index, leaf);
@@ -60,6 +65,16 @@ static void note_grandchildren(const dm_index *index, dm_node *node) {
     }
 }
 
+// This comes to about a third of the triangles below the node.
+static uint32_t fresh_patience(const dm_index *index, const dm_node *node) {
+    uint32_t patience = 1;
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t child = node->children[i];
+        patience += child & DM_LEAF ? child != DYNMESH_NONE : dm_node_at(index, child)->patience;
+    }
+    return dm_min(patience, DM_MOST_PATIENCE);
+}
+
 dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
     dm_node *node = dm_node_at(index, number);
     float cost = 0;
@@ -77,15 +92,17 @@ dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
             const dm_node *below = dm_node_at(index, child);
             cost += area + index->wear[child].cost;
             height = dm_max(height, below->height);
-            worn |= (uint32_t)(below->worn || dm_is_worn(index->wear[child], area, DM_WEAR)) << i;
+            worn |= (uint32_t)(below->worn || dm_wants_repair(below, index->wear[child], area))
+                    << i;
         }
     }
     dm_box box = dm_node_box(node);
     index->wear[number].cost = cost;
     node->height = (uint8_t)(height + 1);
-    node->worn = (uint8_t)worn;
+    node->worn = worn & 15;
     note_grandchildren(index, node);
     if (just_built) {
+        node->patience = fresh_patience(index, node) & DM_MOST_PATIENCE;
         float area = cost > 0 ? dm_box_area(box) : 0;
         index->wear[number] = (dm_wear){cost, cost, area > 0 ? cost / area : DM_LEAF_COST};
     }
@@ -125,9 +142,17 @@ static void collapse_if_thin(dm_index *index, uint32_t slot, uint32_t number, dm
     dynmesh__free_child(index, number);
 }
 
-static void note_strays(const dm_node *node, uint32_t slots, dm_strays *strays) {
-    for (; slots && strays->count < DM_MAX_STRAYS; slots &= slots - 1) {
-        strays->leaves[strays->count++] = node->children[dm_lowest_bit(slots)] & ~DM_LEAF;
+static void note_strays(const dm_node *node, uint32_t slots, bool flung, dm_strays *strays) {
+    for (; slots && (flung || strays->count - strays->flung < DM_MOST_DRIFTERS);
+         slots &= slots - 1) {
+        uint32_t *leaves = dynmesh__grow(strays->allocator, strays->leaves, sizeof *leaves,
+                                         strays->count + 1, &strays->capacity);
+        if (!leaves) {
+            return;
+        }
+        strays->leaves = leaves;
+        leaves[strays->count++] = node->children[dm_lowest_bit(slots)] & ~DM_LEAF;
+        strays->flung += flung;
     }
 }
 
@@ -152,7 +177,16 @@ static dm_box refit_node(dm_index *index, uint32_t number, dm_strays *strays) {
     if (strays && moved_leaves) {
         const dm_wear wear = index->wear[number];
         bool torn = dm_box_area(box) * wear.built_ratio > wear.built_cost * DM_STRAY_GROWTH;
-        note_strays(node, torn ? moved_leaves : loose_leaves, strays);
+        uint32_t slots = torn ? moved_leaves : loose_leaves;
+        if (slots) {
+            // The parent still holds the box that this node had before.
+            bool flung =
+                node->slot != DYNMESH_NONE &&
+                dm_box_area(box) >
+                    DM_FLUNG_GROWTH *
+                        dm_box_area(dm_slot_box(dm_node_at(index, node->slot / 4), node->slot % 4));
+            note_strays(node, slots, flung, strays);
+        }
     }
     return box;
 }
@@ -165,12 +199,30 @@ void dynmesh__refit(dm_index *index, dm_strays *strays) {
 
 // ---- Removing and inserting --------------------------------------------------------------------
 
+// Counts a triangle that comes or goes against each node above its slot. Returns whether any of
+// them has no patience left.
+static bool use_patience(dm_index *index, uint32_t slot) {
+    bool spent = false;
+    uint32_t change = index->changes++;
+    while (slot != DYNMESH_NONE) {
+        dm_node *node = dm_node_at(index, slot / 4);
+        uint32_t halvings = dm_min(dm_max(node->height, DM_TALL) - DM_TALL, 16);
+        if (node->patience && !(change & ((1U << halvings) - 1))) {
+            node->patience = (node->patience - 1U) & DM_MOST_PATIENCE;
+        }
+        spent |= !node->patience;
+        slot = node->slot;
+    }
+    return spent;
+}
+
 void dynmesh__remove_triangle(dm_index *index, uint32_t place) {
     dm_leaf *leaf = dm_leaf_at(index, place / 4);
     uint32_t slot = index->leaf_slots[place / 4];
     uint32_t lane = place % 4;
-    uint32_t last = lanes_used(leaf) - 1;
+    uint32_t last = dm_lanes_used(leaf) - 1;
     dm_mark_dirty(index, slot);
+    (void)use_patience(index, slot);
     if (last == 0) {
         dynmesh__hang(index, slot, DYNMESH_NONE, dm_box_empty());
         dynmesh__free_child(index, place / 4 | DM_LEAF);
@@ -205,14 +257,15 @@ static uint32_t nearest_slot(const dm_node *node, dm_box box) {
     return best;
 }
 
+static uint32_t height_of(const dm_index *index, uint32_t child) {
+    return child == DYNMESH_NONE ? 0 : child & DM_LEAF ? 1 : 1U + dm_node_at(index, child)->height;
+}
+
 static uint32_t lowest_slot(const dm_index *index, const dm_node *node) {
     uint32_t best = 0;
     uint32_t least = UINT32_MAX;
     for (uint32_t i = 0; i < 4; i++) {
-        uint32_t child = node->children[i];
-        uint32_t height = child == DYNMESH_NONE ? 0
-                          : child & DM_LEAF     ? 1
-                                                : 1U + dm_node_at(index, child)->height;
+        uint32_t height = height_of(index, node->children[i]);
         if (height < least) {
             least = height;
             best = i;
@@ -235,6 +288,7 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     dynmesh__hang(index, slot, number, box);
     dm_node *node = dm_node_at(index, number);
     index->wear[number] = (dm_wear){0, dm_box_area(box), DM_LEAF_COST};
+    node->patience = 3;               // as if built with its two leaves
     dm_mark_dirty(index, number * 4); // the leaf may have been dirty where it was
     for (uint32_t height = 1; node && node->height < height; height++) {
         node->height = (uint8_t)height;
@@ -243,22 +297,62 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     return number * 4 + 1;
 }
 
-void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
-    dm_box box = dm_triangle_box(index, mesh, triangle);
+static uint32_t slot_by_descent(const dm_index *index, dm_box box) {
     uint32_t slot = DYNMESH_NONE;
     uint32_t child = index->root;
     for (uint32_t depth = 0; !(child & DM_LEAF); depth++) {
-        dm_node *node = dm_node_at(index, child);
-        uint32_t i = depth < DM_BALANCED_DEPTH ? nearest_slot(node, box) : lowest_slot(index, node);
+        const dm_node *node = dm_node_at(index, child);
+        uint32_t i = nearest_slot(node, box);
+        if (depth + height_of(index, node->children[i]) >= DM_BALANCED_DEPTH) {
+            i = lowest_slot(index, node);
+        }
         slot = child * 4 + i;
         child = node->children[i];
     }
+    return slot;
+}
+
+// The slot of the best leaf among those that share a vertex with the triangle, or DYNMESH_NONE if
+// they are all far larger or smaller than it. Large boxes that overlap can mislead a descent, but
+// not this.
+static uint32_t slot_of_neighbour(const dm_index *index, const dynmesh_snapshot *mesh,
+                                  uint32_t triangle, dm_box box) {
+    uint32_t best = DYNMESH_NONE;
+    float least = DM_NEIGHBOUR_SIZE * dm_box_area(box);
+    for (uint32_t c = 0; c < 3; c++) {
+        uint32_t corner = index->first_corner[dm_corner_vertex(mesh, 3 * triangle + c)];
+        for (uint32_t i = 0; i < DM_NEIGHBOURS && corner != DYNMESH_NONE; i++) {
+            uint32_t place = corner / 3 == triangle ? DM_DOOMED : index->places[corner / 3];
+            corner = index->next_corner[corner];
+            if (place & DM_DOOMED) {
+                continue;
+            }
+            uint32_t slot = index->leaf_slots[place / 4];
+            dm_box there = dm_slot_box(dm_node_at(index, slot / 4), slot % 4);
+            // Mostly how much the leaf would grow, and a little how large it is.
+            float cost = dm_box_area(dm_box_join(there, box)) - 0.875F * dm_box_area(there);
+            if (cost < least && DM_NEIGHBOUR_SIZE * dm_box_area(there) > dm_box_area(box)) {
+                best = slot;
+                least = cost;
+            }
+        }
+    }
+    return best;
+}
+
+bool dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
+    dm_box box = dm_triangle_box(index, mesh, triangle);
+    uint32_t slot = dm_node_at(index, index->root)->height < DM_BALANCED_DEPTH
+                        ? slot_of_neighbour(index, mesh, triangle, box)
+                        : DYNMESH_NONE;
+    slot = slot == DYNMESH_NONE ? slot_by_descent(index, box) : slot;
+    uint32_t child = dm_node_at(index, slot / 4)->children[slot % 4];
     uint32_t lane = 0;
     if (child != DYNMESH_NONE) {
         dm_box there = dm_slot_box(dm_node_at(index, slot / 4), slot % 4);
         bool distant =
             dm_box_area(dm_box_join(there, box)) > 3 * (dm_box_area(there) + dm_box_area(box));
-        lane = distant ? 0 : lanes_used(dm_leaf_at(index, child)) % 4;
+        lane = distant ? 0 : dm_lanes_used(dm_leaf_at(index, child)) % 4;
         slot = lane ? slot : make_slot_beside(index, slot);
     }
     if (lane == 0) {
@@ -266,10 +360,12 @@ void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uin
         dynmesh__hang(index, slot, child, box);
     }
     dynmesh__fill_lane(index, child, lane, mesh, triangle);
+    bool overdue = use_patience(index, slot);
     // The boxes grow at once, for the insertions that follow.
     for (; slot != DYNMESH_NONE; slot = dm_node_at(index, slot / 4)->slot) {
         dm_node *node = dm_node_at(index, slot / 4);
         dm_set_slot_box(node, slot % 4, dm_box_join(dm_slot_box(node, slot % 4), box));
         node->dirty |= (uint8_t)(1U << slot % 4);
     }
+    return overdue;
 }

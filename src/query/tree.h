@@ -11,6 +11,9 @@
 #define DM_REPAIR_PIECES 512U
 #define DM_REPAIR_DEPTH 20U
 
+// Set in a triangle's place while it is being removed, or is out of the tree.
+#define DM_DOOMED 0x80000000U
+
 // Lane 3 means nothing.
 typedef struct dm_box {
     dm_f4 min, max;
@@ -90,6 +93,14 @@ DM_SPECIALISED dm_box dm_piece_box(const dm_piece *piece) {
     return (dm_box){dm_f4_load(floats), dm_f4_load(floats + 3)};
 }
 
+static inline uint32_t dm_lanes_used(const dm_leaf *leaf) {
+    uint32_t count = 1;
+    while (count < 4 && leaf->triangles[count] != DYNMESH_NONE) {
+        count++;
+    }
+    return count;
+}
+
 static inline uint32_t dm_triangle_count(const dynmesh_snapshot *mesh) {
     return (mesh->layout.index_format ? mesh->index_count : mesh->vertex_count) / 3;
 }
@@ -141,12 +152,13 @@ void dynmesh__free_child(dm_index *index, uint32_t child);
 
 // ---- tree.c ----
 
-#define DM_MAX_STRAYS 1024U
-
-// Leaves that a refit has found far from their siblings.
+// Leaves that a refit has found far from their siblings. Without memory, some are left out.
 typedef struct dm_strays {
+    const dynmesh_allocator *allocator;
+    uint32_t *leaves;
+    size_t capacity;
     uint32_t count;
-    uint32_t leaves[DM_MAX_STRAYS];
+    uint32_t flung; // those that this one sync has thrown far, rather than a slow drift
 } dm_strays;
 
 // Puts a child, or DYNMESH_NONE, in a slot.
@@ -160,8 +172,8 @@ void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dyn
 dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built);
 
 // These mark boxes as dirty, and dynmesh__refit makes them exact. Inserting takes a node and a leaf
-// at most.
-void dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle);
+// at most, and returns whether it passed a node that has run out of patience.
+bool dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle);
 void dynmesh__remove_triangle(dm_index *index, uint32_t place);
 void dynmesh__refit(dm_index *index, dm_strays *strays); // `strays` may be NULL
 
@@ -184,6 +196,13 @@ static inline bool dm_is_worn(dm_wear wear, float area, float factor) {
 // together.
 #define DM_WEAR 1.6F
 
+// A node whose cost has fallen steeply was arranged around large triangles that have gone, so it
+// wants repair too.
+static inline bool dm_wants_repair(const dm_node *node, dm_wear wear, float area) {
+    return !node->patience ||
+           (wear.cost > 0 && (dm_is_worn(wear, area, DM_WEAR) || wear.cost * 3 < wear.built_cost));
+}
+
 // ---- build.c ----
 
 // Makes a fresh index. On failure nothing is left allocated.
@@ -196,10 +215,22 @@ void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t no
 
 // ---- repair.c ----
 
-// Neither is needed for right answers, so without memory they do nothing.
+// A run of insertions into a tree that has room for a node and a leaf for each.
+typedef struct dm_insertions {
+    dynmesh_picker *picker;
+    const dynmesh_snapshot *mesh;
+    uint32_t pending; // triangles still to come
+    uint32_t overdue; // insertions below nodes that want repair, since the last repairs
+} dm_insertions;
 
-// Inserts the triangles of stray leaves again, where they now are.
-void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh, const dm_strays *strays);
+// Inserts the next triangle, and repairs the tree from time to time. Refit after the last.
+void dynmesh__insert_next(dm_insertions *run, uint32_t triangle);
+
+// The next two are not needed for right answers, so without memory they do nothing.
+
+// Inserts the triangles of stray leaves again, where they now are. Leaves room for `pending` more.
+void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh, const dm_strays *strays,
+                     uint32_t pending);
 
 // Spends the picker's credit on its most worn parts.
 void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh);

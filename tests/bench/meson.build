@@ -31,6 +31,7 @@ endif
 dynmesh_bench = executable(
   'dynmesh-bench',
   'brush.c',
+  'churn.c',
   'core.c',
   'counting_gpu.c',
   'flight.c',

@@ -1,5 +1,6 @@
 // Picking and normals: the subjects, and the picker's figures that need no peer.
 #include "brush.h"
+#include "churn.h"
 #include "groups.h"
 #include "subject.h"
 
@@ -68,6 +69,9 @@ static void measure(subject *s) {
         subject tiled = *s;
         tiled.suffix = "_tiled";
         bench_versus_embree(&tiled, true);
+    }
+    if (!s->side) {
+        bench_churn(s->missing ? NULL : &s->model, s->rays);
     }
     free(s->rays);
     geometry_free(&s->model);

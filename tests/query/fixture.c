@@ -81,22 +81,32 @@ static bool differs(const surface *a, const surface *b, uint32_t number) {
     return !same;
 }
 
+static bool is_rewired(const surface *a, const surface *b, uint32_t number) {
+    return number >= a->count || number >= b->count ||
+           memcmp(a->triangles[number].vertices, b->triangles[number].vertices,
+                  sizeof a->triangles[number].vertices) != 0;
+}
+
 static void check_sync(const surface *before, const surface *after, const dynmesh_sync_result *sync,
                        bool built) {
     uint32_t most = before->count > after->count ? before->count : after->count;
     uint32_t differing = 0;
+    uint32_t rewired = 0;
     dynmesh_bounds region = no_bounds();
     for (uint32_t i = 0; i < most; i++) {
         bool changed = differs(before, after, i);
         differing += changed;
+        rewired += is_rewired(before, after, i);
         if (changed || built) {
             include_triangle(&region, before, i);
             include_triangle(&region, after, i);
         }
     }
+    bool many_rewired = rewired > 64 && rewired > most / 28;
+    bool many_moved = differing > rewired && differing > 256 && differing > most / 110;
     if (!before->snapshot || before->snapshot->mesh_id != after->snapshot->mesh_id) {
         require(built);
-    } else if (built && (differing <= 1024 || differing <= most / 2)) {
+    } else if (built && !many_rewired && !many_moved) {
         FAIL("built afresh when %u of %u triangles differ", differing, most);
     }
     require(sync->changed == (region.min[0] <= region.max[0]));

@@ -1,5 +1,7 @@
 // The index stays cheap to search, and rays stay precise, in the cases that strain them.
 #include "../../src/query/picker.h"
+#include "../bench/histories.h"
+#include "fixture.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -29,6 +31,28 @@ static double summed_area(const dm_index *index, uint32_t number) {
     return sum;
 }
 
+// How many times as many boxes a random ray meets in the picker as in a fresh one.
+static double cost_against_fresh(const dynmesh_picker *picker, dynmesh_mesh *mesh) {
+    surface now = surface_of(mesh);
+    check_invariants(picker, &now);
+    surface_free(&now);
+    dynmesh_picker *fresh;
+    assert_ok(dynmesh_picker_create(NULL, &fresh, NULL));
+    sync_to(fresh, mesh);
+    double ratio = summed_area(&picker->index, picker->index.root) /
+                   summed_area(&fresh->index, fresh->index.root);
+    dynmesh_picker_destroy(fresh);
+    return ratio;
+}
+
+static void require_near_fresh(const dynmesh_picker *picker, dynmesh_mesh *mesh,
+                               const char *after) {
+    double ratio = cost_against_fresh(picker, mesh);
+    if (ratio > 1.4) {
+        FAIL("after %s, the index is %.2f times as dear as a fresh one", after, ratio);
+    }
+}
+
 static void scatter(float *xyz, float x, float z, rng *r) {
     require(xyz);
     for (int i = 0; i < 9; i++) {
@@ -40,11 +64,10 @@ static void scatter(float *xyz, float x, float z, rng *r) {
 static void check_against_fresh(bool throws) {
     rng r = {1};
     dynmesh_mesh *mesh;
-    dynmesh_picker *pickers[2];
+    dynmesh_picker *picker;
     assert_ok(dynmesh_create(&(dynmesh_desc){.vertex_count = 0}, &mesh, NULL));
-    assert_ok(dynmesh_picker_create(NULL, &pickers[0], NULL));
-    assert_ok(dynmesh_picker_create(NULL, &pickers[1], NULL));
-    sync_to(pickers[0], mesh);
+    assert_ok(dynmesh_picker_create(NULL, &picker, NULL));
+    sync_to(picker, mesh);
     for (uint32_t step = 0, made = 0; step < (throws ? 2 : 1) * STEPS; step++) {
         dynmesh_edit *edit;
         assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
@@ -61,17 +84,11 @@ static void check_against_fresh(bool throws) {
             }
         }
         assert_ok(dynmesh_edit_commit(edit, NULL));
-        sync_to(pickers[0], mesh);
+        sync_to(picker, mesh);
     }
-    sync_to(pickers[1], mesh);
-    assert_int_equal(dynmesh_picker_get_counters(pickers[0]).builds, 1);
-    double ratio = summed_area(&pickers[0]->index, pickers[0]->index.root) /
-                   summed_area(&pickers[1]->index, pickers[1]->index.root);
-    if (ratio > (throws ? 2.5 : 1.6)) {
-        FAIL("the index is %.2f times as dear as a fresh one", ratio);
-    }
-    dynmesh_picker_destroy(pickers[0]);
-    dynmesh_picker_destroy(pickers[1]);
+    assert_int_equal(dynmesh_picker_get_counters(picker).builds, 1);
+    require_near_fresh(picker, mesh, throws ? "throwing" : "growing");
+    dynmesh_picker_destroy(picker);
     dynmesh_destroy(mesh);
 }
 
@@ -81,6 +98,85 @@ TEST(an_index_grown_row_by_row_is_nearly_as_good_as_a_fresh_one) {
 
 TEST(an_index_whose_triangles_fly_about_stays_within_a_small_factor_of_a_fresh_one) {
     check_against_fresh(true);
+}
+
+static void follow_history(void *picker, dynmesh_mesh *mesh) {
+    sync_to(picker, mesh);
+}
+
+TEST(an_index_is_nearly_as_good_as_a_fresh_one_after_any_history_of_index_changes) {
+    dynmesh_mesh *grid = make_grid(100, 1, (vec){0, 0, 0}, 0.5);
+    const dynmesh_snapshot *model = dynmesh_acquire(grid);
+    for (size_t i = 0; i < COUNT_OF(HISTORIES); i++) {
+        dynmesh_picker *picker;
+        assert_ok(dynmesh_picker_create(NULL, &picker, NULL));
+        const history start = {.xyz = model->vertices[0],
+                               .indices = model->indices,
+                               .vertex_count = model->vertex_count,
+                               .total = model->index_count / 3,
+                               .follow = follow_history,
+                               .context = picker};
+        dynmesh_mesh *mesh = history_play(start, &HISTORIES[i]);
+        assert_int_equal(dynmesh_picker_get_counters(picker).builds, 1 + HISTORIES[i].builds);
+        require_near_fresh(picker, mesh, HISTORIES[i].name);
+        dynmesh_picker_destroy(picker);
+        dynmesh_destroy(mesh);
+    }
+    dynmesh_release(model);
+    dynmesh_destroy(grid);
+}
+
+// Throws `count` triangles across a field of them in one edit.
+static dynmesh_picker_counters throw_at_once(uint32_t total, uint32_t count) {
+    rng r = {3};
+    dynmesh_mesh *mesh = make_mesh(NULL, 0, NULL, 0);
+    dynmesh_picker *picker;
+    assert_ok(dynmesh_picker_create(NULL, &picker, NULL));
+    for (int throws = 0; throws < 2; throws++) {
+        dynmesh_edit *edit = begin_edit(mesh);
+        for (uint32_t i = 0; i < (throws ? count : total); i++) {
+            float *xyz = throws ? dynmesh_edit_write_vertices(edit, 0, 3 * i, 3)
+                                : dynmesh_edit_append_vertices(edit, 3, NULL);
+            float x = random_between(&r, 0, 400);
+            scatter(xyz, x, random_between(&r, 0, 400), &r);
+        }
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        sync_to(picker, mesh);
+    }
+    require_near_fresh(picker, mesh, "one great throw");
+    const dynmesh_picker_counters counters = dynmesh_picker_get_counters(picker);
+    dynmesh_picker_destroy(picker);
+    dynmesh_destroy(mesh);
+    return counters;
+}
+
+TEST(triangles_thrown_all_at_once_are_rehomed_or_if_they_are_many_built_afresh) {
+    assert_int_equal(throw_at_once(160000, 1400).builds, 1);
+    assert_int_equal(throw_at_once(20000, 1000).builds, 2);
+    // With this many, the sync does not even finish moving the vertices.
+    const dynmesh_picker_counters counters = throw_at_once(20000, 15000);
+    require(counters.builds == 2 && counters.vertices_moved < 15000);
+}
+
+TEST(a_few_long_triangles_add_little_more_than_their_own_boxes_to_a_fresh_index) {
+    rng r = {4};
+    dynmesh_mesh *mesh = make_grid(100, 1, (vec){0, 0, 0}, 0);
+    double areas[2];
+    for (int i = 0; i < 2; i++) {
+        dynmesh_picker *picker;
+        assert_ok(dynmesh_picker_create(NULL, &picker, NULL));
+        sync_to(picker, mesh);
+        areas[i] = summed_area(&picker->index, picker->index.root);
+        dynmesh_picker_destroy(picker);
+        dynmesh_edit *edit = begin_edit(mesh);
+        for (int added = 0; added < 40; added++) {
+            uint32_t near = random_below(&r, 1000);
+            append_triangle(edit, near, near + 1, 101 * 101 - 1 - random_below(&r, 1000));
+        }
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+    }
+    require(areas[1] - areas[0] < 20 * 100 * 100); // their ten leaves, and a few nodes
+    dynmesh_destroy(mesh);
 }
 
 TEST(a_ray_from_just_above_a_vast_floor_has_an_exact_distance) {
@@ -112,6 +208,11 @@ int main(void) {
         cmocka_unit_test(an_index_grown_row_by_row_is_nearly_as_good_as_a_fresh_one),
         cmocka_unit_test(
             an_index_whose_triangles_fly_about_stays_within_a_small_factor_of_a_fresh_one),
+        cmocka_unit_test(
+            an_index_is_nearly_as_good_as_a_fresh_one_after_any_history_of_index_changes),
+        cmocka_unit_test(triangles_thrown_all_at_once_are_rehomed_or_if_they_are_many_built_afresh),
+        cmocka_unit_test(
+            a_few_long_triangles_add_little_more_than_their_own_boxes_to_a_fresh_index),
         cmocka_unit_test(a_ray_from_just_above_a_vast_floor_has_an_exact_distance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

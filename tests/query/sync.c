@@ -95,6 +95,38 @@ TEST(triangles_come_and_go_without_a_build) {
     dynmesh_destroy(mesh);
 }
 
+// Rewires some of a grid's 20,000 triangles and cuts others off its end.
+static dynmesh_picker_counters counters_after_change(uint32_t rewired, uint32_t cut) {
+    dynmesh_mesh *mesh = make_grid(100, 1, ORIGIN, 0);
+    follower f;
+    follower_start(&f, mesh);
+    dynmesh_edit *edit = begin_edit(mesh);
+    for (uint32_t t = 0; t < rewired; t++) {
+        uint32_t *index = dynmesh_edit_write_indices(edit, 3 * t, 1);
+        require(index);
+        *index = f.now.triangles[t].vertices[0] + 1;
+    }
+    assert_ok(dynmesh_edit_resize(edit, 101 * 101, 3 * (20000 - cut)));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    const dynmesh_picker_counters counters = counters_of(&f);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+    return counters;
+}
+
+TEST(a_change_that_would_cost_more_than_a_build_is_a_build_and_nothing_else) {
+    const uint32_t changes[][2] = {{740, 0}, {0, 2500}, {741, 0}, {0, 2501}};
+    for (uint32_t i = 0; i < COUNT_OF(changes); i++) {
+        const dynmesh_picker_counters counters =
+            counters_after_change(changes[i][0], changes[i][1]);
+        bool builds = i >= 2;
+        assert_int_equal(counters.builds, 1 + builds);
+        assert_int_equal(counters.triangles_added, builds ? 0 : changes[i][0]);
+        assert_int_equal(counters.triangles_removed, builds ? 0 : changes[i][0] + changes[i][1]);
+    }
+}
+
 // Without indices, 1,200 vertices are only 400 triangles.
 TEST(scattering_a_minority_of_triangles_needs_no_build) {
     rng r = {1};
@@ -241,6 +273,7 @@ int main(void) {
         cmocka_unit_test(tiny_and_vast_meshes_answer_as_brute_force_after_random_edits),
         cmocka_unit_test(a_mesh_that_doubles_in_size_is_hit_at_its_new_rim),
         cmocka_unit_test(triangles_come_and_go_without_a_build),
+        cmocka_unit_test(a_change_that_would_cost_more_than_a_build_is_a_build_and_nothing_else),
         cmocka_unit_test(scattering_a_minority_of_triangles_needs_no_build),
         cmocka_unit_test(a_vertex_flung_far_and_back_leaves_the_picker_right),
         cmocka_unit_test(a_strip_appended_one_sync_at_a_time_stays_shallow),
