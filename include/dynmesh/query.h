@@ -1,4 +1,4 @@
-// Rays, closest points and overlaps against a mesh's triangles, kept up at the cost of the edit.
+// Rays, sweeps, closest points and overlaps against a mesh, kept up at the cost of the edit.
 //
 // A picker is an index over one version. It holds its own copy of what it needs, and no snapshot.
 // Any number of threads may query one picker at once, and queries allocate nothing. A sync or a
@@ -36,10 +36,11 @@ typedef struct dynmesh_sync_result {
     uint32_t reserved[5];
 } dynmesh_sync_result;
 
-// Brings the picker to a snapshot of triangles: newer, older, or of another mesh. It costs what
-// differs, and repairs the index's quality in proportion. It builds afresh only for another mesh,
-// or when over 1,024 triangles and over half of them differ. On failure the picker stays usable,
-// at the version that it had. `sync` may be NULL.
+// Brings the picker to a snapshot of triangles: newer, older, or of another mesh. A newer one costs
+// what differs, and repairs the index's quality in proportion. An older one is first compared with
+// all that the picker holds. It builds afresh only for another mesh, or when over 1,024 triangles
+// and over half of them differ. On failure the picker stays usable, at the version that it had.
+// `sync` may be NULL.
 DYNMESH_API dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker,
                                                const dynmesh_snapshot *snapshot,
                                                dynmesh_sync_result *sync, dynmesh_error *error);
@@ -68,22 +69,28 @@ typedef struct dynmesh_hit {
     uint32_t vertices[3];
     float weights[3]; // barycentric: of those vertices
     float position[3];
-    float normal[3]; // the triangle's front, of length 1. If it has no area, towards the query.
+    // Of length 1: the triangle's front or, if it has no area, towards the query. From a sweep, the
+    // direction in which the surface pushes the shape.
+    float normal[3];
     float distance;
-    uint32_t reserved[4];
+    float fraction; // of a sweep's translation, from 0 to 1. Other queries leave it 0.
+    uint32_t reserved[3];
 } dynmesh_hit;
 
 typedef struct dynmesh_ray {
     float origin[3];
     float direction[3]; // of any length but 0. Distances are in the mesh's units whatever it is.
     float min_distance;
-    float max_distance; // 0 (so never pass on a hit's distance of 0) or infinity: no limit
+    float max_distance; // 0 or infinity: no limit
     bool cull_back_faces;
     uint32_t reserved[3];
 } dynmesh_ray;
 
 // The nearest hit. No ray slips between triangles that share an edge or a corner, by index or only
-// by position.
+// by position. Where a front face and a back face tie, as on a ridge, the hit is the front face.
+//
+// Both limits are inclusive: give a hit's distance as either, and the ray finds that hit again. A
+// ray's hit at its very origin has the distance FLT_MIN, so that it too can be passed on.
 DYNMESH_API dynmesh_status dynmesh_picker_cast_ray(const dynmesh_picker *picker,
                                                    const dynmesh_ray *ray, dynmesh_hit *hit,
                                                    dynmesh_error *error);
@@ -94,7 +101,8 @@ DYNMESH_API dynmesh_status dynmesh_picker_cast_ray_any(const dynmesh_picker *pic
                                                        dynmesh_error *error);
 
 // The nearest to `point` (3 floats) within `max_distance`, which may be 0. For no limit give
-// FLT_MAX or infinity.
+// FLT_MAX or infinity. A hit's own distance finds that hit again. At an edge or a corner, the hit
+// is on the triangle that is most square to the point.
 DYNMESH_API dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker,
                                                         const float *point, float max_distance,
                                                         dynmesh_hit *hit, dynmesh_error *error);
@@ -150,11 +158,38 @@ typedef struct dynmesh_contact {
     uint32_t reserved[3];
 } dynmesh_contact;
 
-// One contact for each triangle that the capsule overlaps, deepest first. Without room for all, it
-// gives the deepest.
+// A contact for each triangle that the capsule overlaps, deepest first. Without room for all, it
+// gives the deepest. Inner edges give none: a triangle is left out if its nearest point is where it
+// meets a triangle that is nearer still, so a flat floor pushes only along its normal. Triangles
+// need not share indices for that.
 DYNMESH_API dynmesh_status dynmesh_picker_capsule_contacts(
     const dynmesh_picker *picker, const dynmesh_capsule *capsule, uint32_t capacity,
     dynmesh_contact *contacts, dynmesh_list_result *found, dynmesh_error *error);
+
+// ---- Sweeps ------------------------------------------------------------------------------------
+
+// Moves a shape by `translation` (3 floats), and finds the first triangle that stops it, from either
+// side. `fraction` and `distance` say how far the shape can go, `position` is the point of contact,
+// and `normal` is the direction in which the surface pushes back. The cost goes by the triangles
+// near the shape's path, as far as the hit.
+//
+// - A translation of zero hits nothing, and no translation is too long to hit.
+// - The fraction stops a few roundings short of the surface. So a shape that is moved by it, in
+//   floats, and swept again never gets through.
+// - A shape that rests on the surface or overlaps it can slide along it, over inner edges too, and
+//   can leave it. Moving further in is a hit with a fraction of 0. To push a shape out, use
+//   dynmesh_picker_capsule_contacts.
+// - A radius of 0 makes a point or a segment, which does not slip between triangles. One that lies
+//   in a triangle or crosses it counts as in front. Within rounding of a sloping surface, it can
+//   only move away.
+DYNMESH_API dynmesh_status dynmesh_picker_cast_sphere(const dynmesh_picker *picker,
+                                                      const dynmesh_sphere *sphere,
+                                                      const float *translation, dynmesh_hit *hit,
+                                                      dynmesh_error *error);
+DYNMESH_API dynmesh_status dynmesh_picker_cast_capsule(const dynmesh_picker *picker,
+                                                       const dynmesh_capsule *capsule,
+                                                       const float *translation, dynmesh_hit *hit,
+                                                       dynmesh_error *error);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@ typedef struct dm_homing {
     dm_approach best; // until there is one, `squared` is the limit
     const dm_leaf *leaf;
     uint32_t lane;
+    double facing; // the best's, as facing_of gives it
 } dm_homing;
 
 typedef struct dm_prospect {
@@ -17,9 +18,22 @@ typedef struct dm_prospect {
     uint32_t child;
 } dm_prospect;
 
-// The limit itself is within reach, but a tie with a find is not worth a visit.
-static bool would_be_closer(const dm_homing *homing, double squared) {
-    return homing->leaf ? squared < homing->best.squared : squared <= homing->best.squared;
+// Squared distances that differ by less than this share are a tie.
+#define DM_CLOSEST_TIE 1e-12
+
+// A tie is worth a visit unless the best so far could not face the point more squarely.
+static bool could_be_better(const dm_homing *homing, double squared) {
+    bool settled = homing->leaf && (homing->facing >= 1 || homing->best.squared == 0);
+    return settled ? squared < homing->best.squared
+                   : squared * (1 - DM_CLOSEST_TIE) <= homing->best.squared;
+}
+
+// Of the triangles that share the nearest edge, the one that is most square to the point tells
+// which side the point is on. Where a front and a back are equally square, the front wins.
+static double facing_of(const dm_facet *facet, const dm_approach *approach) {
+    double scale = dm_d3_square(facet->normal) * approach->squared;
+    double cosine = scale > 0 ? dm_d3_dot(facet->normal, approach->away) / sqrt(scale) : 0;
+    return fabs(cosine) + (cosine > 0 ? 1e-9 : 0);
 }
 
 static double squared_to_slot(const dm_node *node, uint32_t i, dm_d3 point) {
@@ -37,7 +51,13 @@ static void home_in_on_leaf(dm_homing *homing, const dm_leaf *leaf) {
     for (uint32_t lane = 0; lane < 4 && leaf->triangles[lane] != DYNMESH_NONE; lane++) {
         const dm_facet facet = dynmesh__facet_at(homing->index, leaf, lane);
         const dm_approach approach = dynmesh__approach_point(&facet, homing->point);
-        if (would_be_closer(homing, approach.squared)) {
+        if (!could_be_better(homing, approach.squared)) {
+            continue;
+        }
+        double facing = facing_of(&facet, &approach);
+        if (!homing->leaf || facing > homing->facing ||
+            approach.squared < homing->best.squared * (1 - DM_CLOSEST_TIE)) {
+            homing->facing = facing;
             homing->best = approach;
             homing->leaf = leaf;
             homing->lane = lane;
@@ -65,7 +85,7 @@ static void home_in(dm_homing *homing) {
     stack[0] = (dm_prospect){0, homing->index->root};
     for (uint32_t top = homing->index->triangle_count ? 1 : 0; top;) {
         const dm_prospect next = stack[--top];
-        if (!would_be_closer(homing, next.squared)) {
+        if (!could_be_better(homing, next.squared)) {
             continue;
         }
         if (next.child & DM_LEAF) {
@@ -91,11 +111,13 @@ dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker, const 
         return DYNMESH_BAD_ARGUMENT;
     }
     dm_homing homing = {.index = &picker->index, .point = dm_d3_load(point)};
-    homing.best.squared = reach < FLT_MAX ? (double)reach * reach : DBL_MAX;
+    // The limit applies to the distance as it is reported, which is rounded to a float.
+    double limit = reach * (1 + 0x1p-22) + FLT_MIN;
+    homing.best.squared = reach < FLT_MAX ? limit * limit : DBL_MAX;
     home_in(&homing);
-    if (homing.leaf) {
+    double distance = sqrt(homing.best.squared);
+    if (homing.leaf && dm_float_bits(dm_saturated(distance)) <= dm_float_bits(reach)) {
         const dm_facet facet = dynmesh__facet_at(homing.index, homing.leaf, homing.lane);
-        double distance = sqrt(homing.best.squared);
         const dm_d3 towards = distance > 0 ? dm_d3_scale(homing.best.away, 1 / distance)
                                            : dynmesh__facet_front(&facet, homing.best.away);
         dynmesh__finish_hit(picker, homing.leaf, homing.lane, homing.best.weights, distance,

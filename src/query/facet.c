@@ -11,11 +11,9 @@ static dm_d3 trusted_cross(dm_d3 a, dm_d3 b) {
     return trusted ? cross : (dm_d3){{0, 0, 0}};
 }
 
-dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane) {
+dm_facet dynmesh__facet_of(const dm_d3 corners[3]) {
     dm_facet facet;
-    for (uint32_t c = 0; c < 3; c++) {
-        facet.corners[c] = dm_d3_load(dm_position_at(index, leaf->corners[c][lane]));
-    }
+    memcpy(facet.corners, corners, sizeof facet.corners);
     facet.longest = 0;
     for (uint32_t c = 0; c < 3; c++) {
         facet.edges[c] = dm_d3_sub(facet.corners[(c + 1) % 3], facet.corners[c]);
@@ -27,6 +25,14 @@ dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t 
     facet.normal =
         trusted_cross(facet.edges[(facet.longest + 1) % 3], facet.edges[(facet.longest + 2) % 3]);
     return facet;
+}
+
+dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane) {
+    dm_d3 corners[3];
+    for (uint32_t c = 0; c < 3; c++) {
+        corners[c] = dm_d3_load(dm_position_at(index, leaf->corners[c][lane]));
+    }
+    return dynmesh__facet_of(corners);
 }
 
 // Takes the point `t` of the way along an edge, if it is nearer than the best.

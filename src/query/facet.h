@@ -6,6 +6,20 @@
 
 #include "picker.h"
 
+#include <float.h>
+
+static inline double dm_lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double dm_greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline float dm_saturated(double value) {
+    return (float)dm_lesser(dm_greater(value, -FLT_MAX), FLT_MAX);
+}
+
 typedef struct dm_d3 {
     double at[3];
 } dm_d3;
@@ -56,6 +70,12 @@ typedef struct dm_approach {
     bool inside;    // on no edge
 } dm_approach;
 
+static inline dm_d3 dm_facet_point(const dm_facet *facet, const double weights[3]) {
+    dm_d3 point = dm_d3_along(facet->corners[0], facet->edges[0], weights[1]);
+    return dm_d3_along(point, facet->edges[2], -weights[2]);
+}
+
+dm_facet dynmesh__facet_of(const dm_d3 corners[3]);
 dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane);
 
 dm_approach dynmesh__approach_point(const dm_facet *facet, dm_d3 point);

@@ -6,7 +6,9 @@ library_sources += files(
   'picker.c',
   'ray.c',
   'repair.c',
+  'scene.c',
   'storage.c',
+  'sweep.c',
   'sync.c',
   'tree.c',
 )

@@ -1,6 +1,6 @@
 // The queries that give lists. Each walks the triangles near its shape's box, and tests them.
 #include "../base/sort.h"
-#include "facet.h"
+#include "scene.h"
 
 #include <float.h>
 #include <math.h>
@@ -8,8 +8,7 @@
 typedef struct dm_listing {
     const dynmesh_picker *picker;
     dynmesh_bounds box;
-    dm_d3 a, b; // a sphere is a capsule whose ends coincide
-    double radius;
+    dm_rounded shape;
     void *items;
     uint32_t capacity;
     dynmesh_list_result *found;
@@ -51,9 +50,7 @@ static void walk_listing(dm_listing *list, dm_lane_step *step) {
 }
 
 // Makes the list empty, then refuses what is NULL.
-static dynmesh_status begin_listing(const dm_listing *list, const void *shape,
-                                    const char *shape_name, const char *items_name,
-                                    dynmesh_error *error) {
+static dynmesh_status begin_listing(const dm_listing *list, const char *items_name, dynmesh_error *error) {
     if (list->found) {
         *list->found = (dynmesh_list_result){.version = list->picker ? list->picker->version
                                                                      : DYNMESH_NO_VERSION};
@@ -61,37 +58,9 @@ static dynmesh_status begin_listing(const dm_listing *list, const void *shape,
     if (!list->picker || !list->found) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", list->found ? "picker" : "found");
     }
-    if (!shape) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", shape_name);
-    }
     if (!list->items && list->capacity) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL, but capacity is %u", items_name,
                        list->capacity);
-    }
-    return DYNMESH_OK;
-}
-
-static float saturated_float(double value) {
-    return value > FLT_MAX ? FLT_MAX : value < -FLT_MAX ? -FLT_MAX : (float)value;
-}
-
-// The box needs no padding: rounding never carries a bound past a float, and positions are floats.
-static dynmesh_status set_rounded_shape(dm_listing *list, const float *a, const float *b,
-                                        const float *radius, const char *radius_name,
-                                        dynmesh_error *error) {
-    if (dynmesh__check_finite(radius, 1, radius_name, error)) {
-        return DYNMESH_BAD_ARGUMENT;
-    }
-    if (*radius < 0) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is negative: %g", radius_name,
-                       (double)*radius);
-    }
-    list->a = dm_d3_load(a);
-    list->b = dm_d3_load(b);
-    list->radius = *radius;
-    for (uint32_t i = 0; i < 3; i++) {
-        list->box.min[i] = saturated_float((a[i] < b[i] ? a[i] : b[i]) - list->radius);
-        list->box.max[i] = saturated_float((a[i] > b[i] ? a[i] : b[i]) + list->radius);
     }
     return DYNMESH_OK;
 }
@@ -107,14 +76,14 @@ static void list_number(dm_listing *list, uint32_t number) {
 
 static bool sphere_holds_vertex(const dm_listing *list, uint32_t vertex) {
     dm_d3 position = dm_d3_load(dm_position_at(&list->picker->index, vertex));
-    return dm_d3_square(dm_d3_sub(position, list->a)) <= list->radius * list->radius;
+    return dm_d3_square(dm_d3_sub(position, list->shape.a)) <= list->shape.radius * list->shape.radius;
 }
 
 static void list_if_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32_t lane) {
     bool meets = sphere_holds_vertex(list, leaf->corners[0][lane]);
     if (!meets) {
         const dm_facet facet = dynmesh__facet_at(&list->picker->index, leaf, lane);
-        meets = dynmesh__approach_point(&facet, list->a).squared <= list->radius * list->radius;
+        meets = dynmesh__approach_point(&facet, list->shape.a).squared <= list->shape.radius * list->shape.radius;
     }
     if (meets) {
         list_number(list, leaf->triangles[lane]);
@@ -135,11 +104,14 @@ static void list_corners_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32
 static dynmesh_status list_sphere(dm_listing *list, const dynmesh_sphere *sphere,
                                   const char *items_name, dm_lane_step *step,
                                   dynmesh_error *error) {
-    if (begin_listing(list, sphere, "sphere", items_name, error) ||
-        dynmesh__check_finite(sphere->center, 3, "the sphere's center", error) ||
-        set_rounded_shape(list, sphere->center, sphere->center, &sphere->radius,
-                          "the sphere's radius", error)) {
+    if (begin_listing(list, items_name, error) || dynmesh__read_sphere(sphere, &list->shape, error)) {
         return DYNMESH_BAD_ARGUMENT;
+    }
+    // The box needs no padding: rounding never carries a bound past a float, as positions are.
+    const dm_moving_box box = dynmesh__box_around(&list->shape);
+    for (uint32_t i = 0; i < 3; i++) {
+        list->box.min[i] = dm_saturated(box.min.at[i]);
+        list->box.max[i] = dm_saturated(box.max.at[i]);
     }
     walk_listing(list, step);
     return dm_succeed(error);
@@ -175,8 +147,13 @@ dynmesh_status dynmesh_picker_triangles_in_box(const dynmesh_picker *picker,
                                                uint32_t *triangles, dynmesh_list_result *found,
                                                dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = triangles, .capacity = capacity, .found = found};
-    if (begin_listing(&list, box, "box", "triangles", error) ||
-        dynmesh__check_finite(box->min, 3, "the box's min", error) ||
+    if (begin_listing(&list, "triangles", error)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
+    if (!box) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "box is NULL");
+    }
+    if (dynmesh__check_finite(box->min, 3, "the box's min", error) ||
         dynmesh__check_finite(box->max, 3, "the box's max", error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
@@ -202,7 +179,10 @@ static bool is_deeper_contact(const void *left, const void *right) {
 }
 
 // Until the walk ends, the caller's array is a heap with the shallowest contact on top.
-static void keep_contact(dm_listing *list, const dynmesh_contact *contact) {
+static void keep_contact(void *context, const dm_spot *spot, const dynmesh_contact *contact) {
+    (void)spot;
+    dm_listing *list = context;
+    list->found->total++;
     dynmesh_contact *heap = list->items;
     uint32_t count = list->found->count;
     uint32_t at = 0;
@@ -225,41 +205,77 @@ static void keep_contact(dm_listing *list, const dynmesh_contact *contact) {
     heap[at] = *contact;
 }
 
-// Gives the direction that frees the capsule, and returns how far.
-static double push_capsule(const dm_listing *list, const dm_facet *facet,
-                           const dm_approach *approach, dm_d3 *normal) {
-    // Any nearer, and the direction of `away` may be rounding alone.
-    double distance = sqrt(approach->squared);
-    if (distance > list->radius * 1e-9) {
-        *normal = dm_d3_scale(approach->away, 1 / distance);
-        return list->radius > distance ? list->radius - distance : 0;
+typedef struct dm_contact_search {
+    dm_search search;
+    dm_scene *scene;
+    const dm_rounded *shape;
+    dm_contact_step *step;
+    void *context;
+    // From the last real edge or corner to the shape. All the triangles of a fan share one corner,
+    // and checking each against the rest would be quadratic.
+    dm_d3 real_point, real_away;
+} dm_contact_search;
+
+static bool is_real_contact(dm_contact_search *self, const dm_facet *facet,
+                            const dm_approach *approach, dm_d3 point) {
+    if (dm_d3_square(dm_d3_sub(point, self->real_point)) +
+            dm_d3_square(dm_d3_sub(approach->away, self->real_away)) >
+        1e-24 * approach->squared) {
+        if (dynmesh__is_inner_contact(self->scene, self->shape, facet, approach)) {
+            return false;
+        }
+        self->real_point = point;
+        self->real_away = approach->away;
     }
-    *normal = dynmesh__facet_front(facet, dm_d3_sub(list->b, list->a));
-    double a = dm_d3_dot(*normal, dm_d3_sub(list->a, facet->corners[0]));
-    double b = dm_d3_dot(*normal, dm_d3_sub(list->b, facet->corners[0]));
-    double lowest = a < b ? a : b;
-    return list->radius - (lowest < 0 ? lowest : 0);
+    return true;
 }
 
-static void list_if_in_capsule(dm_listing *list, const dm_leaf *leaf, uint32_t lane) {
-    const dm_facet facet = dynmesh__facet_at(&list->picker->index, leaf, lane);
-    const dm_approach approach = dynmesh__approach_segment(&facet, list->a, list->b);
-    if (approach.squared > list->radius * list->radius) {
+// For a segment that touches the triangle: gives the direction that frees it, and returns how far.
+static double push_to_front(const dm_rounded *shape, const dm_facet *facet, dm_d3 *normal) {
+    *normal = dynmesh__facet_front(facet, dm_d3_sub(shape->b, shape->a));
+    double a = dm_d3_dot(*normal, dm_d3_sub(shape->a, facet->corners[0]));
+    double b = dm_d3_dot(*normal, dm_d3_sub(shape->b, facet->corners[0]));
+    return shape->radius - dm_lesser(dm_lesser(a, b), 0);
+}
+
+static void offer_contact(dm_search *search, const dm_facet *facet, const dm_spot *spot) {
+    dm_contact_search *self = (dm_contact_search *)search;
+    const dm_rounded *shape = self->shape;
+    const dm_approach approach = dynmesh__approach_segment(facet, shape->a, shape->b);
+    if (approach.squared > shape->radius * shape->radius) {
         return;
     }
+    const dm_d3 position = dm_facet_point(facet, approach.weights);
+    double distance = sqrt(approach.squared);
+    double depth = dm_greater(shape->radius - distance, 0);
     dm_d3 normal;
-    dynmesh_contact contact = {.triangle = leaf->triangles[lane],
-                               .submesh = dynmesh__submesh_of(list->picker, leaf->triangles[lane]),
-                               .depth =
-                                   saturated_float(push_capsule(list, &facet, &approach, &normal))};
-    dm_d3 position = dm_d3_along(facet.corners[0], facet.edges[0], approach.weights[1]);
-    position = dm_d3_along(position, facet.edges[2], -approach.weights[2]);
+    // Any nearer, and the direction of `away` may be rounding alone.
+    if (distance <= shape->radius * 1e-9) {
+        depth = push_to_front(shape, facet, &normal);
+    } else if (is_real_contact(self, facet, &approach, position)) {
+        normal = dm_d3_scale(approach.away, 1 / distance);
+    } else {
+        return;
+    }
+    uint32_t triangle = spot->leaf->triangles[spot->lane];
+    dynmesh_contact contact = {.triangle = triangle,
+                               .submesh = dynmesh__submesh_of(spot->picker, triangle),
+                               .depth = dm_saturated(depth)};
     for (uint32_t i = 0; i < 3; i++) {
-        contact.position[i] = saturated_float(position.at[i]);
+        contact.position[i] = dm_saturated(position.at[i]);
         contact.normal[i] = (float)normal.at[i];
     }
-    list->found->total++;
-    keep_contact(list, &contact);
+    self->step(self->context, spot, &contact);
+}
+
+void dynmesh__find_contacts(dm_scene *scene, const dm_rounded *shape, dm_contact_step *step,
+                            void *context) {
+    dm_contact_search search = {.search = {dynmesh__box_around(shape), offer_contact},
+                                .scene = scene,
+                                .shape = shape,
+                                .step = step,
+                                .context = context};
+    scene->search(scene, &search.search);
 }
 
 dynmesh_status dynmesh_picker_capsule_contacts(const dynmesh_picker *picker,
@@ -267,14 +283,11 @@ dynmesh_status dynmesh_picker_capsule_contacts(const dynmesh_picker *picker,
                                                dynmesh_contact *contacts,
                                                dynmesh_list_result *found, dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = contacts, .capacity = capacity, .found = found};
-    if (begin_listing(&list, capsule, "capsule", "contacts", error) ||
-        dynmesh__check_finite(capsule->a, 3, "the capsule's a", error) ||
-        dynmesh__check_finite(capsule->b, 3, "the capsule's b", error) ||
-        set_rounded_shape(&list, capsule->a, capsule->b, &capsule->radius, "the capsule's radius",
-                          error)) {
+    if (begin_listing(&list, "contacts", error) || dynmesh__read_capsule(capsule, &list.shape, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    walk_listing(&list, list_if_in_capsule);
+    dm_lone_scene lone = dynmesh__scene_of(picker);
+    dynmesh__find_contacts(&lone.scene, &list.shape, keep_contact, &list);
     if (found->count) {
         dynmesh__sort(contacts, found->count, sizeof *contacts, is_deeper_contact);
     }

@@ -1,4 +1,5 @@
 // A picker's life, and what its queries share.
+#include "scene.h"
 #include "tree.h"
 
 #include <math.h>
@@ -63,9 +64,7 @@ uint32_t dynmesh__submesh_of(const dynmesh_picker *picker, uint32_t triangle) {
 dynmesh_status dynmesh__begin_hit(const dynmesh_picker *picker, dynmesh_hit *hit,
                                   dynmesh_error *error) {
     if (hit) {
-        *hit = (dynmesh_hit){.version = picker ? picker->version : DYNMESH_NO_VERSION,
-                             .triangle = DYNMESH_NONE,
-                             .submesh = DYNMESH_NONE};
+        *hit = dm_miss(picker ? picker->version : DYNMESH_NO_VERSION);
     }
     if (!picker || !hit) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", picker ? "hit" : "picker");
@@ -97,6 +96,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
     for (uint32_t axis = 0; axis < 3; axis++) {
         hit->normal[axis] = (float)(squared > 0 ? cross[axis] * scale : towards[axis]);
     }
+    hit->version = picker->version;
     hit->found = true;
     hit->triangle = leaf->triangles[lane];
     hit->submesh = dynmesh__submesh_of(picker, hit->triangle);

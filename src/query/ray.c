@@ -3,51 +3,71 @@
 // The triangle test is watertight (Woop, Benthin and Wald, 2013): vertices are sheared into the
 // ray's own frame, each in the same way whichever triangle asks, and there the side of an edge is
 // decided exactly. Boxes are padded by more than that shearing can round, so none hides a hit.
+//
+// A ray's limits are compared with the distance that a hit would report, so any hit's distance can
+// be passed on as either limit.
+#include "scene.h"
 #include "tree.h"
 
 #include <math.h>
 
 typedef struct dm_beam {
-    const dynmesh_ray *ray;
+    dm_ray_cast *cast;
+    const dynmesh_picker *picker;
+    const dm_part *part; // NULL if the ray is in the picker's own space
     dm_f4 near_origin[3], far_origin[3], inverse[3];
     uint32_t near_plane[3], far_plane[3]; // offsets into a node's planes, in floats
     uint32_t axes[3];                     // the ray's frame: the last is the one it runs along most
     float origin[3];                      // in that order
     float shear[2];
     double distance_per_z;
-    double length;     // of the ray's direction
-    double start, end; // `end` falls with each hit
-    // The best so far.
-    const dm_leaf *leaf;
-    uint32_t lane;
-    double weights[3];
+    float slack; // how far along the ray a hit's distance can be from its box
 } dm_beam;
 
-static dynmesh_status check_ray(const dynmesh_ray *ray, float *reach, dynmesh_error *error) {
+// The bits of FLT_MIN, the distance of a hit at the origin. As a max_distance 0 would mean no limit,
+// and so would anything less where small numbers are flushed to zero.
+#define DM_LEAST_DISTANCE 0x00800000U
+
+DM_SPECIALISED bool is_finite_vector(const float *xyz) {
+    return dm_is_finite(&xyz[0]) && dm_is_finite(&xyz[1]) && dm_is_finite(&xyz[2]);
+}
+
+DM_SPECIALISED dynmesh_status begin_cast(dm_ray_cast *cast, const dynmesh_ray *ray,
+                                         dynmesh_error *error) {
     if (!ray) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "ray is NULL");
     }
-    if (dynmesh__check_finite(ray->origin, 3, "the ray's origin", error) ||
-        dynmesh__check_finite(ray->direction, 3, "the ray's direction", error) ||
-        dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error) ||
-        dynmesh__settle_reach(&ray->max_distance, reach, error) ||
+    const float *d = ray->direction;
+    float reach = 0;
+    bool finite =
+        is_finite_vector(ray->origin) && is_finite_vector(d) && dm_is_finite(&ray->min_distance);
+    if ((!finite && (dynmesh__check_finite(ray->origin, 3, "the ray's origin", error) ||
+                     dynmesh__check_finite(d, 3, "the ray's direction", error) ||
+                     dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error))) ||
+        dynmesh__settle_reach(&ray->max_distance, &reach, error) ||
         ((ray->reserved[0] | ray->reserved[1] | ray->reserved[2]) &&
          DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    *reach = dm_float_bits(*reach) ? *reach : FLT_MAX; // zero is the default, which is no limit
-    if (ray->direction[0] == 0 && ray->direction[1] == 0 && ray->direction[2] == 0) {
+    cast->length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
+    if (cast->length == 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the ray's direction has zero length");
     }
     if (ray->min_distance < 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the ray's min_distance is negative: %g",
                        (double)ray->min_distance);
     }
+    uint32_t most = dm_float_bits(reach); // zero is the default, which is no limit
+    cast->most = most ? dm_max(most, DM_LEAST_DISTANCE) : dm_float_bits(FLT_MAX);
+    cast->least = dm_float_bits(ray->min_distance) & 0x7FFFFFFFU;
+    cast->end = dm_bits_float(cast->most);
+    cast->ray = ray;
+    cast->finds[0].spot.leaf = cast->finds[1].spot.leaf = NULL;
     return DYNMESH_OK;
 }
 
 // The furthest that the mesh reaches from a point, along any axis.
-static float furthest_reach(const dm_node *root, const float *point) {
+DM_SPECIALISED float furthest_reach(const dm_node *root, const float *point) {
     dm_f4 most = dm_f4_all(0);
     for (uint32_t axis = 0; axis < 3; axis++) {
         dm_f4 at = dm_f4_all(point[axis]);
@@ -61,10 +81,13 @@ static float furthest_reach(const dm_node *root, const float *point) {
     return left > right ? left : right;
 }
 
-static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const dm_node *root) {
+// `origin` is the ray's in the picker's space. Only boxes are tested against it.
+DM_SPECIALISED void aim_beam(dm_beam *beam, const float *origin, const dm_node *root) {
+    const dynmesh_ray *ray = beam->cast->ray;
     const float *d = ray->direction;
-    double length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
-    float padding = furthest_reach(root, ray->origin) * 0x1p-20F + FLT_MIN;
+    double length = beam->cast->length;
+    float padding = furthest_reach(root, origin) * 0x1p-20F + FLT_MIN;
+    beam->slack = 64 * padding;
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint32_t backwards = d[axis] < 0;
         // In this form the division runs beside the root, and nothing here branches.
@@ -72,9 +95,9 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
         float inverse = (float)(steps < 1e12 ? steps : 1e12);
         float sign = (float)(1 - 2 * (int)backwards);
         // Moving the origin pads every box at no cost.
-        float pad = sign * (padding + fabsf(ray->origin[axis]) * 0x1p-22F);
-        beam->near_origin[axis] = dm_f4_all(ray->origin[axis] + pad);
-        beam->far_origin[axis] = dm_f4_all(ray->origin[axis] - pad);
+        float pad = sign * (padding + fabsf(origin[axis]) * 0x1p-22F);
+        beam->near_origin[axis] = dm_f4_all(origin[axis] + pad);
+        beam->far_origin[axis] = dm_f4_all(origin[axis] - pad);
         beam->inverse[axis] = dm_f4_all(sign * inverse);
         beam->near_plane[axis] = 4 * axis + 12 * backwards;
         beam->far_plane[axis] = 4 * axis + 12 - 12 * backwards;
@@ -93,12 +116,7 @@ static void aim_beam(dm_beam *beam, const dynmesh_ray *ray, float reach, const d
     double per_z = 1 / (double)d[z];
     beam->shear[0] = (float)(d[beam->axes[0]] * per_z);
     beam->shear[1] = (float)(d[beam->axes[1]] * per_z);
-    beam->length = length;
     beam->distance_per_z = length * per_z;
-    beam->ray = ray;
-    beam->start = ray->min_distance;
-    beam->end = reach;
-    beam->leaf = NULL;
 }
 
 // A leaf's triangles in the ray's frame: [corner][lane].
@@ -108,29 +126,30 @@ typedef struct dm_sheared {
 
 // Shearing rounds in proportion to a triangle's size. For one that is far larger than its distance,
 // this finds the distance from its plane instead.
-static double distance_to_plane(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
-                                uint32_t lane, double estimate) {
-    double to[3][3];
+static double distance_to_plane(const dm_beam *beam, const dm_leaf *leaf, uint32_t lane,
+                                double estimate) {
+    dm_d3 corners[3];
     for (uint32_t c = 0; c < 3; c++) {
-        const float *corner = dm_position_at(index, leaf->corners[c][lane]);
-        for (uint32_t axis = 0; axis < 3; axis++) {
-            to[c][axis] = (double)corner[axis] - (c ? dm_position_at(index, leaf->corners[0][lane])
-                                                    : beam->ray->origin)[axis];
-        }
+        uint32_t vertex = leaf->corners[c][lane];
+        corners[c] = beam->part ? dm_part_vertex(beam->part, vertex)
+                                : dm_d3_load(dm_position_at(&beam->picker->index, vertex));
     }
-    double height = 0;
-    double slope = 0;
-    for (uint32_t axis = 0, a = 1, b = 2; axis < 3; a = b, b = axis++) {
-        double normal = to[1][a] * to[2][b] - to[1][b] * to[2][a];
-        height += normal * to[0][axis];
-        slope += normal * beam->ray->direction[axis];
-    }
-    return slope != 0 ? height / slope * beam->length : estimate;
+    const dynmesh_ray *ray = beam->cast->ray;
+    const dm_d3 normal =
+        dm_d3_cross(dm_d3_sub(corners[1], corners[0]), dm_d3_sub(corners[2], corners[0]));
+    double height = dm_d3_dot(normal, dm_d3_sub(corners[0], dm_d3_load(ray->origin)));
+    double slope = dm_d3_dot(normal, dm_d3_load(ray->direction));
+    return slope != 0 ? height / slope * beam->cast->length : estimate;
+}
+
+DM_SPECIALISED uint32_t reported_bits(double distance) {
+    return dm_max(dm_float_bits((float)distance) & 0x7FFFFFFFU, DM_LEAST_DISTANCE);
 }
 
 // Products of floats are exact in double, so the signs here are too.
-static bool confirm_hit(dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
-                        const dm_sheared *at, uint32_t lane) {
+static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_sheared *at,
+                        uint32_t lane) {
+    dm_ray_cast *cast = beam->cast;
     double weights[3];
     double sum = 0;
     double z = 0;
@@ -144,24 +163,31 @@ static bool confirm_hit(dm_beam *beam, const dm_index *index, const dm_leaf *lea
     }
     bool front = weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0;
     bool back = weights[0] <= 0 && weights[1] <= 0 && weights[2] <= 0;
-    if (front == back || (back && beam->ray->cull_back_faces)) {
+    if (front == back || (back && cast->ray->cull_back_faces)) {
         return false;
     }
     double scale = 1 / sum;
-    double distance = z * scale * beam->distance_per_z;
-    double size = fabsf(at->z[0][lane]) + fabsf(at->z[1][lane]) + fabsf(at->z[2][lane]);
+    double sheared = z * scale * beam->distance_per_z;
+    double distance = sheared;
+    double size = (double)fabsf(at->z[0][lane]) + fabsf(at->z[1][lane]) + fabsf(at->z[2][lane]);
     if (size > 16 * fabs(distance)) {
-        double exact = distance_to_plane(beam, index, leaf, lane, distance);
+        double exact = distance_to_plane(beam, leaf, lane, distance);
         distance = fabs(exact - distance) < size * 0x1p-16 ? exact : distance; // unless edge-on
     }
-    if (!(distance >= beam->start && distance <= beam->end)) {
+    uint32_t bits = reported_bits(distance);
+    if (distance < 0 || bits < cast->least || bits > cast->most) {
         return false;
     }
-    beam->end = distance;
-    beam->lane = lane;
-    for (uint32_t c = 0; c < 3; c++) {
-        beam->weights[c] = weights[c] * scale;
+    const dm_spot spot = beam->part ? dm_spot_in(beam->part, leaf, lane)
+                                    : (dm_spot){beam->picker, leaf, lane, {0, 0, 0}};
+    dm_ray_find *find = &cast->finds[back];
+    if (find->spot.leaf && (distance > find->distance ||
+                            (distance == find->distance && !dm_spot_precedes(&spot, &find->spot)))) {
+        return false;
     }
+    *find = (dm_ray_find){spot, {weights[0] * scale, weights[1] * scale, weights[2] * scale},
+                          distance, sheared, size * 0x1p-40};
+    cast->end = dm_bits_float(dm_min(bits, dm_float_bits(cast->end)));
     return true;
 }
 
@@ -172,19 +198,44 @@ DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertice
         dm_f4_all(beam->origin[i]));
 }
 
-static bool hit_leaf(dm_beam *beam, const dm_index *index, const dm_leaf *leaf) {
+// The same for a part of a scene. Each coordinate is rounded once, from a number that is the same
+// whichever part holds the vertex, and so to what one picker over all the parts would get.
+static void gather_placed(const dm_beam *beam, const uint32_t ids[4], dm_f4 from_origin[3]) {
+    float placed[3][4];
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        const dm_d3 vertex = dm_part_vertex(beam->part, ids[lane]);
+        for (uint32_t i = 0; i < 3; i++) {
+            placed[i][lane] = (float)(vertex.at[beam->axes[i]] - beam->origin[i]);
+        }
+    }
+    for (uint32_t i = 0; i < 3; i++) {
+        from_origin[i] = dm_f4_load(placed[i]);
+    }
+}
+
+DM_SPECIALISED void shear_corner(const dm_beam *beam, dm_f4 x, dm_f4 y, dm_f4 z, dm_sheared *at,
+                                 uint32_t c) {
+    dm_f4_store(at->x[c], dm_f4_sub(x, dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
+    dm_f4_store(at->y[c], dm_f4_sub(y, dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
+    dm_f4_store(at->z[c], z);
+}
+
+DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
+                             bool placed) {
     dm_sheared at;
     for (uint32_t c = 0; c < 3; c++) {
         const uint32_t *ids = leaf->corners[c];
-        const float *const vertices[4] = {
-            dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
-            dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
-        dm_f4 z = gather_axis(beam, vertices, 2);
-        dm_f4_store(at.x[c], dm_f4_sub(gather_axis(beam, vertices, 0),
-                                       dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
-        dm_f4_store(at.y[c], dm_f4_sub(gather_axis(beam, vertices, 1),
-                                       dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
-        dm_f4_store(at.z[c], z);
+        if (placed) {
+            dm_f4 xyz[3];
+            gather_placed(beam, ids, xyz);
+            shear_corner(beam, xyz[0], xyz[1], xyz[2], &at, c);
+        } else {
+            const float *const vertices[4] = {
+                dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
+                dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
+            shear_corner(beam, gather_axis(beam, vertices, 0), gather_axis(beam, vertices, 1),
+                         gather_axis(beam, vertices, 2), &at, c);
+        }
     }
     // Rounding can make two products equal, but never reverse them. So this drops no hit.
     uint32_t front = 15;
@@ -198,8 +249,7 @@ static bool hit_leaf(dm_beam *beam, const dm_index *index, const dm_leaf *leaf) 
     bool hit = false;
     for (uint32_t lanes = front | back; lanes; lanes &= lanes - 1) {
         uint32_t lane = dm_lowest_bit(lanes);
-        if (leaf->triangles[lane] != DYNMESH_NONE && confirm_hit(beam, index, leaf, &at, lane)) {
-            beam->leaf = leaf;
+        if (leaf->triangles[lane] != DYNMESH_NONE && confirm_hit(beam, leaf, &at, lane)) {
             hit = true;
         }
     }
@@ -256,11 +306,17 @@ DM_SPECIALISED void prefetch_grandchildren(const dm_index *index, const dm_node 
     }
 }
 
-static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
+// How far along the ray a box can still hold the best hit, or one that ties with it.
+DM_SPECIALISED float search_end(const dm_beam *beam) {
+    return (float)dm_lesser((double)beam->cast->end + beam->slack, FLT_MAX);
+}
+
+DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_index *index, bool any, bool placed) {
     dm_visit stack[DM_TREE_STACK];
     uint32_t top = 0;
-    const dm_f4 start = dm_f4_all((float)beam->start);
-    float end = (float)beam->end;
+    float from = beam->cast->ray->min_distance - beam->slack;
+    const dm_f4 start = dm_f4_all(from > 0 ? from : 0);
+    float end = search_end(beam);
     for (uint32_t child = index->root;;) {
         if (!(child & DM_LEAF)) {
             const dm_node *node = dm_node_at(index, child);
@@ -284,11 +340,11 @@ static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
                 }
                 stack[at] = visit;
             }
-        } else if (child != DYNMESH_NONE && hit_leaf(beam, index, dm_leaf_at(index, child))) {
+        } else if (child != DYNMESH_NONE && hit_leaf(beam, index, dm_leaf_at(index, child), placed)) {
             if (any) {
                 return;
             }
-            end = (float)beam->end;
+            end = search_end(beam);
         }
         while (top && stack[top - 1].entry > end) {
             top--;
@@ -300,23 +356,61 @@ static void trace_beam(dm_beam *beam, const dm_index *index, bool any) {
     }
 }
 
+// Where a front face and a back face tie, the ray has met the outside of an edge or a corner.
+DM_SPECIALISED const dm_spot *end_cast(const dm_ray_cast *cast, dynmesh_hit *hit) {
+    const dm_ray_find *front = &cast->finds[0];
+    const dm_ray_find *back = &cast->finds[1];
+    const dm_ray_find *find = front;
+    if (back->spot.leaf &&
+        (!front->spot.leaf || (reported_bits(back->distance) < reported_bits(front->distance) &&
+                               back->sheared + back->doubt < front->sheared - front->doubt))) {
+        find = back;
+    }
+    if (!find->spot.leaf) {
+        return NULL;
+    }
+    const dm_d3 towards = dm_d3_scale(dm_d3_load(cast->ray->direction), -1 / cast->length);
+    dynmesh__finish_hit(find->spot.picker, find->spot.leaf, find->spot.lane, find->weights,
+                        dm_bits_float(reported_bits(find->distance)), towards.at, hit);
+    return &find->spot;
+}
+
+dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dynmesh_error *error) {
+    return begin_cast(cast, ray, error);
+}
+
+void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_part *part) {
+    const dm_index *index = &part->picker->index;
+    if (index->triangle_count) {
+        float origin[3];
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            origin[axis] = dm_saturated(cast->ray->origin[axis] - part->low[axis]);
+        }
+        dm_beam beam = {.cast = cast, .picker = part->picker, .part = part};
+        aim_beam(&beam, origin, dm_node_at(index, index->root));
+        trace_beam(&beam, index, false, true);
+    }
+}
+
+const dm_spot *dynmesh__end_ray(const dm_ray_cast *cast, dynmesh_hit *hit) {
+    return end_cast(cast, hit);
+}
+
 static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray *ray, bool any,
                                 dynmesh_hit *hit, dynmesh_error *error) {
-    float reach = 0;
-    if (dynmesh__begin_hit(picker, hit, error) || check_ray(ray, &reach, error)) {
+    dm_ray_cast cast;
+    if (dynmesh__begin_hit(picker, hit, error) || begin_cast(&cast, ray, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     const dm_index *index = &picker->index;
     if (index->triangle_count) {
         dm_beam beam;
-        aim_beam(&beam, ray, reach, dm_node_at(index, index->root));
-        trace_beam(&beam, index, any);
-        if (beam.leaf) {
-            const float *d = ray->direction;
-            double scale = -1 / beam.length;
-            const double towards[3] = {d[0] * scale, d[1] * scale, d[2] * scale};
-            dynmesh__finish_hit(picker, beam.leaf, beam.lane, beam.weights, beam.end, towards, hit);
-        }
+        beam.cast = &cast;
+        beam.picker = picker;
+        beam.part = NULL;
+        aim_beam(&beam, ray->origin, dm_node_at(index, index->root));
+        trace_beam(&beam, index, any, false);
+        end_cast(&cast, hit);
     }
     return dm_succeed(error);
 }
