@@ -23,7 +23,7 @@ typedef struct dm_prospect {
 
 // A tie is worth a visit unless the best so far could not face the point more squarely.
 static bool could_be_better(const dm_homing *homing, double squared) {
-    bool settled = homing->leaf && (homing->facing >= 1 || homing->best.squared == 0);
+    bool settled = homing->leaf && (homing->facing > 1 + 1e-10 || homing->best.squared == 0);
     return settled ? squared < homing->best.squared
                    : squared * (1 - DM_CLOSEST_TIE) <= homing->best.squared;
 }

@@ -218,7 +218,7 @@ typedef struct dm_contact_search {
 
 static bool is_real_contact(dm_contact_search *self, const dm_facet *facet,
                             const dm_approach *approach, dm_d3 point) {
-    if (dm_d3_square(dm_d3_sub(point, self->real_point)) +
+    if (!dm_is_face_contact(facet, approach) && dm_d3_square(dm_d3_sub(point, self->real_point)) +
             dm_d3_square(dm_d3_sub(approach->away, self->real_away)) >
         1e-24 * approach->squared) {
         if (dynmesh__is_inner_contact(self->scene, self->shape, facet, approach)) {

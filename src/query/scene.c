@@ -168,10 +168,7 @@ static void stop_if_nearer(dm_search *search, const dm_facet *facet, const dm_sp
 
 bool dynmesh__is_inner_contact(dm_scene *scene, const dm_rounded *shape, const dm_facet *facet,
                                const dm_approach *approach) {
-    // Straight out of the triangle's face, a contact is not tilted even if it is on an edge.
-    double along = dm_d3_dot(approach->away, facet->normal);
-    if (approach->inside ||
-        along * along > (1 - 1e-14) * approach->squared * dm_d3_square(facet->normal)) {
+    if (dm_is_face_contact(facet, approach)) {
         return false;
     }
     // Where a corner lies on another triangle's edge, rounding leaves a small gap between them.

@@ -116,6 +116,13 @@ dynmesh_status dynmesh__read_capsule(const dynmesh_capsule *capsule, dm_rounded 
 // At rest.
 dm_moving_box dynmesh__box_around(const dm_rounded *shape);
 
+// Straight out of the triangle's face, a contact is not tilted even if it is on an edge.
+static inline bool dm_is_face_contact(const dm_facet *facet, const dm_approach *approach) {
+    double along = dm_d3_dot(approach->away, facet->normal);
+    return approach->inside ||
+           along * along > (1 - 1e-14) * approach->squared * dm_d3_square(facet->normal);
+}
+
 // Whether the shape's nearest point of a triangle is on an inner edge or corner: one where the
 // surface carries on, in another triangle, to somewhere nearer. Triangles need only touch to count
 // as one surface, so this knows nothing of indices.

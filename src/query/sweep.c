@@ -164,6 +164,36 @@ static bool starts_on_surface(dm_sweep *sweep) {
     return sweep->clearance <= near.radius;
 }
 
+typedef struct dm_shelter_check {
+    dm_search search;
+    const dm_sweep *sweep;
+    const dm_facet *ahead;
+} dm_shelter_check;
+
+static void stop_if_sheltering(dm_search *search, const dm_facet *facet, const dm_spot *spot) {
+    (void)spot;
+    const dm_shelter_check *check = (const dm_shelter_check *)search;
+    const dm_sweep *sweep = check->sweep;
+    double height = 0;
+    const dm_d3 up = starting_side(sweep, facet, &height);
+    bool shelters = dm_d3_square(facet->normal) > 0 && !moves_into(sweep, up) &&
+                    sqrt(approach_at(sweep, facet, 0).squared) <= most_rounding(sweep, 1);
+    for (uint32_t c = 0; c < 3 && shelters; c++) {
+        shelters = dm_d3_dot(up, dm_d3_sub(check->ahead->corners[c], facet->corners[0])) <=
+                   touching_distance(sweep, check->ahead);
+    }
+    search->box.end = shelters ? -1 : search->box.end;
+}
+
+// Whether the segment slides on some triangle whose plane has all of `ahead` behind it, as a floor
+// has the drop at its rim.
+static bool is_sheltered(const dm_sweep *sweep, const dm_facet *ahead) {
+    const dm_rounded near = {sweep->shape.a, sweep->shape.b, most_rounding(sweep, 1)};
+    dm_shelter_check check = {{dynmesh__box_around(&near), stop_if_sheltering}, sweep, ahead};
+    sweep->scene->search(sweep->scene, &check.search);
+    return check.search.box.end < 0;
+}
+
 // A shape that has sunk into a floor meets the edge of each triangle ahead of it. Such a triangle
 // stops the shape only when the shape would be deeper in it than it is in the floor.
 static bool find_real_impact(dm_sweep *sweep, const dm_facet *facet, dm_impact *impact) {
@@ -175,10 +205,17 @@ static bool find_real_impact(dm_sweep *sweep, const dm_facet *facet, dm_impact *
         !dynmesh__is_inner_contact(sweep->scene, &there, facet, &impact->approach)) {
         return true;
     }
-    if (sweep->clearance == 0) {
+    if (sweep->clearance <= most_rounding(sweep, impact->time)) {
+        // The segment itself is on the surface, so it meets each edge head on.
+        if (is_sheltered(sweep, facet)) {
+            return false;
+        }
         double height = 0;
         impact->normal = starting_side(sweep, facet, &height);
-        return moves_into(sweep, impact->normal);
+        bool enters = moves_into(sweep, impact->normal);
+        if (enters || (height < 0 && sweep->clearance == 0)) {
+            return enters;
+        }
     }
     double level = dm_lesser(sweep->clearance, sweep->shape.radius) - most_rounding(sweep, 0);
     return find_impact(sweep, facet, dm_greater(level, 0), impact);
@@ -203,7 +240,8 @@ static void sweep_facet(dm_search *search, const dm_facet *facet, const dm_spot 
         sweep->spot = *spot;
         sweep->facet = *facet;
         sweep->impact = impact;
-        search->box.end = impact.time;
+        // A little later, so that triangles that tie with this one are tried in any order.
+        search->box.end = dm_lesser(impact.time * (1 + 1e-9), 1);
     }
 }
 

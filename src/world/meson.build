@@ -1,10 +1,10 @@
 library_sources += files(
   'chunks.c',
-  'contacts.c',
   'jobs.c',
   'loading.c',
   'lookup.c',
   'publish.c',
+  'queries.c',
   'queues.c',
   'range.c',
   'regions.c',

@@ -32,6 +32,8 @@ TEST(a_null_picker_is_refused_and_finds_nothing) {
     const dynmesh_sphere sphere = {.radius = 1};
     const dynmesh_bounds box = {.max = {1, 1, 1}};
     const dynmesh_capsule capsule = {.radius = 1};
+    assert_needs("picker", dynmesh_picker_cast_sphere, NULL, &sphere, ray.direction, &hit);
+    assert_needs("picker", dynmesh_picker_cast_capsule, NULL, &capsule, ray.direction, &hit);
     dynmesh_list_result found = {.total = 1};
     assert_needs("picker", dynmesh_picker_triangles_in_sphere, NULL, &sphere, 0, NULL, &found);
     assert_needs("picker", dynmesh_picker_vertices_in_sphere, NULL, &sphere, 0, NULL, &found);

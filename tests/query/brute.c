@@ -106,6 +106,18 @@ static void check_on_ray(const surface *s, const dynmesh_ray *ray, const dynmesh
     }
 }
 
+// Given as either limit, a hit's own distance finds it again.
+static void check_as_limit(const dynmesh_picker *picker, dynmesh_ray ray, const dynmesh_hit *hit) {
+    for (int limit = 0; limit < 2 && hit->found; limit++) {
+        *(limit ? &ray.min_distance : &ray.max_distance) = hit->distance;
+        dynmesh_hit again;
+        assert_ok(dynmesh_picker_cast_ray(picker, &ray, &again, NULL));
+        require(again.triangle == hit->triangle && again.distance == hit->distance);
+        assert_ok(dynmesh_picker_cast_ray_any(picker, &ray, &again, NULL));
+        require(again.found && again.distance <= hit->distance && ray.max_distance > 0);
+    }
+}
+
 dynmesh_hit check_ray(const dynmesh_picker *picker, const surface *s, const dynmesh_ray *ray) {
     dynmesh_hit hit;
     dynmesh_hit any;
@@ -113,9 +125,14 @@ dynmesh_hit check_ray(const dynmesh_picker *picker, const surface *s, const dynm
     assert_ok(dynmesh_picker_cast_ray_any(picker, ray, &any, NULL));
     check_on_ray(s, ray, &hit);
     check_on_ray(s, ray, &any);
-    require(any.found == hit.found && any.distance >= hit.distance);
+    check_as_limit(picker, *ray, &hit);
+    require(any.found == hit.found);
     vec origin = vec_of(ray->origin);
     vec direction = unit(vec_of(ray->direction));
+    if (any.distance < hit.distance) { // a back face that lost a tie
+        require(pierced_side(&s->triangles[any.triangle], origin, direction, 0) <= 0);
+        assert_near(any.distance, hit.distance, slack(&s->triangles[any.triangle], origin));
+    }
     double clear = hit.found ? hit.distance : ray->max_distance > 0 ? ray->max_distance : INFINITY;
     for (const triangle *t = s->triangles; t < s->triangles + s->count; t++) {
         if (length(cross(direction, minus(t->center, origin))) > t->radius) {
@@ -143,6 +160,9 @@ dynmesh_hit check_closest(const dynmesh_picker *picker, const surface *s, const 
         assert_near(length(minus(from, vec_of(hit.position))), hit.distance, slack(t, from));
         require(hit.distance <= clear);
         clear = hit.distance;
+        dynmesh_hit again;
+        assert_ok(dynmesh_picker_closest_point(picker, point, hit.distance, &again, NULL));
+        require(again.triangle == hit.triangle && again.distance == hit.distance);
     }
     for (t = s->triangles; t < s->triangles + s->count; t++) {
         require(is_remote(t, from, clear) || distance_to_point(t, from) > clear - slack(t, from));
@@ -241,6 +261,26 @@ static void check_contact(const surface *s, const dynmesh_capsule *capsule,
     require(distance_to_segment(t, plus(a, push), plus(b, push)) >= capsule->radius - tolerance);
 }
 
+// Whether a triangle's nearest point is on an edge that another triangle, as near or nearer, meets.
+static bool is_behind_inner_edge(const surface *s, const triangle *t, vec a, vec b) {
+    double tolerance = slack(t, a) + slack(t, b);
+    double distance = distance_to_segment(t, a, b);
+    for (int c = 0; c < 3; c++) {
+        const triangle edge = {.at = {t->at[c], t->at[(c + 1) % 3], t->at[c]}};
+        if (distance_to_segment(&edge, a, b) > distance + tolerance) {
+            continue;
+        }
+        for (const triangle *other = s->triangles; other < s->triangles + s->count; other++) {
+            if (other != t && !is_remote(other, t->center, t->radius) &&
+                distance_to_segment(other, a, b) <= distance + tolerance &&
+                distance_to_segment(other, edge.at[0], edge.at[1]) <= 4 * tolerance) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
                        const dynmesh_capsule *capsule) {
     dynmesh_contact *contacts = zeroed(s->count, sizeof *contacts);
@@ -258,10 +298,14 @@ uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
     bool *listed = flags_of(s, list, found, s->count);
     vec a = vec_of(capsule->a);
     vec b = vec_of(capsule->b);
-    for (uint32_t i = 0; i < s->count; i++) {
+    for (uint32_t i = 0, left_out = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
         if (!listed[i] && distance_to_line(a, b, t->center) <= t->radius + capsule->radius) {
-            require(distance_to_segment(t, a, b) > capsule->radius - slack(t, a) - slack(t, b));
+            double depth = capsule->radius - distance_to_segment(t, a, b) - slack(t, a) - slack(t, b);
+            require(depth < 0 || (found.count && depth <= contacts[0].depth));
+            // Of many that are left out, a thinning sample.
+            left_out += depth >= 0;
+            require(depth < 0 || (left_out & (left_out - 1)) || is_behind_inner_edge(s, t, a, b));
         }
     }
     dynmesh_contact deepest[6];

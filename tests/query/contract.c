@@ -11,9 +11,10 @@ typedef struct question {
     dynmesh_sphere sphere;
     dynmesh_bounds box;
     dynmesh_capsule capsule;
+    float translation[3];
 } question;
 
-typedef enum kind { RAY, ANY_RAY, CLOSEST, SPHERE, VERTICES, BOX, CAPSULE, KINDS } kind;
+typedef enum kind { RAY, ANY_RAY, CLOSEST, SWEPT_CAPSULE, SWEPT_SPHERE, SPHERE, VERTICES, BOX, CAPSULE, KINDS } kind;
 
 typedef struct answer {
     dynmesh_status status;
@@ -27,7 +28,8 @@ static question question_at(float x, float z) {
     return (question){.ray = {.origin = {x, 9, z}, .direction = {0, -1, 0}, .max_distance = 1000},
                       .sphere = {{x, 0, z}, 2},
                       .box = {{x - 1, -1, z - 1}, {x + 1, 1, z + 1}},
-                      .capsule = {{x, -1, z}, {x, 1, z}, 1}};
+                      .capsule = {{x, -1, z}, {x, 1, z}, 1},
+ .translation = {0, -1, 0}};
 }
 
 static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *q) {
@@ -37,6 +39,10 @@ static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *
     if (k == CLOSEST) {
         a.status = dynmesh_picker_closest_point(picker, q ? q->ray.origin : NULL,
                                                 q ? q->ray.max_distance : 0, &hit, &a.error);
+    } else if (k == SWEPT_SPHERE) {
+        a.status = dynmesh_picker_cast_sphere(picker, q ? &q->sphere : NULL, q ? q->translation : NULL, &hit, &a.error);
+    } else if (k == SWEPT_CAPSULE) {
+        a.status = dynmesh_picker_cast_capsule(picker, q ? &q->capsule : NULL, q ? q->translation : NULL, &hit, &a.error);
     } else {
         a.status = (k == RAY ? dynmesh_picker_cast_ray : dynmesh_picker_cast_ray_any)(
             picker, q ? &q->ray : NULL, &hit, &a.error);
@@ -46,7 +52,7 @@ static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *
 
 // With no question, the shape is NULL.
 static answer ask(const dynmesh_picker *picker, kind k, const question *q) {
-    if (k <= CLOSEST) {
+    if (k <= SWEPT_SPHERE) {
         return ask_for_hit(picker, k, q);
     }
     answer a;
@@ -87,8 +93,10 @@ TEST(numbers_that_make_no_sense_are_refused_by_name) {
                  {RAY, ANY_RAY, &q.ray.min_distance, "min_distance", -1},
                  {RAY, CLOSEST, &q.ray.max_distance, "max_distance", -1},
                  {CLOSEST, CLOSEST, &q.ray.origin[2], "point", INFINITY},
-                 {SPHERE, VERTICES, &q.sphere.center[2], "center", INFINITY},
-                 {SPHERE, VERTICES, &q.sphere.radius, "radius", -1},
+                 {SWEPT_CAPSULE, SWEPT_SPHERE, &q.translation[2], "translation", INFINITY},
+{SWEPT_CAPSULE, SWEPT_CAPSULE, &q.capsule.radius, "radius", -1},
+{SWEPT_SPHERE, VERTICES, &q.sphere.center[2], "center", INFINITY},
+                 {SWEPT_SPHERE, VERTICES, &q.sphere.radius, "radius", -1},
                  {BOX, BOX, &q.box.min[2], "box", 4},
                  {BOX, BOX, &q.box.max[2], "box", INFINITY},
                  {CAPSULE, CAPSULE, &q.capsule.a[2], "capsule's a", INFINITY},
@@ -122,6 +130,9 @@ TEST(null_arguments_are_refused_by_name) {
     const dynmesh_status bad = DYNMESH_BAD_ARGUMENT;
     assert_status(dynmesh_picker_cast_ray(f.picker, &q.ray, NULL, &error), bad);
     assert_says(error, "hit is NULL");
+    dynmesh_hit hit;
+    assert_status(dynmesh_picker_cast_sphere(f.picker, &q.sphere, NULL, &hit, &error), bad);
+    assert_says(error, "translation is NULL");
     assert_status(dynmesh_picker_triangles_in_box(f.picker, &q.box, 0, NULL, NULL, &error), bad);
     assert_says(error, "found is NULL");
     assert_status(dynmesh_picker_capsule_contacts(f.picker, &q.capsule, 1, NULL, &found, &error),

@@ -1,6 +1,8 @@
 // Rays: watertight, limited and culled.
 #include "fixture.h"
 
+#include <float.h>
+
 static dynmesh_ray ray_between(vec from, vec to) {
     dynmesh_ray ray = {.origin = {0}};
     store(from, ray.origin);
@@ -199,6 +201,59 @@ TEST(limits_and_culling_choose_among_layers) {
     dynmesh_destroy(mesh);
 }
 
+TEST(a_hit_at_the_origin_has_a_distance_that_limits_a_ray) {
+    const float xyz[] = {0, 0, 0, 4, 0, 0, 0, 4, 0, 0, 0, 1, 0, 4, 1, 4, 0, 1};
+    dynmesh_mesh *mesh = make_mesh(xyz, 6, NULL, 0);
+    follower f;
+    follower_start(&f, mesh);
+    dynmesh_ray ray = {.origin = {1, 1, 0}, .direction = {0.1F, 0.2F, 1}};
+    const dynmesh_hit hit = check_ray(f.picker, &f.now, &ray);
+    require(hit.triangle == 0 && hit.distance == FLT_MIN);
+    ray.cull_back_faces = true;
+    assert_int_equal(cast(&f, ray).triangle, 1);
+    ray.max_distance = hit.distance;
+    require(!cast(&f, ray).found);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_ray_that_skims_a_solid_from_outside_hits_a_front_face) {
+    rng r = {5};
+    dynmesh_mesh *mesh = make_ball((vec){0, 0, 0}, 1);
+    follower f;
+    follower_start(&f, mesh);
+    uint32_t hits = 0;
+    for (uint32_t n = 0; n < 40 * f.now.count; n++) {
+        const triangle *t = &f.now.triangles[n / 40];
+        const vec target = between(t->at[0], t->at[1], n % 2 ? 0 : random_between(&r, 0, 1));
+        const vec way = unit(cross(target, random_vec(&r, 1)));
+        const dynmesh_ray ray = ray_between(plus(target, times(way, n % 3 ? 3 : 0.01)), target);
+        const dynmesh_hit hit = n % 16 ? cast(&f, ray) : check_ray(f.picker, &f.now, &ray);
+        hits += hit.found;
+        // From close by, a tangent to the sphere can start under a face.
+        require(dot(vec_of(hit.normal), way) > -1e-4 || (n % 3 == 0 && n % 2 == 0));
+    }
+    require(hits > 5 * f.now.count);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(the_front_of_a_two_sided_sheet_wins_from_either_side) {
+    const float xyz[] = {0, 0, 0, 4, 1, 0, 0, 4, 1, 4, 1, 0, 0, 0, 0, 0, 4, 1};
+    dynmesh_mesh *mesh = make_mesh(xyz, 6, NULL, 0);
+    follower f;
+    follower_start(&f, mesh);
+    rng r = {6};
+    for (uint32_t n = 0; n < 1000; n++) {
+        const vec from = plus((vec){1, 1, n % 2 ? 4 : -4}, random_vec(&r, 2));
+        const dynmesh_ray ray = ray_between(from, plus((vec){1.3, 1.6, 0.3}, random_vec(&r, 0.2)));
+        assert_int_equal(check_ray(f.picker, &f.now, &ray).triangle, n % 2 == 0);
+        assert_int_equal(check_closest(f.picker, &f.now, ray.origin, FLT_MAX).triangle, n % 2 == 0);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge),
@@ -208,6 +263,9 @@ int main(void) {
         cmocka_unit_test(slanting_rays_hit_a_grid_at_every_inner_corner_and_edge),
         cmocka_unit_test(huge_triangles_are_watertight_from_close_by),
         cmocka_unit_test(limits_and_culling_choose_among_layers),
+        cmocka_unit_test(a_hit_at_the_origin_has_a_distance_that_limits_a_ray),
+        cmocka_unit_test(a_ray_that_skims_a_solid_from_outside_hits_a_front_face),
+        cmocka_unit_test(the_front_of_a_two_sided_sheet_wins_from_either_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -209,6 +209,103 @@ TEST(a_capsule_walks_up_a_slope_and_slides_along_a_wall) {
     dynmesh_destroy(mesh);
 }
 
+// Soup. Each square is its lowest corner's x and y, then the x and y of a side; z runs from 0 to 4.
+static dynmesh_mesh *make_profile(const float (*squares)[4], uint32_t count) {
+    static const uint32_t order[6] = {0, 2, 1, 1, 2, 3};
+    dynmesh_mesh *mesh = make_mesh(NULL, 0, NULL, 0);
+    dynmesh_edit *edit = begin_edit(mesh);
+    for (uint32_t i = 0; i < 6 * count; i++) {
+        const float *square = squares[i / 6];
+        double along = order[i % 6] % 2;
+        append_vertex(edit, (vec){square[0] + along * square[2], square[1] + along * square[3],
+                                  order[i % 6] < 2 ? 0 : 4});
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    return mesh;
+}
+
+// Fails unless every contact has one of the normals, and every normal has a contact.
+static void require_normals(const follower *f, dynmesh_capsule capsule, const vec *normals,
+                            uint32_t count) {
+    dynmesh_contact contacts[64];
+    dynmesh_list_result found;
+    check_capsule(f->picker, &f->now, &capsule);
+    assert_ok(dynmesh_picker_capsule_contacts(f->picker, &capsule, 64, contacts, &found, NULL));
+    uint32_t seen = 0;
+    for (uint32_t i = 0; i < found.count; i++) {
+        uint32_t k = 0;
+        while (length(minus(vec_of(contacts[i].normal), unit(normals[k]))) > 1e-5) {
+            require(++k < count);
+        }
+        seen |= 1U << k;
+    }
+    assert_int_equal(seen, (1U << count) - 1);
+}
+
+TEST(a_flat_floor_pushes_only_upwards_however_it_is_cut) {
+    const float strips[][4] = {{0, 0, 1.5F, 0}, {1.5F, 0, 0.5F, 0}, {2, 0, 2, 0}};
+    // The corner at (2, 0, 2) lies in the middle of the first triangle's edge.
+    const float junction[] = {0, 0, 4, 4, 0, 0, 0, 0, 0, 0, 0, 4, 4, 0,
+                              4, 2, 0, 2, 2, 0, 2, 4, 0, 4, 4, 0, 0};
+    dynmesh_mesh *meshes[] = {make_grid(8, 0.5, ORIGIN, 0), make_profile(strips, 3),
+                              make_mesh(junction, 9, NULL, 0)};
+    rng r = {3};
+    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+        follower f;
+        follower_start(&f, meshes[i]);
+        for (uint32_t n = 0; n < 300; n++) {
+            const vec at = plus((vec){2, 0, 2}, random_vec(&r, n % 10 ? 0.6 : 0));
+            const vec lean = random_vec(&r, n % 2 ? 0.5 : 0);
+            dynmesh_capsule capsule = {.radius = 0.4F};
+            // Standing, crossing the floor, and lying on it.
+            store((vec){at.x, n % 3 == 1 ? -0.1 : 0.3, at.z}, capsule.a);
+            store((vec){at.x + lean.x, n % 3 == 2 ? 0.3 : 1.3, at.z + lean.z}, capsule.b);
+            require_normals(&f, capsule, &(vec){0, 1, 0}, 1);
+        }
+        follower_end(&f);
+        dynmesh_destroy(meshes[i]);
+    }
+}
+
+TEST(rims_ridges_corners_and_creases_keep_their_contacts) {
+    // A floor, a step up to a terrace, and a valley.
+    const float squares[][4] = {{0, 0, 4, 0}, {4, 0, 0, 1}, {4, 1, 2, 0}, {6, 1, 2, -1}, {8, 0, 2, 1}};
+    dynmesh_mesh *mesh = make_profile(squares, 5);
+    follower f;
+    follower_start(&f, mesh);
+    const struct {
+        vec center;
+        uint32_t count;
+        vec normals[2];
+    } cases[] = {{{-0.3, 0.3, 2}, 1, {{-1, 1, 0}}},
+                 {{-0.2, 0.2, -0.2}, 1, {{-1, 1, -1}}},
+                 {{3.6, 0.4, 2}, 2, {{0, 1, 0}, {-1, 0, 0}}},
+                 {{3.8, 1.4, 1}, 1, {{-1, 2, 0}}},
+                 {{3.7, 0.9, 1}, 1, {{-1, 0, 0}}},
+                 {{8.05, 0.5, 2}, 2, {{1, 2, 0}, {-1, 2, 0}}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        dynmesh_capsule ball = {.radius = 0.5F};
+        store(cases[i].center, ball.a);
+        store(cases[i].center, ball.b);
+        require_normals(&f, ball, cases[i].normals, cases[i].count);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(beside_a_sharp_ridge_the_closest_point_is_on_the_face_that_faces_it) {
+    const float squares[][4] = {{-1, 0, 1, 9}, {0, 9, 1, -9}};
+    dynmesh_mesh *mesh = make_profile(squares, 2);
+    follower f;
+    follower_start(&f, mesh);
+    for (int side = -1; side <= 1; side += 2) {
+        const float point[3] = {(float)side, 10, 1.7F};
+        require(check_closest(f.picker, &f.now, point, FLT_MAX).normal[0] * point[0] > 0.9F);
+    }
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(touching_counts_as_overlap),
@@ -218,6 +315,9 @@ int main(void) {
         cmocka_unit_test(every_position_format_answers_as_brute_force),
         cmocka_unit_test(a_capsule_is_pushed_from_either_side_but_to_the_front_when_it_crosses),
         cmocka_unit_test(a_capsule_walks_up_a_slope_and_slides_along_a_wall),
+        cmocka_unit_test(a_flat_floor_pushes_only_upwards_however_it_is_cut),
+        cmocka_unit_test(rims_ridges_corners_and_creases_keep_their_contacts),
+        cmocka_unit_test(beside_a_sharp_ridge_the_closest_point_is_on_the_face_that_faces_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

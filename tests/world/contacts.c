@@ -98,7 +98,7 @@ TEST(a_capsule_that_touches_a_chunk_with_no_mesh_is_not_ready) {
     assert_says(t->error, "(0, 0, 0)");
     assert_int_equal(got.found.total + got.found.count, 0);
     land_settle(t);
-    assert_int_equal(touching(t, HOME, over, ROOM).found.count, 2);
+    assert_int_equal(touching(t, HOME, over, ROOM).found.count, 1); // the border is an inner edge
     assert_status(touching(t, HOME, (dynmesh_capsule){.radius = 1e30F}, 1).status, DYNMESH_PENDING);
     land_close(t);
 }
@@ -140,21 +140,17 @@ TEST(bad_arguments_are_named) {
 }
 
 TEST(a_capsule_that_just_reaches_a_face_touches_the_chunk_beyond_it) {
-    dynmesh_picker *peer = unsplit_ground();
-    land *t = land_new();
-    land_settle(land_start(t));
     for (int high = 0; high < 2; high++) {
+        land *t = land_new();
+        land_cell(t, HOME)->truth = land_cell(t, HOME)->disk = HOLLOW;
+        land_settle(land_start(t));
         float x = high ? SIDE - 0.5F : 0.5F;
-        const dynmesh_capsule ball = {{x, 1, 4}, {x, 1, 4}, 0.5F};
-        dynmesh_list_result all;
-        assert_ok(dynmesh_picker_capsule_contacts(peer, &ball, 0, NULL, &all, NULL));
-        touch got = touching(t, HOME, ball, ROOM);
-        assert_int_equal(got.found.total, all.total);
+        touch got = touching(t, HOME, (dynmesh_capsule){{x, 1, 4}, {x, 1, 4}, 0.5F}, ROOM);
         assert_int_equal(got.found.version, DYNMESH_NO_VERSION);
-        require(got.found.count == 2 && got.contacts[1].coord.x == 2 * high - 1);
+        require(got.found.total == 1 && got.contacts[0].coord.x == 2 * high - 1);
+        require(got.contacts[0].contact.normal[0] == (float)(1 - 2 * high));
+        land_close(t);
     }
-    land_close(t);
-    dynmesh_picker_destroy(peer);
 }
 
 int main(void) {
