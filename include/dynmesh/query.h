@@ -168,10 +168,10 @@ DYNMESH_API dynmesh_status dynmesh_picker_capsule_contacts(
 
 // ---- Sweeps ------------------------------------------------------------------------------------
 
-// Moves a shape by `translation` (3 floats), and finds the first triangle that stops it, from either
-// side. `fraction` and `distance` say how far the shape can go, `position` is the point of contact,
-// and `normal` is the direction in which the surface pushes back. The cost goes by the triangles
-// near the shape's path, as far as the hit.
+// Moves a shape by `translation` (3 floats), and finds the first triangle that stops it, from
+// either side. `fraction` and `distance` say how far the shape can go, `position` is the point of
+// contact, and `normal` is the direction in which the surface pushes back. The cost goes by the
+// triangles near the shape's path, as far as the hit.
 //
 // - A translation of zero hits nothing, and no translation is too long to hit.
 // - The fraction stops a few roundings short of the surface. So a shape that is moved by it, in

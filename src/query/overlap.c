@@ -50,7 +50,8 @@ static void walk_listing(dm_listing *list, dm_lane_step *step) {
 }
 
 // Makes the list empty, then refuses what is NULL.
-static dynmesh_status begin_listing(const dm_listing *list, const char *items_name, dynmesh_error *error) {
+static dynmesh_status begin_listing(const dm_listing *list, const char *items_name,
+                                    dynmesh_error *error) {
     if (list->found) {
         *list->found = (dynmesh_list_result){.version = list->picker ? list->picker->version
                                                                      : DYNMESH_NO_VERSION};
@@ -76,14 +77,16 @@ static void list_number(dm_listing *list, uint32_t number) {
 
 static bool sphere_holds_vertex(const dm_listing *list, uint32_t vertex) {
     dm_d3 position = dm_d3_load(dm_position_at(&list->picker->index, vertex));
-    return dm_d3_square(dm_d3_sub(position, list->shape.a)) <= list->shape.radius * list->shape.radius;
+    return dm_d3_square(dm_d3_sub(position, list->shape.a)) <=
+           list->shape.radius * list->shape.radius;
 }
 
 static void list_if_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32_t lane) {
     bool meets = sphere_holds_vertex(list, leaf->corners[0][lane]);
     if (!meets) {
         const dm_facet facet = dynmesh__facet_at(&list->picker->index, leaf, lane);
-        meets = dynmesh__approach_point(&facet, list->shape.a).squared <= list->shape.radius * list->shape.radius;
+        meets = dynmesh__approach_point(&facet, list->shape.a).squared <=
+                list->shape.radius * list->shape.radius;
     }
     if (meets) {
         list_number(list, leaf->triangles[lane]);
@@ -104,7 +107,8 @@ static void list_corners_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32
 static dynmesh_status list_sphere(dm_listing *list, const dynmesh_sphere *sphere,
                                   const char *items_name, dm_lane_step *step,
                                   dynmesh_error *error) {
-    if (begin_listing(list, items_name, error) || dynmesh__read_sphere(sphere, &list->shape, error)) {
+    if (begin_listing(list, items_name, error) ||
+        dynmesh__read_sphere(sphere, &list->shape, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     // The box needs no padding: rounding never carries a bound past a float, as positions are.
@@ -218,9 +222,10 @@ typedef struct dm_contact_search {
 
 static bool is_real_contact(dm_contact_search *self, const dm_facet *facet,
                             const dm_approach *approach, dm_d3 point) {
-    if (!dm_is_face_contact(facet, approach) && dm_d3_square(dm_d3_sub(point, self->real_point)) +
-            dm_d3_square(dm_d3_sub(approach->away, self->real_away)) >
-        1e-24 * approach->squared) {
+    if (!dm_is_face_contact(facet, approach) &&
+        dm_d3_square(dm_d3_sub(point, self->real_point)) +
+                dm_d3_square(dm_d3_sub(approach->away, self->real_away)) >
+            1e-24 * approach->squared) {
         if (dynmesh__is_inner_contact(self->scene, self->shape, facet, approach)) {
             return false;
         }
@@ -283,7 +288,8 @@ dynmesh_status dynmesh_picker_capsule_contacts(const dynmesh_picker *picker,
                                                dynmesh_contact *contacts,
                                                dynmesh_list_result *found, dynmesh_error *error) {
     dm_listing list = {.picker = picker, .items = contacts, .capacity = capacity, .found = found};
-    if (begin_listing(&list, "contacts", error) || dynmesh__read_capsule(capsule, &list.shape, error)) {
+    if (begin_listing(&list, "contacts", error) ||
+        dynmesh__read_capsule(capsule, &list.shape, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     dm_lone_scene lone = dynmesh__scene_of(picker);

@@ -24,8 +24,8 @@ typedef struct dm_beam {
     float slack; // how far along the ray a hit's distance can be from its box
 } dm_beam;
 
-// The bits of FLT_MIN, the distance of a hit at the origin. As a max_distance 0 would mean no limit,
-// and so would anything less where small numbers are flushed to zero.
+// The bits of FLT_MIN, the distance of a hit at the origin. As a max_distance 0 would mean no
+// limit, and so would anything less where small numbers are flushed to zero.
 #define DM_LEAST_DISTANCE 0x00800000U
 
 DM_SPECIALISED bool is_finite_vector(const float *xyz) {
@@ -41,9 +41,10 @@ DM_SPECIALISED dynmesh_status begin_cast(dm_ray_cast *cast, const dynmesh_ray *r
     float reach = 0;
     bool finite =
         is_finite_vector(ray->origin) && is_finite_vector(d) && dm_is_finite(&ray->min_distance);
-    if ((!finite && (dynmesh__check_finite(ray->origin, 3, "the ray's origin", error) ||
-                     dynmesh__check_finite(d, 3, "the ray's direction", error) ||
-                     dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error))) ||
+    if ((!finite &&
+         (dynmesh__check_finite(ray->origin, 3, "the ray's origin", error) ||
+          dynmesh__check_finite(d, 3, "the ray's direction", error) ||
+          dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error))) ||
         dynmesh__settle_reach(&ray->max_distance, &reach, error) ||
         ((ray->reserved[0] | ray->reserved[1] | ray->reserved[2]) &&
          DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
@@ -181,12 +182,15 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
     const dm_spot spot = beam->part ? dm_spot_in(beam->part, leaf, lane)
                                     : (dm_spot){beam->picker, leaf, lane, {0, 0, 0}};
     dm_ray_find *find = &cast->finds[back];
-    if (find->spot.leaf && (distance > find->distance ||
-                            (distance == find->distance && !dm_spot_precedes(&spot, &find->spot)))) {
+    if (find->spot.leaf && (distance > find->distance || (distance == find->distance &&
+                                                          !dm_spot_precedes(&spot, &find->spot)))) {
         return false;
     }
-    *find = (dm_ray_find){spot, {weights[0] * scale, weights[1] * scale, weights[2] * scale},
-                          distance, sheared, size * 0x1p-40};
+    *find = (dm_ray_find){spot,
+                          {weights[0] * scale, weights[1] * scale, weights[2] * scale},
+                          distance,
+                          sheared,
+                          size * 0x1p-40};
     cast->end = dm_bits_float(dm_min(bits, dm_float_bits(cast->end)));
     return true;
 }
@@ -340,7 +344,8 @@ DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_index *index, bool 
                 }
                 stack[at] = visit;
             }
-        } else if (child != DYNMESH_NONE && hit_leaf(beam, index, dm_leaf_at(index, child), placed)) {
+        } else if (child != DYNMESH_NONE &&
+                   hit_leaf(beam, index, dm_leaf_at(index, child), placed)) {
             if (any) {
                 return;
             }

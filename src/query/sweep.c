@@ -91,8 +91,8 @@ static bool moves_into(const dm_sweep *sweep, dm_d3 normal) {
 // For a segment that starts within rounding of a plane: whether it gets clear before the end.
 static bool lifts_off(dm_sweep *sweep, dm_d3 normal, double height) {
     double rounding = rounding_along(sweep, normal, 0);
-    double rise = dm_d3_dot(normal, sweep->search.box.move) -
-                  (rounding_along(sweep, normal, 1) - rounding);
+    double rise =
+        dm_d3_dot(normal, sweep->search.box.move) - (rounding_along(sweep, normal, 1) - rounding);
     if (height + rise < rounding) {
         return false;
     }

@@ -257,7 +257,8 @@ static void cast_through_chunks(dm_ray_walk *walk) {
     }
 }
 
-// `spot` is the hit that `hit->local` holds, or NULL. `speed` turns the walk's times into distances.
+// `spot` is the hit that `hit->local` holds, or NULL. `speed` turns the walk's times into
+// distances.
 static dynmesh_status end_world_cast(const dm_ray_walk *walk, const dm_spot *spot, double speed,
                                      dynmesh_world_hit *hit, dynmesh_error *error) {
     const dm_world_scene *scene = &walk->scene;

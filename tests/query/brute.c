@@ -301,7 +301,8 @@ uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
     for (uint32_t i = 0, left_out = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
         if (!listed[i] && distance_to_line(a, b, t->center) <= t->radius + capsule->radius) {
-            double depth = capsule->radius - distance_to_segment(t, a, b) - slack(t, a) - slack(t, b);
+            double depth =
+                capsule->radius - distance_to_segment(t, a, b) - slack(t, a) - slack(t, b);
             require(depth < 0 || (found.count && depth <= contacts[0].depth));
             // Of many that are left out, a thinning sample.
             left_out += depth >= 0;

@@ -14,7 +14,18 @@ typedef struct question {
     float translation[3];
 } question;
 
-typedef enum kind { RAY, ANY_RAY, CLOSEST, SWEPT_CAPSULE, SWEPT_SPHERE, SPHERE, VERTICES, BOX, CAPSULE, KINDS } kind;
+typedef enum kind {
+    RAY,
+    ANY_RAY,
+    CLOSEST,
+    SWEPT_CAPSULE,
+    SWEPT_SPHERE,
+    SPHERE,
+    VERTICES,
+    BOX,
+    CAPSULE,
+    KINDS
+} kind;
 
 typedef struct answer {
     dynmesh_status status;
@@ -29,7 +40,7 @@ static question question_at(float x, float z) {
                       .sphere = {{x, 0, z}, 2},
                       .box = {{x - 1, -1, z - 1}, {x + 1, 1, z + 1}},
                       .capsule = {{x, -1, z}, {x, 1, z}, 1},
- .translation = {0, -1, 0}};
+                      .translation = {0, -1, 0}};
 }
 
 static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *q) {
@@ -40,9 +51,11 @@ static answer ask_for_hit(const dynmesh_picker *picker, kind k, const question *
         a.status = dynmesh_picker_closest_point(picker, q ? q->ray.origin : NULL,
                                                 q ? q->ray.max_distance : 0, &hit, &a.error);
     } else if (k == SWEPT_SPHERE) {
-        a.status = dynmesh_picker_cast_sphere(picker, q ? &q->sphere : NULL, q ? q->translation : NULL, &hit, &a.error);
+        a.status = dynmesh_picker_cast_sphere(picker, q ? &q->sphere : NULL,
+                                              q ? q->translation : NULL, &hit, &a.error);
     } else if (k == SWEPT_CAPSULE) {
-        a.status = dynmesh_picker_cast_capsule(picker, q ? &q->capsule : NULL, q ? q->translation : NULL, &hit, &a.error);
+        a.status = dynmesh_picker_cast_capsule(picker, q ? &q->capsule : NULL,
+                                               q ? q->translation : NULL, &hit, &a.error);
     } else {
         a.status = (k == RAY ? dynmesh_picker_cast_ray : dynmesh_picker_cast_ray_any)(
             picker, q ? &q->ray : NULL, &hit, &a.error);
@@ -94,8 +107,8 @@ TEST(numbers_that_make_no_sense_are_refused_by_name) {
                  {RAY, CLOSEST, &q.ray.max_distance, "max_distance", -1},
                  {CLOSEST, CLOSEST, &q.ray.origin[2], "point", INFINITY},
                  {SWEPT_CAPSULE, SWEPT_SPHERE, &q.translation[2], "translation", INFINITY},
-{SWEPT_CAPSULE, SWEPT_CAPSULE, &q.capsule.radius, "radius", -1},
-{SWEPT_SPHERE, VERTICES, &q.sphere.center[2], "center", INFINITY},
+                 {SWEPT_CAPSULE, SWEPT_CAPSULE, &q.capsule.radius, "radius", -1},
+                 {SWEPT_SPHERE, VERTICES, &q.sphere.center[2], "center", INFINITY},
                  {SWEPT_SPHERE, VERTICES, &q.sphere.radius, "radius", -1},
                  {BOX, BOX, &q.box.min[2], "box", 4},
                  {BOX, BOX, &q.box.max[2], "box", INFINITY},

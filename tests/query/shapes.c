@@ -269,7 +269,8 @@ TEST(a_flat_floor_pushes_only_upwards_however_it_is_cut) {
 
 TEST(rims_ridges_corners_and_creases_keep_their_contacts) {
     // A floor, a step up to a terrace, and a valley.
-    const float squares[][4] = {{0, 0, 4, 0}, {4, 0, 0, 1}, {4, 1, 2, 0}, {6, 1, 2, -1}, {8, 0, 2, 1}};
+    const float squares[][4] = {
+        {0, 0, 4, 0}, {4, 0, 0, 1}, {4, 1, 2, 0}, {6, 1, 2, -1}, {8, 0, 2, 1}};
     dynmesh_mesh *mesh = make_profile(squares, 5);
     follower f;
     follower_start(&f, mesh);

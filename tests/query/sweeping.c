@@ -10,7 +10,8 @@ dynmesh_hit sweep(const dynmesh_picker *picker, const dynmesh_capsule *capsule, 
     store(translation, move);
     dynmesh_hit hit;
     if (length(minus(vec_of(capsule->a), vec_of(capsule->b))) == 0) {
-        const dynmesh_sphere ball = {{capsule->a[0], capsule->a[1], capsule->a[2]}, capsule->radius};
+        const dynmesh_sphere ball = {{capsule->a[0], capsule->a[1], capsule->a[2]},
+                                     capsule->radius};
         assert_ok(dynmesh_picker_cast_sphere(picker, &ball, move, &hit, NULL));
     } else {
         assert_ok(dynmesh_picker_cast_capsule(picker, capsule, move, &hit, NULL));
@@ -85,9 +86,10 @@ dynmesh_hit check_sweep(const dynmesh_picker *picker, const surface *s,
             double before = dot(normal, minus(a, t->at[0]));
             double after = dot(normal, minus(plus(a, move), t->at[0]));
             // One that already crosses the surface may come out at its front.
-            bool emerges = level < slack && before < 0 && dot(normal, minus(plus(b, move), t->at[0])) > 0;
-            require(before * after >= 0 || fabs(before) < slack || emerges || distance_to_segment(t, a, b) < slack ||
-                    !pierced_side(t, a, unit(move), slack));
+            bool emerges =
+                level < slack && before < 0 && dot(normal, minus(plus(b, move), t->at[0])) > 0;
+            require(before * after >= 0 || fabs(before) < slack || emerges ||
+                    distance_to_segment(t, a, b) < slack || !pierced_side(t, a, unit(move), slack));
         }
     }
     assert_int_equal(hit.version, s->snapshot->version);

@@ -73,9 +73,9 @@ static dynmesh_mesh *make_ramp(double from, double slope) {
 
 TEST(a_body_on_or_in_a_floor_slides_and_leaves_but_goes_no_deeper) {
     // The radius, the height of the lower end over the floor, and the floor's slope.
-    const float cases[][3] = {{0.5F, 0.5F, 0},  {0.5F, 0.48F, 0},     {0.5F, 0.1F, 0},
-                              {0.5F, -0.1F, 0}, {0.5F, 0.5F, 0.25F},  {0.5F, 0.48F, 0.25F},
-                              {0, 0, 0},        {0, -0.1F, 0},        {0, 1e-9F, 0},
+    const float cases[][3] = {{0.5F, 0.5F, 0},  {0.5F, 0.48F, 0},    {0.5F, 0.1F, 0},
+                              {0.5F, -0.1F, 0}, {0.5F, 0.5F, 0.25F}, {0.5F, 0.48F, 0.25F},
+                              {0, 0, 0},        {0, -0.1F, 0},       {0, 1e-9F, 0},
                               {3, 2.9F, 0},     {0.5F, -0.1F, 0.25F}};
     rng r = {2};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -251,7 +251,8 @@ TEST(a_sweep_is_pending_only_if_it_reaches_a_missing_chunk_before_it_hits) {
         dynmesh_world_cast_sphere(c.world, c.origin, &ball, (float[]){1e30F, 0, 0}, &hit, &error),
         DYNMESH_PENDING);
     assert_says(error, "(7, 0, 0)");
-    require(!hit.local.found && fabs(hit.distance - 51) < 1e-6 && fabs(hit.position[0] - 55) < 1e-6);
+    require(!hit.local.found && fabs(hit.distance - 51) < 1e-6 &&
+            fabs(hit.position[0] - 55) < 1e-6);
     assert_ok(
         dynmesh_world_cast_sphere(c.world, c.origin, &ball, (float[]){1e3F, -99, 0}, &hit, NULL));
     require(hit.local.found);
