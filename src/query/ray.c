@@ -14,7 +14,7 @@
 typedef struct dm_beam {
     dm_ray_cast *cast;
     const dynmesh_picker *picker;
-    const dm_part *part; // NULL if the ray is in the picker's own space
+    const dm_scene_part *part; // NULL if the ray is in the picker's own space
     dm_f4 near_origin[3], far_origin[3], inverse[3];
     uint32_t near_plane[3], far_plane[3]; // offsets into a node's planes, in floats
     uint32_t axes[3];                     // the ray's frame: the last is the one it runs along most
@@ -384,7 +384,7 @@ dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dyn
     return begin_cast(cast, ray, error);
 }
 
-void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_part *part) {
+void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part) {
     const dm_index *index = &part->picker->index;
     if (index->triangle_count) {
         float origin[3];

@@ -82,7 +82,7 @@ static uint32_t push_arrivals(const dm_node *node, const dm_moving_box *box, dm_
     return top;
 }
 
-static void search_leaf(const dm_part *part, const dm_leaf *leaf, dm_search *search) {
+static void search_leaf(const dm_scene_part *part, const dm_leaf *leaf, dm_search *search) {
     for (uint32_t lane = 0; lane < 4 && leaf->triangles[lane] != DYNMESH_NONE; lane++) {
         dm_d3 corners[3];
         for (uint32_t c = 0; c < 3; c++) {
@@ -106,7 +106,7 @@ static void search_leaf(const dm_part *part, const dm_leaf *leaf, dm_search *sea
     }
 }
 
-void dynmesh__search_part(const dm_part *part, dm_search *search) {
+void dynmesh__search_part(const dm_scene_part *part, dm_search *search) {
     const dm_index *index = &part->picker->index;
     dm_moving_box local = search->box;
     for (uint32_t axis = 0; axis < 3; axis++) {

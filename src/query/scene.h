@@ -9,7 +9,7 @@
 #include "facet.h"
 
 // A picker, and where its triangles are in the query's space. All zero leaves them where they are.
-typedef struct dm_part {
+typedef struct dm_scene_part {
     const dynmesh_picker *picker;
     double low[3]; // where the picker's origin is
     // A coordinate that equals `side` is at `high`, which is the next part's `low`. So parts meet
@@ -17,9 +17,9 @@ typedef struct dm_part {
     float side[3];
     double high[3];
     int32_t cell[3]; // names the part
-} dm_part;
+} dm_scene_part;
 
-static inline dm_d3 dm_part_vertex(const dm_part *part, uint32_t vertex) {
+static inline dm_d3 dm_part_vertex(const dm_scene_part *part, uint32_t vertex) {
     const float *local = dm_position_at(&part->picker->index, vertex);
     dm_d3 placed;
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -37,7 +37,7 @@ typedef struct dm_spot {
     int32_t cell[3];
 } dm_spot;
 
-static inline dm_spot dm_spot_in(const dm_part *part, const dm_leaf *leaf, uint32_t lane) {
+static inline dm_spot dm_spot_in(const dm_scene_part *part, const dm_leaf *leaf, uint32_t lane) {
     return (dm_spot){part->picker, leaf, lane, {part->cell[0], part->cell[1], part->cell[2]}};
 }
 
@@ -95,11 +95,11 @@ struct dm_scene {
 
 typedef struct dm_lone_scene {
     dm_scene scene;
-    dm_part part;
+    dm_scene_part part;
 } dm_lone_scene;
 
 dm_lone_scene dynmesh__scene_of(const dynmesh_picker *picker);
-void dynmesh__search_part(const dm_part *part, dm_search *search);
+void dynmesh__search_part(const dm_scene_part *part, dm_search *search);
 
 // All points within `radius` of a segment. A sphere's ends coincide.
 typedef struct dm_rounded {
@@ -158,7 +158,7 @@ typedef struct dm_ray_cast {
 
 // Refuses a bad ray.
 dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dynmesh_error *error);
-void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_part *part);
+void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part);
 // Fills in `hit`, in its part's own space, and returns the triangle. NULL for a miss.
 const dm_spot *dynmesh__end_ray(const dm_ray_cast *cast, dynmesh_hit *hit);
 

@@ -25,7 +25,7 @@ static double face_at(const dm_world_scene *scene, uint32_t axis, int64_t cell) 
 }
 
 // Whether the box comes within rounding of a part's bounds.
-static bool reaches_bounds(const dm_moving_box *box, const dm_part *part,
+static bool reaches_bounds(const dm_moving_box *box, const dm_scene_part *part,
                            const dynmesh_bounds *bounds) {
     double pad = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -44,13 +44,13 @@ static bool reaches_bounds(const dm_moving_box *box, const dm_part *part,
 
 // Gives the part for a chunk, with its picker synced. False if the box can touch nothing there.
 static bool open_part(dm_world_scene *scene, dynmesh_coord coord, const dm_moving_box *box,
-                      dm_part *part) {
+                      dm_scene_part *part) {
     dynmesh_world *world = scene->world;
     dm_chunk *chunk = dynmesh__find_chunk(world, coord);
     if (scene->status || !chunk || !chunk->meshed || chunk->empty) {
         return false;
     }
-    *part = (dm_part){.cell = {coord.x, coord.y, coord.z}};
+    *part = (dm_scene_part){.cell = {coord.x, coord.y, coord.z}};
     for (uint32_t axis = 0; axis < 3; axis++) {
         bool column = dm_is_column_axis(world, axis);
         part->side[axis] = column ? 0 : dm_saturated(world->desc.chunk_size[axis]);
@@ -196,7 +196,7 @@ static void search_chunks(dm_scene *base, dm_search *search) {
     dm_world_scene *scene = (dm_world_scene *)base;
     dm_chunk_walk walk = begin_walk(scene, &search->box, DM_CHUNK_MARGIN);
     for (; walk.time <= search->box.end; step_walk(&walk)) {
-        dm_part part;
+        dm_scene_part part;
         if (open_part(scene, walk_coord(&walk), &search->box, &part)) {
             dynmesh__search_part(&part, search);
         }
@@ -226,7 +226,7 @@ typedef struct dm_ray_walk {
 } dm_ray_walk;
 
 static void cast_in_chunk(dm_ray_walk *walk, dynmesh_coord coord) {
-    dm_part part;
+    dm_scene_part part;
     if (!open_part(&walk->scene, coord, &walk->box, &part)) {
         return;
     }

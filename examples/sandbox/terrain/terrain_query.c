@@ -103,7 +103,10 @@ terrain_answer terrain_floor(terrain *self, vec3s point, bool on_surface, terrai
     if (on_surface && !move_to_heightfield(self, &point)) {
         return TERRAIN_NOT_READY;
     }
-    double start[3] = {point.x, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING), point.z};
+    // Just off the lattice: triangles that meet on its lines can face both up and down. The front
+    // wins such a tie, so a ray that starts in rock would seem to start in air.
+    double start[3] = {point.x + 6.1e-5, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING),
+                       point.z + 2.3e-5};
     const float reach = 3 * TERRAIN_CEILING;
     dynmesh_world_hit found;
     terrain_answer answer = cast(self, start, (vec3s){{0, 1, 0}}, reach, &found);
@@ -115,6 +118,8 @@ terrain_answer terrain_floor(terrain *self, vec3s point, bool on_surface, terrai
     }
     if (answer == TERRAIN_HIT) {
         *hit = describe(self, &found);
+        hit->position.x = point.x;
+        hit->position.z = point.z;
         hit->distance = fabsf(hit->position.y - point.y);
     }
     return answer;
