@@ -21,6 +21,9 @@ typedef struct dm_beam {
     float origin[3];                      // in that order
     float shear[2];
     double distance_per_z;
+    // A part's `low`, `side` and `high` in the ray's frame, measured from the ray's origin.
+    double low[3];
+    float side[3], high[3];
     float slack; // how far along the ray a hit's distance can be from its box
 } dm_beam;
 
@@ -195,33 +198,27 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
     return true;
 }
 
-DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertices[4], uint32_t i) {
+// In a part of a scene, each coordinate is rounded once, from a number that is the same whichever
+// part holds the vertex. That is also what one picker over all the parts would get.
+DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertices[4], uint32_t i,
+                                 bool placed) {
     uint32_t axis = beam->axes[i];
-    return dm_f4_sub(
-        dm_f4_of(vertices[0][axis], vertices[1][axis], vertices[2][axis], vertices[3][axis]),
-        dm_f4_all(beam->origin[i]));
-}
-
-// The same for a part of a scene. Each coordinate is rounded once, from a number that is the same
-// whichever part holds the vertex, and so to what one picker over all the parts would get.
-static void gather_placed(const dm_beam *beam, const uint32_t ids[4], dm_f4 from_origin[3]) {
-    float placed[3][4];
+    const dm_f4 local =
+        dm_f4_of(vertices[0][axis], vertices[1][axis], vertices[2][axis], vertices[3][axis]);
+    if (!placed) {
+        return dm_f4_sub(local, dm_f4_all(beam->origin[i]));
+    }
+    float lanes[4];
+    dm_f4_store(lanes, local);
     for (uint32_t lane = 0; lane < 4; lane++) {
-        const dm_d3 vertex = dm_part_vertex(beam->part, ids[lane]);
-        for (uint32_t i = 0; i < 3; i++) {
-            placed[i][lane] = (float)(vertex.at[beam->axes[i]] - beam->origin[i]);
-        }
+        lanes[lane] = (float)(beam->low[i] + lanes[lane]);
     }
-    for (uint32_t i = 0; i < 3; i++) {
-        from_origin[i] = dm_f4_load(placed[i]);
+    const dm_f4 side = dm_f4_all(beam->side[i]);
+    for (uint32_t on_side = dm_f4_at_most(side, local) & dm_f4_at_most(local, side); on_side;
+         on_side &= on_side - 1) {
+        lanes[dm_lowest_bit(on_side)] = beam->high[i];
     }
-}
-
-DM_SPECIALISED void shear_corner(const dm_beam *beam, dm_f4 x, dm_f4 y, dm_f4 z, dm_sheared *at,
-                                 uint32_t c) {
-    dm_f4_store(at->x[c], dm_f4_sub(x, dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
-    dm_f4_store(at->y[c], dm_f4_sub(y, dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
-    dm_f4_store(at->z[c], z);
+    return dm_f4_load(lanes);
 }
 
 DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
@@ -229,17 +226,15 @@ DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_index *index, const d
     dm_sheared at;
     for (uint32_t c = 0; c < 3; c++) {
         const uint32_t *ids = leaf->corners[c];
-        if (placed) {
-            dm_f4 xyz[3];
-            gather_placed(beam, ids, xyz);
-            shear_corner(beam, xyz[0], xyz[1], xyz[2], &at, c);
-        } else {
-            const float *const vertices[4] = {
-                dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
-                dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
-            shear_corner(beam, gather_axis(beam, vertices, 0), gather_axis(beam, vertices, 1),
-                         gather_axis(beam, vertices, 2), &at, c);
-        }
+        const float *const vertices[4] = {
+            dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
+            dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
+        dm_f4 z = gather_axis(beam, vertices, 2, placed);
+        dm_f4_store(at.x[c], dm_f4_sub(gather_axis(beam, vertices, 0, placed),
+                                       dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
+        dm_f4_store(at.y[c], dm_f4_sub(gather_axis(beam, vertices, 1, placed),
+                                       dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
+        dm_f4_store(at.z[c], z);
     }
     // Rounding can make two products equal, but never reverse them. So this drops no hit.
     uint32_t front = 15;
@@ -391,8 +386,19 @@ void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part) {
         for (uint32_t axis = 0; axis < 3; axis++) {
             origin[axis] = dm_saturated(cast->ray->origin[axis] - part->low[axis]);
         }
-        dm_beam beam = {.cast = cast, .picker = part->picker, .part = part};
+        dm_beam beam;
+        beam.cast = cast;
+        beam.picker = part->picker;
+        beam.part = part;
         aim_beam(&beam, origin, dm_node_at(index, index->root));
+        for (uint32_t i = 0; i < 3; i++) {
+            // Volatile, so that both are rounded to doubles first, even on x87.
+            volatile double low = part->low[beam.axes[i]] - beam.origin[i];
+            volatile double high = part->high[beam.axes[i]] - beam.origin[i];
+            beam.low[i] = low;
+            beam.high[i] = (float)high;
+            beam.side[i] = part->side[beam.axes[i]];
+        }
         trace_beam(&beam, index, false, true);
     }
 }

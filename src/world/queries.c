@@ -17,7 +17,7 @@ typedef struct dm_world_scene {
 
 // Where a chunk begins along an axis. Both chunks at a face must get the very same number, so the
 // compiler may neither merge this sum with its neighbour's nor keep extra digits of it.
-static double face_at(const dm_world_scene *scene, uint32_t axis, int64_t cell) {
+DM_SPECIALISED double face_at(const dm_world_scene *scene, uint32_t axis, int64_t cell) {
     volatile double number = (double)cell;
     volatile double in_world = number * scene->world->desc.chunk_size[axis];
     volatile double face = in_world - scene->origin.at[axis];
@@ -43,19 +43,16 @@ static bool reaches_bounds(const dm_moving_box *box, const dm_scene_part *part,
 }
 
 // Gives the part for a chunk, with its picker synced. False if the box can touch nothing there.
-static bool open_part(dm_world_scene *scene, dynmesh_coord coord, const dm_moving_box *box,
+static bool open_part(dm_world_scene *scene, dm_chunk *chunk, const dm_moving_box *box,
                       dm_scene_part *part) {
     dynmesh_world *world = scene->world;
-    dm_chunk *chunk = dynmesh__find_chunk(world, coord);
     if (scene->status || !chunk || !chunk->meshed || chunk->empty) {
         return false;
     }
+    const dynmesh_coord coord = chunk->coord;
     *part = (dm_scene_part){.cell = {coord.x, coord.y, coord.z}};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        bool column = dm_is_column_axis(world, axis);
-        part->side[axis] = column ? 0 : dm_saturated(world->desc.chunk_size[axis]);
         part->low[axis] = face_at(scene, axis, part->cell[axis]);
-        part->high[axis] = face_at(scene, axis, (int64_t)part->cell[axis] + !column);
     }
     const dynmesh_snapshot *mesh = dynmesh_acquire(chunk->mesh);
     bool reaches = reaches_bounds(box, part, &mesh->bounds);
@@ -64,6 +61,11 @@ static bool open_part(dm_world_scene *scene, dynmesh_coord coord, const dm_movin
         scene->status = dynmesh__sync_chunk_picker(world, chunk, mesh, scene->error);
     }
     dynmesh_release(mesh);
+    for (uint32_t axis = 0; axis < 3 && reaches; axis++) {
+        bool column = dm_is_column_axis(world, axis);
+        part->side[axis] = column ? 0 : dm_saturated(world->desc.chunk_size[axis]);
+        part->high[axis] = face_at(scene, axis, (int64_t)part->cell[axis] + !column);
+    }
     part->picker = chunk->picker;
     return reaches && !scene->status;
 }
@@ -82,6 +84,10 @@ typedef struct dm_chunk_walk {
 
 static dynmesh_coord walk_coord(const dm_chunk_walk *walk) {
     return (dynmesh_coord){(int32_t)walk->cell[0], (int32_t)walk->cell[1], (int32_t)walk->cell[2]};
+}
+
+static dm_chunk *chunk_at(const dm_chunk_walk *walk) {
+    return dynmesh__find_chunk(walk->scene->world, walk_coord(walk));
 }
 
 static int64_t nearest_layer(const dynmesh_world_desc *desc, int64_t y) {
@@ -120,7 +126,7 @@ static dm_chunk_walk begin_walk(const dm_world_scene *scene, const dm_moving_box
 }
 
 // When the box's leading side leaves the chunks that it is in, or its trailing side does.
-static double time_to_cross(const dm_chunk_walk *walk, uint32_t axis, bool leading) {
+DM_SPECIALISED double time_to_cross(const dm_chunk_walk *walk, uint32_t axis, bool leading) {
     double speed = walk->box.move.at[axis];
     bool upper = (speed > 0) == leading;
     int64_t cell = (upper ? walk->high[axis] : walk->low[axis]) + (speed > 0);
@@ -174,7 +180,7 @@ static void step_walk(dm_chunk_walk *walk) {
 // Walks on as far as `end`. True if it stops at a chunk that is not ready.
 static bool find_unready(dm_chunk_walk *walk, double end) {
     for (; walk->time <= end; step_walk(walk)) {
-        const dm_chunk *chunk = dynmesh__find_chunk(walk->scene->world, walk_coord(walk));
+        const dm_chunk *chunk = chunk_at(walk);
         if (!chunk || !chunk->meshed) {
             return true;
         }
@@ -197,7 +203,7 @@ static void search_chunks(dm_scene *base, dm_search *search) {
     dm_chunk_walk walk = begin_walk(scene, &search->box, DM_CHUNK_MARGIN);
     for (; walk.time <= search->box.end; step_walk(&walk)) {
         dm_scene_part part;
-        if (open_part(scene, walk_coord(&walk), &search->box, &part)) {
+        if (open_part(scene, chunk_at(&walk), &search->box, &part)) {
             dynmesh__search_part(&part, search);
         }
     }
@@ -225,9 +231,9 @@ typedef struct dm_ray_walk {
     bool blocked;        // by the one that it has stopped at
 } dm_ray_walk;
 
-static void cast_in_chunk(dm_ray_walk *walk, dynmesh_coord coord) {
+static void cast_in_chunk(dm_ray_walk *walk, dm_chunk *chunk) {
     dm_scene_part part;
-    if (!open_part(&walk->scene, coord, &walk->box, &part)) {
+    if (!open_part(&walk->scene, chunk, &walk->box, &part)) {
         return;
     }
     if (walk->ray) {
@@ -240,20 +246,33 @@ static void cast_in_chunk(dm_ray_walk *walk, dynmesh_coord coord) {
 
 // It ends, at the latest, where the ready chunks do.
 static void cast_through_chunks(dm_ray_walk *walk) {
-    walk->ready = begin_walk(&walk->scene, &walk->box, 0);
-    dm_chunk_walk near = begin_walk(&walk->scene, &walk->box, DM_CHUNK_MARGIN);
-    // A shape can touch any number of chunks at once, and a ray at most eight, or 27 with a margin.
-    if (walk->sweep && find_unready(&walk->ready, dm_lesser(walk->ready.time, walk->box.end))) {
-        walk->blocked = true;
-        return;
+    const dm_moving_box whole = walk->box;
+    dm_chunk_walk near = begin_walk(&walk->scene, &whole, DM_CHUNK_MARGIN);
+    // The box's own path needs checking only once a chunk near it is not ready.
+    bool checking = walk->sweep;
+    if (checking) { // a shape can touch any number of chunks from the start
+        walk->ready = begin_walk(&walk->scene, &whole, 0);
+        walk->blocked = find_unready(&walk->ready, dm_lesser(walk->ready.time, whole.end));
+        if (walk->blocked) {
+            return;
+        }
     }
-    for (uint32_t late = 0; late < 27 && !walk->scene.status; step_walk(&near)) {
-        walk->blocked = find_unready(&walk->ready, dm_lesser(near.time, walk->box.end));
-        if (near.time > (walk->blocked ? walk->ready.time : walk->box.end)) {
+    // A ray is near at most 8 chunks at once, so `late` cuts short only a walk that is so far from
+    // the world that its time stands still.
+    for (uint32_t late = 0; late < 8 && !walk->scene.status; step_walk(&near)) {
+        bool arrived = near.time <= walk->box.end;
+        dm_chunk *chunk = arrived ? chunk_at(&near) : NULL;
+        if (arrived && !checking && (!chunk || !chunk->meshed)) {
+            checking = true;
+            walk->ready = begin_walk(&walk->scene, &whole, 0);
+        }
+        walk->blocked = checking && find_unready(&walk->ready, dm_lesser(near.time, walk->box.end));
+        if (!arrived || (walk->blocked && near.time > walk->ready.time)) {
             return;
         }
         late += walk->blocked;
-        cast_in_chunk(walk, walk_coord(&near));
+        cast_in_chunk(walk, chunk);
+        near.box.end = dm_lesser(near.box.end, walk->box.end);
     }
 }
 
