@@ -221,19 +221,41 @@ DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertice
     return dm_f4_load(lanes);
 }
 
+DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_index *index, const uint32_t ids[4],
+                                  bool placed, dm_f4 xyz[3]) {
+    const float *const vertices[4] = {dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
+                                      dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
+    xyz[0] = gather_axis(beam, vertices, 0, placed);
+    xyz[1] = gather_axis(beam, vertices, 1, placed);
+    xyz[2] = gather_axis(beam, vertices, 2, placed);
+}
+
+// A picker and a scene must round alike, but -ffast-math may rearrange each copy of a sum in its
+// own way. So there they share one copy of the cast, in which gathering is kept apart from
+// shearing.
+#ifdef __FAST_MATH__
+#define DM_AS_WRITTEN volatile
+#define DM_CAST_COPIES static
+#else
+#define DM_AS_WRITTEN
+#define DM_CAST_COPIES DM_SPECIALISED
+#endif
+
 DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
                              bool placed) {
     dm_sheared at;
     for (uint32_t c = 0; c < 3; c++) {
-        const uint32_t *ids = leaf->corners[c];
-        const float *const vertices[4] = {
-            dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
-            dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
-        dm_f4 z = gather_axis(beam, vertices, 2, placed);
-        dm_f4_store(at.x[c], dm_f4_sub(gather_axis(beam, vertices, 0, placed),
-                                       dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
-        dm_f4_store(at.y[c], dm_f4_sub(gather_axis(beam, vertices, 1, placed),
-                                       dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
+        dm_f4 xyz[3];
+        if (placed) {
+            gather_corner(beam, index, leaf->corners[c], true, xyz);
+        } else {
+            gather_corner(beam, index, leaf->corners[c], false, xyz);
+        }
+        DM_AS_WRITTEN dm_f4 x = xyz[0];
+        DM_AS_WRITTEN dm_f4 y = xyz[1];
+        DM_AS_WRITTEN dm_f4 z = xyz[2];
+        dm_f4_store(at.x[c], dm_f4_sub(x, dm_f4_mul(dm_f4_all(beam->shear[0]), z)));
+        dm_f4_store(at.y[c], dm_f4_sub(y, dm_f4_mul(dm_f4_all(beam->shear[1]), z)));
         dm_f4_store(at.z[c], z);
     }
     // Rounding can make two products equal, but never reverse them. So this drops no hit.
@@ -379,28 +401,39 @@ dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dyn
     return begin_cast(cast, ray, error);
 }
 
-void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part) {
-    const dm_index *index = &part->picker->index;
-    if (index->triangle_count) {
-        float origin[3];
-        for (uint32_t axis = 0; axis < 3; axis++) {
-            origin[axis] = dm_saturated(cast->ray->origin[axis] - part->low[axis]);
-        }
-        dm_beam beam;
-        beam.cast = cast;
-        beam.picker = part->picker;
-        beam.part = part;
-        aim_beam(&beam, origin, dm_node_at(index, index->root));
-        for (uint32_t i = 0; i < 3; i++) {
-            // Volatile, so that both are rounded to doubles first, even on x87.
-            volatile double low = part->low[beam.axes[i]] - beam.origin[i];
-            volatile double high = part->high[beam.axes[i]] - beam.origin[i];
-            beam.low[i] = low;
-            beam.high[i] = (float)high;
-            beam.side[i] = part->side[beam.axes[i]];
-        }
-        trace_beam(&beam, index, false, true);
+// `part` is NULL for a picker on its own.
+DM_CAST_COPIES void cast_in_picker(dm_ray_cast *cast, const dynmesh_picker *picker,
+                                   const dm_scene_part *part, bool any) {
+    const dm_index *index = &picker->index;
+    if (!index->triangle_count) {
+        return;
     }
+    const float *origin = cast->ray->origin;
+    float local[3];
+    if (part) {
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            local[axis] = dm_saturated(origin[axis] - part->low[axis]);
+        }
+        origin = local;
+    }
+    dm_beam beam;
+    beam.cast = cast;
+    beam.picker = picker;
+    beam.part = part;
+    aim_beam(&beam, origin, dm_node_at(index, index->root));
+    for (uint32_t i = 0; i < 3 && part; i++) {
+        // Volatile, so that both are rounded to doubles first, even on x87.
+        volatile double low = part->low[beam.axes[i]] - beam.origin[i];
+        volatile double high = part->high[beam.axes[i]] - beam.origin[i];
+        beam.low[i] = low;
+        beam.high[i] = (float)high;
+        beam.side[i] = part->side[beam.axes[i]];
+    }
+    trace_beam(&beam, index, any, part != NULL);
+}
+
+void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part) {
+    cast_in_picker(cast, part->picker, part, false);
 }
 
 const dm_spot *dynmesh__end_ray(const dm_ray_cast *cast, dynmesh_hit *hit) {
@@ -413,16 +446,8 @@ static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray 
     if (dynmesh__begin_hit(picker, hit, error) || begin_cast(&cast, ray, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    const dm_index *index = &picker->index;
-    if (index->triangle_count) {
-        dm_beam beam;
-        beam.cast = &cast;
-        beam.picker = picker;
-        beam.part = NULL;
-        aim_beam(&beam, ray->origin, dm_node_at(index, index->root));
-        trace_beam(&beam, index, any, false);
-        end_cast(&cast, hit);
-    }
+    cast_in_picker(&cast, picker, NULL, any);
+    end_cast(&cast, hit);
     return dm_succeed(error);
 }
 

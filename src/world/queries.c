@@ -236,12 +236,13 @@ static void cast_in_chunk(dm_ray_walk *walk, dm_chunk *chunk) {
     if (!open_part(&walk->scene, chunk, &walk->box, &part)) {
         return;
     }
-    if (walk->ray) {
-        dynmesh__cast_ray_in(walk->ray, &part);
-    } else {
+    if (walk->sweep) {
         dynmesh__search_part(&part, &walk->sweep->search);
+        walk->box.end = walk->sweep->search.box.end;
+    } else if (walk->ray) {
+        dynmesh__cast_ray_in(walk->ray, &part);
+        walk->box.end = walk->ray->end;
     }
-    walk->box.end = walk->ray ? walk->ray->end : walk->sweep->search.box.end;
 }
 
 // It ends, at the latest, where the ready chunks do.
