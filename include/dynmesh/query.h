@@ -38,9 +38,9 @@ typedef struct dynmesh_sync_result {
 
 // Brings the picker to a snapshot of triangles: newer, older, or of another mesh. A newer one costs
 // what differs, and repairs the index's quality in proportion. An older one is first compared with
-// all that the picker holds. It builds afresh only for another mesh, or when over 1,024 triangles
-// and over half of them differ. On failure the picker stays usable, at the version that it had.
-// `sync` may be NULL.
+// all that the picker holds. It builds afresh for another mesh, and when so much has changed that
+// building is cheaper. On failure the picker stays usable, at the version that it had. `sync` may
+// be NULL.
 DYNMESH_API dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker,
                                                const dynmesh_snapshot *snapshot,
                                                dynmesh_sync_result *sync, dynmesh_error *error);
@@ -101,7 +101,7 @@ DYNMESH_API dynmesh_status dynmesh_picker_cast_ray_any(const dynmesh_picker *pic
                                                        dynmesh_error *error);
 
 // The nearest to `point` (3 floats) within `max_distance`, which may be 0. For no limit give
-// FLT_MAX or infinity. A hit's own distance finds that hit again. At an edge or a corner, the hit
+// FLT_MAX or infinity. A found hit's distance finds that hit again. At an edge or a corner, the hit
 // is on the triangle that is most square to the point.
 DYNMESH_API dynmesh_status dynmesh_picker_closest_point(const dynmesh_picker *picker,
                                                         const float *point, float max_distance,

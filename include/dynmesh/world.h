@@ -226,9 +226,12 @@ typedef struct dynmesh_world_hit {
     uint64_t reserved[2];
 } dynmesh_world_hit;
 
+// Queries answer as one picker over all the chunks' triangles would. A vertex at (float)chunk_size
+// lies on its chunk's far face. A chunk's picker is built or synced when a query reaches its
+// bounds.
+
 // The nearest hit across chunks, for a ray whose own origin is an offset from `origin`. It gives
-// DYNMESH_PENDING if it first enters a chunk that is absent or pending. A chunk's picker is built
-// or synced when a ray reaches its bounds.
+// DYNMESH_PENDING if it first touches a chunk that is absent or pending.
 DYNMESH_API dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin,
                                                   const dynmesh_ray *ray, dynmesh_world_hit *hit,
                                                   dynmesh_error *error);

@@ -196,7 +196,6 @@ struct dynmesh_job {
 struct dynmesh_world {
     dynmesh_world_desc desc; // with its defaults filled in
     dm_thread_pool *pool;
-    dynmesh_picker *nothing; // never synced: it checks rays
     dynmesh_world_counters counters;
     bool updating;
     uint64_t updates;
@@ -225,8 +224,6 @@ struct dynmesh_world {
     uint32_t loads_left;
     dynmesh_edit **edits;
     size_t edit_capacity;
-    dynmesh_contact *contacts; // one chunk's, during a query
-    size_t contact_capacity;
 };
 
 static inline dynmesh_coord dm_neighbor(dynmesh_coord coord, int32_t side) {

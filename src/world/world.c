@@ -102,8 +102,7 @@ static bool equip_world(dynmesh_world *world) {
     for (uint32_t i = 0; world->buckets && i < world->bucket_count; i++) {
         dm_link_init(&world->buckets[i]);
     }
-    const dynmesh_picker_desc picker = {.allocator = desc->allocator};
-    if (!world->buckets || dynmesh_picker_create(&picker, &world->nothing, NULL)) {
+    if (!world->buckets) {
         return false;
     }
     if (desc->host.submit || !desc->thread_count) {
@@ -160,11 +159,9 @@ void dynmesh_world_destroy(dynmesh_world *world) {
     while (world->chunk_count) {
         dynmesh__remove_chunk(world, world->chunks[world->chunk_count - 1]);
     }
-    dynmesh_picker_destroy(world->nothing);
     dm_free(allocator, world->chunks, 2 * world->capacity * sizeof(void *));
     dm_free(allocator, world->buckets, world->bucket_count * sizeof(dm_link));
     dm_free(allocator, world->edits, world->edit_capacity * sizeof(void *));
-    dm_free(allocator, world->contacts, world->contact_capacity * sizeof *world->contacts);
     dm_free(allocator, world, sizeof *world);
 }
 

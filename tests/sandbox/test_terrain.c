@@ -352,10 +352,12 @@ TEST(a_capsule_sunk_at_a_corner_of_four_tiles_is_pushed_out) {
     dynmesh_contact contacts[100];
     uint32_t count = 0;
     assert_int_equal(terrain_contacts(r.ground, &body, 100, contacts, &count), TERRAIN_HIT);
-    require(count >= 6); // the triangles around one vertex
+    require(count >= 1);
+    for (uint32_t i = 0; i < count; i++) { // the tiles' inner edges give no tilted contact
+        require(glm_vec3_dot(contacts[i].normal, (vec3){up.x, up.y, up.z}) > 0.95F);
+    }
     assert_float_equal(contacts[0].depth, 0.5F - 0.2F * up.y, 0.02F);
     require(glm_vec3_distance(contacts[0].position, (vec3){r.eye.x, r.eye.y, r.eye.z}) < 0.2F);
-    require(glm_vec3_dot(contacts[0].normal, (vec3){up.x, up.y, up.z}) > 0.95F);
     body.a[1] += 1;
     assert_int_equal(terrain_contacts(r.ground, &body, 4, contacts, &count), TERRAIN_MISS);
     finish(&r);
