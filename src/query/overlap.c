@@ -215,25 +215,7 @@ typedef struct dm_contact_search {
     const dm_rounded *shape;
     dm_contact_step *step;
     void *context;
-    // From the last real edge or corner to the shape. All the triangles of a fan share one corner,
-    // and checking each against the rest would be quadratic.
-    dm_d3 real_point, real_away;
 } dm_contact_search;
-
-static bool is_real_contact(dm_contact_search *self, const dm_facet *facet,
-                            const dm_approach *approach, dm_d3 point) {
-    if (!dm_is_face_contact(facet, approach) &&
-        dm_d3_square(dm_d3_sub(point, self->real_point)) +
-                dm_d3_square(dm_d3_sub(approach->away, self->real_away)) >
-            1e-24 * approach->squared) {
-        if (dynmesh__is_inner_contact(self->scene, self->shape, facet, approach)) {
-            return false;
-        }
-        self->real_point = point;
-        self->real_away = approach->away;
-    }
-    return true;
-}
 
 // For a segment that touches the triangle: gives the direction that frees it, and returns how far.
 static double push_to_front(const dm_rounded *shape, const dm_facet *facet, dm_d3 *normal) {
@@ -257,7 +239,7 @@ static void offer_contact(dm_search *search, const dm_facet *facet, const dm_spo
     // Any nearer, and the direction of `away` may be rounding alone.
     if (distance <= shape->radius * 1e-9) {
         depth = push_to_front(shape, facet, &normal);
-    } else if (is_real_contact(self, facet, &approach, position)) {
+    } else if (!dynmesh__is_inner_contact(self->scene, shape, facet, &approach)) {
         normal = dm_d3_scale(approach.away, 1 / distance);
     } else {
         return;

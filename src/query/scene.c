@@ -137,13 +137,14 @@ static void search_lone_scene(dm_scene *scene, dm_search *search) {
 }
 
 dm_lone_scene dynmesh__scene_of(const dynmesh_picker *picker) {
-    return (dm_lone_scene){{search_lone_scene}, {.picker = picker}};
+    return (dm_lone_scene){{.search = search_lone_scene}, {.picker = picker}};
 }
 
 // ---- Inner edges -------------------------------------------------------------------------------
 
 typedef struct dm_edge_check {
     dm_search search;
+    dm_scene *scene;
     const dm_rounded *shape;
     const dm_approach *approach;
     dm_rounded around; // the contact's point, and how near to it another triangle must come
@@ -163,6 +164,8 @@ static void stop_if_nearer(dm_search *search, const dm_facet *facet, const dm_sp
         dynmesh__approach_segment(facet, check->shape->a, check->shape->b).squared <
             check->approach->squared * (1 - 1e-11)) {
         search->box.end = -1;
+        check->scene->nearer = *facet;
+        check->scene->has_nearer = true;
     }
 }
 
@@ -174,8 +177,25 @@ bool dynmesh__is_inner_contact(dm_scene *scene, const dm_rounded *shape, const d
     // Where a corner lies on another triangle's edge, rounding leaves a small gap between them.
     double gap = 0x1p-20 * (sqrt(dm_d3_square(facet->edges[facet->longest])) + shape->radius);
     const dm_d3 point = dm_facet_point(facet, approach->weights);
-    dm_edge_check check = {.shape = shape, .approach = approach, .around = {point, point, gap}};
+    if (dm_d3_square(dm_d3_sub(point, scene->real_point)) +
+            dm_d3_square(dm_d3_sub(approach->away, scene->real_away)) <
+        1e-24 * approach->squared) {
+        return false;
+    }
+    dm_edge_check check = {
+        .scene = scene, .shape = shape, .approach = approach, .around = {point, point, gap}};
     check.search = (dm_search){dynmesh__box_around(&check.around), stop_if_nearer};
-    scene->search(scene, &check.search);
-    return check.search.box.end < 0;
+    if (scene->has_nearer) {
+        const dm_facet nearer = scene->nearer;
+        stop_if_nearer(&check.search, &nearer, NULL);
+    }
+    if (check.search.box.end >= 0) {
+        scene->search(scene, &check.search);
+    }
+    if (check.search.box.end < 0) {
+        return true;
+    }
+    scene->real_point = point;
+    scene->real_away = approach->away;
+    return false;
 }

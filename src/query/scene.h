@@ -91,6 +91,11 @@ typedef struct dm_scene dm_scene;
 struct dm_scene {
     // Calls dynmesh__search_part for each part that a box at rest may touch.
     void (*search)(dm_scene *scene, dm_search *search);
+    // What the last checks for inner edges found. The triangles of a fan all meet at one corner,
+    // and without this each would be checked against all the others.
+    dm_d3 real_point, real_away; // a contact that is on no inner edge
+    dm_facet nearer;             // a triangle that showed a contact to be on one
+    bool has_nearer;
 };
 
 typedef struct dm_lone_scene {
@@ -177,6 +182,7 @@ typedef struct dm_sweep {
     dm_rounded shape;
     dm_d3 rounding; // along each axis, how far storing the shape's position can move it
     double length;  // of the translation
+    double horizon; // the time by which the shape has left the scene, or 1
     // From the shape's segment to the surface at time 0, if that is little more than the radius.
     // Negative until it is needed.
     double clearance;
@@ -188,9 +194,11 @@ typedef struct dm_sweep {
 } dm_sweep;
 
 // Refuses a bad translation. The shape is an offset from `origin`. Unless the sweep's `length` is
-// 0, go on to give its `search` to dynmesh__search_part for each part on the way.
+// 0, go on to give its `search` to dynmesh__search_part for each part on the way. No triangle is
+// further from the shape than `reach`.
 dynmesh_status dynmesh__begin_sweep(dm_sweep *sweep, dm_scene *scene, const dm_rounded *shape,
-                                    dm_d3 origin, const float *translation, dynmesh_error *error);
+                                    dm_d3 origin, double reach, const float *translation,
+                                    dynmesh_error *error);
 // As dynmesh__end_ray.
 const dm_spot *dynmesh__end_sweep(const dm_sweep *sweep, dynmesh_hit *hit);
 

@@ -8,6 +8,7 @@
 // never comes so near that rounding its new position could put it on the other side, which is what
 // stops a shape with no radius.
 #include "scene.h"
+#include "tree.h"
 
 #include <float.h>
 #include <math.h>
@@ -155,7 +156,7 @@ static void lower_clearance(dm_search *search, const dm_facet *facet, const dm_s
 
 static bool starts_on_surface(dm_sweep *sweep) {
     dm_rounded near = sweep->shape;
-    near.radius += 8 * most_rounding(sweep, 1);
+    near.radius += 8 * most_rounding(sweep, sweep->horizon);
     if (sweep->clearance < 0) {
         sweep->clearance = DBL_MAX;
         dm_clearance_check check = {{dynmesh__box_around(&near), lower_clearance}, sweep};
@@ -176,8 +177,9 @@ static void stop_if_sheltering(dm_search *search, const dm_facet *facet, const d
     const dm_sweep *sweep = check->sweep;
     double height = 0;
     const dm_d3 up = starting_side(sweep, facet, &height);
-    bool shelters = dm_d3_square(facet->normal) > 0 && !moves_into(sweep, up) &&
-                    sqrt(approach_at(sweep, facet, 0).squared) <= most_rounding(sweep, 1);
+    bool shelters =
+        dm_d3_square(facet->normal) > 0 && !moves_into(sweep, up) &&
+        sqrt(approach_at(sweep, facet, 0).squared) <= most_rounding(sweep, sweep->horizon);
     for (uint32_t c = 0; c < 3 && shelters; c++) {
         shelters = dm_d3_dot(up, dm_d3_sub(check->ahead->corners[c], facet->corners[0])) <=
                    touching_distance(sweep, check->ahead);
@@ -188,7 +190,7 @@ static void stop_if_sheltering(dm_search *search, const dm_facet *facet, const d
 // Whether the segment slides on some triangle whose plane has all of `ahead` behind it, as a floor
 // has the drop at its rim.
 static bool is_sheltered(const dm_sweep *sweep, const dm_facet *ahead) {
-    const dm_rounded near = {sweep->shape.a, sweep->shape.b, most_rounding(sweep, 1)};
+    const dm_rounded near = {sweep->shape.a, sweep->shape.b, most_rounding(sweep, sweep->horizon)};
     dm_shelter_check check = {{dynmesh__box_around(&near), stop_if_sheltering}, sweep, ahead};
     sweep->scene->search(sweep->scene, &check.search);
     return check.search.box.end < 0;
@@ -246,7 +248,8 @@ static void sweep_facet(dm_search *search, const dm_facet *facet, const dm_spot 
 }
 
 dynmesh_status dynmesh__begin_sweep(dm_sweep *sweep, dm_scene *scene, const dm_rounded *shape,
-                                    dm_d3 origin, const float *translation, dynmesh_error *error) {
+                                    dm_d3 origin, double reach, const float *translation,
+                                    dynmesh_error *error) {
     *sweep = (dm_sweep){.scene = scene, .shape = *shape, .clearance = -1};
     if (!translation) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "translation is NULL");
@@ -256,12 +259,14 @@ dynmesh_status dynmesh__begin_sweep(dm_sweep *sweep, dm_scene *scene, const dm_r
     }
     const dm_d3 move = dm_d3_load(translation);
     sweep->length = sqrt(dm_d3_square(move));
+    // Rounding grows along the way. Allowing for all of a huge translation would search everything.
+    sweep->horizon = reach < sweep->length ? reach / sweep->length : 1;
     for (uint32_t axis = 0; axis < 3; axis++) {
         double furthest = dm_greater(fabs(shape->a.at[axis]), fabs(shape->b.at[axis]));
         sweep->rounding.at[axis] = 0x1p-23 * furthest + 0x1p-51 * fabs(origin.at[axis]) + FLT_MIN;
     }
     dm_rounded padded = *shape;
-    padded.radius += most_rounding(sweep, 1);
+    padded.radius += most_rounding(sweep, sweep->horizon);
     sweep->search = (dm_search){dynmesh__box_around(&padded), sweep_facet};
     sweep->search.box.move = move;
     sweep->search.box.end = 1;
@@ -307,12 +312,28 @@ const dm_spot *dynmesh__end_sweep(const dm_sweep *sweep, dynmesh_hit *hit) {
     return spot;
 }
 
+// No less than the distance from any point of the shape to any of the picker's triangles.
+static double reach_of_picker(const dynmesh_picker *picker, const dm_rounded *shape) {
+    if (picker->index.triangle_count == 0) {
+        return 0;
+    }
+    const dm_piece all =
+        dm_piece_of(dm_node_box(dm_node_at(&picker->index, picker->index.root)), 0);
+    const dm_moving_box box = dynmesh__box_around(shape);
+    double reach = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        reach += dm_greater(all.max[axis] - box.min.at[axis], box.max.at[axis] - all.min[axis]);
+    }
+    return reach;
+}
+
 static dynmesh_status sweep_picker(const dynmesh_picker *picker, const dm_rounded *shape,
                                    const float *translation, dynmesh_hit *hit,
                                    dynmesh_error *error) {
     dm_lone_scene lone = dynmesh__scene_of(picker);
     dm_sweep sweep;
-    if (dynmesh__begin_sweep(&sweep, &lone.scene, shape, (dm_d3){{0, 0, 0}}, translation, error)) {
+    if (dynmesh__begin_sweep(&sweep, &lone.scene, shape, (dm_d3){{0, 0, 0}},
+                             reach_of_picker(picker, shape), translation, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     if (sweep.length > 0) {

@@ -211,7 +211,7 @@ static void search_chunks(dm_scene *base, dm_search *search) {
 
 static dynmesh_status begin_scene(dm_world_scene *scene, dynmesh_world *world, const double *origin,
                                   dynmesh_error *error) {
-    *scene = (dm_world_scene){.scene = {search_chunks}, .world = world, .error = error};
+    *scene = (dm_world_scene){.scene = {.search = search_chunks}, .world = world, .error = error};
     if (dynmesh__check_point(origin, "origin", error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
@@ -348,9 +348,12 @@ static dynmesh_status sweep_world(dynmesh_world *world, const double *origin,
                                   dynmesh_world_hit *hit, dynmesh_error *error) {
     dm_sweep sweep;
     dm_ray_walk walk = {.sweep = &sweep};
+    // A sweep ends at the first chunk that is out of range, even if it passes every viewer.
+    const double *size = world ? world->desc.chunk_size : (const double[3]){0};
+    double reach = 4.0 * DYNMESH_MAX_RADIUS * DYNMESH_MAX_VIEWERS * (size[0] + size[1] + size[2]);
     if (begin_scene(&walk.scene, world, origin, error) ||
-        dynmesh__begin_sweep(&sweep, &walk.scene.scene, shape, walk.scene.origin, translation,
-                             error)) {
+        dynmesh__begin_sweep(&sweep, &walk.scene.scene, shape, walk.scene.origin, reach,
+                             translation, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
     if (sweep.length > 0) {
