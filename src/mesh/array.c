@@ -92,7 +92,7 @@ bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *ar
     }
     dm_history head = {0};
     size_t stamps = dm_tree_shape(&head.tree, stamp_shift(array), array->capacity);
-    size_t words = dynmesh__marks_shape(&head.marks, array->capacity);
+    size_t words = dynmesh__bitset_shape(&head.marks, array->capacity);
     head.size = whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t);
     unsigned char *block = allocator->allocate(allocator->user, head.size, DM_CACHE_LINE);
     if (!block) {

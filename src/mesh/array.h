@@ -9,8 +9,8 @@
 #ifndef DYNMESH_MESH_ARRAY_H
 #define DYNMESH_MESH_ARRAY_H
 
+#include "../base/bitset.h"
 #include "../base/memory.h"
-#include "marks.h"
 #include "tree.h"
 
 // A box per block of positions, or the lowest and highest per block of indices.
@@ -26,7 +26,7 @@ typedef struct dm_history {
     uint64_t *stamps; // the version that last changed anything below each node
     // Exactly what changed since version `before`. It spares a follower that keeps up, and the
     // usual catch-up, both the walk and the rounding to blocks.
-    dm_marks marks;
+    dm_bitset marks;
     uint64_t before;
 } dm_history;
 

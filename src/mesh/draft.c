@@ -53,7 +53,7 @@ static dm_array *obtain_array(dynmesh_edit *edit, uint32_t slot, const dm_array 
     if (draft->whole) {
         array->summarised = array->tracked = false;
         if (checking) {
-            dynmesh__marks_clear(&array->history->marks);
+            dynmesh__bitset_clear(&array->history->marks);
         }
     }
     return array;
@@ -114,8 +114,8 @@ static bool grow_draft(dynmesh_edit *edit, uint32_t slot) {
     edit->work.bytes_copied += size;
     if (dm_keeps_marks(edit, draft)) {
         for (dynmesh_range r = {0, 0};
-             dynmesh__marks_next(&old->history->marks, draft->filled, &r);) {
-            dynmesh__marks_add(&array->history->marks, r.first, r.count);
+             dynmesh__bitset_next(&old->history->marks, draft->filled, &r);) {
+            dynmesh__bitset_add(&array->history->marks, r.first, r.count);
         }
     }
     if (draft->by_blocks) {
@@ -166,7 +166,7 @@ bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range
     draft->touched = true;
     draft->plain = !draft->whole && !edit->mesh->checking;
     if (dm_keeps_marks(edit, draft)) {
-        dynmesh__marks_add(&draft->array->history->marks, range.first, range.count);
+        dynmesh__bitset_add(&draft->array->history->marks, range.first, range.count);
     }
     return true;
 }
@@ -280,11 +280,11 @@ static void settle_changes(dynmesh_edit *edit, uint32_t slot, const dm_gauge *ga
     dm_array *array = draft->array;
     dm_spans spans;
     if (!draft->whole) {
-        dm_marks *marks = &array->history->marks;
+        dm_bitset *marks = &array->history->marks;
         if (draft->kept < draft->count) {
-            dynmesh__marks_add(marks, draft->kept, draft->count - draft->kept);
+            dynmesh__bitset_add(marks, draft->kept, draft->count - draft->kept);
         }
-        for (uint32_t at = 0; dynmesh__marks_gather(marks, draft->count, &at, &spans);) {
+        for (uint32_t at = 0; dynmesh__bitset_gather(marks, draft->count, &at, &spans);) {
             dynmesh__history_stamp(array, &spans, edit->base->snapshot.version + 1);
             if (draft->by_blocks) {
                 dynmesh__refresh(array, gauge, &spans, draft->measured, &edit->work);

@@ -196,7 +196,7 @@ void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream, const 
     }
     if (dm_keeps_marks(edit, draft)) {
         for (uint32_t i = 0; i < id_count; i++) {
-            dm_marks_add(&draft->array->history->marks, ids[i], 1);
+            dm_bitset_add(&draft->array->history->marks, ids[i], 1);
         }
     }
     return dm_element(draft->array, 0);
@@ -396,7 +396,7 @@ bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array, dynmesh_
     if (draft->array && draft->whole) {
         return dm_next_rest(0, draft->count, range);
     }
-    if (draft->array && dynmesh__marks_next(&draft->array->history->marks, draft->kept, range)) {
+    if (draft->array && dynmesh__bitset_next(&draft->array->history->marks, draft->kept, range)) {
         if (range->first + range->count == draft->kept) {
             range->count = draft->count - range->first;
         }

@@ -131,7 +131,7 @@ static inline unsigned char *dm_draft_write(dynmesh_edit *edit, uint32_t slot, d
     dm_draft *draft = &edit->drafts[slot];
     uint32_t end = range.first + range.count;
     if (draft->plain && end <= draft->filled) {
-        dm_marks_add(&draft->array->history->marks, range.first, range.count);
+        dm_bitset_add(&draft->array->history->marks, range.first, range.count);
         if (draft->by_blocks) {
             dm_prefetch_blocks(draft->array, range);
         }

@@ -2,7 +2,7 @@
 #include "array.h"
 
 void dynmesh__history_begin(dm_array *array) {
-    dynmesh__marks_clear(&array->history->marks);
+    dynmesh__bitset_clear(&array->history->marks);
     dm_spans all;
     dynmesh__history_stamp(array, dm_spans_one(&all, 0, array->count), array->version);
     array->history->before = array->version;
@@ -73,7 +73,7 @@ bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit
         return false;
     }
     if (since >= array->history->before) {
-        return dynmesh__marks_next(&array->history->marks, limit, range);
+        return dynmesh__bitset_next(&array->history->marks, limit, range);
     }
     return next_stamped(array->history, since, limit, range);
 }
@@ -85,7 +85,7 @@ static bool gather_changes(const dm_array *array, uint64_t since, uint32_t limit
         return false;
     }
     if (since >= array->history->before) {
-        return dynmesh__marks_gather(&array->history->marks, limit, cursor, spans);
+        return dynmesh__bitset_gather(&array->history->marks, limit, cursor, spans);
     }
     dynmesh_range range = {*cursor, 0};
     spans->count = 0;
@@ -157,8 +157,8 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
     dm_spans spans;
     if (related) {
         // No stamp shows what a failed edit wrote, but its marks do.
-        for (uint32_t at = 0; spare->spoiled &&
-                              dynmesh__marks_gather(&spare->history->marks, common, &at, &spans);) {
+        for (uint32_t at = 0; spare->spoiled && dynmesh__bitset_gather(&spare->history->marks,
+                                                                       common, &at, &spans);) {
             transfer_spans(&transfer, &spans);
         }
         for (uint32_t at = 0; gather_changes(source, spare->version, common, &at, &spans);) {
@@ -171,7 +171,7 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
         // From the last common element: shrinking writes nothing, yet changes its summaries.
         transfer_spans(&transfer, dm_spans_one(&spans, common ? common - 1 : 0, count));
     }
-    dynmesh__marks_clear(&spare->history->marks);
+    dynmesh__bitset_clear(&spare->history->marks);
     spare->history->before = source->version;
     spare->version = source->version;
     spare->rewritten_at = source->rewritten_at;

@@ -7,7 +7,6 @@ library_sources += files(
   'edit.c',
   'history.c',
   'layout.c',
-  'marks.c',
   'mesh.c',
   'reorder.c',
   'spares.c',

@@ -8,7 +8,7 @@ static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range 
     }
     // A finished draft has marked what it added, too.
     return draft->whole ||
-           dynmesh__marks_first(&draft->array->history->marks, range.first) < dm_range_end(range);
+           dynmesh__bitset_first(&draft->array->history->marks, range.first) < dm_range_end(range);
 }
 
 static dynmesh_status check_submesh(dynmesh_edit *edit, uint32_t number) {

@@ -4,8 +4,8 @@
 #ifndef DYNMESH_MESH_TREE_H
 #define DYNMESH_MESH_TREE_H
 
+#include "../base/spans.h"
 #include "kernels/measure.h"
-#include "spans.h"
 
 #define DM_MAX_LEVELS 12U
 

@@ -50,7 +50,7 @@ must_catch() {
 # MSVC has the AVX2 intrinsics with no flag.
 become x64 x86_64 -mavx2
 check_library
-must_catch src/base/bits.h '_BitScanForward(&bit' '_BitScanForward(bit' src/mesh/marks.c
+must_catch src/base/bits.h '_BitScanForward(&bit' '_BitScanForward(bit' src/base/bitset.c
 must_catch src/base/bits.h 'static __forceinline' 'static __attribute__((always_inline))' \
     src/mesh/kernels/scalar.c
 must_catch src/base/system.h '_ReadWriteBarrier()' '__atomic_load_n(&atomic->value, 2)' \

@@ -7,7 +7,7 @@
 #define DYNMESH_MESH_MEASURE_H
 
 #include "../../../include/dynmesh/dynmesh.h"
-#include "../spans.h"
+#include "../../base/spans.h"
 
 #define DM_FAN_SHIFT 3U // a tree node has 8 children
 #define DM_FAN (1U << DM_FAN_SHIFT)

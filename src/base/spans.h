@@ -1,7 +1,7 @@
 // A sorted batch of changed elements, or of tree nodes. Working a batch at a time, and a level at a
 // time, keeps every loop short and predictable, and lets its cache misses overlap.
-#ifndef DYNMESH_MESH_SPANS_H
-#define DYNMESH_MESH_SPANS_H
+#ifndef DYNMESH_BASE_SPANS_H
+#define DYNMESH_BASE_SPANS_H
 
 #include <stdint.h>
 
