@@ -4,7 +4,7 @@
 # The tests are built once, with strict maths, against the shared library. Each variant of the
 # amalgamation then takes that library's place.
 
-fastmath_suites=(--suite={mesh,gpu,query,normals,patch,world,contracts})
+fastmath_suites=(--suite={mesh,gpu,query,surface,normals,patch,world,contracts})
 
 # fastmath_compile FOLDER [FLAG...] makes FOLDER/gcc.o and FOLDER/clang.o from FOLDER/../dynmesh.c.
 fastmath_compile() {

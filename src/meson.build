@@ -3,6 +3,7 @@ subdir('base')
 subdir('mesh')
 core_sources = library_sources # enough for dynmesh.h
 subdir('gpu')
+subdir('surface')
 subdir('query')
 subdir('normals')
 subdir('patch')
@@ -49,6 +50,7 @@ install_headers(
   '../include/dynmesh/normals.h',
   '../include/dynmesh/patch.h',
   '../include/dynmesh/query.h',
+  '../include/dynmesh/surface.h',
   '../include/dynmesh/testing.h',
   '../include/dynmesh/world.h',
   subdir: 'dynmesh',

@@ -302,6 +302,10 @@ typedef struct dynmesh_snapshot {
     uint32_t stream_count;
     dynmesh_bounds bounds; // exact, over every vertex, referenced or not; zero if there are none
     dynmesh_layout layout;
+    // The newest version whose normals were taken to match its triangles: the first, a rebuild, or
+    // an edit marked with dynmesh_edit_mark_shaded. DYNMESH_NO_VERSION if an unmarked edit has
+    // removed primitives since. What has changed since this version is what needs new normals.
+    uint64_t shaded_version;
 } dynmesh_snapshot;
 
 // The current version. Cannot fail, allocates nothing, and never waits for an edit's work.
@@ -379,6 +383,11 @@ DYNMESH_API dynmesh_status dynmesh_edit_resize(dynmesh_edit *edit, uint32_t vert
 DYNMESH_API dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
                                                 uint32_t index_count);
 
+// The counts of the last reserve that still holds, or 0, so that a follower can make room too.
+// Either pointer may be NULL.
+DYNMESH_API void dynmesh_edit_get_reserve(const dynmesh_edit *edit, uint32_t *vertex_count,
+                                          uint32_t *index_count);
+
 // Adds zeroed elements at the end, growing geometrically, and points at the first of them (in
 // stream 0). `first`, which may be NULL, receives its number.
 DYNMESH_API void *dynmesh_edit_append_vertices(dynmesh_edit *edit, uint32_t count, uint32_t *first);
@@ -445,6 +454,17 @@ DYNMESH_API uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit);
 // exact to the element.
 DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array,
                                           dynmesh_range *range);
+
+// The edit's first error so far, or DYNMESH_OK. It validates nothing.
+DYNMESH_API dynmesh_status dynmesh_edit_status(const dynmesh_edit *edit, dynmesh_error *error);
+
+// Spoils the edit with an error of yours, unless it is spoiled already, and returns the edit's
+// status. For an operation that fails half way, so that its work cannot be committed.
+DYNMESH_API dynmesh_status dynmesh_edit_fail(dynmesh_edit *edit, const dynmesh_error *cause);
+
+// Says that the edit's normals match its triangles, which makes its version the `shaded_version`.
+// Asking to change anything afterwards takes that back. dynmesh_normals_update calls this for you.
+DYNMESH_API dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit);
 
 // Validates and measures now, on a worker say. The commit then only publishes, and releases the
 // version before. The edit stays open either way. After this it can be read, but not changed.

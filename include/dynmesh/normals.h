@@ -1,16 +1,20 @@
-// Smooth normals, recomputed inside an edit at the cost of what it changed.
+// Normals and tangents, brought up to date inside an edit at the cost of what it changed.
 //
 // A vertex's normal is the sum of its triangles' normals, weighted by area, made unit length. A
 // triangle's front is the side from which its corners run anticlockwise. Where the sum is exactly
 // zero, as with no triangle, the normal is (0, 0, 1). Where faces cancel but for rounding, as on a
 // two-sided sheet, it is a unit vector of no meaning.
 //
-// A dynmesh_normals is only a cache: what it saw before decides the cost of a call, never the
-// result. It holds no snapshot and no pointer to a mesh. Calls on one are made one at a time.
+// Seams stay as the mesh has them. In an indexed mesh, vertices with one position and one normal
+// are lit as one vertex if they differ in texture coordinates or in their tangent's sign, or if
+// each is in a submesh of its own. So hard edges stay hard, and flat shading stays flat.
+//
+// A dynmesh_normals is a cache. It holds no snapshot and no pointer to a mesh. Calls on one are
+// made one at a time.
 #ifndef DYNMESH_NORMALS_H
 #define DYNMESH_NORMALS_H
 
-#include "dynmesh.h"
+#include "surface.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,11 +23,28 @@ extern "C" {
 typedef struct dynmesh_normals dynmesh_normals;
 
 typedef struct dynmesh_normals_desc {
-    // Vertices share one normal for just as long as their decoded positions are equal (0 equals
-    // -0), as if they were one vertex. That smooths UV seams, and hard edges too.
+    // Vertices share one normal for just as long as their positions are equal, as if they were one
+    // vertex. That smooths every seam, hard edges too.
     bool weld;
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // Above 0, welds each vertex to those within this distance of it, with or without `weld`.
+    float weld_distance;
+    // With `crease`, an edge is hard if its triangles' normals differ by more than `crease_angle`,
+    // in radians, and otherwise smooth, whatever the mesh had. A vertex on a hard edge is split:
+    // copies are appended, and its triangles are given one each side.
+    float crease_angle;
+    bool crease;
+    // Weights each triangle by its angle at the vertex, so that it does not matter how a face is
+    // cut into triangles.
+    bool by_angle;
+    // Also keeps the layout's first DYNMESH_TANGENT up to date, as MikkTSpace computes it from the
+    // first DYNMESH_TEXCOORD. It needs 4 components. The fourth is 1 or -1: the bitangent is that
+    // times cross(normal, tangent). A vertex between mirrored halves of a texture is split.
+    bool tangents;
+    // The normal map was baked with v running the other way from the mesh's, as in glTF, whose v
+    // runs down the picture. Negates the fourth component.
+    bool flip_v;
+    uint32_t reserved[5];
 } dynmesh_normals_desc;
 
 // The triangles of neighbouring chunks that touch this one, in this mesh's space. Each counts
@@ -39,9 +60,14 @@ DYNMESH_API dynmesh_status dynmesh_normals_create(const dynmesh_normals_desc *de
                                                   dynmesh_normals **normals, dynmesh_error *error);
 DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 
-// Leaves the layout's first DYNMESH_NORMAL attribute, in every vertex of the edit, bit for bit as
-// dynmesh_normals_recompute would. Call it after your writes and before prepare or commit, and
-// again if you write more. Only vertices whose normal differs are marked as changed.
+// Recomputes the layout's first DYNMESH_NORMAL where it is out of date. Call it after your writes
+// and before prepare or commit, and again if you write more. It recomputes:
+// - the vertices of triangles that the edit has moved, added or removed
+// - the same for commits since the base's `shaded_version`, which were made without this call
+// - normals that are zero, those that the border touches, and all of a rebuild's
+// Every other normal keeps its bytes, and only those that differ are marked as changed. A tangent
+// is recomputed with its normal, when a texture coordinate around it has changed, and when it is
+// zero.
 //
 // The attribute has 3 or 4 components of a FLOAT, SNORM or UNORM type. UNORM holds n / 2 + 1 / 2,
 // and a fourth component is kept. Other layouts, lines and points give DYNMESH_BAD_LAYOUT.
@@ -50,10 +76,9 @@ DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 // this in an otherwise empty edit.
 //
 // It costs the border, all that this edit has touched so far, and what other edits, committed or
-// not, have changed since the last call or in its edit, normals included. A normal that is
-// recomputed costs all of its triangles, and all of its weld. It costs the whole mesh the first
-// time, for another mesh, for a rebuild and the edit after one, after a failure, at the first
-// border, when the mesh has grown by a quarter, and when the edit has changed over half of it.
+// not, have changed since the last call. A normal that is recomputed costs all of its triangles,
+// and all of its copies. It costs the whole mesh the first time, for another mesh, for a rebuild
+// and the edit after one, and after a failure. Splitting a vertex ends the edit's pointers.
 //
 // A bad index, a position that is not finite and an incomplete triangle get the status that a
 // commit would give, and a spoiled edit gets its first error. After any failure the normals may be
@@ -62,10 +87,15 @@ DYNMESH_API dynmesh_status dynmesh_normals_update(dynmesh_normals *normals, dynm
                                                   const dynmesh_border *border,
                                                   dynmesh_error *error);
 
-// As update, but reads the whole mesh and recomputes every normal.
+// As update, but recomputes every normal. Normals that are all equal, on a mesh that is not flat,
+// are taken to be placeholders, which say nothing about seams.
 DYNMESH_API dynmesh_status dynmesh_normals_recompute(dynmesh_normals *normals, dynmesh_edit *edit,
                                                      const dynmesh_border *border,
                                                      dynmesh_error *error);
+
+// The surface that the normals keep, lent until they are destroyed. Sync it and ask it as you would
+// one of your own, and the two share their work and their memory.
+DYNMESH_API dynmesh_surface *dynmesh_normals_surface(dynmesh_normals *normals);
 
 typedef struct dynmesh_normals_counters {
     uint64_t bytes_held;
