@@ -7,6 +7,7 @@ examples_common_dep = declare_dependency(
       'display_headless.c',
       'display_window.c',
       'file.c',
+      'import.c',
       'model.c',
       'options.c',
       'overlay.c',
