@@ -20,6 +20,9 @@ library_args = ['-DDYNMESH_BUILDING'] + cc.get_supported_arguments(
   '-Wundef',
   '-Wvla',
 )
+if get_option('asserts') or get_option('buildtype') == 'debug'
+  library_args += '-DDYNMESH_DEBUG'
+endif
 user_args = []
 if host_machine.system() == 'windows' and get_option('default_library') == 'shared'
   user_args += '-DDYNMESH_SHARED'

@@ -120,22 +120,12 @@ static dynmesh_status prepare_edit(dynmesh_edit *edit) {
     return DYNMESH_OK;
 }
 
-static dynmesh_status report_edit(const dynmesh_edit *edit, dynmesh_error *error) {
-    if (!edit->error.status) {
-        return dm_succeed(error);
-    }
-    if (error) {
-        *error = edit->error;
-    }
-    return edit->error.status;
-}
-
 dynmesh_status dynmesh_edit_prepare(dynmesh_edit *edit, dynmesh_error *error) {
     if (!edit) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "edit is NULL");
     }
     (void)prepare_edit(edit);
-    return report_edit(edit, error);
+    return dm_report_edit(edit, error);
 }
 
 // ---- Publish -----------------------------------------------------------------------------------
@@ -188,6 +178,17 @@ static void explain_obstacle(dynmesh_edit *edit, dm_obstacle obstacle, unsigned 
     }
 }
 
+static uint64_t shaded_version_of(const dynmesh_edit *edit, uint64_t version) {
+    if (!edit->base || edit->shaded) {
+        return version;
+    }
+    // No list of changes shows what has been removed.
+    const dynmesh_snapshot *base = &edit->base->snapshot;
+    bool cut = base->layout.index_format ? edit->drafts[DYNMESH_INDICES].kept < base->index_count
+                                         : edit->drafts[0].kept < base->vertex_count;
+    return cut ? DYNMESH_NO_VERSION : base->shaded_version;
+}
+
 // Under the lock. Cannot fail.
 static void publish_edit(dynmesh_edit *edit) {
     dynmesh_mesh *mesh = edit->mesh;
@@ -214,6 +215,7 @@ static void publish_edit(dynmesh_edit *edit) {
         }
     }
     next->snapshot.version = version;
+    next->snapshot.shaded_version = shaded_version_of(edit, version);
     dm_atomic_store(&next->references, 1);
     (void)dm_atomic_add(&mesh->references, 1);
     if (edit->base) {
@@ -260,7 +262,7 @@ dynmesh_status dynmesh_edit_commit(dynmesh_edit *edit, dynmesh_error *error) {
     if (!prepare_edit(edit)) {
         (void)publish_all(edit);
     }
-    dynmesh_status status = report_edit(edit, error);
+    dynmesh_status status = dm_report_edit(edit, error);
     dynmesh__edit_close(edit, status != DYNMESH_OK);
     return status;
 }

@@ -163,6 +163,7 @@ bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range
     }
     dynmesh__draft_fill(draft, keep_values ? end : range.first);
     draft->filled = dm_max(draft->filled, end);
+    edit->shaded = false;
     draft->touched = true;
     draft->plain = !draft->whole && !edit->mesh->checking;
     if (dm_keeps_marks(edit, draft)) {

@@ -89,7 +89,11 @@ static dynmesh_status resize_drafts(dynmesh_edit *edit, uint64_t vertices, uint6
 dynmesh_status dynmesh_edit_resize(dynmesh_edit *edit, uint32_t vertex_count,
                                    uint32_t index_count) {
     dynmesh_status status = check_changeable(edit);
-    return status ? status : resize_drafts(edit, vertex_count, index_count);
+    if (status) {
+        return status;
+    }
+    edit->shaded = false;
+    return resize_drafts(edit, vertex_count, index_count);
 }
 
 dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
@@ -110,6 +114,16 @@ dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
         }
     }
     return edit->error.status;
+}
+
+void dynmesh_edit_get_reserve(const dynmesh_edit *edit, uint32_t *vertex_count,
+                              uint32_t *index_count) {
+    if (vertex_count) {
+        *vertex_count = edit ? edit->room.vertices : 0;
+    }
+    if (index_count) {
+        *index_count = edit ? edit->room.indices : 0;
+    }
 }
 
 // An empty range gets a pointer that is not NULL, and that nothing may be read or written through.
@@ -293,6 +307,7 @@ dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit, const dynmesh_subm
     }
     edit->next->snapshot.submesh_count = count;
     edit->submeshes_set = true;
+    edit->shaded = false;
     return DYNMESH_OK;
 }
 
@@ -357,6 +372,39 @@ dynmesh_status dynmesh_rebuild_replace_edits(dynmesh_edit *edit) {
     }
     edit->replaces_edits = true;
     return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_edit_status(const dynmesh_edit *edit, dynmesh_error *error) {
+    if (!edit) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "edit is NULL");
+    }
+    return dm_report_edit(edit, error);
+}
+
+dynmesh_status dynmesh_edit_fail(dynmesh_edit *edit, const dynmesh_error *cause) {
+    dynmesh_status status = edit_status(edit);
+    if (status) {
+        return status;
+    }
+    if (!cause || !cause->status) {
+        return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, DYNMESH_NONE,
+                        "dynmesh_edit_fail was called, and its cause is %s",
+                        cause ? "DYNMESH_OK" : "NULL");
+    }
+    edit->error = *cause;
+    edit->error.message[sizeof edit->error.message - 1] = '\0';
+    return cause->status;
+}
+
+dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit) {
+    dynmesh_status status = edit_status(edit);
+    if (!status) {
+        edit->shaded = true;
+        DM_EACH_SLOT(slot, &edit->next->snapshot) {
+            edit->drafts[slot].plain = false; // the next write goes the long way, and unmarks
+        }
+    }
+    return status;
 }
 
 const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uint32_t *count) {

@@ -45,6 +45,7 @@ struct dynmesh_edit {
     bool requires_version;
     bool replaces_edits;
     bool submeshes_set;
+    bool shaded; // marked, and not asked to change since; then no draft is plain
     bool prepared;
     bool changes; // known once prepared
     bool landed;
@@ -98,6 +99,17 @@ static inline dm_gauge dm_gauge_of(const dynmesh_edit *edit, uint32_t slot) {
     const dynmesh_layout *layout = dm_edit_layout(edit);
     return (dm_gauge){slot == DYNMESH_INDICES ? NULL : &layout->position, dm_stride(layout, slot),
                       (dm_isa)edit->mesh->isa};
+}
+
+// Returns the edit's status, and copies its error to `error`, which may be NULL.
+static inline dynmesh_status dm_report_edit(const dynmesh_edit *edit, dynmesh_error *error) {
+    if (!edit->error.status) {
+        return dm_succeed(error);
+    }
+    if (error) {
+        *error = edit->error;
+    }
+    return edit->error.status;
 }
 
 // ---- begin.c ----

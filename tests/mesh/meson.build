@@ -35,7 +35,7 @@ tiny_blocks = executable(
   'test_model.c',
   mesh_driver_sources,
   core_sources,
-  c_args: '-DDYNMESH_TINY_BLOCKS',
+  c_args: ['-DDYNMESH_TINY_BLOCKS', '-DDYNMESH_DEBUG'],
   include_directories: public_includes,
   dependencies: test_dep,
 )
