@@ -297,18 +297,8 @@ dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit, const dynmesh_subm
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, DYNMESH_NONE,
                         "the pointer to %u submeshes is NULL", count);
     }
-    if (!dynmesh__reserve_submeshes(edit->next, count)) {
-        return DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
-                        "out of memory for %u submeshes", count);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        edit->next->submeshes[i] = (dynmesh_submesh){
-            .first = submeshes[i].first, .count = submeshes[i].count, .tag = submeshes[i].tag};
-    }
-    edit->next->snapshot.submesh_count = count;
-    edit->submeshes_set = true;
     edit->shaded = false;
-    return DYNMESH_OK;
+    return dynmesh__store_submeshes(edit, submeshes, count);
 }
 
 static void convert_indices(dynmesh_edit *edit, dm_array *old, uint32_t count) {

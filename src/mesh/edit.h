@@ -170,6 +170,10 @@ uint64_t dynmesh__checksum_drafts(const dynmesh_edit *edit);
 
 // ---- submesh.c ----
 
+// Gives the candidate these ranges and tags, not yet measured. Spoils the edit if it fails.
+dynmesh_status dynmesh__store_submeshes(dynmesh_edit *edit, const dynmesh_submesh *submeshes,
+                                        uint32_t count);
+
 // Validates and measures the candidate's submeshes, once its arrays are known to be valid.
 dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit);
 

@@ -1,6 +1,7 @@
 // Putting vertices in Morton order. What moves is a "unit": a vertex, or without indices a whole
 // primitive. Units move only between the ends of submesh spans, so that no span grows.
 #include "edit.h"
+#include "shaded.h"
 
 #define DM_MORTON_BITS 15U // per axis, leaving 19 bits of a key for the segment
 
@@ -131,6 +132,7 @@ dynmesh_status dynmesh_reorder(dynmesh_mesh *mesh, uint32_t remap_count, uint32_
         order = dm_allocate(&allocator, size);
         if (order && find_order(&allocator, old, order)) {
             write_remapped(edit, old, order);
+            dm_keep_shaded(edit);
         } else {
             (void)DM_FAIL(&edit->error, DYNMESH_OUT_OF_MEMORY, "out of memory to sort %u vertices",
                           old->vertex_count);

@@ -1,5 +1,20 @@
-// Validating a candidate's submeshes, and measuring those that the edit reaches.
+// Storing and validating a candidate's submeshes, and measuring those that the edit reaches.
 #include "edit.h"
+
+dynmesh_status dynmesh__store_submeshes(dynmesh_edit *edit, const dynmesh_submesh *submeshes,
+                                        uint32_t count) {
+    if (!dynmesh__reserve_submeshes(edit->next, count)) {
+        return DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
+                        "out of memory for %u submeshes", count);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        edit->next->submeshes[i] = (dynmesh_submesh){
+            .first = submeshes[i].first, .count = submeshes[i].count, .tag = submeshes[i].tag};
+    }
+    edit->next->snapshot.submesh_count = count;
+    edit->submeshes_set = true;
+    return DYNMESH_OK;
+}
 
 static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range range) {
     const dm_draft *draft = &edit->drafts[slot];
@@ -73,8 +88,8 @@ dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit) {
     if (count == 0 || !edit->changes) {
         return DYNMESH_OK;
     }
-    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
-    if (base && !edit->submeshes_set && dynmesh_edit_set_submeshes(edit, base->submeshes, count)) {
+    const dynmesh_snapshot *base = edit->base ? &edit->base->snapshot : NULL;
+    if (base && !edit->submeshes_set && dynmesh__store_submeshes(edit, base->submeshes, count)) {
         return edit->error.status;
     }
     next->snapshot.submeshes = next->submeshes;

@@ -2,6 +2,8 @@
 // check the result. Nothing is allocated for a size that has not been checked.
 #include "read.h"
 
+#include "../mesh/shaded.h"
+
 static dynmesh_status check_result_size(const dynmesh_patcher *patcher, const dm_content *result,
                                         dynmesh_error *error) {
     if (result->submesh_count > DYNMESH_MAX_SUBMESHES) {
@@ -177,6 +179,7 @@ static dynmesh_status fill_difference(const dynmesh_patcher *patcher, const dm_p
     if (status) {
         return status;
     }
+    dm_keep_shaded(edit);
     for (uint32_t stream = 0; stream < base->stream_count; stream++) {
         result.arrays[stream] = dynmesh_edit_read_vertices(edit, stream, 0, header->vertex_count);
     }

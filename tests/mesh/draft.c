@@ -19,6 +19,7 @@ static bool went_through(draft *d, bool succeeded) {
 static void touch(draft *d, uint32_t array, uint32_t first, uint32_t count) {
     memset(&d->touched[array][first], true, count);
     d->asked |= count > 0;
+    d->shaded &= count == 0;
 }
 
 static void assert_holds(const draft *d, const void *bytes, uint32_t array, dynmesh_range r) {
@@ -144,6 +145,7 @@ static void resize_model(draft *d, uint32_t vertex_count, uint32_t index_count) 
         before[a] = model_count(d->model, a);
     }
     model_resize(d->model, vertex_count, index_count);
+    d->cut |= model_corner_count(d->model) < d->base_corners;
     for (uint32_t a = 0; a < DYNMESH_MAX_ARRAYS; a++) {
         uint32_t count = model_count(d->model, a);
         if (count > before[a]) {
@@ -158,6 +160,7 @@ static void resize_model(draft *d, uint32_t vertex_count, uint32_t index_count) 
 static void resize_to(draft *d, uint32_t vertex_count, uint32_t index_count) {
     if (went_through(d, dynmesh_edit_resize(d->edit, vertex_count, index_count) == DYNMESH_OK)) {
         resize_model(d, vertex_count, index_count);
+        d->shaded = false;
     }
 }
 
@@ -225,7 +228,10 @@ static void read_range(draft *d) {
 static void send_submeshes(draft *d) {
     const model *m = d->model;
     dynmesh_status status = dynmesh_edit_set_submeshes(d->edit, m->submeshes, m->submesh_count);
-    d->asked |= went_through(d, status == DYNMESH_OK);
+    if (went_through(d, status == DYNMESH_OK)) {
+        d->asked = true;
+        d->shaded = false;
+    }
 }
 
 static void set_submeshes(draft *d) {
@@ -257,6 +263,11 @@ static void ask_out_of_range(draft *d) {
         require(!ask(d, (way)choose(d->choices, 2), array, r));
         d->spoiled = d->spoiled ? d->spoiled : DYNMESH_BAD_ARGUMENT;
     }
+}
+
+void draft_mark_shaded(draft *d) {
+    assert_status(dynmesh_edit_mark_shaded(d->edit), d->spoiled);
+    d->shaded = true;
 }
 
 static bool next_change(const draft *d, const dynmesh_snapshot *landed, uint32_t array,
@@ -298,12 +309,14 @@ void draft_step(draft *d) {
         resize,           resize,           append,
         append,           reserve,          read_range,
         set_submeshes,    set_index_format, ask_out_of_range,
+        draft_mark_shaded,
     };
     if (d->prepared && !one_in(d->choices, 4)) {
         read_range(d);
     } else {
         calls[choose(d->choices, COUNT_OF(calls))](d);
     }
+    assert_status(dynmesh_edit_status(d->edit, NULL), d->spoiled);
     if (!d->spoiled) {
         assert_int_equal(dynmesh_edit_vertex_count(d->edit), d->model->vertex_count);
         assert_int_equal(dynmesh_edit_index_count(d->edit), d->model->index_count);

@@ -18,12 +18,16 @@ typedef struct draft {
     model *model;
     dynmesh_status spoiled; // by its first error
     bool prepared;
+    bool shaded; // marked, and not asked to change since
+    bool cut;    // it has had fewer corners than its base
+    uint32_t base_corners;
     bool asked; // a call has asked for a change, though a later one may have undone it
     bool touched[DYNMESH_MAX_ARRAYS][MODEL_MAX_COUNT];
 } draft;
 
 // Makes one call on the edit, valid or not, and checks its result and what the edit then holds.
 void draft_step(draft *d);
+void draft_mark_shaded(draft *d);
 // Makes the calls that it takes for the edit to be valid.
 void draft_repair(draft *d);
 // Writes next to a range that was asked for. Only checking mode makes that safe.

@@ -88,6 +88,7 @@ static void begin(driver *d, uint32_t slot) {
     e->required = DYNMESH_NO_VERSION;
     e->edit = edit;
     e->model = slot ? model_new(&d->first_layout) : model_copy(d->current);
+    e->base_corners = model_corner_count(e->model);
     d->drafts[slot] = e;
     if (!slot) {
         assert_matches_model(dynmesh_edit_base(edit), d->current);
@@ -159,6 +160,9 @@ static void stamp_what_was_touched(draft *e) {
 
 static void commit(driver *d, uint32_t slot) {
     draft *e = d->drafts[slot];
+    if (one_in(d->choices, 3)) {
+        draft_mark_shaded(e);
+    }
     bool stray = d->checking && one_in(d->choices, 10) && draft_write_stray(e);
     status_set refusals = e->spoiled ? ONLY(e->spoiled)
                                      : model_faults(e->model) | conflicts(d, e) |
@@ -180,6 +184,11 @@ static void commit(driver *d, uint32_t slot) {
             model_stamp_all(e->model, (uint32_t)d->current->version + 1);
         } else {
             stamp_what_was_touched(e);
+        }
+        if (e->is_rebuild || e->shaded) {
+            model_shade(e->model, d->current->version + 1);
+        } else if (e->cut) {
+            e->model->shaded_version = DYNMESH_NO_VERSION;
         }
         const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
         draft_assert_changes(e, landed);
@@ -244,6 +253,19 @@ static void update(driver *d) {
     }
 }
 
+// Whether changed positions or indices remain. One that was cut off may still show in its block,
+// and counts only `by_blocks`.
+static bool needs_normals(const model *m, bool by_blocks) {
+    const uint32_t arrays[2] = {m->layout.position.stream, DYNMESH_INDICES};
+    bool needs = m->shaded_version == DYNMESH_NO_VERSION;
+    for (int i = 0; i < 2; i++) {
+        uint32_t lowest = m->unshaded[arrays[i]] - 1;
+        lowest -= by_blocks ? lowest % block_size(arrays[i]) : 0;
+        needs |= lowest < model_count(m, arrays[i]);
+    }
+    return needs;
+}
+
 static void reorder(driver *d) {
     uint32_t remap[MODEL_MAX_COUNT];
     const model before = *d->current;
@@ -254,7 +276,15 @@ static void reorder(driver *d) {
     }
     model *next = model_copy(d->current);
     model_remap(next, remap);
+    for (uint32_t a = 0; a < DYNMESH_MAX_ARRAYS; a++) {
+        model_stamp(next, a, 0, model_count(next, a));
+    }
     model_stamp_all(next, (uint32_t)before.version + 1);
+    const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
+    if (!needs_normals(&before, landed->shaded_version != landed->version)) {
+        model_shade(next, before.version + 1);
+    }
+    dynmesh_release(landed);
     publish(d, next, false);
     for (uint32_t i = 0; i < before.submesh_count; i++) {
         require(next->submeshes[i].span.count <= before.submeshes[i].span.count);
@@ -316,6 +346,7 @@ static void follow(driver *d, uint32_t i, const dynmesh_snapshot *now) {
 static void check_everything(driver *d) {
     const dynmesh_snapshot *now = dynmesh_acquire(d->mesh);
     assert_matches_model(now, d->current);
+    assert_int_equal(now->shaded_version, d->current->shaded_version);
     assert_int_equal(dynmesh_current_version(d->mesh), d->current->version);
     for (uint32_t i = 0; i < FOLLOWERS; i++) {
         if (one_in(d->choices, 1U << (3 * i))) {

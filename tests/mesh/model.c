@@ -182,6 +182,7 @@ void model_set_index_format(model *m, dynmesh_index_format format) {
 void model_stamp(model *m, uint32_t array, uint32_t first, uint32_t count) {
     for (uint32_t i = first; i < first + count; i++) {
         m->changed_at[array][i / block_size(array)] = (uint32_t)m->version + 1;
+        m->unshaded[array] = m->unshaded[array] && m->unshaded[array] <= i ? m->unshaded[array] : i + 1;
     }
 }
 
@@ -191,6 +192,11 @@ void model_stamp_all(model *m, uint32_t version) {
             m->changed_at[a][block] = version;
         }
     }
+}
+
+void model_shade(model *m, uint64_t version) {
+    m->shaded_version = version;
+    memset(m->unshaded, 0, sizeof m->unshaded);
 }
 
 void model_remap(model *m, const uint32_t *remap) {

@@ -17,6 +17,9 @@ typedef uint32_t status_set;
 typedef struct model {
     dynmesh_layout layout; // with the defaults filled in
     uint64_t version;
+    uint64_t shaded_version;
+    // One past the lowest element that has changed since `shaded_version`, or 0 if none has.
+    uint32_t unshaded[DYNMESH_MAX_ARRAYS];
     uint32_t vertex_count;
     uint32_t index_count;
     uint32_t submesh_count;
@@ -48,6 +51,8 @@ void model_set_index_format(model *m, dynmesh_index_format format);
 // Records that the next version changes these elements.
 void model_stamp(model *m, uint32_t array, uint32_t first, uint32_t count);
 void model_stamp_all(model *m, uint32_t version);
+// Records that this version is shaded.
+void model_shade(model *m, uint64_t version);
 // Moves each vertex to remap[vertex], which must be a permutation.
 void model_remap(model *m, const uint32_t *remap);
 

@@ -1,0 +1,20 @@
+// For edits that bring their own normals: a patch, or a reordering. It uses only the public API, so
+// that modules above the mesh can share it.
+#ifndef DYNMESH_MESH_SHADED_H
+#define DYNMESH_MESH_SHADED_H
+
+#include "../../include/dynmesh/dynmesh.h"
+
+// Marks a partial edit as shaded, unless that would hide changes of its base that still need
+// normals.
+static inline void dm_keep_shaded(dynmesh_edit *edit) {
+    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
+    uint64_t since = base->shaded_version;
+    if (since != DYNMESH_NO_VERSION &&
+        !dynmesh_next_change(base, base->layout.position.stream, since, &(dynmesh_range){0, 0}) &&
+        !dynmesh_next_change(base, DYNMESH_INDICES, since, &(dynmesh_range){0, 0})) {
+        (void)dynmesh_edit_mark_shaded(edit);
+    }
+}
+
+#endif
