@@ -281,6 +281,7 @@ DYNMESH_API dynmesh_status dynmesh_update_vertices(dynmesh_mesh *mesh, uint32_t 
 // Indices are renumbered, primitives keep their order, and no submesh's span grows. Without
 // indices, whole primitives move. `remap` may be NULL; otherwise `remap_count` must be the vertex
 // count, and on success remap[old] is each vertex's new number. A partial edit of the whole mesh.
+// It is marked shaded, unless positions or indices have changed since the `shaded_version`.
 DYNMESH_API dynmesh_status dynmesh_reorder(dynmesh_mesh *mesh, uint32_t remap_count,
                                            uint32_t *remap, dynmesh_error *error);
 
@@ -418,8 +419,9 @@ DYNMESH_API dynmesh_status dynmesh_edit_copy_vertices(dynmesh_edit *edit, uint32
 DYNMESH_API dynmesh_status dynmesh_edit_copy_indices(dynmesh_edit *edit, uint32_t first,
                                                      uint32_t count, const void *source);
 
-// Points at element `first` as the edit has it now, marking nothing. To see what you write through
-// a pointer that you ask for later, call this again.
+// Points at element `first` in the edit's own copy of the array, so it also sees later writes. It
+// marks nothing, and makes no version. Before prepare it takes a spare as a write does, so it costs
+// as much and can run out of memory. dynmesh_edit_base is the free way to read the old values.
 DYNMESH_API const void *dynmesh_edit_read_vertices(dynmesh_edit *edit, uint32_t stream,
                                                    uint32_t first, uint32_t count);
 DYNMESH_API const void *dynmesh_edit_read_indices(dynmesh_edit *edit, uint32_t first,
@@ -445,6 +447,7 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
 DYNMESH_API dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version);
 
 // The version that a partial edit began from, or NULL for a rebuild. Valid until the edit ends.
+// Reading it costs nothing, and it does not show the edit's writes.
 DYNMESH_API const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit);
 DYNMESH_API const dynmesh_layout *dynmesh_edit_layout(const dynmesh_edit *edit);
 DYNMESH_API uint32_t dynmesh_edit_vertex_count(const dynmesh_edit *edit);
@@ -459,11 +462,13 @@ DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t arr
 DYNMESH_API dynmesh_status dynmesh_edit_status(const dynmesh_edit *edit, dynmesh_error *error);
 
 // Spoils the edit with an error of yours, unless it is spoiled already, and returns the edit's
-// status. For an operation that fails half way, so that its work cannot be committed.
+// status. For an operation that fails half way, so that its work cannot be committed. A
+// `cause` that is NULL or DYNMESH_OK spoils it with DYNMESH_BAD_ARGUMENT.
 DYNMESH_API dynmesh_status dynmesh_edit_fail(dynmesh_edit *edit, const dynmesh_error *cause);
 
 // Says that the edit's normals match its triangles, which makes its version the `shaded_version`.
 // Asking to change anything afterwards takes that back. dynmesh_normals_update calls this for you.
+// It works on a prepared edit too, and does not by itself make a version.
 DYNMESH_API dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit);
 
 // Validates and measures now, on a worker say. The commit then only publishes, and releases the

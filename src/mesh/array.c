@@ -57,8 +57,8 @@ void dynmesh__array_destroy(const dynmesh_allocator *allocator, dm_array *array)
     if (array->summaries) {
         dm_free(allocator, array->summaries, array->summaries->size);
     }
-    if (array->history) {
-        dm_free(allocator, array->history, array->history->size);
+    if (array->changes) {
+        dm_free(allocator, array->changes, array->changes->size);
     }
     dm_free(allocator, array, array_block_size(array->stride, array->capacity, array->guarded));
 }
@@ -66,7 +66,7 @@ void dynmesh__array_destroy(const dynmesh_allocator *allocator, dm_array *array)
 size_t dynmesh__array_size(const dm_array *array) {
     return array_block_size(array->stride, array->capacity, array->guarded) +
            (array->summaries ? array->summaries->size : 0) +
-           (array->history ? array->history->size : 0);
+           (array->changes ? array->changes->size : 0);
 }
 
 bool dynmesh__array_add_summaries(const dynmesh_allocator *allocator, dm_array *array) {
@@ -86,11 +86,11 @@ bool dynmesh__array_add_summaries(const dynmesh_allocator *allocator, dm_array *
     return true;
 }
 
-bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *array) {
-    if (array->history) {
+bool dynmesh__array_add_changes(const dynmesh_allocator *allocator, dm_array *array) {
+    if (array->changes) {
         return true;
     }
-    dm_history head = {0};
+    dm_changes head = {0};
     size_t stamps = dm_tree_shape(&head.tree, stamp_shift(array), array->capacity);
     size_t words = dynmesh__bitset_shape(&head.marks, array->capacity);
     head.size = whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t);
@@ -101,6 +101,6 @@ bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *ar
     head.stamps = (void *)(block + whole_lines(sizeof head));
     head.marks.words = head.stamps + stamps;
     memset(head.stamps, 0, (stamps + words) * sizeof(uint64_t));
-    array->history = memcpy(block, &head, sizeof head);
+    array->changes = memcpy(block, &head, sizeof head);
     return true;
 }

@@ -1,14 +1,16 @@
 // A versioned array: the contiguous bytes of one stream, or of the indices.
 //
 // 1. An array in a snapshot never changes in any way that a reader can see.
-// 2. Arrays with the same `rewritten_at` are states of one history, so the older can catch up with
+// 2. Arrays with the same `rewritten_at` are states of one line of edits, so the older can catch up
+// with
 //    the newer by asking it what has changed.
 // 3. An array that is only written whole has no trees. They are added when a partial edit or a
 //    submesh first needs them. The open partial edit may add them to a published array, because
-//    readers never look at summaries, nor at the history while version == rewritten_at.
+//    readers never look at summaries, nor at `changes` while version == rewritten_at.
 #ifndef DYNMESH_MESH_ARRAY_H
 #define DYNMESH_MESH_ARRAY_H
 
+#include "../base/assert.h"
 #include "../base/bitset.h"
 #include "../base/memory.h"
 #include "tree.h"
@@ -20,7 +22,7 @@ typedef struct dm_summaries {
     dm_summary *nodes;
 } dm_summaries;
 
-typedef struct dm_history {
+typedef struct dm_changes {
     dm_tree tree;
     size_t size;
     uint64_t *stamps; // the version that last changed anything below each node
@@ -28,13 +30,13 @@ typedef struct dm_history {
     // usual catch-up, both the walk and the rounding to blocks.
     dm_bitset marks;
     uint64_t before;
-} dm_history;
+} dm_changes;
 
 // The elements follow at DM_CACHE_LINE bytes, and after any guard.
 typedef struct dm_array {
     struct dm_array *next; // in a list of spares or of garbage
     dm_summaries *summaries;
-    dm_history *history;
+    dm_changes *changes;
     uint64_t version;      // that last changed it
     uint64_t rewritten_at; // the last version that replaced all of it
     uint32_t references;   // snapshots; under the mesh's lock
@@ -44,7 +46,7 @@ typedef struct dm_array {
     uint8_t slot;    // its stream, or DYNMESH_INDICES
     bool guarded;    // checking mode: DM_GUARD_SIZE more bytes on each side
     bool summarised; // `summaries` is valid, not merely allocated
-    bool tracked;    // so is `history`, and a measured array is summarised
+    bool tracked;    // so is `changes`, and a measured array is summarised
     bool spoiled;    // an edit that did not land wrote to the marked elements and past the count
 } dm_array;
 
@@ -58,6 +60,7 @@ typedef struct dm_work {
 } dm_work;
 
 static inline unsigned char *dm_element(dm_array *array, uint32_t index) {
+    DM_ASSERT(index <= array->capacity);
     size_t start = DM_CACHE_LINE + (array->guarded ? DM_GUARD_SIZE : 0);
     return (unsigned char *)array + start + (size_t)index * array->stride;
 }
@@ -89,17 +92,17 @@ uint32_t dynmesh__array_limit(uint32_t stride);
 
 // Each allocates the tree unless it is there, and returns false if it cannot.
 bool dynmesh__array_add_summaries(const dynmesh_allocator *allocator, dm_array *array);
-bool dynmesh__array_add_history(const dynmesh_allocator *allocator, dm_array *array);
+bool dynmesh__array_add_changes(const dynmesh_allocator *allocator, dm_array *array);
 
-// ---- history.c: what changed ----
+// ---- changes.c: what changed ----
 
-// Starts the history of an array that has been written whole.
-void dynmesh__history_begin(dm_array *array);
+// Starts recording the changes of an array that has been written whole.
+void dynmesh__changes_begin(dm_array *array);
 
-void dynmesh__history_stamp(dm_array *array, const dm_spans *elements, uint64_t version);
+void dynmesh__changes_stamp(dm_array *array, const dm_spans *elements, uint64_t version);
 
 // As dynmesh_next_change, below `limit`.
-bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit,
+bool dynmesh__changes_next(const dm_array *array, uint64_t since, uint32_t limit,
                            dynmesh_range *range);
 
 // Makes `spare` equal to the first `count` elements of the tracked `source`, trees and all, with
@@ -111,17 +114,17 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
 
 // Measures the blocks of some elements, but for those in `measured`, and folds them up to the root.
 // `measured` is in elements, and is whole blocks.
-void dynmesh__refresh(dm_array *array, const dm_gauge *gauge, const dm_spans *elements,
+void dynmesh__refresh(dm_array *array, const dm_measure_spec *spec, const dm_spans *elements,
                       dynmesh_range measured, dm_work *work);
 
 dm_summary dynmesh__root_summary(const dm_array *array);
 
 // Makes the summaries valid unless they are. Returns false if they cannot be allocated.
-bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array, const dm_gauge *gauge,
-                        dm_work *work);
+bool dynmesh__summarise(const dynmesh_allocator *allocator, dm_array *array,
+                        const dm_measure_spec *spec, dm_work *work);
 
 // The exact summary of a range that is not empty. Uses the tree if the array is summarised.
-dm_summary dynmesh__summary_of(dm_array *array, const dm_gauge *gauge, dynmesh_range range,
+dm_summary dynmesh__summary_of(dm_array *array, const dm_measure_spec *spec, dynmesh_range range,
                                dm_work *work);
 
 static inline void dm_summary_merge(dm_summary *into, const dm_summary *other) {

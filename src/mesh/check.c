@@ -7,7 +7,7 @@ static const char *element_word(uint32_t slot) {
     return slot == DYNMESH_INDICES ? "index" : "vertex";
 }
 
-void dynmesh__place_guard(dm_draft *draft) {
+void dynmesh__write_guard(dm_draft *draft) {
     draft->guard_at = draft->count;
     memset(dm_element(draft->array, 0) - DM_GUARD_SIZE, DM_GUARD_BYTE, DM_GUARD_SIZE);
     memset(dm_element(draft->array, draft->count), DM_GUARD_BYTE, DM_GUARD_SIZE);
@@ -47,7 +47,7 @@ static bool is_unwritten(const dynmesh_edit *edit, uint32_t slot, uint32_t index
 
 bool dynmesh__check_unmarked(dynmesh_edit *edit, uint32_t slot) {
     const dm_draft *draft = &edit->drafts[slot];
-    const uint64_t *marked = draft->array->history->marks.words;
+    const uint64_t *marked = draft->array->changes->marks.words;
     for (uint32_t i = 0; i < draft->count; i++) {
         if (!(marked[i >> 6] >> (i & 63) & 1) && !is_unwritten(edit, slot, i)) {
             (void)DM_SPOIL(edit, DYNMESH_STRAY_WRITE, slot, i,

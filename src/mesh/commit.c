@@ -18,22 +18,22 @@ static dynmesh_status check_whole_primitives(dynmesh_edit *edit) {
     return DYNMESH_OK;
 }
 
-static bool is_valid_summary(const dynmesh_edit *edit, const dm_gauge *gauge,
+static bool is_valid_summary(const dynmesh_edit *edit, const dm_measure_spec *spec,
                              const dm_summary *summary) {
     dynmesh_bounds bounds;
-    return gauge->position ? dynmesh__summary_bounds(gauge->position, summary, &bounds)
-                           : dm_key_index(summary->high[0]) < edit->drafts[0].count;
+    return spec->position ? dynmesh__summary_bounds(spec->position, summary, &bounds)
+                          : dm_key_index(summary->high[0]) < edit->drafts[0].count;
 }
 
 // The first element at fault, in an array whose root summary is not valid.
 static uint32_t find_fault(dynmesh_edit *edit, uint32_t slot) {
-    const dm_gauge gauge = dm_gauge_of(edit, slot);
+    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     dm_array *array = dm_candidate_array(edit, slot);
     dynmesh_range rest = {0, array->count};
     while (rest.count > 1) {
         dynmesh_range half = {rest.first, rest.count / 2};
-        const dm_summary summary = dynmesh__summary_of(array, &gauge, half, &edit->work);
-        rest = is_valid_summary(edit, &gauge, &summary)
+        const dm_summary summary = dynmesh__summary_of(array, &spec, half, &edit->work);
+        rest = is_valid_summary(edit, &spec, &summary)
                    ? (dynmesh_range){rest.first + half.count, rest.count - half.count}
                    : half;
     }
@@ -192,6 +192,7 @@ static uint64_t shaded_version_of(const dynmesh_edit *edit, uint64_t version) {
 // Under the lock. Cannot fail.
 static void publish_edit(dynmesh_edit *edit) {
     dynmesh_mesh *mesh = edit->mesh;
+    DM_ASSERT(edit->prepared && !edit->error.status);
     if (edit->reserved || !edit->base) {
         mesh->room = edit->room;
     }
@@ -206,6 +207,7 @@ static void publish_edit(dynmesh_edit *edit) {
         if (!array) {
             continue;
         }
+        DM_ASSERT(array->count == draft->count);
         array->references++;
         if (array == draft->array) {
             array->version = version;

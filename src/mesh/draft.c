@@ -46,14 +46,14 @@ static dm_array *obtain_array(dynmesh_edit *edit, uint32_t slot, const dm_array 
         return NULL;
     }
     if ((draft->by_blocks && !dynmesh__array_add_summaries(&edit->allocator, array)) ||
-        (dm_keeps_marks(edit, draft) && !dynmesh__array_add_history(&edit->allocator, array))) {
+        (dm_keeps_marks(edit, draft) && !dynmesh__array_add_changes(&edit->allocator, array))) {
         dynmesh__array_destroy(&edit->allocator, array);
         return NULL;
     }
     if (draft->whole) {
         array->summarised = array->tracked = false;
         if (checking) {
-            dynmesh__bitset_clear(&array->history->marks);
+            dynmesh__bitset_clear(&array->changes->marks);
         }
     }
     return array;
@@ -63,13 +63,13 @@ static bool track_base(dynmesh_edit *edit, uint32_t slot, dm_array *base) {
     if (base->tracked) {
         return true;
     }
-    const dm_gauge gauge = dm_gauge_of(edit, slot);
+    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     if ((dm_is_measured(edit, slot) &&
-         !dynmesh__summarise(&edit->allocator, base, &gauge, &edit->work)) ||
-        !dynmesh__array_add_history(&edit->allocator, base)) {
+         !dynmesh__summarise(&edit->allocator, base, &spec, &edit->work)) ||
+        !dynmesh__array_add_changes(&edit->allocator, base)) {
         return false;
     }
-    dynmesh__history_begin(base);
+    dynmesh__changes_begin(base);
     return true;
 }
 
@@ -114,8 +114,8 @@ static bool grow_draft(dynmesh_edit *edit, uint32_t slot) {
     edit->work.bytes_copied += size;
     if (dm_keeps_marks(edit, draft)) {
         for (dynmesh_range r = {0, 0};
-             dynmesh__bitset_next(&old->history->marks, draft->filled, &r);) {
-            dynmesh__bitset_add(&array->history->marks, r.first, r.count);
+             dynmesh__bitset_next(&old->changes->marks, draft->filled, &r);) {
+            dynmesh__bitset_add(&array->changes->marks, r.first, r.count);
         }
     }
     if (draft->by_blocks) {
@@ -139,9 +139,11 @@ bool dynmesh__draft_ready(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip)
         (void)dynmesh__out_of_memory(edit, slot);
         return false;
     }
+    DM_ASSERT(draft->kept <= draft->filled && draft->filled <= draft->count);
+    DM_ASSERT(draft->count <= draft->array->capacity);
     if (checking) {
         dynmesh__draft_fill(draft, draft->count);
-        dynmesh__place_guard(draft);
+        dynmesh__write_guard(draft);
     }
     return true;
 }
@@ -167,7 +169,7 @@ bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range
     draft->touched = true;
     draft->plain = !draft->whole && !edit->mesh->checking;
     if (dm_keeps_marks(edit, draft)) {
-        dynmesh__bitset_add(&draft->array->history->marks, range.first, range.count);
+        dynmesh__bitset_add(&draft->array->changes->marks, range.first, range.count);
     }
     return true;
 }
@@ -193,27 +195,27 @@ static dm_pass part_of_copy(const dm_pass *copy, dynmesh_range range, uint32_t s
 }
 
 // Measures the whole blocks of the range, and leaves its edges for prepare.
-static void copy_by_blocks(dm_draft *draft, const dm_gauge *gauge, const dm_pass *copy,
+static void copy_by_blocks(dm_draft *draft, const dm_measure_spec *spec, const dm_pass *copy,
                            dynmesh_range range, dm_work *work) {
     const dm_summaries *summaries = draft->array->summaries;
     uint32_t block = 1U << summaries->tree.shift;
     uint32_t end = range.first + range.count;
     uint32_t inner_first = dm_min((range.first + block - 1) / block * block, end);
     uint32_t inner_end = dm_max(end / block * block, inner_first);
-    dm_pass pass = part_of_copy(copy, range, gauge->stride, range.first, inner_first);
-    copy_unmeasured(&pass, gauge->stride);
+    dm_pass pass = part_of_copy(copy, range, spec->stride, range.first, inner_first);
+    copy_unmeasured(&pass, spec->stride);
     if (inner_end < end) {
-        pass = part_of_copy(copy, range, gauge->stride, inner_end, end);
-        copy_unmeasured(&pass, gauge->stride);
+        pass = part_of_copy(copy, range, spec->stride, inner_end, end);
+        copy_unmeasured(&pass, spec->stride);
     }
     bool continues = draft->measured.count && dm_range_end(draft->measured) == range.first;
     uint32_t first = continues ? draft->measured.first : inner_first;
     draft->measured = (dynmesh_range){first, inner_end - first};
     if (inner_first < inner_end) {
-        pass = part_of_copy(copy, range, gauge->stride, inner_first, inner_end);
+        pass = part_of_copy(copy, range, spec->stride, inner_first, inner_end);
         pass.block = block;
         pass.summaries = summaries->nodes + inner_first / block;
-        dynmesh__measure(gauge, &pass);
+        dynmesh__measure(spec, &pass);
         work->elements_measured += pass.count;
     } else if (!continues || inner_first % block) {
         draft->measured = (dynmesh_range){0, 0};
@@ -221,20 +223,20 @@ static void copy_by_blocks(dm_draft *draft, const dm_gauge *gauge, const dm_pass
 }
 
 // With no blocks, only a copy that extends the measured prefix is worth measuring.
-static void copy_by_prefix(dm_draft *draft, const dm_gauge *gauge, const dm_pass *copy,
+static void copy_by_prefix(dm_draft *draft, const dm_measure_spec *spec, const dm_pass *copy,
                            dynmesh_range range, dm_work *work) {
     if (range.first < draft->measured.count) {
         draft->measured.count = 0;
     }
     if (range.first != draft->measured.count) {
-        copy_unmeasured(copy, gauge->stride);
+        copy_unmeasured(copy, spec->stride);
         return;
     }
     dm_summary summary;
     dm_pass pass = *copy;
     pass.block = range.count;
     pass.summaries = &summary;
-    dynmesh__measure(gauge, &pass);
+    dynmesh__measure(spec, &pass);
     work->elements_measured += range.count;
     if (range.first) {
         dm_summary_merge(&summary, &draft->root);
@@ -249,25 +251,25 @@ bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
         return false;
     }
     dm_draft *draft = &edit->drafts[slot];
-    const dm_gauge gauge = dm_gauge_of(edit, slot);
+    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     dm_pass copy = {.source = source,
                     .source_stride = source_stride,
                     .target = dm_element(draft->array, range.first),
                     .count = range.count};
     if (!dm_is_measured(edit, slot)) {
-        copy_unmeasured(&copy, gauge.stride);
+        copy_unmeasured(&copy, spec.stride);
     } else if (draft->by_blocks) {
-        copy_by_blocks(draft, &gauge, &copy, range, &edit->work);
+        copy_by_blocks(draft, &spec, &copy, range, &edit->work);
     } else {
-        copy_by_prefix(draft, &gauge, &copy, range, &edit->work);
+        copy_by_prefix(draft, &spec, &copy, range, &edit->work);
     }
     return true;
 }
 
-static void measure_rest(dynmesh_edit *edit, dm_draft *draft, const dm_gauge *gauge) {
+static void measure_rest(dynmesh_edit *edit, dm_draft *draft, const dm_measure_spec *spec) {
     dynmesh_range rest = draft->measured;
     if (dm_next_rest(0, draft->count, &rest)) {
-        dm_summary summary = dynmesh__summary_of(draft->array, gauge, rest, &edit->work);
+        dm_summary summary = dynmesh__summary_of(draft->array, spec, rest, &edit->work);
         if (rest.first) {
             dm_summary_merge(&summary, &draft->root);
         }
@@ -276,19 +278,19 @@ static void measure_rest(dynmesh_edit *edit, dm_draft *draft, const dm_gauge *ga
 }
 
 // Stamps and measures what changed. A partial edit lands only on its base, so its version is known.
-static void settle_changes(dynmesh_edit *edit, uint32_t slot, const dm_gauge *gauge) {
+static void stamp_and_measure(dynmesh_edit *edit, uint32_t slot, const dm_measure_spec *spec) {
     dm_draft *draft = &edit->drafts[slot];
     dm_array *array = draft->array;
     dm_spans spans;
     if (!draft->whole) {
-        dm_bitset *marks = &array->history->marks;
+        dm_bitset *marks = &array->changes->marks;
         if (draft->kept < draft->count) {
             dynmesh__bitset_add(marks, draft->kept, draft->count - draft->kept);
         }
         for (uint32_t at = 0; dynmesh__bitset_gather(marks, draft->count, &at, &spans);) {
-            dynmesh__history_stamp(array, &spans, edit->base->snapshot.version + 1);
+            dynmesh__changes_stamp(array, &spans, edit->base->snapshot.version + 1);
             if (draft->by_blocks) {
-                dynmesh__refresh(array, gauge, &spans, draft->measured, &edit->work);
+                dynmesh__refresh(array, spec, &spans, draft->measured, &edit->work);
             }
         }
     }
@@ -298,7 +300,7 @@ static void settle_changes(dynmesh_edit *edit, uint32_t slot, const dm_gauge *ga
     // Shrinking writes nothing, yet changes the last block's summary.
     if (draft->whole || draft->count < dm_base_array(edit, slot)->count) {
         (void)dm_spans_one(&spans, draft->whole ? 0 : draft->count - 1, draft->count);
-        dynmesh__refresh(array, gauge, &spans, draft->measured, &edit->work);
+        dynmesh__refresh(array, spec, &spans, draft->measured, &edit->work);
     }
     array->summarised = true;
     draft->root = dynmesh__root_summary(array);
@@ -320,10 +322,10 @@ bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot) {
         draft->exposed_end > draft->measured.first) {
         draft->measured = (dynmesh_range){0, 0};
     }
-    const dm_gauge gauge = dm_gauge_of(edit, slot);
-    settle_changes(edit, slot, &gauge);
+    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
+    stamp_and_measure(edit, slot, &spec);
     if (!draft->by_blocks && dm_is_measured(edit, slot)) {
-        measure_rest(edit, draft, &gauge);
+        measure_rest(edit, draft, &spec);
     }
     return true;
 }

@@ -210,7 +210,7 @@ void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream, const 
     }
     if (dm_keeps_marks(edit, draft)) {
         for (uint32_t i = 0; i < id_count; i++) {
-            dm_bitset_add(&draft->array->history->marks, ids[i], 1);
+            dm_bitset_add(&draft->array->changes->marks, ids[i], 1);
         }
     }
     return dm_element(draft->array, 0);
@@ -265,9 +265,7 @@ static const void *read_range(dynmesh_edit *edit, uint32_t slot, uint32_t first,
     if (edit->prepared) {
         return dm_element(dm_candidate_array(edit, slot), first);
     }
-    if (!draft->array && first + count <= draft->kept) {
-        return dm_element(dm_base_array(edit, slot), first);
-    }
+    // Never the base's array: a later write would go to another, and the pointer would not see it.
     if (!dynmesh__draft_ready(edit, slot, (dynmesh_range){0, 0})) {
         return NULL;
     }
@@ -434,28 +432,11 @@ bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array, dynmesh_
     if (draft->array && draft->whole) {
         return dm_next_rest(0, draft->count, range);
     }
-    if (draft->array && dynmesh__bitset_next(&draft->array->history->marks, draft->kept, range)) {
+    if (draft->array && dynmesh__bitset_next(&draft->array->changes->marks, draft->kept, range)) {
         if (range->first + range->count == draft->kept) {
             range->count = draft->count - range->first;
         }
         return true;
     }
     return dm_next_rest(draft->kept, draft->count, range);
-}
-
-dynmesh_status dynmesh_update_vertices(dynmesh_mesh *mesh, uint32_t stream, const void *vertices,
-                                       uint32_t count, dynmesh_error *error) {
-    dynmesh_edit *edit;
-    dynmesh_status status = dynmesh_edit_begin(mesh, &edit, error);
-    if (status) {
-        return status;
-    }
-    if (count != edit->drafts[0].count) {
-        (void)DM_SPOIL(edit, DYNMESH_BAD_COUNT, stream, DYNMESH_NONE,
-                       "vertex layout changed: %u vertices given for a mesh of %u; resize or "
-                       "rebuild it to change the count",
-                       count, edit->drafts[0].count);
-    }
-    (void)dynmesh_edit_copy_vertices(edit, stream, 0, count, vertices, 0);
-    return dynmesh_edit_commit(edit, error);
 }

@@ -18,7 +18,7 @@ typedef struct dm_draft {
     uint32_t count;
     uint32_t kept;   // leading elements that come from the base; the rest have been added
     uint32_t filled; // leading elements of `array` that hold their values; the rest are due zeros
-    bool whole;      // nothing comes from the base, so there is no history to keep
+    bool whole;      // nothing comes from the base, so there are no changes to record
     bool touched;
     bool plain; // touched since the last resize, and marked: one more write needs only its marks
     bool by_blocks; // measured into the array's summaries, not into `root` alone
@@ -95,10 +95,10 @@ static inline bool dm_submeshes_need_tree(const dynmesh_edit *edit, uint32_t slo
     return submeshes > 8 || (submeshes > 0 && size > DM_SMALL_ARRAY);
 }
 
-static inline dm_gauge dm_gauge_of(const dynmesh_edit *edit, uint32_t slot) {
+static inline dm_measure_spec dm_measure_spec_of(const dynmesh_edit *edit, uint32_t slot) {
     const dynmesh_layout *layout = dm_edit_layout(edit);
-    return (dm_gauge){slot == DYNMESH_INDICES ? NULL : &layout->position, dm_stride(layout, slot),
-                      (dm_isa)edit->mesh->isa};
+    return (dm_measure_spec){slot == DYNMESH_INDICES ? NULL : &layout->position,
+                             dm_stride(layout, slot), (dm_isa)edit->mesh->isa};
 }
 
 // Returns the edit's status, and copies its error to `error`, which may be NULL.
@@ -142,8 +142,10 @@ static inline unsigned char *dm_draft_write(dynmesh_edit *edit, uint32_t slot, d
                                             bool keep_values) {
     dm_draft *draft = &edit->drafts[slot];
     uint32_t end = range.first + range.count;
+    DM_ASSERT(!edit->prepared && range.count > 0 && end <= draft->count);
     if (draft->plain && end <= draft->filled) {
-        dm_bitset_add(&draft->array->history->marks, range.first, range.count);
+        DM_ASSERT(draft->touched && !edit->shaded);
+        dm_bitset_add(&draft->array->changes->marks, range.first, range.count);
         if (draft->by_blocks) {
             dm_prefetch_blocks(draft->array, range);
         }
@@ -163,7 +165,7 @@ bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot);
 
 // ---- check.c: checking mode ----
 
-void dynmesh__place_guard(dm_draft *draft);
+void dynmesh__write_guard(dm_draft *draft);
 bool dynmesh__check_guard(dynmesh_edit *edit, uint32_t slot);
 bool dynmesh__check_unmarked(dynmesh_edit *edit, uint32_t slot);
 uint64_t dynmesh__checksum_drafts(const dynmesh_edit *edit);

@@ -53,8 +53,8 @@ static bool size_field(dm_footprint *field, dynmesh_type type, uint32_t componen
     return true;
 }
 
-static dynmesh_status place_field(const dynmesh_layout *layout, const dm_footprint *field,
-                                  dynmesh_error *error) {
+static dynmesh_status check_field_fits(const dynmesh_layout *layout, const dm_footprint *field,
+                                       dynmesh_error *error) {
     if (field->stream >= DYNMESH_MAX_STREAMS || !layout->strides[field->stream]) {
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "%s is in stream %u, which has no stride",
                        field->name, field->stream);
@@ -73,8 +73,8 @@ static dynmesh_status place_field(const dynmesh_layout *layout, const dm_footpri
     return DYNMESH_OK;
 }
 
-static dynmesh_status settle_strides(const dynmesh_layout *given, dynmesh_layout *layout,
-                                     uint32_t *stream_count, dynmesh_error *error) {
+static dynmesh_status resolve_strides(const dynmesh_layout *given, dynmesh_layout *layout,
+                                      uint32_t *stream_count, dynmesh_error *error) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < DYNMESH_MAX_STREAMS; i++) {
         uint32_t stride = given->strides[i];
@@ -95,8 +95,8 @@ static dynmesh_status settle_strides(const dynmesh_layout *given, dynmesh_layout
     return DYNMESH_OK;
 }
 
-static dynmesh_status settle_bit_fields(const dynmesh_position *given, dynmesh_position *position,
-                                        dm_footprint *field, dynmesh_error *error) {
+static dynmesh_status resolve_bit_fields(const dynmesh_position *given, dynmesh_position *position,
+                                         dm_footprint *field, dynmesh_error *error) {
     for (uint32_t axis = 0; axis < position->components; axis++) {
         uint32_t width = given->bit_count[axis];
         if (width < 1 || width > 32) {
@@ -110,8 +110,8 @@ static dynmesh_status settle_bit_fields(const dynmesh_position *given, dynmesh_p
     return DYNMESH_OK;
 }
 
-static dynmesh_status settle_position(const dynmesh_position *given, dynmesh_layout *layout,
-                                      dynmesh_error *error) {
+static dynmesh_status resolve_position(const dynmesh_position *given, dynmesh_layout *layout,
+                                       dynmesh_error *error) {
     dynmesh_position *position = &layout->position;
     position->type = given->type;
     position->components = given->components ? given->components : 3;
@@ -134,12 +134,12 @@ static dynmesh_status settle_position(const dynmesh_position *given, dynmesh_lay
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "position has unknown type %d", (int)given->type);
     }
     dynmesh_status status =
-        is_bit_field(given->type) ? settle_bit_fields(given, position, &field, error) : DYNMESH_OK;
-    return status ? status : place_field(layout, &field, error);
+        is_bit_field(given->type) ? resolve_bit_fields(given, position, &field, error) : DYNMESH_OK;
+    return status ? status : check_field_fits(layout, &field, error);
 }
 
-static dynmesh_status settle_attribute(const dynmesh_attribute *given, uint32_t number,
-                                       dynmesh_layout *layout, dynmesh_error *error) {
+static dynmesh_status resolve_attribute(const dynmesh_attribute *given, uint32_t number,
+                                        dynmesh_layout *layout, dynmesh_error *error) {
     dm_footprint field = {"", given->stream, given->offset, 0, 0};
     (void)snprintf(field.name, sizeof field.name, "attribute %u", number % 100);
     if (number > 0 && !layout->attributes[number - 1].semantic) {
@@ -164,11 +164,11 @@ static dynmesh_status settle_attribute(const dynmesh_attribute *given, uint32_t 
                        (int)given->type,
                        is_bit_field(given->type) ? "for positions only" : "unknown");
     }
-    return place_field(layout, &field, error);
+    return check_field_fits(layout, &field, error);
 }
 
-dynmesh_status dynmesh__settle_layout(const dynmesh_layout *given, dynmesh_layout *layout,
-                                      uint32_t *stream_count, dynmesh_error *error) {
+dynmesh_status dynmesh__resolve_layout(const dynmesh_layout *given, dynmesh_layout *layout,
+                                       uint32_t *stream_count, dynmesh_error *error) {
     memset(layout, 0, sizeof *layout);
     if (!dm_is_index_format(given->index_format)) {
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "unknown index format %d",
@@ -180,12 +180,12 @@ dynmesh_status dynmesh__settle_layout(const dynmesh_layout *given, dynmesh_layou
     layout->index_format = given->index_format;
     layout->primitive = given->primitive;
     dynmesh_status status = DM_CHECK_RESERVED(given, "dynmesh_layout", error);
-    status = status ? status : settle_strides(given, layout, stream_count, error);
-    status = status ? status : settle_position(&given->position, layout, error);
+    status = status ? status : resolve_strides(given, layout, stream_count, error);
+    status = status ? status : resolve_position(&given->position, layout, error);
     for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && !status; i++) {
         const dynmesh_attribute *attribute = &given->attributes[i];
         if (attribute->semantic) {
-            status = settle_attribute(attribute, i, layout, error);
+            status = resolve_attribute(attribute, i, layout, error);
         } else if (attribute->type || attribute->components || attribute->stream ||
                    attribute->offset) {
             status = DM_FAIL(error, DYNMESH_BAD_LAYOUT, "attribute %u has no semantic", i);

@@ -7,8 +7,8 @@
 
 // Writes `given` to `layout` with every default filled in, and with unused fields and padding zero,
 // so that layouts that mean the same have the same bytes.
-dynmesh_status dynmesh__settle_layout(const dynmesh_layout *given, dynmesh_layout *layout,
-                                      uint32_t *stream_count, dynmesh_error *error);
+dynmesh_status dynmesh__resolve_layout(const dynmesh_layout *given, dynmesh_layout *layout,
+                                       uint32_t *stream_count, dynmesh_error *error);
 
 static inline bool dm_is_index_format(dynmesh_index_format format) {
     return format == DYNMESH_INDEX_NONE || format == DYNMESH_INDEX_16 || format == DYNMESH_INDEX_32;

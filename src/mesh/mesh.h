@@ -45,7 +45,7 @@ struct dynmesh_mesh {
     bool editing; // a partial edit is open
     dm_lock lock;
     uint32_t holds;  // how often the dynmesh_acquire_all that has the lock lists this mesh
-    uint16_t edited; // a bit per array that a partial edit has written: these keep spares
+    uint16_t edited; // a bit per array that a partial edit has drafted: these keep spares
     bool keeps_idle; // a partial edit has begun, so edits and versions are kept for reuse
     dm_version *current;
     uint64_t rebuilds_begun;
@@ -83,11 +83,13 @@ static inline dm_version *dm_version_of(const dynmesh_snapshot *snapshot) {
 
 // ---- mesh.c ----
 
-// Allocates through the host's allocator, and keeps the mesh's counters.
-dynmesh_allocator dynmesh__counted_allocator(dynmesh_mesh *mesh);
-
 // Gives back a reference to the mesh's memory.
 void dynmesh__mesh_release(dynmesh_mesh *mesh);
+
+// ---- counted.c ----
+
+// Allocates through the host's allocator, and keeps the mesh's counters.
+dynmesh_allocator dynmesh__counted_allocator(dynmesh_mesh *mesh);
 
 // Makes room in an unpublished version for `count` submeshes, losing those that it has.
 bool dynmesh__reserve_submeshes(dm_version *version, uint32_t count);

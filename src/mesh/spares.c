@@ -31,6 +31,7 @@ void dynmesh__prune_spares(dynmesh_mesh *mesh, uint32_t slot, dm_garbage *garbag
 }
 
 void dynmesh__shelve_array(dynmesh_mesh *mesh, dm_array *array, dm_garbage *garbage) {
+    DM_ASSERT(array->references == 0);
     dm_array **link = &mesh->spares[array->slot];
     while (*link && (*link)->version > array->version) {
         link = &(*link)->next;
@@ -103,51 +104,6 @@ void dynmesh_trim(dynmesh_mesh *mesh) {
     dynmesh__free_garbage(mesh, &garbage);
 }
 
-// Drafts the array `spares` times, holding each so that the next is another.
-static void warm_array(dynmesh_edit *edit, uint32_t slot, uint32_t spares) {
-    dm_draft *draft = &edit->drafts[slot];
-    dm_array *held = NULL;
-    for (uint32_t i = 0; i < spares && !edit->error.status; i++) {
-        if (dynmesh__draft_ready(edit, slot, (dynmesh_range){0, 0})) {
-            draft->array->next = held;
-            held = draft->array;
-            draft->array = NULL;
-        }
-    }
-    dm_garbage garbage = {0};
-    dm_lock_take(&edit->mesh->lock);
-    for (dm_array *next; held; held = next) {
-        next = held->next;
-        dynmesh__shelve_array(edit->mesh, held, &garbage);
-    }
-    dm_lock_give(&edit->mesh->lock);
-    dynmesh__free_garbage(edit->mesh, &garbage);
-}
-
-// Likewise for versions, of which the edit already holds one.
-static bool warm_versions(dynmesh_edit *edit, uint32_t spares) {
-    uint32_t submeshes = edit->base->snapshot.submesh_count;
-    bool done = dynmesh__reserve_submeshes(edit->next, submeshes);
-    dm_version *held = NULL;
-    for (uint32_t i = 1; i < spares && done; i++) {
-        dm_version *version = dynmesh__take_version(edit->mesh);
-        done = version && dynmesh__reserve_submeshes(version, submeshes);
-        if (version) {
-            version->next = held;
-            held = version;
-        }
-    }
-    dm_garbage garbage = {0};
-    dm_lock_take(&edit->mesh->lock);
-    for (dm_version *next; held; held = next) {
-        next = held->next;
-        dynmesh__shelve_version(edit->mesh, held, &garbage);
-    }
-    dm_lock_give(&edit->mesh->lock);
-    dynmesh__free_garbage(edit->mesh, &garbage);
-    return done;
-}
-
 dm_version *dynmesh__take_version(dynmesh_mesh *mesh) {
     dm_lock_take(&mesh->lock);
     dm_version *version = mesh->idle_versions;
@@ -161,29 +117,4 @@ dm_version *dynmesh__take_version(dynmesh_mesh *mesh) {
         }
     }
     return version;
-}
-
-dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *error) {
-    dynmesh_edit *edit;
-    dynmesh_status status = dynmesh_edit_begin(mesh, &edit, error);
-    if (status) {
-        return status;
-    }
-    spares = dm_min(spares, mesh->max_spares);
-    if (!warm_versions(edit, spares)) {
-        (void)DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
-                       "out of memory for a spare version");
-    }
-    DM_EACH_SLOT(slot, &edit->base->snapshot) {
-        bool wanted = edit->drafts[slot].count || dm_room_in(edit->room, slot);
-        if (wanted && dm_stride(dm_edit_layout(edit), slot)) {
-            warm_array(edit, slot, spares);
-        }
-    }
-    status = edit->error.status;
-    if (status && error) {
-        *error = edit->error;
-    }
-    dynmesh_edit_abort(edit);
-    return status;
 }

@@ -23,7 +23,7 @@ static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range 
     }
     // A finished draft has marked what it added, too.
     return draft->whole ||
-           dynmesh__bitset_first(&draft->array->history->marks, range.first) < dm_range_end(range);
+           dynmesh__bitset_first(&draft->array->changes->marks, range.first) < dm_range_end(range);
 }
 
 static dynmesh_status check_submesh(dynmesh_edit *edit, uint32_t number) {
@@ -46,13 +46,13 @@ static dynmesh_status check_submesh(dynmesh_edit *edit, uint32_t number) {
 
 static dynmesh_status summarise_range(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                                       dm_summary *summary) {
-    const dm_gauge gauge = dm_gauge_of(edit, slot);
+    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     dm_array *array = dm_candidate_array(edit, slot);
     if (dm_submeshes_need_tree(edit, slot) &&
-        !dynmesh__summarise(&edit->allocator, array, &gauge, &edit->work)) {
+        !dynmesh__summarise(&edit->allocator, array, &spec, &edit->work)) {
         return dynmesh__out_of_memory(edit, slot);
     }
-    *summary = dynmesh__summary_of(array, &gauge, range, &edit->work);
+    *summary = dynmesh__summary_of(array, &spec, range, &edit->work);
     return DYNMESH_OK;
 }
 

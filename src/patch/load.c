@@ -72,8 +72,8 @@ static dynmesh_status load_journal(dynmesh_patcher *patcher, const unsigned char
 }
 
 // An empty mesh checks the layout, and fills in its defaults.
-static dynmesh_status settle_required_layout(const dynmesh_load_desc *desc, dynmesh_layout *layout,
-                                             dynmesh_error *error) {
+static dynmesh_status resolve_required_layout(const dynmesh_load_desc *desc, dynmesh_layout *layout,
+                                              dynmesh_error *error) {
     dynmesh_mesh *trial;
     const dynmesh_desc empty = {.layout = *desc->layout, .allocator = desc->allocator};
     dynmesh_status status = dynmesh_create(&empty, &trial, error);
@@ -99,12 +99,12 @@ dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const void *bytes, s
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL",
                        !patcher ? "patcher" : (!mesh ? "mesh" : "bytes"));
     }
-    dynmesh_load_desc settled = desc ? *desc : (dynmesh_load_desc){0};
+    dynmesh_load_desc resolved = desc ? *desc : (dynmesh_load_desc){0};
     dynmesh_layout layout;
-    dynmesh_status status = DM_CHECK_RESERVED(&settled, "dynmesh_load_desc", error);
-    if (!status && settled.layout) {
-        status = settle_required_layout(&settled, &layout, error);
-        settled.layout = &layout;
+    dynmesh_status status = DM_CHECK_RESERVED(&resolved, "dynmesh_load_desc", error);
+    if (!status && resolved.layout) {
+        status = resolve_required_layout(&resolved, &layout, error);
+        resolved.layout = &layout;
     }
-    return status ? status : load_journal(patcher, bytes, size, &settled, mesh, journal, error);
+    return status ? status : load_journal(patcher, bytes, size, &resolved, mesh, journal, error);
 }

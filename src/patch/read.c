@@ -327,10 +327,10 @@ dynmesh_status dynmesh__create_from_whole(const dynmesh_patcher *patcher, const 
         return status;
     }
     const dynmesh_snapshot *made = dynmesh_acquire(*mesh);
-    bool settled = suits_layout(&content, &made->layout);
+    bool resolved = suits_layout(&content, &made->layout);
     dynmesh_release(made);
-    return settled ? DYNMESH_OK
-                   : DM_FAIL(error, DYNMESH_DAMAGED, "the patch's layout has defaults left open");
+    return resolved ? DYNMESH_OK
+                    : DM_FAIL(error, DYNMESH_DAMAGED, "the patch's layout has defaults left open");
 }
 
 dynmesh_status dynmesh__commit_difference(dynmesh_patcher *patcher, dynmesh_mesh *mesh,

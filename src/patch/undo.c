@@ -17,13 +17,13 @@ enum { DM_UNDO, DM_REDO };
 typedef struct dm_followed {
     dynmesh_patcher *patcher;
     const dynmesh_snapshot *last;
-    uint32_t next_in_slot; // a place, or DYNMESH_NONE
+    uint32_t next_in_slot; // a number, or DYNMESH_NONE
 } dm_followed;
 
 // One mesh's patch in one direction.
 typedef struct dm_part {
     struct dm_part *next;
-    size_t mesh; // its place among those followed
+    size_t mesh; // its number among those followed
     size_t size;
     unsigned char bytes[];
 } dm_part;
@@ -47,7 +47,7 @@ struct dynmesh_history {
     const dynmesh_snapshot **snapshots;
     dynmesh_edit **edits;
     size_t capacities[4];
-    uint32_t *slots; // a hash table from a mesh to its place
+    uint32_t *slots; // a hash table from a mesh to its number
     size_t slot_count;
 };
 
@@ -256,7 +256,7 @@ void dynmesh_history_clear(dynmesh_history *history) {
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
-// The link that holds a mesh's place, or DYNMESH_NONE where it would go. There are slots.
+// The link that holds a mesh's number, or DYNMESH_NONE where it would go. There are slots.
 static uint32_t *link_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
     uint64_t hash = (uintptr_t)mesh * UINT64_C(0x9E3779B97F4A7C15) >> 32;
     uint32_t *link = &history->slots[hash * history->slot_count >> 32];
@@ -266,13 +266,13 @@ static uint32_t *link_of_mesh(const dynmesh_history *history, const dynmesh_mesh
     return link;
 }
 
-static uint32_t place_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
+static uint32_t number_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
     return history->count ? *link_of_mesh(history, mesh) : DYNMESH_NONE;
 }
 
-static void enter_mesh(dynmesh_history *history, uint32_t place) {
-    history->followed[place].next_in_slot = DYNMESH_NONE;
-    *link_of_mesh(history, history->meshes[place]) = place;
+static void enter_mesh(dynmesh_history *history, uint32_t mesh_number) {
+    history->followed[mesh_number].next_in_slot = DYNMESH_NONE;
+    *link_of_mesh(history, history->meshes[mesh_number]) = mesh_number;
 }
 
 static bool grow_mesh_slots(dynmesh_history *history) {
@@ -282,8 +282,8 @@ static bool grow_mesh_slots(dynmesh_history *history) {
         return false;
     }
     history->slots = memset(slots, 0xFF, history->slot_count * sizeof *slots);
-    for (uint32_t place = 0; place < history->count; place++) {
-        enter_mesh(history, place);
+    for (uint32_t mesh_number = 0; mesh_number < history->count; mesh_number++) {
+        enter_mesh(history, mesh_number);
     }
     return true;
 }
@@ -311,7 +311,7 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     if (!history || !mesh) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
     }
-    if (place_of_mesh(history, mesh) != DYNMESH_NONE) {
+    if (number_of_mesh(history, mesh) != DYNMESH_NONE) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
     }
     if (!make_room_for_mesh(history)) {
@@ -329,35 +329,35 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     return status;
 }
 
-static void let_go_of_mesh(const dynmesh_history *history, uint32_t place) {
-    dynmesh_patcher_destroy(history->followed[place].patcher);
-    dynmesh_release(history->followed[place].last);
-    dynmesh_unfollow(history->meshes[place]);
+static void let_go_of_mesh(const dynmesh_history *history, uint32_t mesh_number) {
+    dynmesh_patcher_destroy(history->followed[mesh_number].patcher);
+    dynmesh_release(history->followed[mesh_number].last);
+    dynmesh_unfollow(history->meshes[mesh_number]);
 }
 
 void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
-    uint32_t place = history ? place_of_mesh(history, mesh) : DYNMESH_NONE;
-    if (place == DYNMESH_NONE) {
+    uint32_t mesh_number = history ? number_of_mesh(history, mesh) : DYNMESH_NONE;
+    if (mesh_number == DYNMESH_NONE) {
         return;
     }
-    *link_of_mesh(history, mesh) = history->followed[place].next_in_slot;
-    let_go_of_mesh(history, place);
+    *link_of_mesh(history, mesh) = history->followed[mesh_number].next_in_slot;
+    let_go_of_mesh(history, mesh_number);
     uint32_t last = --history->count;
-    if (place != last) {
-        *link_of_mesh(history, history->meshes[last]) = place;
+    if (mesh_number != last) {
+        *link_of_mesh(history, history->meshes[last]) = mesh_number;
     }
-    history->meshes[place] = history->meshes[last];
-    history->followed[place] = history->followed[last];
+    history->meshes[mesh_number] = history->meshes[last];
+    history->followed[mesh_number] = history->followed[last];
     uint64_t to_undo = history->step_counts[DM_UNDO];
     uint64_t number = 0;
     for (dm_step *step = history->oldest, *next; step; step = next, number++) {
         next = step->newer;
         for (int way = 0; way < 2; way++) {
             for (dm_part **link = &step->parts[way]; *link;) {
-                if ((*link)->mesh == place) {
+                if ((*link)->mesh == mesh_number) {
                     free_part(history, link);
                 } else {
-                    (*link)->mesh = (*link)->mesh == last ? place : (*link)->mesh;
+                    (*link)->mesh = (*link)->mesh == last ? mesh_number : (*link)->mesh;
                     link = &(*link)->next;
                 }
             }
@@ -398,8 +398,8 @@ void dynmesh_history_destroy(dynmesh_history *history) {
         return;
     }
     forget_every_step(history);
-    for (uint32_t place = 0; place < history->count; place++) {
-        let_go_of_mesh(history, place);
+    for (uint32_t mesh_number = 0; mesh_number < history->count; mesh_number++) {
+        let_go_of_mesh(history, mesh_number);
     }
     const dynmesh_allocator *allocator = &history->allocator;
     dm_free(allocator, history->meshes, history->capacities[0] * sizeof(void *));

@@ -108,6 +108,9 @@ TEST(a_null_edit_is_refused_or_gives_nothing) {
         dynmesh_edit_set_submeshes(NULL, NULL, 0),
         dynmesh_edit_set_index_format(NULL, DYNMESH_INDEX_16),
         dynmesh_edit_require_version(NULL, 0),
+        dynmesh_edit_status(NULL, NULL),
+        dynmesh_edit_fail(NULL, &(dynmesh_error){.status = DYNMESH_STALE}),
+        dynmesh_edit_mark_shaded(NULL),
     };
     for (size_t i = 0; i < COUNT_OF(statuses); i++) {
         assert_status(statuses[i], DYNMESH_BAD_ARGUMENT);
@@ -116,6 +119,9 @@ TEST(a_null_edit_is_refused_or_gives_nothing) {
     assert_null(dynmesh_edit_append_vertices(NULL, 1, &results[0]));
     assert_null(dynmesh_edit_append_indices(NULL, 1, &results[1]));
     assert_null(dynmesh_edit_read_submeshes(NULL, &results[2]));
+    assert_memory_equal(results, zeros, sizeof zeros);
+    results[0] = results[1] = 7;
+    dynmesh_edit_get_reserve(NULL, &results[0], &results[1]);
     assert_memory_equal(results, zeros, sizeof zeros);
     assert_null(dynmesh_edit_write_vertices(NULL, 0, 0, 1));
     assert_null(dynmesh_edit_write_indices(NULL, 0, 1));

@@ -47,15 +47,15 @@ static bool next_isa(dm_isa *isa) {
 #define FOR_EACH_ISA(isa) for (bool more = ((isa) = DM_SCALAR, true); more; more = next_isa(&(isa)))
 
 // Checks the copy, and that nothing is written after it or after the summaries.
-static void run_pass(const dm_gauge *gauge, const sample *s, uint32_t block, bool copy,
+static void run_pass(const dm_measure_spec *spec, const sample *s, uint32_t block, bool copy,
                      dm_summary summaries[MOST + 1]) {
     size_t size = (size_t)s->count * s->stride;
     unsigned char *target = calloc(size + 1, 1);
     require(target);
     dm_summary *after = &summaries[(s->count - 1) / block + 1];
     after->low[0] = 12345;
-    dynmesh__measure(gauge, &(dm_pass){s->first, s->source_stride, copy ? target : NULL, s->count,
-                                       block, summaries});
+    dynmesh__measure(spec, &(dm_pass){s->first, s->source_stride, copy ? target : NULL, s->count,
+                                      block, summaries});
     for (uint32_t i = 0; copy && i < s->count; i++) {
         require(memcmp(target + (size_t)i * s->stride, element(s, i), s->stride) == 0);
     }
@@ -82,7 +82,7 @@ static bool check_positions(const dynmesh_position *position, const sample *s, u
     dm_isa isa;
     FOR_EACH_ISA(isa) {
         dm_summary summaries[MOST + 1];
-        run_pass(&(dm_gauge){position, s->stride, isa}, s, block, copy, summaries);
+        run_pass(&(dm_measure_spec){position, s->stride, isa}, s, block, copy, summaries);
         for (uint32_t i = 0; i < blocks; i++) {
             dynmesh_bounds actual;
             bool same = dynmesh__summary_bounds(position, &summaries[i], &actual) == finite[i];
@@ -228,7 +228,7 @@ TEST(bounds_are_exact_on_a_thread_that_flushes_denormals_or_traps_nan) {
             dm_summary summaries[MOST + 1];
             dynmesh_bounds bounds;
             _mm_setcsr(modes[i]);
-            run_pass(&(dm_gauge){&layout.position, 16, isa}, &s, 64, true, summaries);
+            run_pass(&(dm_measure_spec){&layout.position, 16, isa}, &s, 64, true, summaries);
             bool finite = dynmesh__summary_bounds(&layout.position, summaries, &bounds);
             _mm_setcsr(usual);
             require(finite && float_bits(bounds.min[0]) == 1 && float_bits(bounds.max[0]) == 64);
@@ -267,7 +267,8 @@ TEST(indices_are_copied_and_their_range_found) {
         dm_isa isa;
         FOR_EACH_ISA(isa) {
             dm_summary summaries[MOST + 1];
-            run_pass(&(dm_gauge){NULL, s.stride, isa}, &s, block, !random_one_in(&r, 3), summaries);
+            run_pass(&(dm_measure_spec){NULL, s.stride, isa}, &s, block, !random_one_in(&r, 3),
+                     summaries);
             for (uint32_t first = 0; first < s.count; first += block) {
                 check_index_block(&s, first, block, &summaries[first / block]);
             }

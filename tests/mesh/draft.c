@@ -223,6 +223,12 @@ static void read_range(draft *d) {
     if (bytes) {
         assert_holds(d, bytes, array, r);
     }
+    if (bytes && !d->prepared && one_in(d->choices, 2)) { // the pointer sees a later write
+        change_range(d, array, choose_range(d->choices, model_count(d->model, array)), false);
+        if (!d->spoiled) {
+            assert_holds(d, bytes, array, r);
+        }
+    }
 }
 
 static void send_submeshes(draft *d) {
@@ -304,12 +310,14 @@ void draft_assert_changes(const draft *d, const dynmesh_snapshot *landed) {
 void draft_step(draft *d) {
     // Repeats make a call more likely.
     static void (*const calls[])(draft *) = {
-        change_any_range, change_any_range, change_any_range,
-        change_any_range, write_list,       write_through_an_earlier_pointer,
-        resize,           resize,           append,
-        append,           reserve,          read_range,
-        set_submeshes,    set_index_format, ask_out_of_range,
-        draft_mark_shaded,
+        change_any_range, change_any_range,
+        change_any_range, change_any_range,
+        write_list,       write_through_an_earlier_pointer,
+        resize,           resize,
+        append,           append,
+        reserve,          read_range,
+        set_submeshes,    set_index_format,
+        ask_out_of_range, draft_mark_shaded,
     };
     if (d->prepared && !one_in(d->choices, 4)) {
         read_range(d);

@@ -154,17 +154,37 @@ TEST(cutting_the_vertex_count_scans_and_copies_no_array) {
     dynmesh_destroy(mesh);
 }
 
-TEST(reading_acquiring_and_committing_after_prepare_allocate_nothing) {
+TEST(reading_the_base_acquiring_and_committing_after_prepare_allocate_nothing) {
     dynmesh_mesh *mesh = row(LARGE);
     dynmesh_edit *edit = begin_edit(mesh);
     size_t requests = heap.requests;
-    require(dynmesh_edit_read_vertices(edit, 0, 0, LARGE) && x_of(mesh, 1) == 1);
+    require(dynmesh_edit_base(edit)->vertices[0] && x_of(mesh, 1) == 1);
     assert_int_equal(heap.requests, requests);
     set_x(edit, 0, 1);
     assert_ok(dynmesh_edit_prepare(edit, NULL));
     requests = heap.requests;
     commit(edit);
     assert_int_equal(heap.requests, requests);
+    dynmesh_destroy(mesh);
+}
+
+TEST(steady_reads_allocate_nothing_and_leave_the_array_shared) {
+    dynmesh_mesh *mesh = row(LARGE);
+    dynmesh_counters before = {0};
+    for (uint32_t turn = 0; turn < 12; turn++) {
+        before = turn == 2 ? counters(mesh) : before;
+        dynmesh_edit *edit = begin_edit(mesh);
+        const void *indices = dynmesh_edit_base(edit)->indices;
+        require(dynmesh_edit_read_indices(edit, 0, LARGE));
+        require(dynmesh_edit_read_vertices(edit, 0, 0, LARGE));
+        set_x(edit, turn, -1);
+        commit(edit);
+        const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+        require(now->indices == indices);
+        dynmesh_release(now);
+    }
+    assert_int_equal(since(mesh, before).allocations, 0);
+    assert_in_range(since(mesh, before).bytes_copied, 0, 1024);
     dynmesh_destroy(mesh);
 }
 
@@ -280,7 +300,8 @@ int main(void) {
         MESH_TEST(aborts_and_refusals_between_strokes_cost_only_their_own_blocks),
         MESH_TEST(steady_whole_updates_allocate_nothing_and_the_next_stroke_copies_once),
         MESH_TEST(cutting_the_vertex_count_scans_and_copies_no_array),
-        MESH_TEST(reading_acquiring_and_committing_after_prepare_allocate_nothing),
+        MESH_TEST(reading_the_base_acquiring_and_committing_after_prepare_allocate_nothing),
+        MESH_TEST(steady_reads_allocate_nothing_and_leave_the_array_shared),
         MESH_TEST(appends_grow_geometrically_within_an_edit_and_across_commits),
         MESH_TEST(reserved_room_serves_later_partial_edits),
         MESH_TEST(a_warmed_mesh_edits_without_allocating_or_copying_from_the_first_stroke),

@@ -80,6 +80,59 @@ TEST(reading_and_asking_for_nothing_make_no_version) {
     dynmesh_destroy(mesh);
 }
 
+TEST(a_marked_edit_that_touched_nothing_makes_no_version) {
+    dynmesh_mesh *mesh = row(30);
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_mark_shaded(edit));
+    commit(edit);
+    assert_int_equal(dynmesh_current_version(mesh), 0);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_callers_error_spoils_the_edit_unless_another_came_first) {
+    dynmesh_mesh *mesh = row(30);
+    dynmesh_error cause = {DYNMESH_HOST_FAILED, 1, 2, 3, {0}};
+    memset(cause.message, 'x', sizeof cause.message);
+    dynmesh_error error = cause;
+    dynmesh_edit *edit = begin_edit(mesh);
+    set_index(edit, 0, 99); // only a commit would notice
+    assert_ok(dynmesh_edit_status(edit, &error));
+    require(!error.status && !error.message[0]);
+    assert_status(dynmesh_edit_fail(edit, &cause), DYNMESH_HOST_FAILED);
+    assert_status(dynmesh_edit_fail(edit, NULL), DYNMESH_HOST_FAILED);
+    assert_status(dynmesh_edit_status(edit, &error), DYNMESH_HOST_FAILED);
+    require(error.array == 1 && error.element == 2 && error.item == 3);
+    assert_int_equal(strlen(error.message), sizeof error.message - 1);
+    refused(mesh, edit, DYNMESH_HOST_FAILED);
+    cause.status = DYNMESH_OK;
+    for (int i = 0; i < 2; i++) {
+        edit = begin_edit(mesh);
+        assert_ok(dynmesh_edit_prepare(edit, NULL));
+        assert_status(dynmesh_edit_fail(edit, i ? &cause : NULL), DYNMESH_BAD_ARGUMENT);
+        refused(mesh, edit, DYNMESH_BAD_ARGUMENT);
+    }
+    dynmesh_destroy(mesh);
+}
+
+static void assert_reserve_then_commit(dynmesh_edit *edit, uint32_t vertices, uint32_t indices) {
+    uint32_t counts[2] = {7, 7};
+    dynmesh_edit_get_reserve(edit, &counts[0], NULL);
+    dynmesh_edit_get_reserve(edit, NULL, &counts[1]);
+    require(counts[0] == vertices && counts[1] == indices);
+    commit(edit);
+}
+
+TEST(an_edit_tells_the_reserve_until_a_rebuild_ends_it) {
+    dynmesh_mesh *mesh = row(30);
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_reserve(edit, 100, 200));
+    assert_reserve_then_commit(edit, 100, 200);
+    assert_reserve_then_commit(begin_edit(mesh), 100, 200);
+    assert_reserve_then_commit(begin_rebuild(mesh), 0, 0);
+    assert_reserve_then_commit(begin_edit(mesh), 0, 0);
+    dynmesh_destroy(mesh);
+}
+
 TEST(the_base_keeps_the_old_values_while_the_edit_has_the_new) {
     dynmesh_mesh *mesh = row(30);
     dynmesh_edit *edit = begin_edit(mesh);
@@ -397,6 +450,9 @@ int main(void) {
         MESH_TEST(a_change_by_range_equals_the_same_change_by_whole_update),
         MESH_TEST(bounds_cover_unreferenced_vertices_and_are_zero_when_empty),
         MESH_TEST(reading_and_asking_for_nothing_make_no_version),
+        MESH_TEST(a_marked_edit_that_touched_nothing_makes_no_version),
+        MESH_TEST(a_callers_error_spoils_the_edit_unless_another_came_first),
+        MESH_TEST(an_edit_tells_the_reserve_until_a_rebuild_ends_it),
         MESH_TEST(the_base_keeps_the_old_values_while_the_edit_has_the_new),
         MESH_TEST(appending_vertices_leaves_index_pointers_alive_and_the_other_way_round),
         MESH_TEST(junk_from_an_abort_or_a_refusal_never_reaches_a_later_version),

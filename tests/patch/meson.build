@@ -9,7 +9,7 @@ patch_support = static_library(
 )
 golden_folder = meson.current_source_dir() / 'golden'
 
-foreach name : ['damage', 'faults', 'golden', 'history', 'journals', 'replicas', 'sequences']
+foreach name : ['damage', 'faults', 'golden', 'history', 'journals', 'replicas', 'sequences', 'shading']
   program = executable(
     'test-patch-' + name,
     name + '.c',

@@ -279,7 +279,8 @@ DM_AVX2_INLINE __m256i avx2_interleaved_min(__m256i a, __m256i b) {
     return _mm256_min_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
 }
 
-DM_AVX2_INLINE void avx2_walk_voxels(dm_run run, bool narrow, bool floating, dm_summary *summary) {
+DM_AVX2_INLINE void avx2_walk_small_vertices(dm_run run, bool narrow, bool floating,
+                                             dm_summary *summary) {
     dm_field fields[3] = {run.fields[0], run.fields[1], run.fields[2]};
     dm_avx2_keys x = {_mm256_set1_epi32(INT32_MAX), _mm256_set1_epi32(INT32_MIN)};
     dm_avx2_keys y = x;
@@ -297,14 +298,14 @@ DM_AVX2_INLINE void avx2_walk_voxels(dm_run run, bool narrow, bool floating, dm_
     avx2_store_pair(narrow ? _mm256_min_epi32(_mm256_unpacklo_epi64(xy, zz), odd) : odd, summary);
 }
 
-DM_AVX2_CODE void dynmesh__avx2_voxels(const dm_run *run, dm_summary *summary) {
+DM_AVX2_CODE void dynmesh__avx2_small_vertices(const dm_run *run, dm_summary *summary) {
     bool floating = run->fields[0].coding.mirror != 0;
     if (run->stride == 4) {
-        avx2_walk_voxels(*run, true, floating, summary);
+        avx2_walk_small_vertices(*run, true, floating, summary);
     } else if (floating) {
-        avx2_walk_voxels(*run, false, true, summary);
+        avx2_walk_small_vertices(*run, false, true, summary);
     } else {
-        avx2_walk_voxels(*run, false, false, summary);
+        avx2_walk_small_vertices(*run, false, false, summary);
     }
     dm_trim_summary(run->fields, summary);
 }

@@ -42,13 +42,14 @@ static dm_coding decode_coding(const dynmesh_position *position, uint32_t compon
 
 void dynmesh__position_fields(const dynmesh_position *position, uint32_t stride,
                               dm_field fields[3]) {
-    bool placed = position->type == DYNMESH_INT_BITS || position->type == DYNMESH_UINT_BITS;
+    bool has_first_bit = position->type == DYNMESH_INT_BITS || position->type == DYNMESH_UINT_BITS;
     uint32_t window_size = stride < 8 ? 4 : 8;
     uint32_t last_window = stride - window_size;
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t c = i < position->components ? i : 1;
         dm_coding coding = decode_coding(position, c);
-        uint32_t bit = position->offset * 8U + (placed ? position->first_bit[c] : c * coding.width);
+        uint32_t bit =
+            position->offset * 8U + (has_first_bit ? position->first_bit[c] : c * coding.width);
         uint32_t window = bit / 8 < last_window ? bit / 8 : last_window;
         fields[i] = (dm_field){window, (window + window_size) * 8 - bit - coding.width, coding};
     }

@@ -29,20 +29,20 @@ typedef void dm_kernel(const dm_run *run, dm_summary *summary);
 dm_kernel dynmesh__scalar_fields, dynmesh__scalar_indices;
 void dynmesh__scalar_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 
-// A `floats` kernel takes float xyz. A `voxels` kernel takes packed vertices of 4 or 8 bytes.
-// Vector kernels need DM_VECTOR_MINIMUM elements, so that their last vector can overlap the one
-// before it: neither copying nor measuring minds seeing an element twice.
+// A `floats` kernel takes float xyz. A `small_vertices` kernel takes packed vertices of 4 or 8
+// bytes. Vector kernels need DM_VECTOR_MINIMUM elements, so that their last vector can overlap the
+// one before it: neither copying nor measuring minds seeing an element twice.
 #define DM_VECTOR_MINIMUM 16U
 
 #ifdef DM_X86_64
 dm_kernel dynmesh__sse2_floats, dynmesh__sse2_indices;
-dm_kernel dynmesh__avx2_floats, dynmesh__avx2_indices, dynmesh__avx2_voxels;
+dm_kernel dynmesh__avx2_floats, dynmesh__avx2_indices, dynmesh__avx2_small_vertices;
 void dynmesh__sse2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 void dynmesh__avx2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 #endif
 
 #if defined(DM_AARCH64) || defined(DM_WASM_SIMD)
-dm_kernel dynmesh__lanes_floats, dynmesh__lanes_indices, dynmesh__lanes_voxels;
+dm_kernel dynmesh__lanes_floats, dynmesh__lanes_indices, dynmesh__lanes_small_vertices;
 void dynmesh__lanes_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 #endif
 

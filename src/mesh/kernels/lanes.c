@@ -188,7 +188,8 @@ DM_SPECIALISED dm_lanes_keys lanes_include_field(dm_lanes_keys keys, dm_lanes a,
 }
 
 // Integer fields leave out the `mirror` step.
-DM_SPECIALISED void lanes_walk_voxels(dm_run run, bool narrow, bool floating, dm_summary *summary) {
+DM_SPECIALISED void lanes_walk_small_vertices(dm_run run, bool narrow, bool floating,
+                                              dm_summary *summary) {
     uint32_t shifts[3] = {run.fields[0].shift, run.fields[1].shift, run.fields[2].shift};
     dm_coding coding = {0, floating ? 0 : run.fields[0].coding.flip,
                         floating ? DM_MAGNITUDE_BITS : 0};
@@ -211,18 +212,18 @@ DM_SPECIALISED void lanes_walk_voxels(dm_run run, bool narrow, bool floating, dm
     lanes_store_component(z, 2, summary);
 }
 
-void dynmesh__lanes_voxels(const dm_run *run, dm_summary *summary) {
+void dynmesh__lanes_small_vertices(const dm_run *run, dm_summary *summary) {
     bool floating = run->fields[0].coding.mirror != 0;
     if (run->stride == 4) {
         if (floating) {
-            lanes_walk_voxels(*run, true, true, summary);
+            lanes_walk_small_vertices(*run, true, true, summary);
         } else {
-            lanes_walk_voxels(*run, true, false, summary);
+            lanes_walk_small_vertices(*run, true, false, summary);
         }
     } else if (floating) {
-        lanes_walk_voxels(*run, false, true, summary);
+        lanes_walk_small_vertices(*run, false, true, summary);
     } else {
-        lanes_walk_voxels(*run, false, false, summary);
+        lanes_walk_small_vertices(*run, false, false, summary);
     }
     dm_trim_summary(run->fields, summary);
 }

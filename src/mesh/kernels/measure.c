@@ -45,17 +45,22 @@ bool dynmesh__has_isa(dm_isa isa) {
     return isa == DM_SCALAR || isa == best || (isa == DM_SSE2 && best == DM_AVX2);
 }
 
-typedef enum dm_shape { DM_FLOAT_XYZ, DM_VOXELS, DM_OTHER_POSITIONS, DM_INDEX_LIST } dm_shape;
+typedef enum dm_shape {
+    DM_FLOAT_XYZ,
+    DM_SMALL_VERTICES,
+    DM_OTHER_POSITIONS,
+    DM_INDEX_LIST
+} dm_shape;
 
-static dm_shape measure_shape(const dm_gauge *gauge, const dm_pass *pass) {
-    if (!gauge->position) {
+static dm_shape measure_shape(const dm_measure_spec *spec, const dm_pass *pass) {
+    if (!spec->position) {
         return DM_INDEX_LIST;
     }
-    if (gauge->position->type == DYNMESH_FLOAT32 && gauge->position->components == 3) {
+    if (spec->position->type == DYNMESH_FLOAT32 && spec->position->components == 3) {
         return DM_FLOAT_XYZ;
     }
-    bool small = gauge->stride <= 8 && pass->source_stride == gauge->stride;
-    return small ? DM_VOXELS : DM_OTHER_POSITIONS;
+    bool small = spec->stride <= 8 && pass->source_stride == spec->stride;
+    return small ? DM_SMALL_VERTICES : DM_OTHER_POSITIONS;
 }
 
 // NULL if the instruction set has none for this shape.
@@ -63,9 +68,9 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
     switch (shape == DM_OTHER_POSITIONS ? DM_SCALAR : isa) {
 #if defined(DM_X86_64)
     case DM_AVX2:
-        return shape == DM_FLOAT_XYZ ? dynmesh__avx2_floats
-               : shape == DM_VOXELS  ? dynmesh__avx2_voxels
-                                     : dynmesh__avx2_indices;
+        return shape == DM_FLOAT_XYZ        ? dynmesh__avx2_floats
+               : shape == DM_SMALL_VERTICES ? dynmesh__avx2_small_vertices
+                                            : dynmesh__avx2_indices;
     case DM_SSE2:
         if (shape == DM_FLOAT_XYZ && measure_can_compare_floats()) {
             return dynmesh__sse2_floats;
@@ -74,9 +79,9 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
 #elif defined(DM_AARCH64) || defined(DM_WASM_SIMD)
     case DM_NEON:
     case DM_WASM:
-        return shape == DM_FLOAT_XYZ ? dynmesh__lanes_floats
-               : shape == DM_VOXELS  ? dynmesh__lanes_voxels
-                                     : dynmesh__lanes_indices;
+        return shape == DM_FLOAT_XYZ        ? dynmesh__lanes_floats
+               : shape == DM_SMALL_VERTICES ? dynmesh__lanes_small_vertices
+                                            : dynmesh__lanes_indices;
 #endif
     default:
         return NULL;
@@ -87,27 +92,28 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
 typedef struct dm_meter {
     dm_kernel *vector; // may be NULL
     dm_kernel *scalar;
-    const dm_gauge *gauge;
+    const dm_measure_spec *spec;
     dm_field fields[3];
     dm_run run;
 } dm_meter;
 
 static void measure_load_fields(dm_meter *meter) {
-    if (!meter->run.fields && meter->gauge->position) {
-        dynmesh__position_fields(meter->gauge->position, meter->gauge->stride, meter->fields);
+    if (!meter->run.fields && meter->spec->position) {
+        dynmesh__position_fields(meter->spec->position, meter->spec->stride, meter->fields);
         meter->run.fields = meter->fields;
     }
 }
 
-DM_SPECIALISED void measure_begin(dm_meter *meter, const dm_gauge *gauge, const dm_pass *pass) {
-    dm_shape shape = measure_shape(gauge, pass);
-    meter->vector = measure_vector_kernel(gauge->isa, shape);
-    meter->scalar = gauge->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
-    meter->gauge = gauge;
+DM_SPECIALISED void measure_begin(dm_meter *meter, const dm_measure_spec *spec,
+                                  const dm_pass *pass) {
+    dm_shape shape = measure_shape(spec, pass);
+    meter->vector = measure_vector_kernel(spec->isa, shape);
+    meter->scalar = spec->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
+    meter->spec = spec;
     meter->run = (dm_run){.source_stride = pass->source_stride,
-                          .stride = gauge->stride,
-                          .offset = gauge->position ? gauge->position->offset : 0};
-    if (shape == DM_VOXELS) {
+                          .stride = spec->stride,
+                          .offset = spec->position ? spec->position->offset : 0};
+    if (shape == DM_SMALL_VERTICES) {
         measure_load_fields(meter);
     }
 }
@@ -126,19 +132,19 @@ DM_SPECIALISED uint32_t measure_block(dm_meter *meter, const dm_pass *pass, uint
     return count;
 }
 
-void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass) {
+void dynmesh__measure(const dm_measure_spec *spec, const dm_pass *pass) {
     dm_meter meter;
-    measure_begin(&meter, gauge, pass);
+    measure_begin(&meter, spec, pass);
     for (uint32_t block = 0, first = 0; first < pass->count; block++) {
-        meter.run.target = pass->target ? pass->target + (size_t)first * gauge->stride : NULL;
+        meter.run.target = pass->target ? pass->target + (size_t)first * spec->stride : NULL;
         first += measure_block(&meter, pass, block);
     }
 }
 
-void dynmesh__measure_some(const dm_gauge *gauge, const dm_pass *pass, const dm_spans *blocks,
+void dynmesh__measure_some(const dm_measure_spec *spec, const dm_pass *pass, const dm_spans *blocks,
                            dynmesh_range done, uint64_t *elements_measured) {
     dm_meter meter;
-    measure_begin(&meter, gauge, pass);
+    measure_begin(&meter, spec, pass);
     for (uint32_t i = 0; i < blocks->count; i++) {
         for (uint32_t block = blocks->items[i].first; block <= blocks->items[i].last; block++) {
             if (block - done.first >= done.count) {

@@ -21,15 +21,15 @@ typedef struct dm_summary {
 typedef enum dm_isa { DM_SCALAR, DM_SSE2, DM_AVX2, DM_NEON, DM_WASM } dm_isa;
 
 // How one array is measured.
-typedef struct dm_gauge {
+typedef struct dm_measure_spec {
     const dynmesh_position *position; // defaults filled in; NULL for indices
     uint32_t stride;                  // bytes per element
     dm_isa isa;
-} dm_gauge;
+} dm_measure_spec;
 
 typedef struct dm_pass {
     const unsigned char *source; // the first element; unaligned; never read past the last element
-    size_t source_stride;        // at least the gauge's; equal to it for indices
+    size_t source_stride;        // at least the spec's; equal to it for indices
     unsigned char *target;       // receives the elements, packed; NULL to measure only
     uint32_t count;              // at least 1
     uint32_t block;              // elements per summary, at least 1; the last may have fewer
@@ -42,10 +42,10 @@ dm_isa dynmesh__best_isa(void);
 // Whether this build and this processor can run `isa`.
 bool dynmesh__has_isa(dm_isa isa);
 
-void dynmesh__measure(const dm_gauge *gauge, const dm_pass *pass);
+void dynmesh__measure(const dm_measure_spec *spec, const dm_pass *pass);
 
 // Measures only the listed blocks of a pass that has no target, but for those in `done`.
-void dynmesh__measure_some(const dm_gauge *gauge, const dm_pass *pass, const dm_spans *blocks,
+void dynmesh__measure_some(const dm_measure_spec *spec, const dm_pass *pass, const dm_spans *blocks,
                            dynmesh_range done, uint64_t *elements_measured);
 
 // Merges each DM_FAN consecutive children, fewer at the end, into one parent. `count` is at least

@@ -1,20 +1,20 @@
 // What has changed in an array since a version, and catching a spare up by asking that.
 #include "array.h"
 
-void dynmesh__history_begin(dm_array *array) {
-    dynmesh__bitset_clear(&array->history->marks);
+void dynmesh__changes_begin(dm_array *array) {
+    dynmesh__bitset_clear(&array->changes->marks);
     dm_spans all;
-    dynmesh__history_stamp(array, dm_spans_one(&all, 0, array->count), array->version);
-    array->history->before = array->version;
+    dynmesh__changes_stamp(array, dm_spans_one(&all, 0, array->count), array->version);
+    array->changes->before = array->version;
     array->tracked = true;
 }
 
-void dynmesh__history_stamp(dm_array *array, const dm_spans *elements, uint64_t version) {
-    const dm_history *history = array->history;
+void dynmesh__changes_stamp(dm_array *array, const dm_spans *elements, uint64_t version) {
+    const dm_changes *changes = array->changes;
     dm_path path;
-    dm_path_begin(&path, &history->tree, elements, array->count);
+    dm_path_begin(&path, &changes->tree, elements, array->count);
     do {
-        uint64_t *stamps = history->stamps + history->tree.start[path.level];
+        uint64_t *stamps = changes->stamps + changes->tree.start[path.level];
         for (uint32_t i = 0; i < path.nodes.count; i++) {
             const dm_span span = path.nodes.items[i];
             for (uint32_t node = span.first; node <= span.last; node++) {
@@ -26,11 +26,11 @@ void dynmesh__history_stamp(dm_array *array, const dm_spans *elements, uint64_t 
 
 // The first block from `node` to `final` that was stamped after `since`. A parent can be newer than
 // all of its children, when the child that changed has since been cut off.
-static uint32_t first_newer_block(const dm_history *history, uint64_t since, uint32_t node,
+static uint32_t first_newer_block(const dm_changes *changes, uint64_t since, uint32_t node,
                                   uint32_t final) {
     uint32_t level = 0;
     while (node <= final >> (level * DM_FAN_SHIFT)) {
-        if (history->stamps[history->tree.start[level] + node] > since) {
+        if (changes->stamps[changes->tree.start[level] + node] > since) {
             if (level == 0) {
                 return node;
             }
@@ -45,26 +45,26 @@ static uint32_t first_newer_block(const dm_history *history, uint64_t since, uin
     return DYNMESH_NONE;
 }
 
-static bool next_stamped(const dm_history *history, uint64_t since, uint32_t limit,
+static bool next_stamped(const dm_changes *changes, uint64_t since, uint32_t limit,
                          dynmesh_range *range) {
     uint32_t from = dm_range_end(*range);
     if (from >= limit) {
         return false;
     }
-    uint32_t shift = history->tree.shift;
+    uint32_t shift = changes->tree.shift;
     uint32_t final = (limit - 1) >> shift;
-    uint32_t block = first_newer_block(history, since, from >> shift, final);
+    uint32_t block = first_newer_block(changes, since, from >> shift, final);
     if (block == DYNMESH_NONE) {
         return false;
     }
     uint32_t end = block + 1;
-    while (end <= final && history->stamps[end] > since) {
+    while (end <= final && changes->stamps[end] > since) {
         end++;
     }
     return dm_next_rest(block << shift, dm_min(end << shift, limit), range);
 }
 
-bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit,
+bool dynmesh__changes_next(const dm_array *array, uint64_t since, uint32_t limit,
                            dynmesh_range *range) {
     if (since < array->rewritten_at) {
         return dm_next_rest(0, limit, range);
@@ -72,24 +72,25 @@ bool dynmesh__history_next(const dm_array *array, uint64_t since, uint32_t limit
     if (since >= array->version) {
         return false;
     }
-    if (since >= array->history->before) {
-        return dynmesh__bitset_next(&array->history->marks, limit, range);
+    DM_ASSERT(array->tracked);
+    if (since >= array->changes->before) {
+        return dynmesh__bitset_next(&array->changes->marks, limit, range);
     }
-    return next_stamped(array->history, since, limit, range);
+    return next_stamped(array->changes, since, limit, range);
 }
 
-// The same a batch at a time, for a `since` in the array's own history.
+// The same a batch at a time, for a `since` no older than `rewritten_at`.
 static bool gather_changes(const dm_array *array, uint64_t since, uint32_t limit, uint32_t *cursor,
                            dm_spans *spans) {
     if (since >= array->version) {
         return false;
     }
-    if (since >= array->history->before) {
-        return dynmesh__bitset_gather(&array->history->marks, limit, cursor, spans);
+    if (since >= array->changes->before) {
+        return dynmesh__bitset_gather(&array->changes->marks, limit, cursor, spans);
     }
     dynmesh_range range = {*cursor, 0};
     spans->count = 0;
-    while (spans->count < DM_BATCH && next_stamped(array->history, since, limit, &range)) {
+    while (spans->count < DM_BATCH && next_stamped(array->changes, since, limit, &range)) {
         *cursor = range.first + range.count;
         spans->items[spans->count++] = (dm_span){range.first, *cursor - 1};
     }
@@ -138,8 +139,8 @@ static void transfer_spans(const dm_transfer *transfer, const dm_spans *spans) {
         transfer_elements(transfer, span.first, dm_min(span.last + 1, skip.first));
         transfer_elements(transfer, dm_max(span.first, skip.first + skip.count), span.last + 1);
     }
-    transfer_nodes(to->history->stamps, &to->history->tree, from->history->stamps,
-                   &from->history->tree, sizeof(uint64_t), spans, to->count);
+    transfer_nodes(to->changes->stamps, &to->changes->tree, from->changes->stamps,
+                   &from->changes->tree, sizeof(uint64_t), spans, to->count);
     if (from->summarised) {
         transfer_nodes(to->summaries->nodes, &to->summaries->tree, from->summaries->nodes,
                        &from->summaries->tree, sizeof(dm_summary), spans, to->count);
@@ -148,8 +149,10 @@ static void transfer_spans(const dm_transfer *transfer, const dm_spans *spans) {
 
 void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmesh_range skip,
                        dm_work *work) {
+    DM_ASSERT(source->tracked && spare->references == 0 && spare->stride == source->stride);
+    DM_ASSERT(count > 0 && count <= source->count && count <= spare->capacity);
     const dm_transfer transfer = {spare, source, skip.count ? skip : (dynmesh_range){0, 0}, work};
-    // A spare of another history is of no use, even a newer one that a rebuild has left.
+    // A spare of another line of edits is of no use, even a newer one that a rebuild has left.
     bool related = spare->tracked && spare->rewritten_at == source->rewritten_at;
     uint32_t common = related ? dm_min(spare->count, count) : 0;
     bool ends_differ = !related || spare->spoiled || spare->count != count;
@@ -157,7 +160,7 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
     dm_spans spans;
     if (related) {
         // No stamp shows what a failed edit wrote, but its marks do.
-        for (uint32_t at = 0; spare->spoiled && dynmesh__bitset_gather(&spare->history->marks,
+        for (uint32_t at = 0; spare->spoiled && dynmesh__bitset_gather(&spare->changes->marks,
                                                                        common, &at, &spans);) {
             transfer_spans(&transfer, &spans);
         }
@@ -171,8 +174,8 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
         // From the last common element: shrinking writes nothing, yet changes its summaries.
         transfer_spans(&transfer, dm_spans_one(&spans, common ? common - 1 : 0, count));
     }
-    dynmesh__bitset_clear(&spare->history->marks);
-    spare->history->before = source->version;
+    dynmesh__bitset_clear(&spare->changes->marks);
+    spare->changes->before = source->version;
     spare->version = source->version;
     spare->rewritten_at = source->rewritten_at;
     spare->summarised = source->summarised;
