@@ -2,7 +2,9 @@
 #include "support/test.h"
 
 #include "catalog.h"
+#include "complaints.h"
 #include "land.h"
+#include "nature.h"
 
 #include <dirent.h>
 #include <stb_image_write.h>
@@ -115,21 +117,33 @@ static uint32_t require_outward(dynmesh_mesh *mesh) {
     return count;
 }
 
-static void require_refusal(const char *folder, const char *cause, const char *culprit) {
-    FILE *log = tmpfile();
-    require(log != NULL);
-    int terminal = dup(STDERR_FILENO);
-    dup2(fileno(log), STDERR_FILENO);
+static void require_refusal(const char *folder, const char *cause) {
+    complaints heard;
+    complaints_begin(&heard);
     bool created = catalog_create(&models, folder);
-    dup2(terminal, STDERR_FILENO);
-    close(terminal);
-    char said[1024] = "";
-    require(pread(fileno(log), said, sizeof said - 1, 0) >= 0);
-    fclose(log);
-    if (created || strstr(said, cause) == NULL || strstr(said, culprit) == NULL) {
-        FAIL("expected a refusal with \"%s\" and \"%s\", but got \"%s\"", cause, culprit, said);
-    }
+    complaints_end(&heard);
+    require(!created);
+    assert_complained(heard, cause);
+    assert_complained(heard, folder);
     clean_up(NULL);
+}
+
+// Adds a good file, which must still load. Returns how many models there then were.
+static uint32_t require_skipped(const char *cause, const char *culprit) {
+    write_sized("rock.gltf", 3, 2, 1);
+    complaints heard;
+    complaints_begin(&heard);
+    bool created = catalog_create(&models, FOLDER);
+    complaints_end(&heard);
+    require(created);
+    assert_complained(heard, cause);
+    char skipped[128];
+    snprintf(skipped, sizeof skipped, "Skipped the prop '" FOLDER "/%s'", culprit);
+    assert_complained(heard, skipped);
+    require_box(named("rock")->bounds, (dynmesh_bounds){{-1.5F, 0, -0.5F}, {1.5F, 2, 0.5F}});
+    uint32_t count = models.count;
+    clean_up(NULL);
+    return count;
 }
 
 TEST(generated_models_are_light_face_outwards_and_reach_below_the_ground) {
@@ -285,33 +299,36 @@ TEST(a_texture_inside_a_glb_is_sampled_as_one_beside_a_gltf_is) {
     dynmesh_release(beside);
 }
 
-TEST(a_bad_folder_or_file_is_refused_with_its_name_and_the_cause) {
-    require_refusal("absent", "No such file", "absent");
-    require_refusal(FOLDER, "no .gltf or .glb", FOLDER);
-    write_file("cut.gltf", "{\"asset\":", 9);
-    write_sized("good.gltf", 1, 1, 1);
-    require_refusal(FOLDER, "cannot read", "cut.gltf");
-    write_gltf("wire.gltf", "{'mesh':0},{}", NULL, LINES);
-    require_refusal(FOLDER, "no triangles", "wire.gltf");
-    write_sized("dot.gltf", 0, 0, 0);
-    require_refusal(FOLDER, "0 across", "dot.gltf");
-    write_gltf("bare.gltf", "{'mesh':0},{}", "lost.png", TRIANGLES);
-    require_refusal(FOLDER, "No such file", "lost.png");
-    write_gltf("odd.gltf", "{'mesh':0},{}", "shape.bin", TRIANGLES);
-    require_refusal(FOLDER, "PNG or JPEG", "odd.gltf");
+TEST(a_bad_folder_is_refused_with_its_name_and_the_cause) {
+    require_refusal("absent", "No such file");
+    require_refusal(FOLDER, "no .gltf or .glb");
 }
 
-TEST(names_that_are_too_long_or_cannot_be_told_apart_are_refused) {
+TEST(a_bad_file_is_skipped_with_its_name_and_the_cause_and_the_rest_load) {
+    write_file("cut.gltf", "{\"asset\":", 9);
+    write_sized("good.gltf", 1, 1, 1);
+    assert_int_equal(require_skipped("cannot read", "cut.gltf"), NATURE_COUNT + 1);
+    write_gltf("lines.gltf", "{'mesh':0},{}", NULL, LINES);
+    require_skipped("no triangles", "lines.gltf");
+    write_sized("dot.gltf", 0, 0, 0);
+    require_skipped("0 across", "dot.gltf");
+    write_gltf("bare.gltf", "{'mesh':0},{}", "lost.png", TRIANGLES);
+    require_skipped("lost.png': No such file", "bare.gltf");
+    write_gltf("odd.gltf", "{'mesh':0},{}", "shape.bin", TRIANGLES);
+    require_skipped("PNG or JPEG", "odd.gltf");
+}
+
+TEST(names_that_are_too_long_or_cannot_be_told_apart_are_skipped) {
     write_sized("a_name_of_just_thirty_one_bytes.gltf", 1, 1, 1);
     write_sized("a_name_of_just_thirty_two_bytes_.gltf", 1, 1, 1);
-    require_refusal(FOLDER, "too long", "thirty_two");
+    require_skipped("too long", "a_name_of_just_thirty_two_bytes_.gltf");
     require(prop_kind("costarring") == prop_kind("liquid"));
     write_sized("costarring.gltf", 1, 1, 1);
     write_sized("liquid.gltf", 1, 1, 1);
-    require_refusal(FOLDER, "same hash as 'costarring'", "liquid.gltf");
+    require_skipped("same hash as 'costarring'", "liquid.gltf");
     write_sized("oak.GLTF", 1, 1, 1);
     write_sized("oak.gltf", 1, 1, 1);
-    require_refusal(FOLDER, "also named 'oak'", "oak.gltf");
+    require_skipped("also named 'oak'", "oak.gltf");
 }
 
 TEST(the_catalog_can_be_filled_but_not_overfilled) {
@@ -327,7 +344,7 @@ TEST(the_catalog_can_be_filled_but_not_overfilled) {
     assert_int_equal(models.count, MAX_MODELS);
     catalog_destroy(&models);
     write_sized("straw.gltf", 1, 1, 1);
-    require_refusal(FOLDER, "too many", "straw.gltf");
+    assert_int_equal(require_skipped("too many", "straw.gltf"), MAX_MODELS);
 }
 
 #define CASE(name) cmocka_unit_test_teardown(name, clean_up)
@@ -343,8 +360,9 @@ int main(void) {
         CASE(a_mirrored_model_still_faces_outwards),
         CASE(a_vertex_has_the_product_of_the_material_its_own_colour_and_the_texture),
         CASE(a_texture_inside_a_glb_is_sampled_as_one_beside_a_gltf_is),
-        CASE(a_bad_folder_or_file_is_refused_with_its_name_and_the_cause),
-        CASE(names_that_are_too_long_or_cannot_be_told_apart_are_refused),
+        CASE(a_bad_folder_is_refused_with_its_name_and_the_cause),
+        CASE(a_bad_file_is_skipped_with_its_name_and_the_cause_and_the_rest_load),
+        CASE(names_that_are_too_long_or_cannot_be_told_apart_are_skipped),
         CASE(the_catalog_can_be_filled_but_not_overfilled),
     };
     char scratch[] = "/tmp/sandbox-catalog-XXXXXX";

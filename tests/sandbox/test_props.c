@@ -1,6 +1,9 @@
+#include "saved_world.h"
 #include "scene.h"
 #include "stance.h"
 #include "support/random.h"
+
+#include <unistd.h>
 
 enum { MAX_LISTED = 4096 };
 
@@ -159,6 +162,38 @@ TEST(editing_one_prop_grounds_no_other) {
     assert_int_equal(groundings(&s), grounded + 1);
     list_all(&s);
     scene_close(&s);
+}
+
+TEST(a_prop_whose_model_is_missing_stands_as_a_rock_and_is_saved_as_itself) {
+    char scratch[] = "/tmp/sandbox-props-XXXXXX";
+    require(mkdtemp(scratch) != NULL && chdir(scratch) == 0);
+    scene s = scene_open(land_marks().meadow, 2);
+    save *store = save_open("world", s.source);
+    prop statue = scene_place(&s, prop_named("statue", scene_top(&s, s.eye), 1.5F));
+    require(store != NULL && save_now(store));
+    standing_prop shown = scene_find(&s, statue);
+    assert_string_equal(scene_models()->models[shown.model].name, "rock");
+    statue = shown.record;
+    statue.yaw = 1;
+    scene_run(&s, (command){.kind = COMMAND_MOVE, .position = statue.position, .subject = statue});
+    require(save_now(store));
+    save_close(store);
+    scene_close(&s);
+
+    world reopened = open_world();
+    tile home = tile_at(statue.position.x, statue.position.z);
+    const dynmesh_snapshot *now = document_read(reopened.contents, home, SHEET_PROPS);
+    const prop *records = now->vertices[0];
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < now->vertex_count; i++) {
+        found += records[i].kind == prop_kind("statue") && records[i].yaw == 1 &&
+                 records[i].scale == 1.5F;
+    }
+    dynmesh_release(now);
+    close_world(reopened);
+    remove_world();
+    require(chdir("/") == 0 && rmdir(scratch) == 0);
+    assert_int_equal(found, 1);
 }
 
 TEST(digging_under_a_prop_drops_it) {
@@ -378,6 +413,7 @@ int main(void) {
         cmocka_unit_test(a_tree_rises_with_a_hill_that_was_merged),
         cmocka_unit_test(undo_lowers_the_tree_and_then_takes_it_away),
         cmocka_unit_test(editing_one_prop_grounds_no_other),
+        cmocka_unit_test(a_prop_whose_model_is_missing_stands_as_a_rock_and_is_saved_as_itself),
         cmocka_unit_test(digging_under_a_prop_drops_it),
         cmocka_unit_test(a_prop_in_a_cave_stays_there_while_one_above_it_rises),
         cmocka_unit_test(a_prop_is_unshown_until_its_tile_is_ready_and_goes_with_it),

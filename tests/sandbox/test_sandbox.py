@@ -152,6 +152,23 @@ class Props(SandboxCase):
         half = len(before) // 2
         self.assertLess(share(after[:half], grass), 0.8 * share(before[:half], grass))
 
+    def test_a_bad_file_is_skipped_and_the_world_that_uses_it_loses_nothing(self):
+        models = self.folder / "models"
+        models.mkdir()
+        for name in ("oak.glb", "pine.glb"):
+            shutil.copy(BOX, models / name)
+        words = ("--props", "models", "--world", "kept")
+        digest = self.finish(self.start("--frames", 8, *words))["digest"]
+        (models / "oak.glb").write_bytes(BOX.read_bytes()[:100])
+        run, _ = self.host(*words, "--wait-for", 1, stderr=subprocess.PIPE)
+        run.process.terminate()
+        self.assertEqual(self.finish(run)["digest"], digest)
+        complaint = run.process.stderr.read()
+        self.assertIn("cannot read 'models/oak.glb'", complaint)
+        self.assertIn("Skipped the prop 'models/oak.glb'", complaint)
+        self.assertNotIn("pine", complaint)
+        self.assertEqual(self.digest_in("kept"), digest)
+
 
 class Mistakes(SandboxCase):
     def test_a_bad_option_is_named(self):

@@ -127,17 +127,18 @@ static bool add_folder(catalog *self, const char *folder) {
     } else if (count == 0) {
         complain("the folder of props '%s' has no .gltf or .glb files", folder);
     }
-    bool loaded = count > 0;
     for (int i = 0; i < count; i++) {
         size_t size = strlen(folder) + strlen(files[i]->d_name) + 2;
         char *path = allocate(size, 1);
         snprintf(path, size, "%s/%s", folder, files[i]->d_name);
-        loaded = loaded && add_file(self, files[i]->d_name, path);
+        if (!add_file(self, files[i]->d_name, path)) {
+            fprintf(stderr, "Skipped the prop '%s'.\n", path);
+        }
         free(path);
         free(files[i]);
     }
     free(files);
-    return loaded;
+    return count > 0;
 }
 
 // ---- The catalog -------------------------------------------------------------------------------

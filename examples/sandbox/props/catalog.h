@@ -40,7 +40,8 @@ typedef struct catalog {
 
 // The generated models, among them "pine", "oak", "rock", "log" and "bush", and then the .gltf and
 // .glb files of `folder`, which may be NULL, by name. A file replaces the generated model of the
-// same name. Destroy it whether or not this succeeds.
+// same name. A file that cannot be used is skipped with a message, but a folder that cannot be read
+// or has no such files is a failure. Destroy the catalog whether or not this succeeds.
 bool catalog_create(catalog *self, const char *folder);
 void catalog_destroy(catalog *self);
 
