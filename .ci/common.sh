@@ -11,13 +11,16 @@ packages_for() {
         packages_for library
         echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
         echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev libenet-dev
-        echo fonts-dejavu-core
+        echo g++ libtinygltf-dev libre2-dev fonts-dejavu-core
         ;;
     tests)
         packages_for examples
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
-        echo g++ libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev
+        echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev
+        # Node from elsewhere brings its own npm, and may conflict with Debian's.
+        command -v node >/dev/null || echo nodejs
+        command -v npm >/dev/null || echo npm
         ;;
     clang) echo clang libclang-rt-dev llvm ;;
     format) echo clang-format ;;

@@ -11,11 +11,13 @@ examples_option = get_option('examples').require(
 )
 examples_deps = [dynmesh_dep, dynmesh_gl_dep, math_dep]
 have_examples = true
-foreach name : ['assimp', 'cglm', 'egl', 'epoxy', 'glfw3', 'stb']
+foreach name : ['assimp', 'cglm', 'egl', 'epoxy', 'glfw3', 're2', 'stb', 'tinygltf']
   library_dep = dependency(name, required: examples_option, include_type: 'system')
   have_examples = have_examples and library_dep.found()
   examples_deps += library_dep
 endforeach
+# The libraries that read models have C++ interfaces.
+have_examples = have_examples and add_languages('cpp', native: false, required: examples_option)
 
 if have_examples
   subdir('common')

@@ -27,6 +27,13 @@ if have_examples and not meson.is_cross_build()
   endforeach
 
   if cmocka_dep.found()
+    import_test = executable(
+      'test-import',
+      'test_import.c',
+      c_args: '-D_XOPEN_SOURCE=700',
+      dependencies: [test_dep, examples_common_dep],
+    )
+    test('import', import_test, suite: 'examples')
     brush_test = executable('test-brush', 'test_brush.c', dependencies: [test_dep, sculpt_editing_dep])
     test('brush', brush_test, suite: 'examples')
     saving_test = executable(
