@@ -112,15 +112,16 @@ static inline double blend_sum(const dm_blend *blend, const dm_blend_sample *sam
     return sum;
 }
 
-// This and the next leave their result in the first sample.
+static inline float blend_narrow(double sum) {
+    return (float)(sum < -FLT_MAX ? -FLT_MAX : sum > FLT_MAX ? FLT_MAX : sum);
+}
+
+// This and blend_directions leave their result in the first sample.
 static inline void blend_linearly(const dm_blend *blend, dm_blend_sample *samples,
                                   uint32_t components) {
     for (uint32_t c = 0; c < components; c++) {
         if (blend_has_work(blend, samples, c)) {
-            double sum = blend_sum(blend, samples, c) * blend->scale;
-            samples[0].value[c] = (float)(sum < -FLT_MAX  ? -FLT_MAX
-                                          : sum > FLT_MAX ? FLT_MAX
-                                                          : sum);
+            samples[0].value[c] = blend_narrow(blend_sum(blend, samples, c) * blend->scale);
         }
     }
 }
@@ -128,6 +129,9 @@ static inline void blend_linearly(const dm_blend *blend, dm_blend_sample *sample
 static inline double blend_squared(const double v[3]) {
     return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
+
+// Directions whose sum has this little of their squared length are opposed, and the sum is noise.
+#define DM_BLEND_CANCELLED 1e-12
 
 static void blend_directions(const dm_blend *blend, dm_blend_sample *samples, dynmesh_type type) {
     if (!blend_has_work(blend, samples, 0) && !blend_has_work(blend, samples, 1) &&
@@ -161,17 +165,66 @@ static void blend_directions(const dm_blend *blend, dm_blend_sample *samples, dy
     if (heaviest_squared == 0) {
         return;
     }
-    // Where opposed directions cancel, what is left is only rounding.
-    const double *chosen = blend_squared(sum) > heaviest_squared * 1e-12 ? sum : heaviest;
+    const double *chosen =
+        blend_squared(sum) > heaviest_squared * DM_BLEND_CANCELLED ? sum : heaviest;
     double scale = 1 / sqrt(blend_squared(chosen));
     for (uint32_t c = 0; c < 3; c++) {
         samples[0].value[c] = (float)(chosen[c] * scale);
     }
 }
 
+// Splitting an edge blends two sources, most often of floats. That needs no ordering, so this gives
+// the same bits as the rest of the file in far less time. It declines the rare cases, where it
+// matters which source comes first.
+DM_SPECIALISED bool blend_float_pair(const dm_blend *blend, uint32_t stream, uint32_t offset,
+                                     uint32_t components, bool is_direction, float value[4]) {
+    const unsigned char *first = blend_source(blend, stream, 0) + offset;
+    const unsigned char *second = blend_source(blend, stream, 1) + offset;
+    double sums[4] = {0, 0, 0, 0};
+    double squares = 0;
+    bool differ = false;
+    DM_UNROLL
+    for (size_t c = 0; c < 4; c++) {
+        if (c >= components) {
+            value[c] = c == 3 ? 1 : 0;
+            continue;
+        }
+        uint32_t a;
+        uint32_t b;
+        memcpy(&a, first + 4 * c, sizeof a);
+        memcpy(&b, second + 4 * c, sizeof b);
+        uint32_t larger = dm_max(a << 1, b << 1);
+        if (larger >= 0xFF000000U || (a != b && (larger == 0 || (is_direction && c == 3)))) {
+            return false;
+        }
+        double x = dm_bits_float(a);
+        double y = dm_bits_float(b);
+        sums[c] = blend->weights[0] * x + blend->weights[1] * y;
+        squares += x * x + y * y;
+        differ |= a != b;
+        value[c] = a == b || is_direction ? dm_bits_float(a) : blend_narrow(sums[c] * blend->scale);
+    }
+    if (is_direction && differ) {
+        double squared = blend_squared(sums);
+        if (squared <= squares * 2 * DM_BLEND_CANCELLED) {
+            return false;
+        }
+        double scale = 1 / sqrt(squared);
+        for (uint32_t c = 0; c < 3; c++) {
+            value[c] = (float)(sums[c] * scale);
+        }
+    }
+    return true;
+}
+
 static void blend_position(const dm_blend *blend, float value[4]) {
     const dynmesh_layout *layout = blend->layout;
     bool plain = dm_has_plain_positions(layout);
+    if (plain && blend->count == 2 &&
+        blend_float_pair(blend, layout->position.stream, layout->position.offset, 3, false,
+                         value)) {
+        return;
+    }
     dm_blend_sample samples[DYNMESH_MAX_BLEND];
     uint32_t i = 0;
     do {
@@ -191,6 +244,21 @@ static void blend_position(const dm_blend *blend, float value[4]) {
 // Joints come out as labels here. Where they have weights, blend_skin replaces both.
 static void blend_attribute(const dm_blend *blend, const dynmesh_attribute *attribute,
                             dm_blend_sample *result) {
+    dynmesh_semantic semantic = attribute->semantic;
+    bool is_label = semantic == DYNMESH_JOINTS ||
+                    (dm_is_plain_integer(attribute->type) && semantic != DYNMESH_TEXCOORD);
+    bool is_direction =
+        (semantic == DYNMESH_NORMAL || semantic == DYNMESH_TANGENT) && attribute->components >= 3;
+    if (attribute->type == DYNMESH_FLOAT32 && blend->count == 2 && !is_label) {
+        uint32_t stream = attribute->stream;
+        uint32_t offset = attribute->offset;
+        uint32_t components = attribute->components;
+        if (is_direction
+                ? blend_float_pair(blend, stream, offset, components, true, result->value)
+                : blend_float_pair(blend, stream, offset, components, false, result->value)) {
+            return;
+        }
+    }
     dm_blend_sample samples[DYNMESH_MAX_BLEND];
     uint32_t i = 0;
     do {
@@ -199,11 +267,6 @@ static void blend_attribute(const dm_blend *blend, const dynmesh_attribute *attr
         samples[i].bytes = vertex + attribute->offset;
     } while (++i < blend->count);
     blend_order_ties(blend, samples, dynmesh__attribute_size(attribute));
-    dynmesh_semantic semantic = attribute->semantic;
-    bool is_label = semantic == DYNMESH_JOINTS ||
-                    (dm_is_plain_integer(attribute->type) && semantic != DYNMESH_TEXCOORD);
-    bool is_direction =
-        (semantic == DYNMESH_NORMAL || semantic == DYNMESH_TANGENT) && attribute->components >= 3;
     if (!is_label && is_direction) {
         blend_directions(blend, samples, attribute->type);
     } else if (!is_label) {
@@ -416,6 +479,7 @@ static uint32_t blend_stream_count(const dynmesh_layout *layout) {
 bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *streams,
                              const uint32_t *vertices, const float *weights, uint32_t count,
                              void *const *target) {
+    uint32_t stream_count = blend_stream_count(layout);
     dm_blend blend;
     blend_begin(&blend, layout, streams, vertices, weights, count);
 
@@ -439,7 +503,6 @@ bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *st
         blend_skin(&blend, results);
     }
 
-    uint32_t stream_count = blend_stream_count(layout);
     uint32_t heaviest = blend_heaviest(&blend, stream_count);
     for (uint32_t s = 0; s < stream_count; s++) {
         memmove(target[s], blend_source(&blend, s, heaviest), layout->strides[s]);
