@@ -476,23 +476,18 @@ static uint32_t blend_stream_count(const dynmesh_layout *layout) {
     return count;
 }
 
-bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *streams,
-                             const uint32_t *vertices, const float *weights, uint32_t count,
-                             void *const *target) {
-    uint32_t stream_count = blend_stream_count(layout);
-    dm_blend blend;
-    blend_begin(&blend, layout, streams, vertices, weights, count);
-
+static bool blend_whole(const dm_blend *blend, uint32_t stream_count, void *const *target) {
+    const dynmesh_layout *layout = blend->layout;
     // The target may be a source, so everything is read before anything is written.
     float position[4];
-    blend_position(&blend, position);
+    blend_position(blend, position);
     dm_blend_sample results[DYNMESH_MAX_ATTRIBUTES];
     unsigned char stored[DYNMESH_MAX_ATTRIBUTES][16];
     const dynmesh_attribute *attributes = layout->attributes;
     uint32_t attribute_count = 0;
     bool skinned = false;
     for (uint32_t a = 0; a < DYNMESH_MAX_ATTRIBUTES && attributes[a].semantic; a++) {
-        blend_attribute(&blend, &attributes[a], &results[a]);
+        blend_attribute(blend, &attributes[a], &results[a]);
         if (attributes[a].type != DYNMESH_FLOAT32) {
             memcpy(stored[a], results[a].bytes, dynmesh__attribute_size(&attributes[a]));
         }
@@ -500,12 +495,12 @@ bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *st
         attribute_count++;
     }
     if (skinned) {
-        blend_skin(&blend, results);
+        blend_skin(blend, results);
     }
 
-    uint32_t heaviest = blend_heaviest(&blend, stream_count);
+    uint32_t heaviest = blend_heaviest(blend, stream_count);
     for (uint32_t s = 0; s < stream_count; s++) {
-        memmove(target[s], blend_source(&blend, s, heaviest), layout->strides[s]);
+        memmove(target[s], blend_source(blend, s, heaviest), layout->strides[s]);
     }
     for (uint32_t a = 0; a < attribute_count; a++) {
         unsigned char *vertex = target[attributes[a].stream];
@@ -522,6 +517,14 @@ bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *st
     bool finite =
         dm_is_finite(&position[0]) && dm_is_finite(&position[1]) && dm_is_finite(&position[2]);
     return finite && dynmesh__amend_position(layout, position, target[layout->position.stream]);
+}
+
+bool dynmesh__blend_vertices(const dynmesh_layout *layout, const void *const *streams,
+                             const uint32_t *vertices, const float *weights, uint32_t count,
+                             void *const *target) {
+    dm_blend blend;
+    blend_begin(&blend, layout, streams, vertices, weights, count);
+    return blend_whole(&blend, blend_stream_count(layout), target);
 }
 
 // ---- Public calls ------------------------------------------------------------------------------
@@ -606,7 +609,9 @@ dynmesh_status dynmesh_edit_interpolate_vertex(dynmesh_edit *edit, uint32_t targ
             return dynmesh_edit_status(edit, NULL);
         }
     }
-    if (!dynmesh__blend_vertices(layout, streams, vertices, weights, count, written)) {
+    dm_blend blend;
+    blend_begin(&blend, layout, streams, vertices, weights, count);
+    if (!blend_whole(&blend, stream_count, written)) {
         dynmesh__report(&error, DYNMESH_BAD_POSITION, layout->position.stream, target,
                         "the blended position for vertex %u is not finite, or is beyond the reach "
                         "of the layout's type, scale and bias",
