@@ -48,6 +48,12 @@ static inline uint32_t dm_lowest_bit(uint64_t word) {
 #endif
 }
 
+static inline uint32_t dm_bit_count(uint64_t word) {
+    word -= word >> 1 & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + (word >> 2 & 0x3333333333333333U);
+    return (uint32_t)(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U >> 56);
+}
+
 // Starts loading every cache line of some memory, where the compiler has a way to say so.
 DM_SPECIALISED void dm_prefetch(const void *memory, size_t size) {
 #ifdef __GNUC__

@@ -91,6 +91,39 @@ static inline bool dm_bitset_step(const dm_bitset *set, uint32_t limit, dm_bitse
 #define DM_EACH_MEMBER(walk, set, limit)                                                           \
     for (dm_bitset_walk walk = {0, 0, 0}; dm_bitset_step(set, limit, &(walk));)
 
+// Visits the numbers of the words that have members, as far as the word of `limit` - 1.
+// NOLINTBEGIN(bugprone-macro-parentheses): `word` is a name to declare
+#define DM_EACH_WORD(word, set, limit)                                                             \
+    for (uint32_t word = dynmesh__bitset_first(set, 0) >> 6; (word) < ((limit) + 63) >> 6;         \
+         (word) = dynmesh__bitset_first(set, ((word) + 1) * 64) >> 6)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// The members from 64 * `word` that are below `limit`, which is above the first of those.
+static inline uint64_t dm_bitset_word(const dm_bitset *set, uint32_t word, uint32_t limit) {
+    uint32_t rest = limit - word * 64;
+    return set->words[word] & (rest < 64 ? ((uint64_t)1 << rest) - 1 : UINT64_MAX);
+}
+
+static inline void dm_bitset_add_between(dm_bitset *set, uint32_t first, uint32_t end) {
+    if (first < end) {
+        dynmesh__bitset_add(set, first, end - first);
+    }
+}
+
+static inline void dm_bitset_add_all(dm_bitset *set, const dm_bitset *other, uint32_t limit) {
+    DM_EACH_WORD(word, other, limit) {
+        dm_bitset_add_word(set, word, dm_bitset_word(other, word, limit));
+    }
+}
+
+static inline uint32_t dm_bitset_count(const dm_bitset *set, uint32_t limit) {
+    uint32_t count = 0;
+    DM_EACH_WORD(word, set, limit) {
+        count += dm_bit_count(dm_bitset_word(set, word, limit));
+    }
+    return count;
+}
+
 // Where a range ends. A caller's range may be junk, so this saturates.
 static inline uint32_t dm_range_end(dynmesh_range range) {
     return range.first + dm_min(range.count, UINT32_MAX - range.first);

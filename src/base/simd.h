@@ -9,6 +9,7 @@
 #include <emmintrin.h>
 
 typedef __m128 dm_f4;
+#define DM_F4_SSE2
 
 #define dm_f4_load _mm_loadu_ps
 #define dm_f4_store _mm_storeu_ps
@@ -19,6 +20,17 @@ typedef __m128 dm_f4;
 #define dm_f4_min _mm_min_ps
 #define dm_f4_max _mm_max_ps
 #define dm_f4_of _mm_setr_ps
+
+// Reads only three floats. Lane 3 is 0.
+DM_SPECIALISED dm_f4 dm_f4_load3(const float *from) {
+    __m128i xy = _mm_loadl_epi64((const __m128i *)(const void *)from);
+    return _mm_movelh_ps(_mm_castsi128_ps(xy), _mm_load_ss(from + 2));
+}
+
+// Lanes 1, 2, 0 and 3.
+DM_SPECIALISED dm_f4 dm_f4_yzx(dm_f4 a) {
+    return _mm_shuffle_ps(a, a, _MM_SHUFFLE(3, 0, 2, 1));
+}
 
 // A bit for each lane in which a <= b.
 DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
@@ -110,6 +122,18 @@ DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
         bits |= (uint32_t)(a.lanes[i] <= b.lanes[i]) << i;
     }
     return bits;
+}
+#endif
+
+#ifndef DM_F4_SSE2
+DM_SPECIALISED dm_f4 dm_f4_load3(const float *from) {
+    return dm_f4_of(from[0], from[1], from[2], 0);
+}
+
+DM_SPECIALISED dm_f4 dm_f4_yzx(dm_f4 a) {
+    float lanes[4];
+    dm_f4_store(lanes, a);
+    return dm_f4_of(lanes[1], lanes[2], lanes[0], lanes[3]);
 }
 #endif
 

@@ -1,1 +1,10 @@
-library_sources += files('follow.c', 'room.c', 'shade.c', 'update.c', 'welds.c')
+library_sources += files(
+  'border.c',
+  'crease.c',
+  'lone.c',
+  'shared.c',
+  'stale.c',
+  'store.c',
+  'tangents.c',
+  'update.c',
+)

@@ -1,63 +1,169 @@
-// One call from top to bottom: check the edit, choose a whole or a local pass, follow and shade.
-#include "cache.h"
+// One call from top to bottom: check, find what is stale, then relight it.
+#include "normals.h"
 
-static dynmesh_status normals_find_attribute(dm_normals_pass *pass) {
-    const dynmesh_layout *layout = pass->layout;
-    if (layout->primitive != DYNMESH_TRIANGLES) {
-        return DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT, "normals need triangles, not %s",
-                       layout->primitive == DYNMESH_LINES ? "lines" : "points");
-    }
-    for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && layout->attributes[i].semantic; i++) {
-        if (layout->attributes[i].semantic != DYNMESH_NORMAL) {
-            continue;
-        }
-        pass->attribute = &layout->attributes[i];
-        if (!dynmesh__normals_can_store(pass->attribute)) {
-            return DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT,
-                           "attribute %u cannot hold a normal: it needs 3 or 4 components of a "
-                           "FLOAT, SNORM or UNORM type",
-                           i);
-        }
-        if (dynmesh__normals_overlap_positions(pass)) {
-            return DM_FAIL(
-                pass->error, DYNMESH_BAD_LAYOUT,
-                "attribute %u, the normal, overlaps the position: set its offset or stream", i);
-        }
-        return DYNMESH_OK;
-    }
-    return DM_FAIL(pass->error, DYNMESH_BAD_LAYOUT, "the layout has no DYNMESH_NORMAL attribute");
-}
+// ---- Making and destroying ---------------------------------------------------------------------
 
-// Preparing a spoiled edit does nothing but report its first error.
-static dynmesh_status normals_report_spoiled(const dm_normals_pass *pass) {
-    return dynmesh_edit_prepare(pass->edit, pass->error);
-}
-
-static dynmesh_status normals_read_edit(dm_normals_pass *pass) {
-    dynmesh_edit *edit = pass->edit;
-    uint32_t count = dynmesh_edit_vertex_count(edit);
-    uint32_t index_count = dynmesh_edit_index_count(edit);
-    pass->positions = dynmesh_edit_read_vertices(edit, pass->layout->position.stream, 0, count);
-    pass->normals = dynmesh_edit_read_vertices(edit, pass->attribute->stream, 0, count);
-    pass->indices = dynmesh_edit_read_indices(edit, 0, index_count);
-    if (!pass->positions || !pass->normals || !pass->indices) {
-        return normals_report_spoiled(pass);
-    }
-    bool indexed = pass->layout->index_format != DYNMESH_INDEX_NONE;
-    uint32_t corners = indexed ? index_count : count;
-    pass->normals += count ? pass->attribute->offset : 0;
-    pass->vertex_count = count;
-    pass->triangle_count = corners / 3;
-    if (corners % 3) {
-        return DM_FAIL_AT(pass->error, DYNMESH_BAD_COUNT, indexed ? DYNMESH_INDICES : 0,
-                          corners - corners % 3,
-                          "%u %s do not make whole triangles: the count must be a multiple of 3",
-                          corners, indexed ? "indices" : "vertices");
+static dynmesh_status check_option(const float *value, const char *name, dynmesh_error *error) {
+    if (!dm_is_finite(value) || *value < 0) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is %g: it must be finite, and not negative",
+                       name, (double)*value);
     }
     return DYNMESH_OK;
 }
 
-static dynmesh_status normals_check_border(const dynmesh_border *border, dynmesh_error *error) {
+dynmesh_status dynmesh_normals_create(const dynmesh_normals_desc *desc, dynmesh_normals **normals,
+                                      dynmesh_error *error) {
+    if (!normals) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "normals is NULL");
+    }
+    *normals = NULL;
+    const dynmesh_normals_desc given = desc ? *desc : (dynmesh_normals_desc){0};
+    dynmesh_allocator allocator;
+    dynmesh_status status = DM_CHECK_RESERVED(&given, "dynmesh_normals_desc", error);
+    status = status ? status : check_option(&given.weld_distance, "weld_distance", error);
+    status = status ? status : check_option(&given.crease_angle, "crease_angle", error);
+    status = status ? status : dynmesh__choose_allocator(&given.allocator, &allocator, error);
+    if (status) {
+        return status;
+    }
+    if (!given.crease && given.crease_angle > 0) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "crease_angle is set, but crease is not");
+    }
+    dynmesh_normals *made = dm_allocate(&allocator, sizeof *made);
+    if (!made) {
+        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_normals");
+    }
+    *made = (dynmesh_normals){.surface.allocator = allocator, .desc = given};
+    made->surface.welds.distance = given.weld_distance >= FLT_MIN ? given.weld_distance : 0;
+    made->surface.notes_partings = given.weld || given.crease || given.weld_distance > 0;
+    *normals = made;
+    return dm_succeed(error);
+}
+
+void dynmesh_normals_destroy(dynmesh_normals *normals) {
+    if (!normals) {
+        return;
+    }
+    const dynmesh_allocator *allocator = &normals->surface.allocator;
+    dm_list *lists[] = {&normals->sums,   &normals->members, &normals->wedges,
+                        &normals->hashed, &normals->splits,  &normals->moves};
+    for (size_t i = 0; i < sizeof lists / sizeof(dm_list *); i++) {
+        dm_list_free(allocator, lists[i]);
+    }
+    dm_table_free(allocator, &normals->table);
+    dynmesh__surface_free(&normals->surface);
+    dm_free(allocator, normals, sizeof *normals);
+}
+
+dynmesh_surface *dynmesh_normals_surface(dynmesh_normals *normals) {
+    return normals ? &normals->surface : NULL;
+}
+
+dynmesh_normals_counters dynmesh_normals_get_counters(const dynmesh_normals *normals) {
+    if (!normals) {
+        return (dynmesh_normals_counters){0};
+    }
+    dynmesh_normals_counters counters = normals->counters;
+    counters.bytes_held = sizeof *normals - sizeof normals->surface +
+                          dynmesh_surface_get_counters(&normals->surface).bytes_held +
+                          normals->table.size + normals->sums.size + normals->members.size +
+                          normals->wedges.size + normals->hashed.size + normals->splits.size +
+                          normals->moves.size;
+    return counters;
+}
+
+// ---- Checking ----------------------------------------------------------------------------------
+
+static bool can_hold_direction(dynmesh_type type) {
+    return type <= DYNMESH_FLOAT16 || (type >= DYNMESH_SNORM8 && type <= DYNMESH_UNORM10);
+}
+
+// Tries it on a blank vertex, which answers for every position format, bit fields too.
+static bool overlaps_position(const dynmesh_layout *layout, const dynmesh_attribute *attribute,
+                              uint32_t components) {
+    if (attribute->stream != layout->position.stream) {
+        return false;
+    }
+    // A large bias or a small scale would round the difference away.
+    dynmesh_layout unscaled = *layout;
+    for (int c = 0; c < 3; c++) {
+        unscaled.position.scale[c] = 1;
+        unscaled.position.bias[c] = 0;
+    }
+    uint32_t vertex[DYNMESH_MAX_STRIDE / 4];
+    float before[3];
+    float after[3];
+    memset(vertex, 0, layout->strides[attribute->stream]);
+    dynmesh_decode_positions(&unscaled, vertex, 0, 1, before);
+    uint32_t size = dynmesh__attribute_size(attribute);
+    if (attribute->type == DYNMESH_SNORM10 || attribute->type == DYNMESH_UNORM10) {
+        vertex[attribute->offset / 4] = UINT32_MAX >> (components == 3 ? 2 : 0);
+    } else {
+        memset((unsigned char *)vertex + attribute->offset, 0xFF,
+               (size_t)size / attribute->components * components);
+    }
+    dynmesh_decode_positions(&unscaled, vertex, 0, 1, after);
+    return !dm_same_bits(before, after);
+}
+
+static dynmesh_status find_direction(const dynmesh_layout *layout, dynmesh_semantic semantic,
+                                     const dynmesh_attribute **found, dynmesh_error *error) {
+    bool normal = semantic == DYNMESH_NORMAL;
+    const char *name = normal ? "normal" : "tangent";
+    uint32_t number = dynmesh_find_attribute(layout, semantic, 0);
+    if (number == DYNMESH_NONE) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "the layout has no %s attribute",
+                       normal ? "DYNMESH_NORMAL" : "DYNMESH_TANGENT");
+    }
+    const dynmesh_attribute *attribute = *found = &layout->attributes[number];
+    if (attribute->components < (normal ? 3 : 4) || !can_hold_direction(attribute->type)) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
+                       "attribute %u cannot hold a %s: it needs %s components of a FLOAT, SNORM or "
+                       "UNORM type",
+                       number, name, normal ? "3 or 4" : "4");
+    }
+    if (overlaps_position(layout, attribute, normal ? 3 : 4)) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
+                       "attribute %u, the %s, overlaps the position: set its offset or stream",
+                       number, name);
+    }
+    return DYNMESH_OK;
+}
+
+static bool attributes_overlap(const dynmesh_attribute *a, const dynmesh_attribute *b) {
+    return a->stream == b->stream && a->offset < b->offset + dynmesh__attribute_size(b) &&
+           b->offset < a->offset + dynmesh__attribute_size(a);
+}
+
+static dynmesh_status find_attributes(dm_shading *pass, const dynmesh_layout *layout) {
+    dynmesh_error *error = pass->error;
+    if (dynmesh__need_triangles(layout, "normals need", error) ||
+        find_direction(layout, DYNMESH_NORMAL, &pass->normal, error)) {
+        return DYNMESH_BAD_LAYOUT;
+    }
+    if (!pass->normals->desc.tangents) {
+        return DYNMESH_OK;
+    }
+    uint32_t texcoord = dynmesh_find_attribute(layout, DYNMESH_TEXCOORD, 0);
+    if (texcoord == DYNMESH_NONE || layout->attributes[texcoord].components < 2) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
+                       "tangents need texture coordinates, and the layout has no DYNMESH_TEXCOORD "
+                       "attribute of 2 or more components");
+    }
+    pass->texcoord = &layout->attributes[texcoord];
+    if (find_direction(layout, DYNMESH_TANGENT, &pass->tangent, error)) {
+        return DYNMESH_BAD_LAYOUT;
+    }
+    if (attributes_overlap(pass->tangent, pass->normal) ||
+        attributes_overlap(pass->tangent, pass->texcoord)) {
+        return DM_FAIL(error, DYNMESH_BAD_LAYOUT,
+                       "the tangent overlaps the normal or the texture coordinates: set its offset "
+                       "or stream");
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status check_border(const dynmesh_border *border, dynmesh_error *error) {
     if (border->triangle_count > DYNMESH_MAX_COUNT / 9) {
         return DM_FAIL(error, DYNMESH_TOO_LARGE,
                        "%u border triangles are more than the limit of %u", border->triangle_count,
@@ -76,137 +182,160 @@ static dynmesh_status normals_check_border(const dynmesh_border *border, dynmesh
     return DM_CHECK_RESERVED(border, "dynmesh_border", error);
 }
 
-// ---- Suspects ----------------------------------------------------------------------------------
+// ---- What the surface must keep ----------------------------------------------------------------
 
-static void normals_suspect(dynmesh_normals *cache, const dm_normals_pass *pass, uint32_t array,
-                            dynmesh_range range) {
-    uint32_t end = range.first + range.count;
-    if (array == DYNMESH_INDICES) {
-        dm_pick_between(&cache->suspect_triangles, range.first / 3,
-                        dm_min((end + 2) / 3, pass->triangle_count));
-    } else {
-        dm_pick_between(&cache->suspect_vertices, range.first, dm_min(end, pass->vertex_count));
-    }
-}
-
-// Suspects what the edit has changed and, given its base, what commits have since the last call.
-static void normals_suspect_changes(dynmesh_normals *cache, const dm_normals_pass *pass,
-                                    const dynmesh_snapshot *base) {
-    const uint32_t arrays[] = {DYNMESH_INDICES, pass->layout->position.stream,
-                               pass->attribute->stream};
-    for (int i = 0; i < (arrays[1] == arrays[2] ? 2 : 3); i++) {
-        for (dynmesh_range r = {0, 0}; dynmesh_edit_next_change(pass->edit, arrays[i], &r);) {
-            normals_suspect(cache, pass, arrays[i], r);
+// Whether every triangle that can be read faces this way, to about a degree.
+static bool is_flat_towards(const dm_view *view, dm_d3 normal) {
+    const dynmesh_layout *layout = view->layout;
+    for (uint32_t triangle = 0; triangle < view->triangle_count; triangle++) {
+        uint32_t vertices[3];
+        dm_d3 points[3];
+        dm_view_triangle(view, triangle, vertices);
+        for (uint32_t c = 0; c < 3; c++) {
+            float xyz[3];
+            dynmesh_decode_positions(layout, view->streams[layout->position.stream],
+                                     dm_min(vertices[c], view->vertex_count - 1), 1, xyz);
+            points[c] = dm_d3_load(xyz);
         }
-        for (dynmesh_range r = {0, 0};
-             base && dynmesh_next_change(base, arrays[i], cache->version, &r);) {
-            normals_suspect(cache, pass, arrays[i], r);
-        }
-    }
-}
-
-// Past half of a large array, finding what is affected costs more than recomputing everything.
-static bool normals_mostly_changed(const dynmesh_edit *edit, uint32_t array, uint32_t count) {
-    uint32_t changed = 0;
-    for (dynmesh_range r = {0, 0}; dynmesh_edit_next_change(edit, array, &r);) {
-        changed += r.count;
-    }
-    return changed > 4096 && changed > count / 2;
-}
-
-static bool normals_can_follow(const dynmesh_normals *cache, const dm_normals_pass *pass) {
-    const dynmesh_snapshot *base = dynmesh_edit_base(pass->edit);
-    return base && base->mesh_id == cache->mesh_id &&
-           pass->layout->index_format == cache->index_format && dynmesh__normals_fit(cache, pass) &&
-           !normals_mostly_changed(pass->edit, pass->layout->position.stream, pass->vertex_count) &&
-           !normals_mostly_changed(pass->edit, DYNMESH_INDICES, pass->triangle_count * 3);
-}
-
-// ---- The call ----------------------------------------------------------------------------------
-
-static bool normals_make_border_room(dynmesh_normals *cache, const dynmesh_border *border) {
-    if (border->triangle_count) {
-        dm_place *grown =
-            dynmesh__grow(&cache->allocator, cache->border, sizeof(dm_place),
-                          (size_t)border->triangle_count * 3, &cache->border_capacity);
-        if (!grown) {
+        const dm_d3 face = dm_d3_unit(dm_d3_face(points[0], points[1], points[2]));
+        if (dm_d3_square(face) > 0 && dm_d3_dot(face, normal) < 0.9998) {
             return false;
         }
-        cache->border = grown;
     }
     return true;
 }
 
-static dynmesh_status normals_run(dynmesh_normals *cache, const dm_normals_pass *pass, bool whole) {
-    if (!normals_make_border_room(cache, &pass->border) ||
-        (whole && !dynmesh__normals_make_room(cache, pass))) {
-        return DM_FAIL(pass->error, DYNMESH_OUT_OF_MEMORY,
-                       "out of memory for the normals of %u vertices and %u triangles",
-                       pass->vertex_count, pass->triangle_count);
+static bool has_placeholders(const dm_shading *pass) {
+    const dm_view base =
+        pass->view.snapshot ? dynmesh__view_of_snapshot(pass->view.snapshot) : pass->view;
+    float first[4];
+    float value[4];
+    // Zeros are looked up in the base, so it is the base's normals that then count.
+    const dm_view *view = &pass->view;
+    if (base.vertex_count && !dynmesh__read_direction(view, pass->normal, 0, first)) {
+        view = &base;
     }
-    dm_picks_clear(&cache->moved_vertices);
-    dm_picks_clear(&cache->led_vertices);
-    dm_picks_clear(&cache->stale_vertices);
-    dm_picks_clear(&cache->stale_triangles);
-    if (!whole) {
-        normals_suspect_changes(cache, pass, dynmesh_edit_base(pass->edit));
-        dm_pick_between(&cache->suspect_vertices, cache->vertex_count, pass->vertex_count);
-        dm_pick_between(&cache->suspect_triangles, cache->triangle_count, pass->triangle_count);
+    bool zero = !dynmesh__read_direction(view, pass->normal, 0, first);
+    for (uint32_t vertex = 1; vertex < view->vertex_count; vertex++) {
+        (void)dynmesh__read_direction(view, pass->normal, vertex, value);
+        if (!dm_same_bits(value, first)) {
+            return false;
+        }
     }
-    dynmesh_status status =
-        whole ? dynmesh__normals_follow_all(cache, pass) : dynmesh__normals_follow(cache, pass);
-    if (status) {
-        return status;
-    }
-    cache->counters.whole_passes += whole;
-    return dynmesh__normals_shade(cache, pass) ? DYNMESH_OK : normals_report_spoiled(pass);
+    return zero ||
+           !is_flat_towards(base.vertex_count ? &base : view, dm_d3_unit(dm_d3_load(first)));
 }
 
-static void normals_remember(dynmesh_normals *cache, const dm_normals_pass *pass) {
-    const dynmesh_snapshot *base = dynmesh_edit_base(pass->edit);
-    cache->mesh_id = base ? base->mesh_id : 0;
-    cache->version = base ? base->version : DYNMESH_NO_VERSION;
-    cache->index_format = pass->layout->index_format;
-    cache->vertex_count = pass->vertex_count;
-    cache->triangle_count = pass->triangle_count;
-    dm_picks_clear(&cache->suspect_vertices);
-    dm_picks_clear(&cache->suspect_triangles);
-    normals_suspect_changes(cache, pass, NULL);
+static bool may_have_seams(const dm_shading *pass) {
+    const dynmesh_layout *layout = pass->view.layout;
+    uint32_t submeshes;
+    (void)dynmesh_edit_read_submeshes(pass->view.edit, &submeshes);
+    return layout->index_format && pass->view.vertex_count &&
+           (submeshes > 1 || dynmesh_find_attribute(layout, DYNMESH_TEXCOORD, 0) != DYNMESH_NONE) &&
+           !(pass->all && has_placeholders(pass));
 }
 
-static dynmesh_status normals_update(dynmesh_normals *cache, dynmesh_edit *edit,
-                                     const dynmesh_border *border, bool whole,
-                                     dynmesh_error *error) {
-    if (!cache || !edit) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", cache ? "edit" : "normals");
+static uint32_t parts_needed(const dm_shading *pass) {
+    if (pass->welds || pass->seams || pass->tangent || pass->border.triangle_count) {
+        return DM_KEEP_LISTS | DM_KEEP_WELDS;
     }
-    dm_normals_pass pass = {.edit = edit,
-                            .layout = dynmesh_edit_layout(edit),
-                            .border = border ? *border : (dynmesh_border){0},
-                            .error = error};
-    dynmesh_status status = normals_find_attribute(&pass);
-    status = status ? status : normals_check_border(&pass.border, error);
-    status = status ? status : normals_read_edit(&pass);
+    return (pass->view.snapshot || pass->normals->desc.by_angle ? DM_KEEP_LISTS : 0U) |
+           (dynmesh__has_plain_positions(pass->view.layout) ? 0U : DM_KEEP_POINTS);
+}
+
+// ---- The call ----------------------------------------------------------------------------------
+
+// Appends the planned copies, which count as recomputed.
+static dynmesh_status finish_attribute(dm_shading *pass, const dynmesh_attribute *attribute,
+                                       dm_watch *watch) {
+    uint32_t before = pass->view.vertex_count;
+    dynmesh_status status = dynmesh__apply_splits(pass, attribute);
+    status = status ? status : dynmesh__make_room_to_shade(pass);
+    if (!status) {
+        dm_bitset_add_between(&watch->stale, before, pass->view.vertex_count);
+    }
+    return status;
+}
+
+static dynmesh_status shade_normals(dm_shading *pass) {
+    dynmesh_normals *normals = pass->normals;
+    dm_watch *watch = &normals->watches[DM_POSITIONS_AND_NORMALS];
+    uint32_t count = pass->view.vertex_count;
+    if (pass->border.triangle_count && !dynmesh__index_border(pass)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
+    }
+    // Those that have left the border too, since the edit that saw them leave may have been
+    // aborted.
+    dm_bitset_add_all(&watch->stale, &normals->rim, count);
+    dynmesh__bitset_clear(&normals->handled);
+    dynmesh_status status = DYNMESH_OK;
+    if (pass->welds || pass->seams || pass->border.triangle_count) {
+        status = dynmesh__shade_shared(pass);
+    }
+    status = status ? status : dynmesh__shade_lone(pass);
+    uint32_t recomputed = dm_bitset_count(&watch->stale, count);
+    normals->counters.vertices_recomputed += recomputed;
+    normals->counters.whole_passes += recomputed == count;
+    return status ? status : finish_attribute(pass, pass->normal, watch);
+}
+
+static dynmesh_status shade_edit(dm_shading *pass) {
+    dynmesh_normals *normals = pass->normals;
+    normals->splits.count = normals->moves.count = 0;
+    pass->welds = normals->surface.notes_partings;
+    pass->seams = !pass->welds && may_have_seams(pass);
+    dynmesh_status status = dynmesh__find_stale(pass, parts_needed(pass));
+    status = status ? status : shade_normals(pass);
+    if (!status && pass->tangent) {
+        dm_watch *watch = &normals->watches[DM_TEXCOORDS_AND_TANGENTS];
+        dm_bitset_add_all(&watch->stale, &normals->watches[DM_POSITIONS_AND_NORMALS].stale,
+                          pass->view.vertex_count);
+        status = dynmesh__shade_tangents(pass);
+        status = status ? status : finish_attribute(pass, pass->tangent, watch);
+    }
+    return status;
+}
+
+static dynmesh_status update_normals(dynmesh_normals *normals, dynmesh_edit *edit,
+                                     const dynmesh_border *border, bool all, dynmesh_error *error) {
+    if (!normals || !edit) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", normals ? "edit" : "normals");
+    }
+    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
+    dm_shading pass = {.normals = normals,
+                       .surface = &normals->surface,
+                       .allocator = &normals->surface.allocator,
+                       .border = border ? *border : (dynmesh_border){0},
+                       .all = all || !base,
+                       .error = error};
+    dynmesh_status status = find_attributes(&pass, dynmesh_edit_layout(edit));
+    status = status ? status : check_border(&pass.border, error);
+    status = status ? status : dynmesh__view_of_edit(edit, &pass.view, error);
     if (status) {
         return status;
     }
-    status = normals_run(cache, &pass, whole || !normals_can_follow(cache, &pass));
+    bool first_call = base && base->mesh_id != normals->mesh_id && !normals->sums.items;
+    status = shade_edit(&pass);
+    // A mesh that is lit whole once, and then only in part, has no more use for the sums.
+    if (first_call) {
+        dm_list_free(pass.allocator, &normals->sums);
+    }
+    normals->mesh_id = base && !status ? base->mesh_id : 0;
+    normals->version = base ? base->version : DYNMESH_NO_VERSION;
+    normals->surface_builds = normals->surface.counters.builds;
     if (status) {
-        // The copy may be half updated, so nothing of it is trusted again.
-        cache->mesh_id = 0;
-        cache->linked = cache->placed = false;
         return status;
     }
-    normals_remember(cache, &pass);
+    (void)dynmesh_edit_mark_shaded(edit);
     return dm_succeed(error);
 }
 
 dynmesh_status dynmesh_normals_update(dynmesh_normals *normals, dynmesh_edit *edit,
                                       const dynmesh_border *border, dynmesh_error *error) {
-    return normals_update(normals, edit, border, false, error);
+    return update_normals(normals, edit, border, false, error);
 }
 
 dynmesh_status dynmesh_normals_recompute(dynmesh_normals *normals, dynmesh_edit *edit,
                                          const dynmesh_border *border, dynmesh_error *error) {
-    return normals_update(normals, edit, border, true, error);
+    return update_normals(normals, edit, border, true, error);
 }

@@ -4,55 +4,8 @@
 #ifndef DYNMESH_QUERY_FACET_H
 #define DYNMESH_QUERY_FACET_H
 
+#include "../base/vector.h"
 #include "picker.h"
-
-#include <float.h>
-
-static inline double dm_lesser(double a, double b) {
-    return a < b ? a : b;
-}
-
-static inline double dm_greater(double a, double b) {
-    return a > b ? a : b;
-}
-
-static inline float dm_saturated(double value) {
-    return (float)dm_lesser(dm_greater(value, -FLT_MAX), FLT_MAX);
-}
-
-typedef struct dm_d3 {
-    double at[3];
-} dm_d3;
-
-static inline dm_d3 dm_d3_load(const float *xyz) {
-    return (dm_d3){{xyz[0], xyz[1], xyz[2]}};
-}
-
-static inline dm_d3 dm_d3_sub(dm_d3 a, dm_d3 b) {
-    return (dm_d3){{a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]}};
-}
-
-static inline dm_d3 dm_d3_scale(dm_d3 a, double by) {
-    return (dm_d3){{a.at[0] * by, a.at[1] * by, a.at[2] * by}};
-}
-
-// a + b * t
-static inline dm_d3 dm_d3_along(dm_d3 a, dm_d3 b, double t) {
-    return dm_d3_sub(a, dm_d3_scale(b, -t));
-}
-
-static inline double dm_d3_dot(dm_d3 a, dm_d3 b) {
-    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
-}
-
-static inline double dm_d3_square(dm_d3 a) {
-    return dm_d3_dot(a, a);
-}
-
-static inline dm_d3 dm_d3_cross(dm_d3 a, dm_d3 b) {
-    return (dm_d3){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                    a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
-}
 
 typedef struct dm_facet {
     dm_d3 corners[3];

@@ -1,1 +1,11 @@
-library_sources += files('attributes.c', 'blend.c')
+library_sources += files(
+  'adjacency.c',
+  'attributes.c',
+  'blend.c',
+  'corners.c',
+  'follow.c',
+  'storage.c',
+  'validate.c',
+  'view.c',
+  'welds.c',
+)

@@ -1,0 +1,240 @@
+// The normals that vertices share: across seams, through welds, and with the border.
+#include "../base/sort.h"
+#include "normals.h"
+
+// Exporters round the two sides of a seam separately.
+#define DM_SEAM_TOLERANCE 1e-4
+
+static bool vertex_is_lower(const void *a, const void *b) {
+    return *(const uint32_t *)a < *(const uint32_t *)b;
+}
+
+static dm_bitset *stale_normals(const dm_shading *pass) {
+    return &pass->normals->watches[DM_POSITIONS_AND_NORMALS].stale;
+}
+
+static dynmesh_status write_shared(const dm_shading *pass, uint32_t vertex, dm_d3 sum) {
+    float normal[4];
+    dynmesh__normal_of_sum(sum, normal);
+    dm_bitset_add_one(stale_normals(pass), vertex);
+    dm_bitset_add_one(&pass->normals->handled, vertex);
+    return dynmesh__write_direction(pass, pass->normal, vertex, normal);
+}
+
+static dm_d3 border_at(const dm_shading *pass, uint32_t vertex) {
+    return dynmesh__sum_border(pass, dm_surface_point(pass->surface, vertex), (dm_d3){{0}}, -2);
+}
+
+// ---- Welds -------------------------------------------------------------------------------------
+
+static dynmesh_status shade_welded(const dm_shading *pass, uint32_t vertex) {
+    const dm_welds *welds = &pass->surface->welds;
+    dm_list *members = &pass->normals->members;
+    members->count = 0;
+    for (dm_near_walk near = {.point = welds->points[vertex]}; dynmesh__next_near(welds, &near);) {
+        if (!dm_list_add(pass->allocator, members, near.vertex)) {
+            return DM_SHADING_OUT_OF_MEMORY(pass);
+        }
+    }
+    dynmesh__sort(members->items, members->count, sizeof(uint32_t), vertex_is_lower);
+    if (pass->normals->desc.crease) {
+        return dynmesh__shade_creased(pass, vertex);
+    }
+    if (members->count == 1 && !(dm_d3_square(border_at(pass, vertex)) > 0)) {
+        return DYNMESH_OK;
+    }
+    dm_d3 sum = border_at(pass, vertex);
+    for (size_t i = 0; i < members->count; i++) {
+        sum = dm_d3_add(sum, dynmesh__sum_vertex(pass, ((const uint32_t *)members->items)[i]));
+    }
+    DM_EACH_COPY(copy, welds, vertex) {
+        if (write_shared(pass, copy, sum)) {
+            return dynmesh_edit_status(pass->view.edit, NULL);
+        }
+    }
+    return DYNMESH_OK;
+}
+
+// ---- Seams -------------------------------------------------------------------------------------
+
+typedef struct dm_seam_side {
+    uint32_t vertex;
+    uint32_t submesh;
+    double order; // equal normals are next to each other in this
+    dm_d3 normal;
+} dm_seam_side;
+
+static bool side_comes_before(const void *left, const void *right) {
+    const dm_seam_side *a = left;
+    const dm_seam_side *b = right;
+    return a->order != b->order ? a->order < b->order : a->vertex < b->vertex;
+}
+
+static bool side_has_lower_submesh(const void *left, const void *right) {
+    const dm_seam_side *a = left;
+    const dm_seam_side *b = right;
+    return a->submesh != b->submesh ? a->submesh < b->submesh : a->vertex < b->vertex;
+}
+
+// The normal that a vertex had before this call. An edit that overwrites whole vertices may have
+// left it zero.
+static bool read_side(const dm_shading *pass, uint32_t vertex, dm_seam_side *side) {
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    float value[4];
+    bool known = dynmesh__read_direction(&pass->view, pass->normal, vertex, value);
+    if (!known && base && vertex < base->vertex_count) {
+        const dm_view before = dynmesh__view_of_snapshot(base);
+        known = dynmesh__read_direction(&before, pass->normal, vertex, value);
+    }
+    if (!known || !dm_is_finite(value) || !dm_is_finite(value + 1) || !dm_is_finite(value + 2)) {
+        return false;
+    }
+    const dm_d3 normal = dm_d3_load(value);
+    *side = (dm_seam_side){vertex, 0, dm_d3_dot(normal, (dm_d3){{0.53, 0.67, 0.52}}), normal};
+    return true;
+}
+
+static bool differ_in_mapping(const dm_view *view, uint32_t a, uint32_t b) {
+    const dynmesh_attribute *attribute = view->layout->attributes;
+    for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && attribute->semantic; i++, attribute++) {
+        if (attribute->semantic != DYNMESH_TEXCOORD && attribute->semantic != DYNMESH_TANGENT) {
+            continue;
+        }
+        float x[4];
+        float y[4];
+        dynmesh__decode_attribute(attribute, dm_view_vertex(view, attribute->stream, a), x);
+        dynmesh__decode_attribute(attribute, dm_view_vertex(view, attribute->stream, b), y);
+        if (attribute->semantic == DYNMESH_TANGENT
+                ? x[3] * y[3] < 0
+                : x[0] != y[0] || x[1] != y[1] || x[2] != y[2] || x[3] != y[3]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether vertices with one normal were split for some other reason than to shade them flat.
+static bool is_seam(const dm_shading *pass, dm_seam_side *sides, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (differ_in_mapping(&pass->view, sides[0].vertex, sides[i].vertex)) {
+            return true;
+        }
+    }
+    uint32_t submesh_count;
+    const dynmesh_submesh *submeshes = dynmesh_edit_read_submeshes(pass->view.edit, &submesh_count);
+    if (count < 2 || count > submesh_count) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t triangle = pass->surface->lists.first[sides[i].vertex] / 3;
+        sides[i].submesh = dynmesh__find_submesh(submeshes, submesh_count, triangle);
+    }
+    dynmesh__sort(sides, count, sizeof *sides, side_has_lower_submesh);
+    for (size_t i = 1; i < count; i++) {
+        if (sides[i].submesh == sides[i - 1].submesh) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Moves the sides that have the first one's normal up to it, keeping all in order, and counts them.
+static size_t take_equal_sides(dm_seam_side *sides, size_t count) {
+    size_t equal = 1;
+    for (size_t i = 1; i < count && sides[i].order <= sides[0].order + DM_SEAM_TOLERANCE; i++) {
+        const dm_seam_side side = sides[i];
+        if (dm_d3_square(dm_d3_sub(side.normal, sides[0].normal)) <=
+            DM_SEAM_TOLERANCE * DM_SEAM_TOLERANCE) {
+            memmove(sides + equal + 1, sides + equal, (i - equal) * sizeof side);
+            sides[equal++] = side;
+        }
+    }
+    return equal;
+}
+
+static dynmesh_status shade_seam(const dm_shading *pass, dm_seam_side *sides, size_t count) {
+    bool stale = false;
+    for (size_t i = 0; i < count; i++) {
+        stale = stale || dm_bitset_has(stale_normals(pass), sides[i].vertex);
+    }
+    if (!stale || !is_seam(pass, sides, count)) {
+        return DYNMESH_OK;
+    }
+    // The order of their old normals must not decide how the new one rounds.
+    for (size_t i = 0; i < count; i++) {
+        sides[i].order = 0;
+    }
+    dynmesh__sort(sides, count, sizeof *sides, side_comes_before);
+    dm_d3 sum = border_at(pass, sides[0].vertex);
+    for (size_t i = 0; i < count; i++) {
+        sum = dm_d3_add(sum, dynmesh__sum_vertex(pass, sides[i].vertex));
+    }
+    dynmesh_status status = DYNMESH_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        status = write_shared(pass, sides[i].vertex, sum);
+    }
+    return status;
+}
+
+static dynmesh_status shade_seams(const dm_shading *pass, uint32_t vertex) {
+    dm_list *members = &pass->normals->members;
+    members->count = 0;
+    DM_EACH_COPY(copy, &pass->surface->welds, vertex) {
+        dm_seam_side side;
+        if (dm_has_corners(&pass->surface->lists, copy) && read_side(pass, copy, &side)) {
+            dm_seam_side *added = dm_list_extend(pass->allocator, members, sizeof side, 1);
+            if (!added) {
+                return DM_SHADING_OUT_OF_MEMORY(pass);
+            }
+            *added = side;
+        }
+    }
+    dm_seam_side *sides = members->items;
+    dynmesh__sort(sides, members->count, sizeof *sides, side_comes_before);
+    dynmesh_status status = DYNMESH_OK;
+    for (size_t first = 0, equal = 0; first < members->count && !status; first += equal) {
+        equal = take_equal_sides(sides + first, members->count - first);
+        status = shade_seam(pass, sides + first, equal);
+    }
+    return status;
+}
+
+// ---- The whole ---------------------------------------------------------------------------------
+
+// For the copies that share their normal with the border alone.
+static dynmesh_status shade_rim(const dm_shading *pass, uint32_t vertex) {
+    const dm_d3 border = border_at(pass, vertex);
+    DM_EACH_COPY(copy, &pass->surface->welds, dm_d3_square(border) > 0 ? vertex : DYNMESH_NONE) {
+        if (!dm_bitset_has(&pass->normals->handled, copy) &&
+            write_shared(pass, copy, dm_d3_add(border, dynmesh__sum_vertex(pass, copy)))) {
+            return dynmesh_edit_status(pass->view.edit, NULL);
+        }
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh__shade_shared(dm_shading *pass) {
+    dynmesh_normals *normals = pass->normals;
+    const dm_welds *welds = &pass->surface->welds;
+    bool every_vertex = normals->desc.crease || welds->distance > 0;
+    dm_bitset *visited = &normals->chosen;
+    dynmesh__bitset_clear(visited);
+    dynmesh_status status = DYNMESH_OK;
+    DM_EACH_MEMBER(stale, stale_normals(pass), status ? 0 : pass->view.vertex_count) {
+        bool on_rim = dm_bitset_has(&normals->rim, stale.at);
+        bool alone = welds->rings[stale.at].next == stale.at;
+        if (status || (alone && !on_rim && !every_vertex) || dm_bitset_has(visited, stale.at)) {
+            continue;
+        }
+        DM_EACH_COPY(copy, welds, stale.at) {
+            dm_bitset_add_one(visited, copy);
+        }
+        if (pass->welds) {
+            status = shade_welded(pass, stale.at);
+        } else {
+            status = pass->seams && !alone ? shade_seams(pass, stale.at) : DYNMESH_OK;
+            status = status || !on_rim ? status : shade_rim(pass, stale.at);
+        }
+    }
+    return status;
+}

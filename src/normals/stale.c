@@ -1,0 +1,501 @@
+// Finding the normals and tangents that are out of date.
+#include "normals.h"
+
+// One of the two watches, during a call.
+typedef struct dm_watching {
+    dm_shading *pass;
+    dm_watch *watch;
+    const dynmesh_attribute *input; // NULL for the position
+    const dynmesh_attribute *output;
+    uint32_t stream; // of the input
+    dm_view base;
+} dm_watching;
+
+static dm_watching watching_of(dm_shading *pass, uint32_t which) {
+    const dynmesh_attribute *input = which == DM_TEXCOORDS_AND_TANGENTS ? pass->texcoord : NULL;
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    return (dm_watching){pass,
+                         &pass->normals->watches[which],
+                         input,
+                         input ? pass->tangent : pass->normal,
+                         input ? input->stream : pass->view.layout->position.stream,
+                         base ? dynmesh__view_of_snapshot(base) : (dm_view){0}};
+}
+
+// Three floats for each of up to 64 vertices.
+static const float *read_watched(const dm_watching *watching, const dm_view *view,
+                                 dynmesh_range part, float buffer[64 * 3]) {
+    if (!watching->input) {
+        return dynmesh__view_positions(view, part, buffer);
+    }
+    for (uint32_t i = 0; i < part.count; i++) {
+        float value[4];
+        dynmesh__decode_attribute(watching->input,
+                                  dm_view_vertex(view, watching->stream, part.first + i), value);
+        value[2] = 0;
+        memcpy(buffer + (size_t)3 * i, value, 3 * sizeof *value);
+    }
+    return buffer;
+}
+
+static uint32_t print_of(const float *value) {
+    const dm_point point = dm_point_at(value);
+    return dm_max((uint32_t)(dm_hash_of_three(&point) >> 32), 1);
+}
+
+// ---- From a vertex to its neighbours -----------------------------------------------------------
+
+DM_SPECIALISED void spread_as(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale,
+                              dynmesh_index_format format) {
+    const dm_corner_lists lists = pass->surface->lists;
+    const void *indices = pass->view.indices;
+    const uint32_t count = pass->view.vertex_count;
+    const uint64_t *is_moved = moved->words;
+    // Where most have moved, it is quicker to ask the rest whether a neighbour has.
+    bool most = dm_bitset_count(moved, count) > count / 2;
+    for (uint32_t word = 0; most && word < (count + 63) / 64; word++) {
+        uint64_t touched = 0;
+        for (uint32_t i = 0, end = dm_min(count - word * 64, 64); i < end; i++) {
+            touched |= (uint64_t)dm_has_corners(&lists, word * 64 + i) << i;
+        }
+        for (uint64_t still = touched & ~is_moved[word]; still; still &= still - 1) {
+            bool any = false;
+            DM_EACH_CORNER(corner, &lists, word * 64 + dm_lowest_bit(still)) {
+                any =
+                    any ||
+                    dm_bitset_has(moved, dm_index_at(indices, format, dm_next_corner(corner))) ||
+                    dm_bitset_has(moved, dm_index_at(indices, format, dm_previous_corner(corner)));
+            }
+            touched &= any ? UINT64_MAX : ~(still & (0 - still));
+        }
+        dm_bitset_add_word(stale, word, touched);
+    }
+    DM_EACH_MEMBER(vertex, moved, most ? 0 : count) {
+        DM_EACH_CORNER(corner, &lists, vertex.at) {
+            uint32_t vertices[3];
+            dm_triangle_at(indices, format, corner / 3, vertices);
+            for (uint32_t c = 0; c < 3; c++) {
+                if (!dm_bitset_has(stale, vertices[c])) {
+                    dm_bitset_add_one(stale, vertices[c]);
+                }
+            }
+        }
+    }
+}
+
+// Adds the vertices of every triangle that has a vertex in `chosen`.
+static void spread_chosen(const dm_shading *pass, dm_bitset *stale) {
+    if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
+        spread_as(pass, &pass->normals->chosen, stale, DYNMESH_INDEX_32);
+    } else {
+        spread_as(pass, &pass->normals->chosen, stale, pass->view.layout->index_format);
+    }
+}
+
+// Adds the vertices that are welded to a point. Without a distance one stands for its copies.
+static void add_welded_to(const dm_shading *pass, const float *point, dm_bitset *set) {
+    const dm_welds *welds = &pass->surface->welds;
+    for (dm_near_walk near = {.point = dm_point_at(point)}; dynmesh__next_near(welds, &near);) {
+        dm_bitset_add_one(set, near.vertex);
+        if (welds->distance <= 0) {
+            break;
+        }
+    }
+}
+
+// With a weld distance, a vertex's triangles count towards all the vertices near it.
+static void spread_to_welded(const dm_shading *pass, dm_bitset *stale) {
+    dynmesh_normals *normals = pass->normals;
+    dynmesh__bitset_clear(&normals->chosen);
+    dynmesh__bitset_clear(&normals->handled);
+    DM_EACH_MEMBER(vertex, stale, pass->view.vertex_count) {
+        if (!dm_bitset_has(&normals->handled, vertex.at)) {
+            add_welded_to(pass, dm_surface_point(pass->surface, vertex.at), &normals->chosen);
+            DM_EACH_COPY(copy, &pass->surface->welds, vertex.at) {
+                dm_bitset_add_one(&normals->handled, copy);
+            }
+        }
+    }
+    dm_bitset_add_all(stale, &normals->chosen, pass->view.vertex_count);
+}
+
+// ---- What the edit has changed -----------------------------------------------------------------
+
+static uint64_t find_differing(const float *now, const float *before, uint32_t count) {
+    uint64_t differing = 0;
+    for (uint32_t i = 0; i < count; i++, now += 3, before += 3) {
+        uint64_t xy[2];
+        uint32_t z[2];
+        memcpy(&xy[0], now, sizeof *xy);
+        memcpy(&xy[1], before, sizeof *xy);
+        memcpy(&z[0], now + 2, sizeof *z);
+        memcpy(&z[1], before + 2, sizeof *z);
+        // Only where nothing but signs differ may the two be 0 and -0.
+        bool differs = ((xy[0] ^ xy[1]) & 0x7FFFFFFF7FFFFFFFU) | (uint32_t)((z[0] ^ z[1]) << 1);
+        if (!differs && (xy[0] != xy[1] || z[0] != z[1])) {
+            const dm_point points[] = {dm_point_at(now), dm_point_at(before)};
+            differs = !dm_same_bits(points[0].at, points[1].at);
+        }
+        differing |= (uint64_t)differs << i;
+    }
+    return differing;
+}
+
+static void forget_prints(dm_watch *watch, dynmesh_range part, uint64_t changed) {
+    if (changed == UINT64_MAX >> (64 - part.count)) {
+        memset(watch->prints + part.first, 0, part.count * sizeof *watch->prints);
+        return;
+    }
+    for (; changed; changed &= changed - 1) {
+        watch->prints[part.first + dm_lowest_bit(changed)] = 0;
+    }
+}
+
+// Puts the vertices that differ from the base's in `chosen`.
+static dynmesh_status compare_with_base(const dm_watching *watching, dynmesh_range part) {
+    const dm_shading *pass = watching->pass;
+    float buffers[2][64 * 3];
+    const float *now = read_watched(watching, &pass->view, part, buffers[0]);
+    if (!watching->input && dynmesh__check_positions(&pass->view, part, now, pass->error)) {
+        return DYNMESH_BAD_POSITION;
+    }
+    uint32_t known = watching->base.vertex_count;
+    if (part.first >= known) {
+        return DYNMESH_OK;
+    }
+    part.count = dm_min(part.count, known - part.first);
+    const float *before = read_watched(watching, &watching->base, part, buffers[1]);
+    uint64_t moved = find_differing(now, before, part.count);
+    dm_bitset_add_word(&pass->normals->chosen, part.first / 64, moved << part.first % 64);
+    forget_prints(watching->watch, part, moved);
+    for (moved = pass->welds && !watching->input ? moved : 0; moved; moved &= moved - 1) {
+        add_welded_to(pass, before + (size_t)3 * dm_lowest_bit(moved), &watching->watch->stale);
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status find_moved(const dm_watching *watching) {
+    const dm_shading *pass = watching->pass;
+    dynmesh__bitset_clear(&pass->normals->chosen);
+    DM_EACH_EDITED(change, pass->view.edit, watching->stream, pass->view.vertex_count) {
+        for (dynmesh_range part = {0, 0}; dm_next_piece(change.rows, &part);) {
+            if (compare_with_base(watching, part)) {
+                return DYNMESH_BAD_POSITION;
+            }
+        }
+    }
+    if (!pass->all) {
+        spread_chosen(pass, &watching->watch->stale);
+    }
+    return DYNMESH_OK;
+}
+
+// How many more times the base has a triangle than the edit has, among those that were written.
+typedef struct dm_tally {
+    uint32_t vertices[3]; // from the lowest. All 0 for an empty entry.
+    int32_t count;
+} dm_tally;
+
+static void tally_triangle(dm_tally *table, size_t mask, const dm_view *view, uint32_t triangle,
+                           int32_t count) {
+    uint32_t at[3];
+    if (triangle >= view->triangle_count) {
+        return;
+    }
+    dm_view_triangle(view, triangle, at);
+    if (dm_is_collapsed(at)) {
+        return;
+    }
+    uint32_t c = at[0] < at[1] && at[0] < at[2] ? 0 : at[1] < at[2] ? 1 : 2;
+    const uint32_t key[3] = {at[c], at[(c + 1) % 3], at[(c + 2) % 3]};
+    size_t slot = (size_t)(dm_hash_of_three(key) >> 32) & mask;
+    while (table[slot].vertices[1] && memcmp(table[slot].vertices, key, sizeof key) != 0) {
+        slot = (slot + 1) & mask;
+    }
+    memcpy(table[slot].vertices, key, sizeof key);
+    table[slot].count += count;
+}
+
+static bool is_rewired(const dm_view *view, const dm_view *base, uint32_t triangle) {
+    uint32_t now[3];
+    uint32_t before[3];
+    dm_view_triangle(view, triangle, now);
+    dm_view_triangle(base, triangle, before);
+    return memcmp(now, before, sizeof now) != 0;
+}
+
+static void add_rewired_vertex(const dm_watching *watching, uint32_t vertex) {
+    const dm_shading *pass = watching->pass;
+    if (vertex < pass->view.vertex_count) {
+        dm_bitset_add_one(&watching->watch->stale, vertex);
+        dm_bitset_add_one(&pass->surface->disturbed, vertex);
+    } else if (pass->welds) {
+        float buffer[64 * 3];
+        add_welded_to(pass,
+                      read_watched(watching, &watching->base, (dynmesh_range){vertex, 1}, buffer),
+                      &watching->watch->stale);
+    }
+}
+
+// A triangle that has only changed its place in the array is no change, so the old ones and the new
+// ones are set against each other.
+static bool find_rewired(const dm_watching *watching) {
+    const dm_shading *pass = watching->pass;
+    const dm_view *view = &pass->view;
+    const dm_view *base = &watching->base;
+    uint32_t common = dm_min(view->triangle_count, base->triangle_count);
+    uint32_t end = dm_max(view->triangle_count, base->triangle_count);
+    size_t entries = end - common;
+    DM_EACH_EDITED(change, view->edit, DYNMESH_INDICES, common) {
+        for (uint32_t i = 0; i < change.rows.count; i++) {
+            entries += is_rewired(view, base, change.rows.first + i) ? 2 : 0;
+        }
+    }
+    if (entries == 0) {
+        return true;
+    }
+    size_t size = 2;
+    while (size < entries + entries / 2 + 1) {
+        size *= 2;
+    }
+    dm_tally *table = dm_list_renew(pass->allocator, &pass->normals->hashed, sizeof *table, size);
+    if (!table) {
+        return false;
+    }
+    memset(table, 0, size * sizeof *table);
+    DM_EACH_EDITED(change, view->edit, DYNMESH_INDICES, common) {
+        for (uint32_t at = change.rows.first; at < dm_range_end(change.rows); at++) {
+            if (is_rewired(view, base, at)) {
+                tally_triangle(table, size - 1, base, at, 1);
+                tally_triangle(table, size - 1, view, at, -1);
+            }
+        }
+    }
+    for (uint32_t at = common; at < end; at++) {
+        tally_triangle(table, size - 1, base, at, 1);
+        tally_triangle(table, size - 1, view, at, -1);
+    }
+    for (const dm_tally *tally = table; tally < table + size; tally++) {
+        for (uint32_t c = 0; c < 3 && tally->count; c++) {
+            add_rewired_vertex(watching, tally->vertices[c]);
+        }
+    }
+    return true;
+}
+
+// An earlier call in this edit may have lit a change that the edit has since taken back. What the
+// last call recomputed stays stale where the edit still differs from its base.
+static void keep_stale_if_written(const dm_watching *watching, bool same_base) {
+    const dm_shading *pass = watching->pass;
+    const dynmesh_attribute *output = watching->output;
+    dm_bitset *stale = &watching->watch->stale;
+    dm_bitset *kept = &pass->normals->chosen;
+    uint32_t known = same_base ? dm_min(watching->base.vertex_count, pass->view.vertex_count) : 0;
+    uint32_t size = dynmesh__attribute_size(output);
+    dynmesh__bitset_clear(kept);
+    DM_EACH_EDITED(change, pass->view.edit, output->stream, known) {
+        for (uint32_t at = change.rows.first; at < dm_range_end(change.rows); at++) {
+            if (dm_bitset_has(stale, at) &&
+                memcmp(dm_view_vertex(&pass->view, output->stream, at) + output->offset,
+                       dm_view_vertex(&watching->base, output->stream, at) + output->offset,
+                       size) != 0) {
+                dm_bitset_add_one(kept, at);
+            }
+        }
+    }
+    dynmesh__bitset_clear(stale);
+    dm_bitset_add_all(stale, kept, known);
+}
+
+// ---- What commits have changed -----------------------------------------------------------------
+
+static void take_prints(const dm_watching *watching, uint64_t since) {
+    uint32_t count = dm_min(watching->base.vertex_count, watching->pass->view.vertex_count);
+    DM_EACH_COMMITTED(change, watching->base.snapshot, since, watching->stream, count) {
+        for (dynmesh_range part = {0, 0}; dm_next_piece(change.rows, &part);) {
+            float buffer[64 * 3];
+            const float *values = read_watched(watching, &watching->base, part, buffer);
+            for (uint32_t i = 0; i < part.count; i++) {
+                watching->watch->prints[part.first + i] = print_of(values + (size_t)3 * i);
+            }
+        }
+    }
+}
+
+// Adds to `owed` what has changed since a version. The prints clear a vertex, if they are
+// `trusted`.
+static void find_unshaded(const dm_watching *watching, uint64_t since, bool trusted) {
+    const dm_shading *pass = watching->pass;
+    uint32_t count = dm_min(watching->base.vertex_count, pass->view.vertex_count);
+    dynmesh__bitset_clear(&pass->normals->chosen);
+    DM_EACH_COMMITTED(change, watching->base.snapshot, since, watching->stream, count) {
+        for (dynmesh_range part = {0, 0}; dm_next_piece(change.rows, &part);) {
+            float buffer[64 * 3];
+            const float *values = read_watched(watching, &watching->base, part, buffer);
+            uint64_t moved = 0;
+            for (uint32_t i = 0; i < part.count; i++) {
+                uint32_t print = trusted ? watching->watch->prints[part.first + i] : 0;
+                moved |= (uint64_t)(!print || print != print_of(values + (size_t)3 * i)) << i;
+            }
+            dm_bitset_add_word(&pass->normals->chosen, part.first / 64, moved << part.first % 64);
+            forget_prints(watching->watch, part, moved);
+        }
+    }
+    spread_chosen(pass, &watching->watch->owed);
+}
+
+static bool has_changed(const dynmesh_snapshot *snapshot, uint32_t array, uint64_t since) {
+    return dynmesh_next_change(snapshot, array, since, &(dynmesh_range){0, 0});
+}
+
+static void follow_commits(const dm_watching *watching, bool following) {
+    const dm_shading *pass = watching->pass;
+    const dynmesh_snapshot *base = watching->base.snapshot;
+    dm_watch *watch = watching->watch;
+    uint32_t count = pass->view.vertex_count;
+    uint64_t seen = following ? pass->normals->version : DYNMESH_NO_VERSION;
+    uint64_t shaded = base->shaded_version;
+    bool removed = shaded == DYNMESH_NO_VERSION;
+    uint32_t known = following ? dm_min(pass->normals->vertex_count, count) : 0;
+    memset(watch->prints + known, 0, (count - known) * sizeof *watch->prints);
+    if (!following || (!removed && shaded > seen)) {
+        dynmesh__bitset_clear(&watch->owed);
+    }
+    // The version after the last call's base is most likely that call's own edit.
+    bool others_shaded = !following || (!removed && shaded > seen + 1);
+    if (others_shaded) {
+        take_prints(watching, seen);
+    }
+    if (shaded == base->version) {
+        return;
+    }
+    uint64_t since = following && (removed || seen > shaded) ? seen : shaded;
+    find_unshaded(watching, since, !others_shaded);
+    bool rewired = removed || has_changed(base, DYNMESH_INDICES, since);
+    if (rewired || (pass->welds && has_changed(base, watching->stream, since))) {
+        // Only a surface that saw the old triangles knows which vertices have lost one.
+        if (following) {
+            dm_bitset_add_all(&watch->owed, &pass->surface->disturbed, count);
+        } else {
+            dm_bitset_add_between(&watch->owed, 0, count);
+        }
+    }
+    dm_bitset_add_all(&watch->stale, &watch->owed, count);
+}
+
+// ---- Zeros -------------------------------------------------------------------------------------
+
+static inline bool is_zero_direction(const dm_view *view, const dynmesh_attribute *attribute,
+                                     uint32_t vertex) {
+    if (attribute->type != DYNMESH_FLOAT32) {
+        float value[4];
+        return !dynmesh__read_direction(view, attribute, vertex, value);
+    }
+    uint32_t bits[3];
+    memcpy(bits, dm_view_vertex(view, attribute->stream, vertex) + attribute->offset, sizeof bits);
+    return !((bits[0] | bits[1] | bits[2]) << 1);
+}
+
+static void find_zeros(const dm_watching *watching, bool following) {
+    const dm_shading *pass = watching->pass;
+    const dm_view *view = &pass->view;
+    dm_watch *watch = watching->watch;
+    uint32_t count = view->vertex_count;
+    uint32_t stream = watching->output->stream;
+    dm_bitset_add_between(&watch->unchecked, following ? pass->normals->vertex_count : 0, count);
+    DM_EACH_COMMITTED(change, view->snapshot, pass->normals->version, stream, count) {
+        dynmesh__bitset_add(&watch->unchecked, change.rows.first, change.rows.count);
+    }
+    dynmesh__bitset_clear(&pass->normals->chosen);
+    DM_EACH_EDITED(change, view->edit, stream, count) {
+        dynmesh__bitset_add(&pass->normals->chosen, change.rows.first, change.rows.count);
+    }
+    dm_bitset_add_all(&watch->unchecked, &pass->normals->chosen, count);
+    DM_EACH_WORD(word, &watch->unchecked, count) {
+        uint64_t zeros = 0;
+        for (uint64_t rest =
+                 dm_bitset_word(&watch->unchecked, word, count) & ~watch->stale.words[word];
+             rest; rest &= rest - 1) {
+            uint32_t bit = dm_lowest_bit(rest);
+            zeros |= (uint64_t)is_zero_direction(view, watching->output, word * 64 + bit) << bit;
+        }
+        dm_bitset_add_word(&watch->stale, word, zeros);
+    }
+    dynmesh__bitset_clear(&watch->unchecked);
+    dm_bitset_add_all(&watch->unchecked, &pass->normals->chosen, count);
+    dm_bitset_add_all(&watch->unchecked, &watch->stale, count);
+}
+
+// ---- The whole ---------------------------------------------------------------------------------
+
+dynmesh_status dynmesh__make_room_to_shade(const dm_shading *pass) {
+    dynmesh_normals *normals = pass->normals;
+    dm_watch *watches = normals->watches;
+    const dm_column columns[] = {
+        DM_SET_COLUMN(normals->rim),     DM_SET_COLUMN(normals->chosen),
+        DM_SET_COLUMN(normals->handled), DM_ARRAY_COLUMN(watches[0].prints, true),
+        DM_SET_COLUMN(watches[0].owed),  DM_SET_COLUMN(watches[0].unchecked),
+        DM_SET_COLUMN(watches[0].stale), DM_ARRAY_COLUMN(watches[1].prints, true),
+        DM_SET_COLUMN(watches[1].owed),  DM_SET_COLUMN(watches[1].unchecked),
+        DM_SET_COLUMN(watches[1].stale),
+    };
+    uint32_t reserved;
+    dynmesh_edit_get_reserve(pass->view.edit, &reserved, NULL);
+    bool done = dynmesh__table_grow(pass->allocator, &normals->table, columns,
+                                    sizeof columns / sizeof *columns - (pass->tangent ? 0 : 4),
+                                    normals->vertex_count, pass->view.vertex_count, reserved);
+    return done ? DYNMESH_OK : DM_SHADING_OUT_OF_MEMORY(pass);
+}
+
+static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool following) {
+    const dm_watching watching = watching_of(pass, which);
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    dm_bitset *stale = &watching.watch->stale;
+    uint32_t count = pass->view.vertex_count;
+    keep_stale_if_written(&watching, following && base->version == pass->normals->version);
+    if (base) {
+        follow_commits(&watching, following);
+    }
+    if (find_moved(&watching)) {
+        return DYNMESH_BAD_POSITION;
+    }
+    if (pass->all) {
+        dm_bitset_add_between(stale, 0, count);
+    } else if (which == DM_POSITIONS_AND_NORMALS) {
+        if (!find_rewired(&watching)) {
+            return DM_SHADING_OUT_OF_MEMORY(pass);
+        }
+        if (pass->surface->welds.distance > 0) {
+            spread_to_welded(pass, stale);
+        }
+    }
+    if (base) {
+        find_zeros(&watching, following);
+    }
+    return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh__find_stale(dm_shading *pass, uint32_t parts) {
+    dynmesh_normals *normals = pass->normals;
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    if (base && base->shaded_version == base->version && pass->surface->vertex_table.memory) {
+        dynmesh__bitset_clear(&pass->surface->disturbed);
+    }
+    dynmesh_status status = dynmesh__look_at_edit(pass, parts);
+    status = status ? status : dynmesh__make_room_to_shade(pass);
+    if (status) {
+        return status;
+    }
+    bool following = base && base->mesh_id == normals->mesh_id &&
+                     base->version >= normals->version &&
+                     pass->surface->counters.builds == normals->surface_builds;
+    if (!following) {
+        dynmesh__bitset_clear(&normals->rim);
+    }
+    status = find_stale_for(pass, DM_POSITIONS_AND_NORMALS, following);
+    if (!status && pass->tangent) {
+        status = find_stale_for(pass, DM_TEXCOORDS_AND_TANGENTS, following);
+    }
+    normals->vertex_count = pass->view.vertex_count;
+    return status;
+}

@@ -1,0 +1,103 @@
+// Finding the vertices at a position, or near one.
+//
+// Vertices with one key form a ring, and one of them stands for it in a hash table. The key is the
+// position itself or, with a distance, the cell of a grid that holds it.
+#ifndef DYNMESH_SURFACE_WELDS_H
+#define DYNMESH_SURFACE_WELDS_H
+
+#include "../base/table.h"
+#include "../base/vector.h"
+
+// A finite position that is never -0, so that equal ones have equal bits.
+typedef struct dm_point {
+    float at[3];
+} dm_point;
+
+static inline dm_point dm_point_at(const float *xyz) {
+    uint32_t bits[3];
+    memcpy(bits, xyz, sizeof bits);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        bits[axis] = bits[axis] == 0x80000000U ? 0 : bits[axis];
+    }
+    dm_point point;
+    memcpy(&point, bits, sizeof point);
+    return point;
+}
+
+static inline bool dm_same_bits(const float *a, const float *b) {
+    return memcmp((const void *)a, (const void *)b, 3 * sizeof *a) == 0;
+}
+
+static inline uint64_t dm_hash_of_three(const void *words) {
+    uint32_t bits[3];
+    memcpy(bits, words, sizeof bits);
+    uint64_t hash = (bits[0] | (uint64_t)bits[1] << 32) * 0x9E3779B97F4A7C15U;
+    return (hash ^ hash >> 32 ^ (uint64_t)bits[2] << 8) * 0xD6E8FEB86659FD93U;
+}
+
+typedef struct dm_weld_ring {
+    uint32_t next;
+    uint32_t previous;
+} dm_weld_ring;
+
+typedef struct dm_weld_bucket {
+    // A byte of hash for each vertex, or 0 for none. The top 16 bits count the entries that found
+    // this bucket full and went on to the next.
+    uint64_t tags;
+    uint32_t vertices[6];
+} dm_weld_bucket;
+
+typedef struct dm_welds {
+    dm_point *points; // per vertex
+    dm_weld_ring *rings;
+    dm_weld_bucket *buckets;
+    uint32_t bucket_capacity;
+    uint32_t bucket_mask; // a small mesh uses only the start of a large table
+    float distance;       // within which dynmesh__next_near finds vertices
+} dm_welds;
+
+static inline bool dm_welds_hold(const dm_welds *welds, uint32_t vertex_count) {
+    return welds->buckets && vertex_count <= (welds->bucket_mask + 1) * 3;
+}
+
+// Makes a table for `room` vertices, and enters the first `count` points. On failure nothing
+// changes.
+bool dynmesh__welds_build(const dynmesh_allocator *allocator, dm_welds *welds, uint32_t count,
+                          uint32_t room);
+
+// Starts loading what a join or a leave at this point will need.
+void dynmesh__welds_prefetch(const dm_welds *welds, const dm_point *point);
+
+// Both go by the vertex's point.
+void dynmesh__welds_join(dm_welds *welds, uint32_t vertex);
+void dynmesh__welds_leave(dm_welds *welds, uint32_t vertex);
+
+// Some vertex at exactly this point, or DYNMESH_NONE.
+uint32_t dynmesh__welds_find(const dm_welds *welds, const dm_point *point);
+
+// Steps round the vertices at `start`'s point. Gives DYNMESH_NONE on coming back to it.
+static inline uint32_t dm_next_copy(const dm_welds *welds, uint32_t start, uint32_t vertex) {
+    do {
+        vertex = welds->rings[vertex].next;
+    } while (!dm_same_bits(welds->points[vertex].at, welds->points[start].at));
+    return vertex == start ? DYNMESH_NONE : vertex;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `copy` is a name to declare
+#define DM_EACH_COPY(copy, welds, vertex)                                                          \
+    for (uint32_t copy = (vertex); (copy) != DYNMESH_NONE;                                         \
+         (copy) = dm_next_copy(welds, vertex, copy))
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Steps through the vertices within the distance of a point, in no particular order. Start with
+// {.point = ...}.
+typedef struct dm_near_walk {
+    dm_point point;
+    uint32_t vertex; // the answer
+    uint32_t ring;   // where the current ring began, plus 1; or 0
+    uint32_t cell;   // the next of the eight that the distance may reach
+} dm_near_walk;
+
+bool dynmesh__next_near(const dm_welds *welds, dm_near_walk *walk);
+
+#endif
