@@ -27,6 +27,9 @@
 #ifndef DYNMESH_QUERY_H
 #include "query.h"
 #endif
+#ifndef DYNMESH_SURFACE_H
+#include "surface.h"
+#endif
 #ifndef DYNMESH_TESTING_H
 #include "testing.h"
 #endif
@@ -97,6 +100,7 @@ using mesh = owner<dynmesh_mesh, dynmesh_destroy>;
 using gpu = owner<dynmesh_gpu, dynmesh_gpu_destroy>;
 using mirror = owner<dynmesh_mirror, dynmesh_mirror_destroy>;
 using group = owner<dynmesh_group, dynmesh_group_destroy>;
+using surface = owner<dynmesh_surface, dynmesh_surface_destroy>;
 using picker = owner<dynmesh_picker, dynmesh_picker_destroy>;
 using normals = owner<dynmesh_normals, dynmesh_normals_destroy>;
 using patcher = owner<dynmesh_patcher, dynmesh_patcher_destroy>;

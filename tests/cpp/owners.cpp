@@ -29,8 +29,8 @@ constexpr bool are_unique = (... && (is_light<Owners> && is_explicit<Owners> &&
                                      !std::is_copy_assignable_v<Owners>));
 
 static_assert(are_unique<dynmesh::mesh, dynmesh::edit, dynmesh::gpu, dynmesh::mirror,
-                         dynmesh::group, dynmesh::picker, dynmesh::normals, dynmesh::patcher,
-                         dynmesh::history, dynmesh::world, dynmesh::recorder>);
+                         dynmesh::group, dynmesh::surface, dynmesh::picker, dynmesh::normals,
+                         dynmesh::patcher, dynmesh::history, dynmesh::world, dynmesh::recorder>);
 static_assert(is_light<dynmesh::snapshot> && is_explicit<dynmesh::snapshot>);
 
 // Fails the test unless all that it gave out has come back. Declare it before what uses it.
@@ -154,6 +154,7 @@ void check_frees(dynmesh_status (*create)(const Desc *, Handle **, dynmesh_error
 
 TEST(each_kind_of_object_that_stands_alone_is_freed) {
     check_frees<dynmesh::mesh>(dynmesh_create);
+    check_frees<dynmesh::surface>(dynmesh_surface_create);
     check_frees<dynmesh::picker>(dynmesh_picker_create);
     check_frees<dynmesh::normals>(dynmesh_normals_create);
     check_frees<dynmesh::patcher>(dynmesh_patcher_create);

@@ -2,6 +2,7 @@
 #include <dynmesh/gl.h>
 #include <dynmesh/normals.h>
 #include <dynmesh/patch.h>
+#include <dynmesh/surface.h>
 #include <dynmesh/testing.h>
 #include <dynmesh/vulkan.h>
 #include <dynmesh/webgpu.h>

@@ -13,6 +13,7 @@ foreach name, extra : {
   'faults_normals': {'link_with': normals_rig},
   'faults_patcher': {'link_with': patch_support},
   'faults_picker': {'link_with': query_support},
+  'faults_surface': {'link_with': naive_surface},
   'faults_world': {'link_with': land_library},
   'limits_followers': {'dependencies': scene_dep},
   'limits_mesh': {},
