@@ -314,7 +314,7 @@ static dynmesh_status update_normals(dynmesh_normals *normals, dynmesh_edit *edi
     if (status) {
         return status;
     }
-    bool first_call = base && base->mesh_id != normals->mesh_id && !normals->sums.items;
+    bool first_call = base && normals->counters.vertices_recomputed == 0;
     status = shade_edit(&pass);
     // A mesh that is lit whole once, and then only in part, has no more use for the sums.
     if (first_call) {

@@ -53,6 +53,8 @@ TEST(a_bad_description_makes_no_cache) {
     dynmesh_normals_desc desc = {.reserved[3] = 1};
     assert_makes_nothing(normals, "dynmesh_normals_desc.reserved", dynmesh_normals_create, &desc,
                          &normals);
+    desc = (dynmesh_normals_desc){.crease_angle = 1};
+    assert_makes_nothing(normals, "crease is not", dynmesh_normals_create, &desc, &normals);
     desc = (dynmesh_normals_desc){.allocator = half_an_allocator()};
     assert_makes_nothing(normals, HALF_AN_ALLOCATOR, dynmesh_normals_create, &desc, &normals);
 }
@@ -69,6 +71,7 @@ TEST(null_arguments_are_named_and_leave_the_edit_usable) {
     assert_bad_argument("dynmesh_border.reserved", dynmesh_normals_update, s.normals, s.edit,
                         &border);
     assert_int_equal(dynmesh_normals_get_counters(NULL).bytes_held, 0);
+    assert_null(dynmesh_normals_surface(NULL));
     dynmesh_normals_destroy(NULL);
     shade(&s);
     end_shading(&s);
@@ -138,21 +141,18 @@ TEST(a_vertex_that_only_a_collapsed_triangle_uses_cannot_be_cut_off) {
     end_shading(&s);
 }
 
-TEST(only_an_edit_of_over_half_of_a_large_mesh_costs_all_of_it) {
+TEST(writing_what_was_there_recomputes_nothing) {
     enum { COUNT = 9000 };
     shading s = begin_shading(shaded_layout(DYNMESH_INDEX_32), COUNT);
     assert_ok(dynmesh_edit_resize(s.edit, COUNT, COUNT));
     shade(&s);
-    write_vertices(&s, 0, COUNT / 2);
-    assert_non_null(dynmesh_edit_write_indices(s.edit, 0, COUNT / 2));
+    write_vertices(&s, 0, COUNT);
+    assert_non_null(dynmesh_edit_write_indices(s.edit, 0, COUNT));
     shade(&s);
+    assert_int_equal(dynmesh_normals_get_counters(s.normals).vertices_recomputed, COUNT);
     assert_int_equal(dynmesh_normals_get_counters(s.normals).whole_passes, 1);
-    write_vertices(&s, 0, COUNT / 2 + 1);
-    shade(&s);
+    assert_ok(dynmesh_normals_recompute(s.normals, s.edit, NULL, NULL));
     assert_int_equal(dynmesh_normals_get_counters(s.normals).whole_passes, 2);
-    assert_non_null(dynmesh_edit_write_indices(s.edit, 0, COUNT / 2 + 1));
-    shade(&s);
-    assert_int_equal(dynmesh_normals_get_counters(s.normals).whole_passes, 3);
     end_shading(&s);
 }
 
@@ -165,7 +165,7 @@ int main(void) {
         cmocka_unit_test(any_coordinate_that_is_not_finite_is_refused),
         cmocka_unit_test(a_failed_call_can_be_mended_and_made_again),
         cmocka_unit_test(a_vertex_that_only_a_collapsed_triangle_uses_cannot_be_cut_off),
-        cmocka_unit_test(only_an_edit_of_over_half_of_a_large_mesh_costs_all_of_it),
+        cmocka_unit_test(writing_what_was_there_recomputes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
 // Seams, borders, awkward triangles, and what a call costs.
-#include "rig.h"
+#include "model.h"
 
 #include <float.h>
+#include <math.h>
 
 static const float *vertex_of(dynmesh_edit *edit, uint32_t vertex) {
     return dynmesh_edit_read_vertices(edit, 0, vertex, 1);
@@ -9,7 +10,7 @@ static const float *vertex_of(dynmesh_edit *edit, uint32_t vertex) {
 
 static void assert_same_vertex(dynmesh_edit *a, uint32_t in_a, dynmesh_edit *b, uint32_t in_b) {
     for (int c = 0; c < 6; c++) {
-        require(vertex_of(a, in_a)[c] == vertex_of(b, in_b)[c]);
+        require(fabsf(vertex_of(a, in_a)[c] - vertex_of(b, in_b)[c]) < 2e-7F); // rounding
     }
 }
 
@@ -40,9 +41,10 @@ TEST(both_sides_of_a_welded_seam_get_the_unsplit_normal) {
         assert_ok(dynmesh_normals_update(normals[1], split, NULL, NULL));
         for (uint32_t vertex = 0; vertex < 50; vertex++) {
             assert_same_vertex(whole, vertex % 25, split, vertex);
+            require(same_point(vertex_of(split, vertex) + 3, vertex_of(split, vertex % 25) + 3));
         }
     }
-    assert_ok(dynmesh_normals_update(normals[0], split, NULL, NULL));
+    assert_ok(dynmesh_normals_recompute(normals[0], split, NULL, NULL));
     require(vertex_of(split, 12)[4] != vertex_of(split, 25 + 12)[4]); // unwelded, the edge is hard
     dynmesh_edit_abort(whole);
     dynmesh_edit_abort(split);
@@ -187,7 +189,7 @@ TEST(only_the_first_normals_three_components_are_written) {
         dynmesh_edit *edit = begin_edit(mesh);
         assert_ok(dynmesh_edit_resize(edit, 3, 0));
         memset(dynmesh_edit_write_vertices(edit, 1, 0, 1), 0xFF, 16);
-        assert_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
+        assert_ok(dynmesh_normals_recompute(normals, edit, NULL, NULL));
         assert_memory_equal(dynmesh_edit_read_vertices(edit, 1, 0, 1), formats[i].words, 16);
         dynmesh_edit_abort(edit);
         dynmesh_destroy(mesh);
@@ -203,8 +205,10 @@ static void check_costs(bool weld) {
     dynmesh_mesh *mesh = grid_mesh(SIDE, 0, NULL);
     dynmesh_normals *normals = make_normals(weld, &heap);
     update_and_commit(normals, begin_edit(mesh), NULL);
-    size_t requests = heap.requests;
+    size_t requests = 0;
     for (uint32_t i = 0; i < 200; i++) {
+        requests = i == 4 ? heap.requests : requests; // after one stroke of each kind
+
         uint64_t before = dynmesh_normals_get_counters(normals).vertices_recomputed;
         dynmesh_edit *edit = begin_edit(mesh);
         uint32_t vertex = SIDE + random_below(&r, SIDE * (SIDE - 2) - 1);
@@ -229,9 +233,10 @@ static void check_costs(bool weld) {
     dynmesh_normals_destroy(normals);
     uint64_t version = dynmesh_current_version(mesh);
     normals = make_normals(weld, NULL);
-    update_and_commit(normals, begin_edit(mesh), NULL);
-    assert_int_equal(dynmesh_current_version(mesh),
-                     version); // a whole pass found nothing to correct
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_normals_recompute(normals, edit, NULL, NULL));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    assert_int_equal(dynmesh_current_version(mesh), version); // it found nothing to correct
     dynmesh_normals_destroy(normals);
     dynmesh_destroy(mesh);
 }
@@ -250,12 +255,77 @@ TEST(small_meshes_through_one_object_reuse_its_memory) {
         dynmesh_edit *edit = begin_edit(mesh);
         assert_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
         assert_normals_right(edit, true, NULL);
-        requests = requests ? requests : heap.requests;
+        requests = side > 10 ? heap.requests : requests; // the first mesh's scratch is given back
         dynmesh_edit_abort(edit);
         dynmesh_destroy(mesh);
     }
     assert_int_equal(heap.requests, requests);
     dynmesh_normals_destroy(normals);
+}
+
+static uint64_t cost_of_update(dynmesh_normals *normals, dynmesh_edit *edit) {
+    uint64_t before = dynmesh_normals_get_counters(normals).vertices_recomputed;
+    update_and_commit(normals, edit, NULL);
+    return dynmesh_normals_get_counters(normals).vertices_recomputed - before;
+}
+
+TEST(with_any_option_a_stroke_costs_its_neighbourhood) {
+    enum { SIDE = 60 };
+    const dynmesh_normals_desc options[] = {{.by_angle = true},
+                                            {.weld_distance = 0.01F},
+                                            {.crease = true, .crease_angle = 3},
+                                            {.tangents = true}};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        dynmesh_mesh *mesh = sheet_mesh(SIDE, false);
+        dynmesh_normals *normals = normals_with(options[i]);
+        update_and_commit(normals, begin_edit(mesh), NULL);
+        uint64_t passes = dynmesh_normals_get_counters(normals).whole_passes;
+        uint64_t builds = dynmesh_surface_get_counters(dynmesh_normals_surface(normals)).builds;
+        for (uint32_t step = 2; step < 30; step++) {
+            dynmesh_edit *edit = begin_edit(mesh);
+            write_textured(edit, step * (SIDE + 1))->position[2] += 0.25F;
+            assert_in_range(cost_of_update(normals, edit), 7, 19); // one ring, or two
+        }
+        assert_int_equal(cost_of_update(normals, begin_edit(mesh)), 0);
+        assert_int_equal(dynmesh_normals_get_counters(normals).whole_passes, passes);
+        assert_int_equal(dynmesh_surface_get_counters(dynmesh_normals_surface(normals)).builds,
+                         builds);
+        dynmesh_normals_destroy(normals);
+        dynmesh_destroy(mesh);
+    }
+}
+
+TEST(a_vertex_on_the_rim_of_a_fan_costs_itself_two_neighbours_and_the_hub) {
+    enum { RIM = 20000 };
+    const dynmesh_normals_desc options[] = {
+        {0}, {.weld = true}, {.by_angle = true}, {.crease = true, .crease_angle = 3}};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        dynmesh_mesh *mesh = empty_mesh(plain_layout(), NULL);
+        dynmesh_edit *edit = begin_edit(mesh);
+        assert_ok(dynmesh_edit_resize(edit, RIM + 1, 0));
+        for (uint32_t v = 1; v <= RIM; v++) {
+            const float vertex[6] = {(float)v, RIM};
+            const uint32_t triangle[3] = {0, v, v - 1};
+            assert_ok(dynmesh_edit_copy_vertices(edit, 0, v, 1, vertex, 0));
+            if (v > 1) {
+                memcpy(dynmesh_edit_append_indices(edit, 3, NULL), triangle, sizeof triangle);
+            }
+        }
+        dynmesh_normals *normals = normals_with(options[i]);
+        update_and_commit(normals, edit, NULL);
+        update_and_commit(normals, begin_edit(mesh), NULL);
+        const dynmesh_surface *surface = dynmesh_normals_surface(normals);
+        uint64_t compared = dynmesh_surface_get_counters(surface).elements_compared;
+        edit = begin_edit(mesh);
+        set_height(edit, RIM / 2, 0.125F);
+        assert_int_equal(cost_of_update(normals, edit), 4);
+        assert_in_range(dynmesh_surface_get_counters(surface).elements_compared - compared, 0, 200);
+        edit = begin_edit(mesh);
+        set_height(edit, 0, 1);
+        assert_int_equal(cost_of_update(normals, edit), RIM + 1);
+        dynmesh_normals_destroy(normals);
+        dynmesh_destroy(mesh);
+    }
 }
 
 int main(void) {
@@ -268,6 +338,8 @@ int main(void) {
         cmocka_unit_test(only_the_first_normals_three_components_are_written),
         cmocka_unit_test(a_small_edit_costs_its_neighbours_and_allocates_nothing),
         cmocka_unit_test(small_meshes_through_one_object_reuse_its_memory),
+        cmocka_unit_test(with_any_option_a_stroke_costs_its_neighbourhood),
+        cmocka_unit_test(a_vertex_on_the_rim_of_a_fan_costs_itself_two_neighbours_and_the_hub),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 // Bad arguments, edits that are not valid yet, and allocations that fail.
-#include "rig.h"
+#include "model.h"
 
 static void assert_refused(dynmesh_normals *normals, dynmesh_edit *edit,
                            const dynmesh_border *border, dynmesh_status status, const char *text) {
@@ -67,6 +67,48 @@ TEST(bad_arguments_are_refused) {
     dynmesh_destroy(mesh);
 }
 
+static void check_tangent_layout(dynmesh_layout layout, const char *text) {
+    dynmesh_mesh *mesh = empty_mesh(layout, NULL);
+    dynmesh_normals *normals = normals_with((dynmesh_normals_desc){.tangents = true});
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_refused(normals, edit, NULL, DYNMESH_BAD_LAYOUT, text);
+    relight(edit, (dynmesh_normals_desc){0}, false); // it still does for normals alone
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    dynmesh_normals_destroy(normals);
+    dynmesh_destroy(mesh);
+}
+
+TEST(tangents_need_texture_coordinates_and_four_components) {
+    dynmesh_layout layout = textured_layout(DYNMESH_INDEX_32);
+    layout.attributes[1].semantic = DYNMESH_CUSTOM;
+    check_tangent_layout(layout, "DYNMESH_TEXCOORD");
+    layout = textured_layout(DYNMESH_INDEX_32);
+    layout.attributes[2].semantic = DYNMESH_CUSTOM;
+    check_tangent_layout(layout, "DYNMESH_TANGENT");
+    layout = textured_layout(DYNMESH_INDEX_32);
+    layout.attributes[2].components = 3;
+    check_tangent_layout(layout, "4 components");
+    layout = textured_layout(DYNMESH_INDEX_32);
+    layout.attributes[2].type = DYNMESH_INT16;
+    check_tangent_layout(layout, "FLOAT, SNORM or UNORM");
+    layout = textured_layout(DYNMESH_INDEX_32);
+    layout.attributes[2].offset = 0;
+    check_tangent_layout(layout, "overlaps");
+}
+
+TEST(a_distance_or_angle_that_is_negative_or_not_finite_is_refused) {
+    const uint32_t values[] = {0xBF800000U, 0x7F800000U, 0x7FC00000U}; // -1, infinity and NaN
+    for (size_t i = 0; i < 2 * COUNT_OF(values); i++) {
+        dynmesh_normals_desc desc = {.crease = i % 2};
+        memcpy(i % 2 ? &desc.crease_angle : &desc.weld_distance, &values[i / 2], sizeof(float));
+        dynmesh_normals *normals;
+        dynmesh_error error;
+        assert_status(dynmesh_normals_create(&desc, &normals, &error), DYNMESH_BAD_ARGUMENT);
+        assert_says(error, i % 2 ? "crease_angle" : "weld_distance");
+        assert_null(normals);
+    }
+}
+
 // The mesh is a grid of 16 vertices and 54 indices.
 static void break_edit(dynmesh_normals *normals, dynmesh_edit *edit, int way) {
     const uint32_t collapsed[3] = {16, 16, 16};
@@ -121,7 +163,8 @@ TEST(an_invalid_edit_is_refused_and_can_be_mended) {
 }
 
 // One edit that grows the mesh or only its border. False if memory ran out, in either.
-static bool try_step(dynmesh_mesh *mesh, dynmesh_normals *normals, uint32_t step, bool weld) {
+static bool try_step(test_heap *heap, dynmesh_mesh *mesh, dynmesh_normals *normals, uint32_t step,
+                     bool weld) {
     const float corners[27] = {0, 0, 0, -1, 0, (float)step, 0, -1, 0};
     dynmesh_border border = {.corners = corners, .triangle_count = step};
     dynmesh_edit *edit;
@@ -135,7 +178,7 @@ static bool try_step(dynmesh_mesh *mesh, dynmesh_normals *normals, uint32_t step
         dynmesh_edit_abort(edit);
         return false;
     }
-    assert_normals_right(edit, weld, &border);
+    assert_normals_right_despite(heap, edit, weld, &border);
     return dynmesh_edit_commit(edit, NULL) == DYNMESH_OK;
 }
 
@@ -151,7 +194,8 @@ static bool survives_failure(size_t request, bool weld) {
         normals = make_normals(weld, &heap);
     }
     for (uint32_t step = 0; step < 4; step++) {
-        require(try_step(mesh, normals, step, weld) || try_step(mesh, normals, step, weld));
+        require(try_step(&heap, mesh, normals, step, weld) ||
+                try_step(&heap, mesh, normals, step, weld));
     }
     dynmesh_normals_destroy(normals);
     dynmesh_destroy(mesh);
@@ -173,6 +217,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layouts_that_cannot_have_normals_are_refused),
         cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(tangents_need_texture_coordinates_and_four_components),
+        cmocka_unit_test(a_distance_or_angle_that_is_negative_or_not_finite_is_refused),
         cmocka_unit_test(an_invalid_edit_is_refused_and_can_be_mended),
         cmocka_unit_test(every_allocation_can_fail_and_be_tried_again),
     };

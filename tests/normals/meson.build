@@ -1,6 +1,6 @@
-normals_rig = static_library('test-normals-rig', 'rig.c', dependencies: [dynmesh_dep, test_dep])
+normals_rig = static_library('test-normals-rig', 'model.c', 'rig.c', dependencies: [dynmesh_dep, test_dep])
 
-foreach name : ['cases', 'faults', 'sequences']
+foreach name : ['cases', 'faults', 'seams', 'tangents']
   program = executable(
     'test-normals-' + name,
     name + '.c',
@@ -9,3 +9,37 @@ foreach name : ['cases', 'faults', 'sequences']
   )
   test(name, program, suite: 'normals', timeout: 180)
 endforeach
+
+if not assets_dep.found()
+  subdir_done()
+endif
+program = executable(
+  'test-normals-models',
+  'models.c',
+  link_with: normals_rig,
+  dependencies: [dynmesh_dep, test_dep, assets_dep],
+)
+test('models', program, suite: 'normals', timeout: 180)
+
+normals_node = find_program('node', required: get_option('peers'))
+normals_npm = find_program('npm', required: get_option('peers'))
+if normals_node.found() and normals_npm.found() and not meson.is_cross_build()
+  program = executable(
+    'test-normals-corners',
+    'mikktspace/corners.c',
+    link_with: normals_rig,
+    dependencies: [dynmesh_dep, test_dep, assets_dep],
+  )
+  test(
+    'mikktspace',
+    normals_node,
+    args: [
+      files('mikktspace/compare.mjs'),
+      normals_npm.full_path(),
+      meson.current_build_dir(),
+      program,
+    ],
+    suite: 'normals',
+    timeout: 180,
+  )
+endif
