@@ -14,7 +14,7 @@
 
 typedef struct dm_builder {
     const dynmesh_allocator *allocator; // NULL if the room has been reserved
-    dm_index *index;
+    dm_bvh *index;
     const dynmesh_snapshot *mesh;
     uint32_t levels;
     bool has_nodes; // some pieces are nodes
@@ -278,7 +278,7 @@ static uint32_t split_in_four(const dm_builder *builder, dm_cluster clusters[4],
 
 // Fills a node that has no children.
 static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster all, uint32_t level) {
-    dm_index *index = builder->index;
+    dm_bvh *index = builder->index;
     dm_cluster clusters[4] = {all, all, all, all};
     uint32_t count = all.count ? split_in_four(builder, clusters, level < builder->levels) : 0;
     if (builder->allocator && !dynmesh__reserve_tree(builder->allocator, index, 4, 4)) {
@@ -300,14 +300,14 @@ static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster al
     return true;
 }
 
-void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t node,
+void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node,
                       dm_piece *pieces, uint32_t count) {
     const dm_builder builder = {NULL, index, mesh, DM_REPAIR_LEVELS, true};
     (void)build_node(&builder, node, cluster_of(pieces, count), 0);
 }
 
 static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
-                       dm_index *index, dm_piece *pieces, uint32_t count) {
+                       dm_bvh *index, dm_piece *pieces, uint32_t count) {
     // Enough for the usual tree, with some left for repairs and additions.
     if (!dynmesh__reserve_vertices(allocator, index, mesh->vertex_count) ||
         !dynmesh__reserve_triangles(allocator, index, count) ||
@@ -320,7 +320,7 @@ static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapsho
         dynmesh_decode_positions(&mesh->layout, mesh->vertices[mesh->layout.position.stream], 0,
                                  mesh->vertex_count, index->positions);
     }
-    memset(index->first_corner, 0xFF, mesh->vertex_count * sizeof *index->first_corner);
+    dm_empty_lists(&index->lists, 0, mesh->vertex_count);
     for (uint32_t triangle = 0; triangle < count; triangle++) {
         dm_link_corners(index, mesh, triangle);
         pieces[triangle] = dm_piece_of(dm_triangle_box(index, mesh, triangle), triangle);
@@ -331,11 +331,11 @@ static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapsho
 }
 
 bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
-                          dm_index *index) {
+                          dm_bvh *index) {
     uint32_t count = dm_triangle_count(mesh);
     uint64_t size = (uint64_t)dm_max(count, 1) * sizeof(dm_piece);
     dm_piece *pieces = size <= SIZE_MAX / 2 ? dm_allocate(allocator, (size_t)size) : NULL;
-    *index = (dm_index){.nodes = {.free = DYNMESH_NONE}, .leaves = {.free = DYNMESH_NONE}};
+    *index = (dm_bvh){.nodes = {.free = DYNMESH_NONE}, .leaves = {.free = DYNMESH_NONE}};
     bool built = pieces && fill_index(allocator, mesh, index, pieces, count);
     dm_free(allocator, pieces, (size_t)size);
     if (!built) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 typedef struct dm_homing {
-    const dm_index *index;
+    const dm_bvh *index;
     dm_d3 point;
     dm_approach best; // until there is one, `squared` is the limit
     const dm_leaf *leaf;

@@ -27,7 +27,7 @@ dm_facet dynmesh__facet_of(const dm_d3 corners[3]) {
     return facet;
 }
 
-dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane) {
+dm_facet dynmesh__facet_at(const dm_bvh *index, const dm_leaf *leaf, uint32_t lane) {
     dm_d3 corners[3];
     for (uint32_t c = 0; c < 3; c++) {
         corners[c] = dm_d3_load(dm_position_at(index, leaf->corners[c][lane]));

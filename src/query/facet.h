@@ -29,7 +29,7 @@ static inline dm_d3 dm_facet_point(const dm_facet *facet, const double weights[3
 }
 
 dm_facet dynmesh__facet_of(const dm_d3 corners[3]);
-dm_facet dynmesh__facet_at(const dm_index *index, const dm_leaf *leaf, uint32_t lane);
+dm_facet dynmesh__facet_at(const dm_bvh *index, const dm_leaf *leaf, uint32_t lane);
 
 dm_approach dynmesh__approach_point(const dm_facet *facet, dm_d3 point);
 dm_approach dynmesh__approach_segment(const dm_facet *facet, dm_d3 a, dm_d3 b);

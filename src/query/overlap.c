@@ -28,7 +28,7 @@ static bool slot_meets_box(const dm_node *node, uint32_t i, const dynmesh_bounds
 }
 
 static void walk_listing(dm_listing *list, dm_lane_step *step) {
-    const dm_index *index = &list->picker->index;
+    const dm_bvh *index = &list->picker->index;
     uint32_t stack[DM_TREE_STACK];
     stack[0] = index->root;
     for (uint32_t top = index->triangle_count ? 1 : 0; top;) {
@@ -97,7 +97,7 @@ static void list_if_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32_t la
 static void list_corners_in_sphere(dm_listing *list, const dm_leaf *leaf, uint32_t lane) {
     for (uint32_t c = 0; c < 3; c++) {
         uint32_t vertex = leaf->corners[c][lane];
-        if (list->picker->index.first_corner[vertex] == 3 * leaf->triangles[lane] + c &&
+        if (list->picker->index.lists.first[vertex] == 3 * leaf->triangles[lane] + c &&
             sphere_holds_vertex(list, vertex)) {
             list_number(list, vertex);
         }

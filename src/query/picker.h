@@ -11,6 +11,8 @@
 #include "../base/bits.h"
 #include "../base/error.h"
 #include "../base/memory.h"
+#include "../surface/corners.h"
+#include "../surface/view.h"
 
 #define DM_TREE_DEPTH 100U
 // Enough for a walk that pops one child and pushes up to four.
@@ -69,7 +71,7 @@ typedef struct dm_pool {
 } dm_pool;
 
 // All that a build replaces.
-typedef struct dm_index {
+typedef struct dm_bvh {
     uint32_t root; // a node; DYNMESH_NONE before the first sync
     dm_pool nodes;
     dm_wear *wear; // per node
@@ -77,15 +79,14 @@ typedef struct dm_index {
     uint32_t *leaf_slots; // per leaf, where it hangs
     uint32_t vertex_count, vertex_capacity;
     float *positions;       // xyz per vertex, and a float more so that any can be loaded as four
-    uint32_t *first_corner; // per vertex, the head of its list of corners (3t + c), or DYNMESH_NONE
     uint32_t triangle_count, triangle_capacity;
-    uint32_t *next_corner; // per corner
+    dm_corner_lists lists; // in no order, and with collapsed triangles, which a ray can hit
     uint32_t *places;      // per triangle, its leaf times 4, plus its lane
     uint32_t changes;      // triangles inserted and removed, wrapping round
-} dm_index;
+} dm_bvh;
 
 struct dynmesh_picker {
-    dm_index index;
+    dm_bvh index;
     uint64_t mesh_id;
     uint64_t version;
     bool indexed;
@@ -99,16 +100,16 @@ struct dynmesh_picker {
     uint64_t repairs; // small parts of the index that were built again
 };
 
-static inline dm_node *dm_node_at(const dm_index *index, uint32_t node) {
+static inline dm_node *dm_node_at(const dm_bvh *index, uint32_t node) {
     return (dm_node *)index->nodes.items + node;
 }
 
 // Takes a child, or a leaf's number.
-static inline dm_leaf *dm_leaf_at(const dm_index *index, uint32_t child) {
+static inline dm_leaf *dm_leaf_at(const dm_bvh *index, uint32_t child) {
     return (dm_leaf *)index->leaves.items + (child & ~DM_LEAF);
 }
 
-static inline const float *dm_position_at(const dm_index *index, uint32_t vertex) {
+static inline const float *dm_position_at(const dm_bvh *index, uint32_t vertex) {
     return index->positions + (size_t)vertex * 3;
 }
 

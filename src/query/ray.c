@@ -221,7 +221,7 @@ DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertice
     return dm_f4_load(lanes);
 }
 
-DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_index *index, const uint32_t ids[4],
+DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_bvh *index, const uint32_t ids[4],
                                   bool placed, dm_f4 xyz[3]) {
     const float *const vertices[4] = {dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
                                       dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
@@ -241,7 +241,7 @@ DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_index *index, co
 #define DM_CAST_COPIES DM_SPECIALISED
 #endif
 
-DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_index *index, const dm_leaf *leaf,
+DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_bvh *index, const dm_leaf *leaf,
                              bool placed) {
     dm_sheared at;
     for (uint32_t c = 0; c < 3; c++) {
@@ -305,7 +305,7 @@ typedef struct dm_visit {
     float entry;
 } dm_visit;
 
-DM_SPECIALISED void prefetch_child(const dm_index *index, uint32_t child) {
+DM_SPECIALISED void prefetch_child(const dm_bvh *index, uint32_t child) {
     if (child & DM_LEAF) {
         dm_prefetch(dm_leaf_at(index, child), sizeof(dm_leaf));
     } else {
@@ -315,7 +315,7 @@ DM_SPECIALISED void prefetch_child(const dm_index *index, uint32_t child) {
 
 // Starts on the level below a child too, so that two misses take the time of one. A hint may reach
 // past its pool, which a prefetch does not mind.
-DM_SPECIALISED void prefetch_grandchildren(const dm_index *index, const dm_node *node, uint32_t i) {
+DM_SPECIALISED void prefetch_grandchildren(const dm_bvh *index, const dm_node *node, uint32_t i) {
     uint32_t first = node->grandchildren + node->skips[i];
     if (node->grandchildren == DYNMESH_NONE) {
         return;
@@ -332,7 +332,7 @@ DM_SPECIALISED float search_end(const dm_beam *beam) {
     return (float)dm_lesser((double)beam->cast->end + beam->slack, FLT_MAX);
 }
 
-DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_index *index, bool any, bool placed) {
+DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_bvh *index, bool any, bool placed) {
     dm_visit stack[DM_TREE_STACK];
     uint32_t top = 0;
     float from = beam->cast->ray->min_distance - beam->slack;
@@ -404,7 +404,7 @@ dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dyn
 // `part` is NULL for a picker on its own.
 DM_CAST_COPIES void cast_in_picker(dm_ray_cast *cast, const dynmesh_picker *picker,
                                    const dm_scene_part *part, bool any) {
-    const dm_index *index = &picker->index;
+    const dm_bvh *index = &picker->index;
     if (!index->triangle_count) {
         return;
     }

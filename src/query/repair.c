@@ -21,7 +21,7 @@ typedef struct dm_wreck {
     bool all_fit; // there is room for every triangle below the node
 } dm_wreck;
 
-static void take_apart(dm_index *index, uint32_t number, dm_wreck *wreck) {
+static void take_apart(dm_bvh *index, uint32_t number, dm_wreck *wreck) {
     const dm_node *node = dm_node_at(index, number);
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t child = node->children[i];
@@ -44,12 +44,12 @@ static float piece_area(const dm_piece *piece) {
     return dm_box_area(dm_piece_box(piece));
 }
 
-static bool is_twig(const dm_index *index, const dm_piece *piece) {
+static bool is_twig(const dm_bvh *index, const dm_piece *piece) {
     return dm_node_at(index, piece->what & ~DM_PIECE_NODE)->height == 1;
 }
 
 // Stops counting once there are more than `limit`.
-static uint32_t count_triangles(const dm_index *index, uint32_t number, uint32_t limit) {
+static uint32_t count_triangles(const dm_bvh *index, uint32_t number, uint32_t limit) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < 4 && count <= limit; i++) {
         uint32_t child = dm_node_at(index, number)->children[i];
@@ -77,14 +77,14 @@ static float least_twig_area(const dm_wreck *wreck) {
     return 3 * sum / (float)dm_max(nodes, 1);
 }
 
-static bool may_open(const dm_index *index, const dm_piece *piece, float twig_area) {
+static bool may_open(const dm_bvh *index, const dm_piece *piece, float twig_area) {
     return piece->what & DM_PIECE_NODE &&
            (!is_twig(index, piece) || piece_area(piece) >= twig_area);
 }
 
 // Each sweep opens the nodes that are nearly as large as the largest. Returns whether it opened
 // any.
-static bool open_largest(dm_index *index, dm_wreck *wreck) {
+static bool open_largest(dm_bvh *index, dm_wreck *wreck) {
     float twig_area = wreck->all_fit ? 0 : least_twig_area(wreck);
     float most = 0;
     for (uint32_t i = 0; i < wreck->count; i++) {
@@ -105,7 +105,7 @@ static bool open_largest(dm_index *index, dm_wreck *wreck) {
     return opened;
 }
 
-static float cost_inside_pieces(const dm_index *index, const dm_wreck *wreck) {
+static float cost_inside_pieces(const dm_bvh *index, const dm_wreck *wreck) {
     float cost = 0;
     for (uint32_t i = 0; i < wreck->count; i++) {
         uint32_t what = wreck->pieces[i].what;
@@ -116,7 +116,7 @@ static float cost_inside_pieces(const dm_index *index, const dm_wreck *wreck) {
 
 // One repair may not reach all the damage. The more it saved in the part that it did reach, the
 // more is likely to be left, so it asks for another of the same node, or of the node's children.
-static void follow_up(dm_index *index, uint32_t number, float before, float after) {
+static void follow_up(dm_bvh *index, uint32_t number, float before, float after) {
     dm_node *node = dm_node_at(index, number);
     if (after < 0.8F * before) {
         node->patience = 0;
@@ -132,7 +132,7 @@ static void follow_up(dm_index *index, uint32_t number, float before, float afte
 
 static bool repair_node(const dm_insertions *run, uint32_t number) {
     dynmesh_picker *picker = run->picker;
-    dm_index *index = &picker->index;
+    dm_bvh *index = &picker->index;
     dm_wreck wreck;
     wreck.count = 0;
     wreck.limit = dm_min(DM_REPAIR_PIECES, index->triangle_count + 16);
@@ -155,7 +155,7 @@ static bool repair_node(const dm_insertions *run, uint32_t number) {
     return true;
 }
 
-static bool wants_repair(const dm_index *index, uint32_t number) {
+static bool wants_repair(const dm_bvh *index, uint32_t number) {
     const dm_node *node = dm_node_at(index, number);
     return dm_wants_repair(node, index->wear[number], dm_box_area(dm_node_box(node)));
 }
@@ -163,7 +163,7 @@ static bool wants_repair(const dm_index *index, uint32_t number) {
 // The highest worn node goes first, since what is below it may be cured too.
 static void repair_below(const dm_insertions *run, uint32_t number, uint32_t depth) {
     dynmesh_picker *picker = run->picker;
-    dm_index *index = &picker->index;
+    dm_bvh *index = &picker->index;
     // Nodes move when their pool grows, so this one is looked up each time.
     while (picker->repair_credit > 0 && wants_repair(index, number)) {
         if (depth + DM_REPAIR_DEPTH + dm_node_at(index, number)->height >= DM_TREE_DEPTH) {
@@ -191,7 +191,7 @@ void dynmesh__repair(dynmesh_picker *picker, const dynmesh_snapshot *mesh) {
 }
 
 void dynmesh__insert_next(dm_insertions *run, uint32_t triangle) {
-    dm_index *index = &run->picker->index;
+    dm_bvh *index = &run->picker->index;
     run->overdue += dynmesh__insert_triangle(index, run->mesh, triangle);
     run->picker->repair_credit += DM_INSERT_CREDIT;
     run->pending--;
@@ -204,7 +204,7 @@ void dynmesh__insert_next(dm_insertions *run, uint32_t triangle) {
 
 void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh, const dm_strays *strays,
                      uint32_t pending) {
-    dm_index *index = &picker->index;
+    dm_bvh *index = &picker->index;
     uint32_t room = pending + 4 * strays->count;
     if (strays->count == 0 || !dynmesh__reserve_tree(&picker->allocator, index, room, room)) {
         return;

@@ -107,7 +107,7 @@ static void search_leaf(const dm_scene_part *part, const dm_leaf *leaf, dm_searc
 }
 
 void dynmesh__search_part(const dm_scene_part *part, dm_search *search) {
-    const dm_index *index = &part->picker->index;
+    const dm_bvh *index = &part->picker->index;
     dm_moving_box local = search->box;
     for (uint32_t axis = 0; axis < 3; axis++) {
         // A vertex on the far side is not quite where the tree has it.

@@ -49,7 +49,7 @@ static void *grow_pair(const dynmesh_allocator *allocator, void *block, dm_pair 
     return grown;
 }
 
-bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *index,
+bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index,
                                uint32_t count) {
     float *positions = grow_pair(allocator, index->positions, DM_VERTEX_PAIR, index->vertex_count,
                                  count + 1, &index->vertex_capacity);
@@ -57,19 +57,19 @@ bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *ind
         return false;
     }
     index->positions = positions;
-    index->first_corner = second_of_pair(positions, DM_VERTEX_PAIR, index->vertex_capacity);
+    index->lists.first = second_of_pair(positions, DM_VERTEX_PAIR, index->vertex_capacity);
     // The float after the last position is loaded with it, so it must be an ordinary one.
     positions[(size_t)index->vertex_count * 3] = 0;
     positions[(size_t)dm_max(count, index->vertex_count) * 3] = 0;
     return true;
 }
 
-bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_index *index,
+bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index,
                                 uint32_t count) {
-    uint32_t *next = grow_pair(allocator, index->next_corner, DM_TRIANGLE_PAIR,
+    uint32_t *next = grow_pair(allocator, index->lists.next, DM_TRIANGLE_PAIR,
                                index->triangle_count, count, &index->triangle_capacity);
     if (next) {
-        index->next_corner = next;
+        index->lists.next = next;
         index->places = second_of_pair(next, DM_TRIANGLE_PAIR, index->triangle_capacity);
     }
     return next != NULL;
@@ -84,7 +84,7 @@ static void *reserve_pool(const dynmesh_allocator *allocator, dm_pool *pool, dm_
     return items ? second_of_pair(items, pair, pool->capacity) : NULL;
 }
 
-bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_index *index, uint32_t nodes,
+bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t nodes,
                            uint32_t leaves) {
     uint32_t *slots = reserve_pool(allocator, &index->leaves, DM_LEAF_PAIR, leaves);
     index->leaf_slots = slots ? slots : index->leaf_slots;
@@ -93,21 +93,21 @@ bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_index *index, 
     return wear != NULL;
 }
 
-void dynmesh__free_index(const dynmesh_allocator *allocator, dm_index *index) {
+void dynmesh__free_index(const dynmesh_allocator *allocator, dm_bvh *index) {
     dm_free(allocator, index->positions, pair_size(DM_VERTEX_PAIR, index->vertex_capacity));
-    dm_free(allocator, index->next_corner, pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity));
+    dm_free(allocator, index->lists.next, pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity));
     dm_free(allocator, index->leaves.items, pair_size(DM_LEAF_PAIR, index->leaves.capacity));
     dm_free(allocator, index->nodes.items, pair_size(DM_NODE_PAIR, index->nodes.capacity));
 }
 
-uint64_t dynmesh__index_size(const dm_index *index) {
+uint64_t dynmesh__index_size(const dm_bvh *index) {
     return pair_size(DM_VERTEX_PAIR, index->vertex_capacity) +
            pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity) +
            pair_size(DM_LEAF_PAIR, index->leaves.capacity) +
            pair_size(DM_NODE_PAIR, index->nodes.capacity);
 }
 
-uint32_t dynmesh__new_node(dm_index *index) {
+uint32_t dynmesh__new_node(dm_bvh *index) {
     dm_pool *pool = &index->nodes;
     uint32_t number = pool->free == DYNMESH_NONE ? pool->used++ : pool->free;
     dm_node *node = dm_node_at(index, number);
@@ -123,7 +123,7 @@ uint32_t dynmesh__new_node(dm_index *index) {
     return number;
 }
 
-uint32_t dynmesh__new_leaf(dm_index *index) {
+uint32_t dynmesh__new_leaf(dm_bvh *index) {
     dm_pool *pool = &index->leaves;
     uint32_t number = pool->free == DYNMESH_NONE ? pool->used++ : pool->free;
     pool->free = number == pool->free ? index->leaf_slots[number] : DYNMESH_NONE;
@@ -131,7 +131,7 @@ uint32_t dynmesh__new_leaf(dm_index *index) {
     return number | DM_LEAF;
 }
 
-void dynmesh__free_child(dm_index *index, uint32_t child) {
+void dynmesh__free_child(dm_bvh *index, uint32_t child) {
     dm_pool *pool = child & DM_LEAF ? &index->leaves : &index->nodes;
     uint32_t number = child & ~DM_LEAF;
     *(child & DM_LEAF ? &index->leaf_slots[number] : &dm_node_at(index, number)->slot) = pool->free;

@@ -1,9 +1,6 @@
 // A sync, from top to bottom: count what differs, allocate, remove, move, insert, refit, repair.
 #include "tree.h"
 
-// In a corner that has left its list. Any other value is a corner or DYNMESH_NONE.
-#define DM_UNLINKED (DYNMESH_NONE - 1)
-
 typedef struct dm_syncing {
     dynmesh_picker *picker;
     const dynmesh_snapshot *mesh;
@@ -22,11 +19,9 @@ typedef void dm_triangle_step(dm_syncing *sync, uint32_t triangle);
 // The common triangles whose indices may differ, then those from `common` to `end`.
 static void for_each_suspect(dm_syncing *sync, uint32_t end, dm_triangle_step *step) {
     uint32_t triangle = 0;
-    dynmesh_range change = {0, 0};
-    while (triangle < sync->common && !sync->too_many &&
-           dynmesh_next_change(sync->mesh, DYNMESH_INDICES, sync->picker->version, &change)) {
-        uint32_t stop = dm_min((change.first + change.count + 2) / 3, sync->common);
-        for (triangle = dm_max(triangle, change.first / 3); triangle < stop && !sync->too_many;
+    DM_EACH_COMMITTED(change, sync->mesh, sync->picker->version, DYNMESH_INDICES,
+                      sync->too_many ? 0 : sync->common) {
+        for (triangle = change.rows.first; triangle < dm_range_end(change.rows) && !sync->too_many;
              triangle++) {
             step(sync, triangle);
         }
@@ -42,7 +37,7 @@ static void for_each_suspect(dm_syncing *sync, uint32_t end, dm_triangle_step *s
 }
 
 static bool is_outdated(const dm_syncing *sync, uint32_t triangle) {
-    const dm_index *index = &sync->picker->index;
+    const dm_bvh *index = &sync->picker->index;
     uint32_t place = index->places[triangle];
     const dm_leaf *leaf = dm_leaf_at(index, place / 4);
     bool outdated = triangle >= sync->common;
@@ -73,7 +68,7 @@ static void widen_region(dm_syncing *sync, dm_box box) {
 }
 
 static void include_root(dm_syncing *sync) {
-    const dm_index *index = &sync->picker->index;
+    const dm_bvh *index = &sync->picker->index;
     if (index->leaves.live) {
         widen_region(sync, dm_node_box(dm_node_at(index, index->root)));
     }
@@ -81,7 +76,7 @@ static void include_root(dm_syncing *sync) {
 
 static bool build_afresh(dm_syncing *sync) {
     dynmesh_picker *picker = sync->picker;
-    dm_index fresh;
+    dm_bvh fresh;
     if (!dynmesh__build_index(&picker->allocator, sync->mesh, &fresh)) {
         return false;
     }
@@ -102,21 +97,13 @@ static void doom_if_outdated(dm_syncing *sync, uint32_t triangle) {
     }
 }
 
-// Takes every doomed corner out at once, so that removing a whole fan is not quadratic.
-static void unlink_doomed(dm_index *index, uint32_t vertex) {
-    for (uint32_t *link = &index->first_corner[vertex]; *link != DYNMESH_NONE;) {
-        uint32_t corner = *link;
-        if (index->places[corner / 3] & DM_DOOMED) {
-            *link = index->next_corner[corner];
-            index->next_corner[corner] = DM_UNLINKED;
-        } else {
-            link = &index->next_corner[corner];
-        }
-    }
+static inline bool corner_is_doomed(const void *index, uint32_t vertex, uint32_t corner) {
+    (void)vertex;
+    return ((const dm_bvh *)index)->places[corner / 3] & DM_DOOMED;
 }
 
 static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
-    dm_index *index = &sync->picker->index;
+    dm_bvh *index = &sync->picker->index;
     if (!(index->places[triangle] & DM_DOOMED)) {
         return;
     }
@@ -124,8 +111,8 @@ static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
     const dm_leaf *leaf = dm_leaf_at(index, place / 4);
     widen_region(sync, dm_lane_box(index, leaf, place % 4));
     for (uint32_t c = 0; c < 3; c++) {
-        if (index->next_corner[3 * triangle + c] != DM_UNLINKED) {
-            unlink_doomed(index, leaf->corners[c][place % 4]);
+        if (index->lists.next[3 * triangle + c] != DM_UNLINKED) {
+            (void)dm_unlink_corners(&index->lists, leaf->corners[c][place % 4], corner_is_doomed, index);
         }
     }
     dynmesh__remove_triangle(index, place);
@@ -136,20 +123,19 @@ static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
 // ---- Moving ------------------------------------------------------------------------------------
 
 static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
-    dm_index *index = &sync->picker->index;
+    dm_bvh *index = &sync->picker->index;
     float *position = index->positions + (size_t)vertex * 3;
     if (position[0] == to[0] && position[1] == to[1] && position[2] == to[2]) {
         return;
     }
     dm_box box = dm_box_add(dm_box_empty(), to);
-    uint32_t corner = index->first_corner[vertex];
-    for (; corner != DYNMESH_NONE; corner = index->next_corner[corner]) {
+    DM_EACH_CORNER(corner, &index->lists, vertex) {
         uint32_t place = index->places[corner / 3];
         box = dm_box_join(box, dm_lane_box(index, dm_leaf_at(index, place / 4), place % 4));
         dm_mark_dirty(index, index->leaf_slots[place / 4]);
         sync->corners_moved++;
     }
-    if (index->first_corner[vertex] != DYNMESH_NONE) {
+    if (dm_has_corners(&index->lists, vertex)) {
         widen_region(sync, box);
     }
     memcpy(position, to, 3 * sizeof *to);
@@ -159,7 +145,7 @@ static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
 // Judges by a sample whether the new positions tear so many leaves apart that a build is cheaper.
 static bool looks_scattered(const dm_syncing *sync) {
     enum { SAMPLES = 64, TOO_MANY = 4 };
-    const dm_index *index = &sync->picker->index;
+    const dm_bvh *index = &sync->picker->index;
     const dynmesh_snapshot *mesh = sync->mesh;
     uint32_t torn = 0;
     for (uint32_t i = 0; i < SAMPLES; i++) {
@@ -187,7 +173,7 @@ static bool looks_scattered(const dm_syncing *sync) {
 static bool move_vertices(dm_syncing *sync) {
     enum { BATCH = 64 };
     const dynmesh_snapshot *mesh = sync->mesh;
-    dm_index *index = &sync->picker->index;
+    dm_bvh *index = &sync->picker->index;
     uint32_t stream = mesh->layout.position.stream;
     uint32_t common = dm_min(index->vertex_count, mesh->vertex_count);
     float decoded[BATCH * 3 + 1] = {0};
@@ -212,7 +198,7 @@ static bool move_vertices(dm_syncing *sync) {
         uint32_t added = mesh->vertex_count - common;
         dynmesh_decode_positions(&mesh->layout, mesh->vertices[stream], common, added,
                                  index->positions + (size_t)common * 3);
-        memset(index->first_corner + common, 0xFF, added * sizeof *index->first_corner);
+        dm_empty_lists(&index->lists, common, mesh->vertex_count);
     }
     index->vertex_count = mesh->vertex_count;
     return false;
@@ -221,7 +207,7 @@ static bool move_vertices(dm_syncing *sync) {
 // ---- Inserting ---------------------------------------------------------------------------------
 
 static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
-    dm_index *index = &sync->picker->index;
+    dm_bvh *index = &sync->picker->index;
     if (triangle >= sync->common || index->places[triangle] == DYNMESH_NONE) {
         dm_link_corners(index, sync->mesh, triangle);
         dynmesh__insert_next(&sync->insertions, triangle);
@@ -234,7 +220,7 @@ static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
 
 // Whether moving vertices has stirred the triangles so much that a build is quicker than repairs.
 static bool is_stirred(const dm_syncing *sync, const dm_strays *strays) {
-    const dm_index *index = &sync->picker->index;
+    const dm_bvh *index = &sync->picker->index;
     uint32_t moved = sync->corners_moved / 3;
     int64_t flung = (int64_t)strays->flung * 4;
     if (flung > 1024 && is_build_cheaper(sync, sync->inserted + flung, flung)) {
@@ -256,7 +242,7 @@ static int64_t repair_allowance(const dm_syncing *sync) {
 
 static bool update_index(dm_syncing *sync) {
     dynmesh_picker *picker = sync->picker;
-    dm_index *index = &picker->index;
+    dm_bvh *index = &picker->index;
     uint32_t before = index->triangle_count;
     uint32_t after = dm_triangle_count(sync->mesh);
     sync->common = dm_min(before, after);

@@ -23,7 +23,7 @@
 // A leaf costs a ray about this many times what a node does.
 #define DM_LEAF_COST 1.5F
 
-void dynmesh__hang(dm_index *index, uint32_t slot, uint32_t child, dm_box box) {
+void dynmesh__hang(dm_bvh *index, uint32_t slot, uint32_t child, dm_box box) {
     dm_node *node = dm_node_at(index, slot / 4);
     node->children[slot % 4] = child;
     dm_set_slot_box(node, slot % 4, box);
@@ -42,7 +42,7 @@ static void clear_lanes(dm_leaf *leaf, uint32_t first) {
     }
 }
 
-void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
+void dynmesh__fill_lane(dm_bvh *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
                         uint32_t triangle) {
     dm_leaf *filled = dm_leaf_at(index, leaf);
     for (uint32_t c = 0; c < 3; c++) {
@@ -54,7 +54,7 @@ void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dyn
 }
 
 // Only the lowest levels are large enough to miss the cache.
-static void note_grandchildren(const dm_index *index, dm_node *node) {
+static void note_grandchildren(const dm_bvh *index, dm_node *node) {
     node->grandchildren = DYNMESH_NONE;
     for (uint32_t i = 0; i < 4 && node->height <= 5; i++) {
         uint32_t child = node->children[i];
@@ -66,7 +66,7 @@ static void note_grandchildren(const dm_index *index, dm_node *node) {
 }
 
 // This comes to about a third of the triangles below the node.
-static uint32_t fresh_patience(const dm_index *index, const dm_node *node) {
+static uint32_t fresh_patience(const dm_bvh *index, const dm_node *node) {
     uint32_t patience = 1;
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t child = node->children[i];
@@ -75,7 +75,7 @@ static uint32_t fresh_patience(const dm_index *index, const dm_node *node) {
     return dm_min(patience, DM_MOST_PATIENCE);
 }
 
-dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
+dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built) {
     dm_node *node = dm_node_at(index, number);
     float cost = 0;
     uint32_t height = 0;
@@ -112,7 +112,7 @@ dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built) {
 // ---- Refitting ---------------------------------------------------------------------------------
 
 // Returns whether the leaf has jumped away, or its triangles are drifting apart.
-static bool refit_leaf(const dm_index *index, dm_node *node, uint32_t i) {
+static bool refit_leaf(const dm_bvh *index, dm_node *node, uint32_t i) {
     const dm_leaf *leaf = dm_leaf_at(index, node->children[i]);
     const dm_box lanes[4] = {dm_lane_box(index, leaf, 0), dm_lane_box(index, leaf, 1),
                              dm_lane_box(index, leaf, 2), dm_lane_box(index, leaf, 3)};
@@ -129,7 +129,7 @@ static bool refit_leaf(const dm_index *index, dm_node *node, uint32_t i) {
 }
 
 // Replaces a node that removals have left with one child or none.
-static void collapse_if_thin(dm_index *index, uint32_t slot, uint32_t number, dm_box box) {
+static void collapse_if_thin(dm_bvh *index, uint32_t slot, uint32_t number, dm_box box) {
     const dm_node *node = dm_node_at(index, number);
     uint32_t only = DYNMESH_NONE;
     for (uint32_t i = 0; i < 4; i++) {
@@ -156,7 +156,7 @@ static void note_strays(const dm_node *node, uint32_t slots, bool flung, dm_stra
     }
 }
 
-static dm_box refit_node(dm_index *index, uint32_t number, dm_strays *strays) {
+static dm_box refit_node(dm_bvh *index, uint32_t number, dm_strays *strays) {
     uint32_t moved_leaves = 0;
     uint32_t loose_leaves = 0;
     dm_node *node = dm_node_at(index, number);
@@ -191,7 +191,7 @@ static dm_box refit_node(dm_index *index, uint32_t number, dm_strays *strays) {
     return box;
 }
 
-void dynmesh__refit(dm_index *index, dm_strays *strays) {
+void dynmesh__refit(dm_bvh *index, dm_strays *strays) {
     if (dm_node_at(index, index->root)->dirty) {
         (void)refit_node(index, index->root, strays);
     }
@@ -201,7 +201,7 @@ void dynmesh__refit(dm_index *index, dm_strays *strays) {
 
 // Counts a triangle that comes or goes against each node above its slot. Returns whether any of
 // them has no patience left.
-static bool use_patience(dm_index *index, uint32_t slot) {
+static bool use_patience(dm_bvh *index, uint32_t slot) {
     bool spent = false;
     uint32_t change = index->changes++;
     while (slot != DYNMESH_NONE) {
@@ -216,7 +216,7 @@ static bool use_patience(dm_index *index, uint32_t slot) {
     return spent;
 }
 
-void dynmesh__remove_triangle(dm_index *index, uint32_t place) {
+void dynmesh__remove_triangle(dm_bvh *index, uint32_t place) {
     dm_leaf *leaf = dm_leaf_at(index, place / 4);
     uint32_t slot = index->leaf_slots[place / 4];
     uint32_t lane = place % 4;
@@ -257,11 +257,11 @@ static uint32_t nearest_slot(const dm_node *node, dm_box box) {
     return best;
 }
 
-static uint32_t height_of(const dm_index *index, uint32_t child) {
+static uint32_t height_of(const dm_bvh *index, uint32_t child) {
     return child == DYNMESH_NONE ? 0 : child & DM_LEAF ? 1 : 1U + dm_node_at(index, child)->height;
 }
 
-static uint32_t lowest_slot(const dm_index *index, const dm_node *node) {
+static uint32_t lowest_slot(const dm_bvh *index, const dm_node *node) {
     uint32_t best = 0;
     uint32_t least = UINT32_MAX;
     for (uint32_t i = 0; i < 4; i++) {
@@ -275,7 +275,7 @@ static uint32_t lowest_slot(const dm_index *index, const dm_node *node) {
 }
 
 // Finds an empty slot beside a leaf, putting a node in the leaf's place if need be.
-static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
+static uint32_t make_slot_beside(dm_bvh *index, uint32_t slot) {
     const dm_node *parent = dm_node_at(index, slot / 4);
     for (uint32_t i = 0; i < 4; i++) {
         if (parent->children[i] == DYNMESH_NONE) {
@@ -297,7 +297,7 @@ static uint32_t make_slot_beside(dm_index *index, uint32_t slot) {
     return number * 4 + 1;
 }
 
-static uint32_t slot_by_descent(const dm_index *index, dm_box box) {
+static uint32_t slot_by_descent(const dm_bvh *index, dm_box box) {
     uint32_t slot = DYNMESH_NONE;
     uint32_t child = index->root;
     for (uint32_t depth = 0; !(child & DM_LEAF); depth++) {
@@ -315,15 +315,15 @@ static uint32_t slot_by_descent(const dm_index *index, dm_box box) {
 // The slot of the best leaf among those that share a vertex with the triangle, or DYNMESH_NONE if
 // they are all far larger or smaller than it. Large boxes that overlap can mislead a descent, but
 // not this.
-static uint32_t slot_of_neighbour(const dm_index *index, const dynmesh_snapshot *mesh,
+static uint32_t slot_of_neighbour(const dm_bvh *index, const dynmesh_snapshot *mesh,
                                   uint32_t triangle, dm_box box) {
     uint32_t best = DYNMESH_NONE;
     float least = DM_NEIGHBOUR_SIZE * dm_box_area(box);
     for (uint32_t c = 0; c < 3; c++) {
-        uint32_t corner = index->first_corner[dm_corner_vertex(mesh, 3 * triangle + c)];
-        for (uint32_t i = 0; i < DM_NEIGHBOURS && corner != DYNMESH_NONE; i++) {
+        uint32_t corner = index->lists.first[dm_corner_vertex(mesh, 3 * triangle + c)];
+        for (uint32_t i = 0; i < DM_NEIGHBOURS && corner < DM_LIST_END; i++) {
             uint32_t place = corner / 3 == triangle ? DM_DOOMED : index->places[corner / 3];
-            corner = index->next_corner[corner];
+            corner = index->lists.next[corner];
             if (place & DM_DOOMED) {
                 continue;
             }
@@ -340,7 +340,7 @@ static uint32_t slot_of_neighbour(const dm_index *index, const dynmesh_snapshot 
     return best;
 }
 
-bool dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
+bool dynmesh__insert_triangle(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
     dm_box box = dm_triangle_box(index, mesh, triangle);
     uint32_t slot = dm_node_at(index, index->root)->height < DM_BALANCED_DEPTH
                         ? slot_of_neighbour(index, mesh, triangle, box)

@@ -69,13 +69,13 @@ DM_SPECIALISED dm_box dm_node_box(const dm_node *node) {
                        dm_box_join(dm_slot_box(node, 2), dm_slot_box(node, 3)));
 }
 
-DM_SPECIALISED dm_box dm_corners_box(const dm_index *index, uint32_t a, uint32_t b, uint32_t c) {
+DM_SPECIALISED dm_box dm_corners_box(const dm_bvh *index, uint32_t a, uint32_t b, uint32_t c) {
     dm_f4 first = dm_f4_load(dm_position_at(index, a));
     dm_box box = dm_box_add((dm_box){first, first}, dm_position_at(index, b));
     return dm_box_add(box, dm_position_at(index, c));
 }
 
-DM_SPECIALISED dm_box dm_lane_box(const dm_index *index, const dm_leaf *leaf, uint32_t lane) {
+DM_SPECIALISED dm_box dm_lane_box(const dm_bvh *index, const dm_leaf *leaf, uint32_t lane) {
     return dm_corners_box(index, leaf->corners[0][lane], leaf->corners[1][lane],
                           leaf->corners[2][lane]);
 }
@@ -101,54 +101,41 @@ static inline uint32_t dm_lanes_used(const dm_leaf *leaf) {
     return count;
 }
 
-static inline uint32_t dm_triangle_count(const dynmesh_snapshot *mesh) {
-    return (mesh->layout.index_format ? mesh->index_count : mesh->vertex_count) / 3;
-}
-
 // The vertex at a corner (3t + c).
 static inline uint32_t dm_corner_vertex(const dynmesh_snapshot *mesh, uint32_t corner) {
-    switch (mesh->layout.index_format) {
-    case DYNMESH_INDEX_32:
-        return ((const uint32_t *)mesh->indices)[corner];
-    case DYNMESH_INDEX_16:
-        return ((const uint16_t *)mesh->indices)[corner];
-    default:
-        return corner;
-    }
+    return dm_index_at(mesh->indices, mesh->layout.index_format, corner);
 }
 
-static inline dm_box dm_triangle_box(const dm_index *index, const dynmesh_snapshot *mesh,
+static inline dm_box dm_triangle_box(const dm_bvh *index, const dynmesh_snapshot *mesh,
                                      uint32_t triangle) {
     return dm_corners_box(index, dm_corner_vertex(mesh, 3 * triangle),
                           dm_corner_vertex(mesh, 3 * triangle + 1),
                           dm_corner_vertex(mesh, 3 * triangle + 2));
 }
 
-static inline void dm_link_corners(dm_index *index, const dynmesh_snapshot *mesh,
+static inline void dm_link_corners(dm_bvh *index, const dynmesh_snapshot *mesh,
                                    uint32_t triangle) {
     for (uint32_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
-        uint32_t *first = &index->first_corner[dm_corner_vertex(mesh, corner)];
-        index->next_corner[corner] = *first;
-        *first = corner;
+        dm_link_corner(&index->lists, dm_corner_vertex(mesh, corner), corner);
     }
 }
 
 // ---- storage.c ----
 
 // Each makes room and keeps the contents, or returns false and changes nothing that matters.
-bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_index *index, uint32_t count);
-bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_index *index,
+bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count);
+bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index,
                                 uint32_t count);
 // Room for this many more.
-bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_index *index, uint32_t nodes,
+bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t nodes,
                            uint32_t leaves);
-void dynmesh__free_index(const dynmesh_allocator *allocator, dm_index *index);
-uint64_t dynmesh__index_size(const dm_index *index);
+void dynmesh__free_index(const dynmesh_allocator *allocator, dm_bvh *index);
+uint64_t dynmesh__index_size(const dm_bvh *index);
 
 // From the room that has been reserved. A new node has no children and hangs nowhere.
-uint32_t dynmesh__new_node(dm_index *index);
-uint32_t dynmesh__new_leaf(dm_index *index); // as a child
-void dynmesh__free_child(dm_index *index, uint32_t child);
+uint32_t dynmesh__new_node(dm_bvh *index);
+uint32_t dynmesh__new_leaf(dm_bvh *index); // as a child
+void dynmesh__free_child(dm_bvh *index, uint32_t child);
 
 // ---- tree.c ----
 
@@ -162,22 +149,22 @@ typedef struct dm_strays {
 } dm_strays;
 
 // Puts a child, or DYNMESH_NONE, in a slot.
-void dynmesh__hang(dm_index *index, uint32_t slot, uint32_t child, dm_box box);
+void dynmesh__hang(dm_bvh *index, uint32_t slot, uint32_t child, dm_box box);
 
 // Puts a triangle in a leaf's first unused lane, and makes the later lanes unused.
-void dynmesh__fill_lane(dm_index *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
+void dynmesh__fill_lane(dm_bvh *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
                         uint32_t triangle);
 
 // Works out a node's cost, height and wear from its children. Returns its box.
-dm_box dynmesh__sum_up(dm_index *index, uint32_t number, bool just_built);
+dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built);
 
 // These mark boxes as dirty, and dynmesh__refit makes them exact. Inserting takes a node and a leaf
 // at most, and returns whether it passed a node that has run out of patience.
-bool dynmesh__insert_triangle(dm_index *index, const dynmesh_snapshot *mesh, uint32_t triangle);
-void dynmesh__remove_triangle(dm_index *index, uint32_t place);
-void dynmesh__refit(dm_index *index, dm_strays *strays); // `strays` may be NULL
+bool dynmesh__insert_triangle(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t triangle);
+void dynmesh__remove_triangle(dm_bvh *index, uint32_t place);
+void dynmesh__refit(dm_bvh *index, dm_strays *strays); // `strays` may be NULL
 
-static inline void dm_mark_dirty(dm_index *index, uint32_t slot) {
+static inline void dm_mark_dirty(dm_bvh *index, uint32_t slot) {
     while (slot != DYNMESH_NONE) {
         dm_node *node = dm_node_at(index, slot / 4);
         bool known = node->dirty;
@@ -207,10 +194,10 @@ static inline bool dm_wants_repair(const dm_node *node, dm_wear wear, float area
 
 // Makes a fresh index. On failure nothing is left allocated.
 bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,
-                          dm_index *index);
+                          dm_bvh *index);
 
 // Arranges up to DM_REPAIR_PIECES below a node, in room reserved for as many nodes and leaves.
-void dynmesh__arrange(dm_index *index, const dynmesh_snapshot *mesh, uint32_t node,
+void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node,
                       dm_piece *pieces, uint32_t count);
 
 // ---- repair.c ----

@@ -65,6 +65,8 @@ static void measure(subject *s) {
     memory(s);
     bench_normals(s);
     if (s->side) {
+        bench_tangents(s);
+        bench_changing_normals();
         aging(s);
         subject tiled = *s;
         tiled.suffix = "_tiled";

@@ -37,5 +37,7 @@ static inline bool figure_due(const figure *f, const char *missing) {
 
 void bench_versus_embree(const subject *s, bool tiled);
 void bench_normals(const subject *s);
+void bench_tangents(const subject *terrain);
+void bench_changing_normals(void);
 
 #endif

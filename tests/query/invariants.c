@@ -5,7 +5,7 @@
 #include <float.h>
 
 typedef struct census {
-    const dm_index *index;
+    const dm_bvh *index;
     const surface *surface;
     uint32_t nodes, leaves, triangles;
 } census;
@@ -79,11 +79,11 @@ static dynmesh_bounds check_node(census *seen, uint32_t number, uint32_t slot, u
     return whole;
 }
 
-static void check_corner_lists(const dm_index *index, const surface *s) {
+static void check_corner_lists(const dm_bvh *index, const surface *s) {
     uint32_t corners = 0;
     for (uint32_t v = 0; v < index->vertex_count; v++) {
         require(length(minus(vec_of(dm_position_at(index, v)), vec_of(s->positions[v]))) == 0);
-        for (uint32_t c = index->first_corner[v]; c != DYNMESH_NONE; c = index->next_corner[c]) {
+        for (uint32_t c = index->lists.first[v]; c < DM_LIST_END; c = index->lists.next[c]) {
             require(c < 3 * s->count && s->triangles[c / 3].vertices[c % 3] == v);
             corners++;
             require(corners <= 3 * s->count);
@@ -93,7 +93,7 @@ static void check_corner_lists(const dm_index *index, const surface *s) {
 }
 
 uint32_t check_invariants(const dynmesh_picker *picker, const surface *s) {
-    const dm_index *index = &picker->index;
+    const dm_bvh *index = &picker->index;
     require(index->triangle_count == s->count && index->vertex_count == s->snapshot->vertex_count);
     census seen = {.index = index, .surface = s};
     check_node(&seen, index->root, DYNMESH_NONE, 1);

@@ -16,7 +16,7 @@ static void sync_to(dynmesh_picker *picker, dynmesh_mesh *mesh) {
 }
 
 // The areas of all the boxes, which is in proportion to how many a random ray meets.
-static double summed_area(const dm_index *index, uint32_t number) {
+static double summed_area(const dm_bvh *index, uint32_t number) {
     const dm_node *node = dm_node_at(index, number);
     double sum = 0;
     for (int i = 0; i < 4; i++) {
