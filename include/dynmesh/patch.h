@@ -4,6 +4,9 @@
 // it was made from, which it names by a digest. Patches laid end to end are a journal. The reverse
 // patch is undo. dynmesh reads and writes buffers, which need no alignment, and does no I/O.
 //
+// A patch carries its own normals. So a loaded mesh counts as shaded, and applying a patch or
+// undoing a step keeps a shaded mesh so: see dynmesh_snapshot.shaded_version.
+//
 // The checksums and digests find accidents. They do not authenticate, but whatever the bytes are,
 // reading them is safe, and what they make is validated like any other version.
 #ifndef DYNMESH_PATCH_H

@@ -124,7 +124,7 @@ DYNMESH_API dynmesh_status dynmesh_edit_read_attribute(dynmesh_edit *edit, uint3
                                                        uint32_t first, uint32_t count,
                                                        float *values);
 // A value that is not finite is refused, and so is a position that its type cannot reach. Other
-// values are clamped to their type's range.
+// values are clamped to their type's range. Writing back what was read changes no byte.
 DYNMESH_API dynmesh_status dynmesh_edit_write_attribute(dynmesh_edit *edit, uint32_t attribute,
                                                         uint32_t first, uint32_t count,
                                                         const float *values);
@@ -132,8 +132,10 @@ DYNMESH_API dynmesh_status dynmesh_edit_write_attribute(dynmesh_edit *edit, uint
 #define DYNMESH_MAX_BLEND 16U
 
 // Blends an attribute of up to DYNMESH_MAX_BLEND vertices by weights that sum to 1: a hit's
-// vertices and weights, say. Each semantic is blended in its own way:
-// - Normals and tangents keep a length of 1. A tangent's sign is that of the heaviest vertex.
+// vertices and weights, say. Weights may be negative, and the order does not matter. Each semantic
+// is blended in its own way:
+// - Normals and tangents keep a length of 1, or stay zero. A tangent's sign is that of the heaviest
+// vertex.
 // - Joints and weights are blended as a pair, over all their sets. The strongest joints are kept,
 //   their weights sum to 1, and joint numbers are never averaged.
 // - Other attributes of a plain integer type, texture coordinates aside, are taken to be labels,

@@ -300,8 +300,8 @@ static bool build_node(const dm_builder *builder, uint32_t number, dm_cluster al
     return true;
 }
 
-void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node,
-                      dm_piece *pieces, uint32_t count) {
+void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node, dm_piece *pieces,
+                      uint32_t count) {
     const dm_builder builder = {NULL, index, mesh, DM_REPAIR_LEVELS, true};
     (void)build_node(&builder, node, cluster_of(pieces, count), 0);
 }

@@ -78,7 +78,7 @@ typedef struct dm_bvh {
     dm_pool leaves;
     uint32_t *leaf_slots; // per leaf, where it hangs
     uint32_t vertex_count, vertex_capacity;
-    float *positions;       // xyz per vertex, and a float more so that any can be loaded as four
+    float *positions; // xyz per vertex, and a float more so that any can be loaded as four
     uint32_t triangle_count, triangle_capacity;
     dm_corner_lists lists; // in no order, and with collapsed triangles, which a ray can hit
     uint32_t *places;      // per triangle, its leaf times 4, plus its lane

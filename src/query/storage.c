@@ -49,8 +49,7 @@ static void *grow_pair(const dynmesh_allocator *allocator, void *block, dm_pair 
     return grown;
 }
 
-bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index,
-                               uint32_t count) {
+bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count) {
     float *positions = grow_pair(allocator, index->positions, DM_VERTEX_PAIR, index->vertex_count,
                                  count + 1, &index->vertex_capacity);
     if (!positions) {
@@ -64,8 +63,7 @@ bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index
     return true;
 }
 
-bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index,
-                                uint32_t count) {
+bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count) {
     uint32_t *next = grow_pair(allocator, index->lists.next, DM_TRIANGLE_PAIR,
                                index->triangle_count, count, &index->triangle_capacity);
     if (next) {

@@ -112,7 +112,8 @@ static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
     widen_region(sync, dm_lane_box(index, leaf, place % 4));
     for (uint32_t c = 0; c < 3; c++) {
         if (index->lists.next[3 * triangle + c] != DM_UNLINKED) {
-            (void)dm_unlink_corners(&index->lists, leaf->corners[c][place % 4], corner_is_doomed, index);
+            (void)dm_unlink_corners(&index->lists, leaf->corners[c][place % 4], corner_is_doomed,
+                                    index);
         }
     }
     dynmesh__remove_triangle(index, place);

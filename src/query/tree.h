@@ -113,8 +113,7 @@ static inline dm_box dm_triangle_box(const dm_bvh *index, const dynmesh_snapshot
                           dm_corner_vertex(mesh, 3 * triangle + 2));
 }
 
-static inline void dm_link_corners(dm_bvh *index, const dynmesh_snapshot *mesh,
-                                   uint32_t triangle) {
+static inline void dm_link_corners(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t triangle) {
     for (uint32_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
         dm_link_corner(&index->lists, dm_corner_vertex(mesh, corner), corner);
     }
@@ -124,8 +123,7 @@ static inline void dm_link_corners(dm_bvh *index, const dynmesh_snapshot *mesh,
 
 // Each makes room and keeps the contents, or returns false and changes nothing that matters.
 bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count);
-bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index,
-                                uint32_t count);
+bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count);
 // Room for this many more.
 bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t nodes,
                            uint32_t leaves);
@@ -197,8 +195,8 @@ bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snap
                           dm_bvh *index);
 
 // Arranges up to DM_REPAIR_PIECES below a node, in room reserved for as many nodes and leaves.
-void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node,
-                      dm_piece *pieces, uint32_t count);
+void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node, dm_piece *pieces,
+                      uint32_t count);
 
 // ---- repair.c ----
 

@@ -8,12 +8,8 @@ typedef struct dm_numbers {
     uint32_t capacity;
     uint32_t count;
     uint32_t left_out;
-    bool sorted;
+    uint32_t sorted; // how many of the first are in order, with no repeats
 } dm_numbers;
-
-static dm_numbers numbers_in(uint32_t *items, uint32_t capacity) {
-    return (dm_numbers){items, items ? capacity : 0, 0, 0, false};
-}
 
 static bool number_is_lower(const void *a, const void *b) {
     return *(const uint32_t *)a < *(const uint32_t *)b;
@@ -28,42 +24,36 @@ static void sort_numbers(dm_numbers *list) {
         }
     }
     list->count = kept;
-    list->sorted = true;
+    list->sorted = kept;
 }
 
-// For a number that may be there already. The list is kept in order, so a repeat needs no room.
-static void insert_number(dm_numbers *list, uint32_t number) {
+static bool is_among_sorted(const dm_numbers *list, uint32_t number) {
     uint32_t low = 0;
-    for (uint32_t high = list->count; low < high;) {
+    for (uint32_t high = list->sorted; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         low = list->items[middle] < number ? middle + 1 : low;
         high = list->items[middle] < number ? high : middle;
     }
-    if (low < list->count && list->items[low] == number) {
-        return;
-    }
-    if (list->count == list->capacity) {
-        list->left_out++;
-        return;
-    }
-    memmove(list->items + low + 1, list->items + low, (list->count++ - low) * sizeof number);
-    list->items[low] = number;
+    return low < list->sorted && list->items[low] == number;
 }
 
-// Sorting once is quicker than inserting into a long list, so that waits until the room runs out.
+// Repeats are weeded out when the room runs out, so they need none of their own.
 static void add_number(dm_numbers *list, uint32_t number) {
-    if (!list->sorted && list->count < list->capacity) {
-        list->items[list->count++] = number;
-        return;
-    }
-    if (!list->sorted) {
+    if (list->count == list->capacity && list->sorted < list->count) {
         sort_numbers(list);
     }
-    insert_number(list, number);
+    if (is_among_sorted(list, number)) {
+        return;
+    }
+    if (list->count < list->capacity) {
+        list->items[list->count++] = number;
+    } else {
+        list->left_out++;
+    }
 }
 
 static uint32_t finish_numbers(dm_numbers *list) {
-    if (!list->sorted) {
+    if (list->sorted < list->count) {
         sort_numbers(list);
     }
     return list->count + list->left_out;
@@ -80,10 +70,10 @@ static uint32_t next_if_across(const dynmesh_surface *surface, bool across_seams
 
 uint32_t dynmesh_surface_copies(const dynmesh_surface *surface, uint32_t vertex, uint32_t capacity,
                                 uint32_t *copies) {
-    if (!surface_has_vertex(surface, vertex)) {
+    if (!surface_has_vertex(surface, vertex) || (capacity && !copies)) {
         return 0;
     }
-    dm_numbers list = numbers_in(copies, capacity);
+    dm_numbers list = {.items = copies, .capacity = capacity};
     DM_EACH_COPY(copy, &surface->welds, vertex) {
         add_number(&list, copy);
     }
@@ -92,10 +82,10 @@ uint32_t dynmesh_surface_copies(const dynmesh_surface *surface, uint32_t vertex,
 
 uint32_t dynmesh_surface_triangles(const dynmesh_surface *surface, uint32_t vertex,
                                    bool across_seams, uint32_t capacity, uint32_t *triangles) {
-    if (!surface_has_vertex(surface, vertex)) {
+    if (!surface_has_vertex(surface, vertex) || (capacity && !triangles)) {
         return 0;
     }
-    dm_numbers list = numbers_in(triangles, capacity);
+    dm_numbers list = {.items = triangles, .capacity = capacity};
     for (uint32_t copy = vertex; copy != DYNMESH_NONE;
          copy = next_if_across(surface, across_seams, vertex, copy)) {
         DM_EACH_CORNER(corner, &surface->lists, copy) {
@@ -105,24 +95,34 @@ uint32_t dynmesh_surface_triangles(const dynmesh_surface *surface, uint32_t vert
     return finish_numbers(&list);
 }
 
-static uint32_t lowest_copy(const dynmesh_surface *surface, uint32_t vertex) {
-    uint32_t lowest = vertex;
-    DM_EACH_COPY(copy, &surface->welds, vertex) {
-        lowest = dm_min(lowest, copy);
-    }
-    return lowest;
-}
-
 static bool are_copies(const dynmesh_surface *surface, uint32_t a, uint32_t b) {
     return dm_same_bits(dm_surface_point(surface, a), dm_surface_point(surface, b));
 }
 
+// `crowds` remembers the answers that took long, so that many triangles on one edge are not
+// quadratic.
+static uint32_t lowest_copy(const dynmesh_surface *surface, uint32_t vertex, uint32_t crowds[16]) {
+    uint32_t *known = &crowds[dm_hash_of_three(dm_surface_point(surface, vertex)) >> 60];
+    if (*known && are_copies(surface, *known - 1, vertex)) {
+        return *known - 1;
+    }
+    uint32_t lowest = vertex;
+    uint32_t count = 0;
+    DM_EACH_COPY(copy, &surface->welds, vertex) {
+        lowest = dm_min(lowest, copy);
+        count++;
+    }
+    *known = count > 16 ? lowest + 1 : *known;
+    return lowest;
+}
+
 uint32_t dynmesh_surface_neighbors(const dynmesh_surface *surface, uint32_t vertex,
                                    bool across_seams, uint32_t capacity, uint32_t *neighbors) {
-    if (!surface_has_vertex(surface, vertex)) {
+    if (!surface_has_vertex(surface, vertex) || (capacity && !neighbors)) {
         return 0;
     }
-    dm_numbers list = numbers_in(neighbors, capacity);
+    dm_numbers list = {.items = neighbors, .capacity = capacity};
+    uint32_t crowds[16] = {0};
     for (uint32_t copy = vertex; copy != DYNMESH_NONE;
          copy = next_if_across(surface, across_seams, vertex, copy)) {
         DM_EACH_CORNER(corner, &surface->lists, copy) {
@@ -132,7 +132,7 @@ uint32_t dynmesh_surface_neighbors(const dynmesh_surface *surface, uint32_t vert
                 if (!across_seams) {
                     add_number(&list, others[i]);
                 } else if (!are_copies(surface, others[i], vertex)) {
-                    add_number(&list, lowest_copy(surface, others[i]));
+                    add_number(&list, lowest_copy(surface, others[i], crowds));
                 }
             }
         }

@@ -111,7 +111,8 @@ static void start_relighting(relight_work *w, const plain_work *plain, bool weld
 
 static void verify_normals(dynmesh_mesh *mesh) {
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
-    const geometry model = {NULL, (uint32_t *)now->indices, 12, now->vertex_count, now->index_count};
+    const geometry model = {NULL, (uint32_t *)now->indices, 12, now->vertex_count,
+                            now->index_count};
     plain_work plain = {&model, now->vertices[0], bench_allocate(geometry_vertex_bytes(&model))};
     recompute_plainly(&plain);
     const float *ours = now->vertices[1];
@@ -201,8 +202,9 @@ void bench_tangents(const subject *terrain) {
     relight_all(&w);
     bench_require(!dynmesh_edit_next_change(w.edit, 2, &(dynmesh_range){0, 0}));
     finish_relighting(&w);
-    bench_report(name, t[1].us / t[0].us, "%.0f us, whole %.0f ms or %.0f ns a triangle; with normals",
-                 t[0].us, t[1].us / 1e3, 3e3 * t[1].us / model->index_count);
+    bench_report(name, t[1].us / t[0].us,
+                 "%.0f us, whole %.0f ms or %.0f ns a triangle; with normals", t[0].us,
+                 t[1].us / 1e3, 3e3 * t[1].us / model->index_count);
     free(zeros);
     free(uvs);
 }
@@ -251,11 +253,12 @@ static void cloth_speed(const geometry *cloth) {
     const dynmesh_desc desc = lit_desc(cloth, plain.plain.normals);
     bench_ok(dynmesh_create(&desc, &ours.mesh, NULL));
     bench_ok(dynmesh_normals_create(NULL, &ours.normals, NULL));
-    bench_task t[] = {{.run = wave_cloth, .context = &ours}, {.run = wave_plainly, .context = &plain}};
+    bench_task t[] = {{.run = wave_cloth, .context = &ours},
+                      {.run = wave_plainly, .context = &plain}};
     bench_race(t, COUNT_OF(t));
     verify_normals(ours.mesh);
-    bench_report(name, t[0].us / t[1].us, "%.0f us, memcpy and plain C %.0f us; %u vertices", t[0].us,
-                 t[1].us, cloth->vertex_count);
+    bench_report(name, t[0].us / t[1].us, "%.0f us, memcpy and plain C %.0f us; %u vertices",
+                 t[0].us, t[1].us, cloth->vertex_count);
     dynmesh_normals_destroy(ours.normals);
     dynmesh_destroy(ours.mesh);
     geometry_free(&ours.poses[1]);
@@ -276,8 +279,8 @@ static void sculpting_memory(const geometry *cloth) {
     relight_work w = {.subject = &s, .path = stroke_path_start(CLOTH_SIDE, STROKE_DRAG)};
     dynmesh_picker *picker;
     bench_ok(dynmesh_create(&desc, &w.mesh, NULL));
-    bench_ok(dynmesh_normals_create(&(dynmesh_normals_desc){.allocator = bench_allocator(&heaps[1])},
-                                    &w.normals, NULL));
+    bench_ok(dynmesh_normals_create(
+        &(dynmesh_normals_desc){.allocator = bench_allocator(&heaps[1])}, &w.normals, NULL));
     bench_ok(dynmesh_picker_create(&(dynmesh_picker_desc){.allocator = bench_allocator(&heaps[2])},
                                    &picker, NULL));
     bench_ok(dynmesh_edit_begin(w.mesh, &w.edit, NULL));
@@ -328,10 +331,15 @@ static void time_growth(double times[LAST_ROWS - FIRST_ROWS]) {
     bench_ok(dynmesh_create(&desc, &mesh, NULL));
     bench_ok(dynmesh_normals_create(NULL, &normals, NULL));
     bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
-    bench_ok(dynmesh_edit_reserve(edit, LAST_ROWS * (STRIP_CELLS + 1), LAST_ROWS * 6 * STRIP_CELLS));
+    bench_ok(
+        dynmesh_edit_reserve(edit, LAST_ROWS * (STRIP_CELLS + 1), LAST_ROWS * 6 * STRIP_CELLS));
     for (uint32_t row = 0; row < FIRST_ROWS; row++) {
         append_strip(edit, row);
     }
+    bench_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
+    bench_ok(dynmesh_edit_commit(edit, NULL));
+    // As the manual advises for loading: the first dab would otherwise check all of that edit.
+    bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     bench_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
     bench_ok(dynmesh_edit_commit(edit, NULL));
     bench_ok(dynmesh_warm(mesh, 1, NULL));
