@@ -98,17 +98,50 @@ typedef struct replacement {
     int file;
 } replacement;
 
+// realpath cannot do this, since it fails on a link to a file that does not exist yet.
+static const char *follow_links(const char *path, char target[PATH_MAX]) {
+    enum { MOST_LINKS = 40 };
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) {
+        return strerror(ENAMETOOLONG);
+    }
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        char link[PATH_MAX];
+        ssize_t length = readlink(target, link, sizeof link);
+        if (length < 0) {
+            bool is_end = errno == EINVAL || (errno == ENOENT && path[0] != '\0');
+            return is_end ? NULL : strerror(errno);
+        }
+        const char *slash = strrchr(target, '/');
+        size_t folder = slash != NULL && link[0] != '/' ? (size_t)(slash + 1 - target) : 0;
+        if (folder + (size_t)length >= PATH_MAX) {
+            return strerror(ENAMETOOLONG);
+        }
+        memcpy(target + folder, link, (size_t)length);
+        target[folder + (size_t)length] = '\0';
+    }
+    return strerror(ELOOP);
+}
+
+char *file_target(const char *path) {
+    char target[PATH_MAX];
+    if (!report("write", path, follow_links(path, target))) {
+        return NULL;
+    }
+    size_t size = strlen(target) + 1;
+    return memcpy(allocate(size, 1), target, size);
+}
+
 // A rename would replace a device or a read-only file without complaint, so those are refused here.
 static const char *find_target(replacement *self, const char *path) {
-    if (realpath(path, self->target) == NULL) {
-        if (errno != ENOENT || path[0] == '\0') {
-            return strerror(errno);
-        }
-        int length = snprintf(self->target, sizeof self->target, "%s", path);
-        return length < PATH_MAX ? NULL : strerror(ENAMETOOLONG);
+    const char *failure = follow_links(path, self->target);
+    if (failure != NULL) {
+        return failure;
     }
     struct stat facts;
-    if (stat(self->target, &facts) != 0 || access(self->target, W_OK) != 0) {
+    if (stat(path, &facts) != 0) {
+        return errno == ENOENT ? NULL : strerror(errno);
+    }
+    if (access(path, W_OK) != 0) {
         return strerror(errno);
     }
     return check_regular(&facts);

@@ -26,8 +26,11 @@ bool file_read(const char *path, buffer *contents);
 
 // Creates or replaces a file. Whenever the program or the machine stops, `path` holds all the old
 // bytes or all the new, though a PATH.N.tmp may be left beside it. The file keeps its permissions,
-// and a symbolic link to it is followed.
+// and a symbolic link is followed, even to a file that does not exist yet.
 bool file_replace(const char *path, const void *bytes, size_t size);
+
+// The file that file_replace would write, after following links. For free(), or NULL on failure.
+char *file_target(const char *path);
 
 // Whether file_replace could begin, to ask before the work is done. Changes nothing.
 bool file_can_replace(const char *path);

@@ -7,6 +7,7 @@ examples_common_dep = declare_dependency(
       'display_headless.c',
       'display_window.c',
       'file.c',
+      'image.c',
       'import.cpp',
       'import_gltf.cpp',
       'import_text.cpp',

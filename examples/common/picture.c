@@ -67,6 +67,7 @@ bool picture_save(const char *path, int width, int height) {
     unsigned char *pixels = read_pixels(width, height);
     stbi_flip_vertically_on_write(1);
     bool written = stbi_write_png_to_func(write_bytes, file, width, height, 3, pixels, 0) != 0;
+    stbi_flip_vertically_on_write(0);
     written = written && !ferror(file);
     written = fclose(file) == 0 && written;
     if (!written) {

@@ -21,7 +21,7 @@ struct brush {
     const scene *target;
     bool vertical;
     patch reached;
-    dynmesh_edit **edits; // room for one per part
+    dynmesh_edit **edits; // one for each part, NULL unless it is open
     uint64_t stroke;      // the last that touched the surface
     dab first;            // of that stroke
 };
@@ -31,7 +31,7 @@ brush *brush_create(const scene *target, bool vertical) {
     *self = (brush){
         .target = target,
         .vertical = vertical,
-        .reached = patch_create(target),
+        .reached = {.target = target},
         .edits = allocate(target->part_count, sizeof(dynmesh_edit *)),
     };
     return self;
@@ -57,8 +57,8 @@ static float falloff(const dab *touch, vec3s position) {
 static vec3s find_outwards(const brush *self, const dab *touch, vec3s front, vec3s ray) {
     float side = glms_vec3_dot(front, ray) < 0 ? 1 : -1;
     vec3s sum = {{0, 0, 0}};
-    for (uint32_t i = 0; i < self->reached.point_count; i++) {
-        const point *here = &self->reached.points[i];
+    for (size_t i = 0; i < patch_point_count(&self->reached); i++) {
+        const point *here = &patch_points(&self->reached)[i];
         if (side * glms_vec3_dot(here->normal, ray) < 0) {
             sum = glms_vec3_muladds(here->normal, falloff(touch, here->position), sum);
         }
@@ -95,37 +95,60 @@ static vec3s movement(const brush *self, const dab *touch, const point *here) {
 
 // ---- Editing -----------------------------------------------------------------------------------
 
-static dynmesh_status move_part(const brush *self, uint32_t index, dynmesh_edit *edit,
-                                dynmesh_error *error) {
-    const patch *reached = &self->reached;
-    const uint32_t *vertices = &reached->vertices[reached->starts[index]];
-    uint32_t count = reached->starts[index + 1] - reached->starts[index];
-    // A failure here spoils the edit, and the next call on it says why.
-    vec3s *positions = dynmesh_edit_write_vertex_list(edit, POSITION_STREAM, vertices, count);
-    for (uint32_t i = 0; positions != NULL && i < count; i++) {
-        vec3s *position = &positions[vertices[i]];
-        *position = glms_vec3_add(*position, patch_find(reached, *position)->movement);
+static dynmesh_status begin_edits(brush *self, dynmesh_error *error) {
+    const member *members = (const member *)self->reached.members.bytes;
+    dynmesh_status status = DYNMESH_OK;
+    for (size_t i = 0; i < self->reached.members.size / sizeof *members && status == DYNMESH_OK;
+         i++) {
+        uint32_t index = members[i].part;
+        if (self->edits[index] == NULL) {
+            status =
+                dynmesh_edit_begin(self->target->parts[index].mesh, &self->edits[index], error);
+        }
     }
-    return dynmesh_normals_update(self->target->parts[index].normals, edit, NULL, error);
+    return status;
+}
+
+static dynmesh_status move_points(brush *self, dynmesh_error *error) {
+    for (size_t i = 0; i < patch_point_count(&self->reached); i++) {
+        const point *here = &patch_points(&self->reached)[i];
+        const member *members = patch_members(&self->reached, here);
+        for (uint32_t m = 0; m < here->member_count; m++) {
+            // A failure here spoils the edit, and the next call on it says why.
+            vec3s *positions = dynmesh_edit_write_vertex_list(
+                self->edits[members[m].part], POSITION_STREAM, &members[m].vertex, 1);
+            if (positions != NULL) {
+                positions[members[m].vertex] = glms_vec3_add(here->position, here->movement);
+            }
+        }
+    }
+    dynmesh_status status = DYNMESH_OK;
+    for (uint32_t i = 0; i < self->target->part_count && status == DYNMESH_OK; i++) {
+        if (self->edits[i] != NULL) {
+            status =
+                dynmesh_normals_update(self->target->parts[i].normals, self->edits[i], NULL, error);
+        }
+    }
+    return status == DYNMESH_OK ? patch_smooth_joints(&self->reached, self->edits, error) : status;
 }
 
 static dynmesh_status commit_movements(brush *self, dynmesh_error *error) {
-    const scene *target = self->target;
-    dynmesh_status status = DYNMESH_OK;
+    dynmesh_status status = begin_edits(self, error);
+    status = status == DYNMESH_OK ? move_points(self, error) : status;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < target->part_count && status == DYNMESH_OK; i++) {
-        if (self->reached.starts[i + 1] > self->reached.starts[i]) {
-            dynmesh_edit **edit = &self->edits[count++];
-            status = dynmesh_edit_begin(target->parts[i].mesh, edit, error);
-            status = status == DYNMESH_OK ? move_part(self, i, *edit, error) : status;
+    for (uint32_t i = 0; i < self->target->part_count; i++) {
+        if (self->edits[i] != NULL) {
+            self->edits[count++] = self->edits[i];
         }
     }
     if (status == DYNMESH_OK) {
-        return dynmesh_edit_commit_all(self->edits, count, error);
+        status = dynmesh_edit_commit_all(self->edits, count, error);
+    } else {
+        while (count > 0) {
+            dynmesh_edit_abort(self->edits[--count]);
+        }
     }
-    while (count > 0) {
-        dynmesh_edit_abort(self->edits[--count]);
-    }
+    memset(self->edits, 0, self->target->part_count * sizeof(dynmesh_edit *));
     return status;
 }
 
@@ -142,8 +165,9 @@ static void choose_movements(brush *self, const gesture *hand, const dynmesh_hit
         self->stroke = hand->stroke;
         self->first = touch;
     }
-    for (uint32_t i = 0; i < self->reached.point_count; i++) {
-        self->reached.points[i].movement = movement(self, &touch, &self->reached.points[i]);
+    point *points = patch_points(&self->reached);
+    for (size_t i = 0; i < patch_point_count(&self->reached); i++) {
+        points[i].movement = movement(self, &touch, &points[i]);
     }
 }
 

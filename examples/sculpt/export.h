@@ -7,8 +7,9 @@
 // Whether the name ends in .gltf or .glb.
 bool export_knows_ending(const char *path);
 
-// Writes positions in the model's own units, normals, and each mesh's colour as its material. A
-// .gltf file has its arrays in a .bin file beside it. Each file is replaced in one step.
+// Writes the model in its own units, and lists on stdout what of its source is not kept. A .gltf
+// file has its arrays and images in files beside it, or beside its target if it is a symbolic link.
+// Each file is replaced in one step.
 bool export_write(const scene *source, const char *path);
 
 #endif

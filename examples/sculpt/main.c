@@ -1,5 +1,6 @@
 // sculpt: a worker thread edits a model while the main thread uploads, culls and draws it.
 // The edits are in brush.c, the uploads in view.c, undo in worker.c and saving in save.c.
+#include "asset.h"
 #include "export.h"
 #include "file.h"
 #include "options.h"
@@ -25,8 +26,8 @@ static const char help[] =
     "  --frames N     stop after N frames (default: 30 headless, no limit in a window)\n"
     "  --png FILE     run headless, and save the last frame\n"
     "  --load FILE    start from what --save wrote, instead of a MODEL\n"
-    "  --save FILE    save the meshes at the end, and on Ctrl+S\n"
-    "  --export FILE  write them as .gltf or .glb at the end\n"
+    "  --save FILE    save the work at the end, and on Ctrl+S\n"
+    "  --export FILE  write the model as .gltf or .glb at the end\n"
     "  -h, --help     print this\n"
     "\n"
     "In the window, the left button sculpts, the right orbits, the wheel zooms and Esc quits.\n"
@@ -76,23 +77,11 @@ static bool can_write_results(const app *self) {
            (self->export_path == NULL || file_can_replace(self->export_path));
 }
 
-// `path` is NULL for the terrain.
-static bool create_scene(scene *meshes, const char *path) {
-    model source;
-    if (path == NULL) {
-        source = terrain_create();
-    } else if (!model_load(&source, path)) {
-        return false;
-    }
-    bool created = scene_create(meshes, &source);
-    meshes->is_terrain = path == NULL;
-    model_free(&source);
-    return created;
-}
-
 static bool load(app *self) {
-    if (self->load_path != NULL ? !save_read(&self->meshes, self->load_path)
-                                : !create_scene(&self->meshes, self->chosen.input)) {
+    bool loaded = self->load_path != NULL      ? save_read(&self->meshes, self->load_path)
+                  : self->chosen.input != NULL ? asset_load(&self->meshes, self->chosen.input)
+                                               : terrain_create(&self->meshes);
+    if (!loaded) {
         return false;
     }
     if (self->meshes.is_terrain) {

@@ -1,15 +1,24 @@
 // Each mesh is one full patch, which dynmesh checks. Around those are 64-bit little-endian words,
-// each an integer or a double:
+// each an integer or a double. Format 2 is:
+//
+//     "DMSCULPT", format, check
+//     mesh count, is terrain, image count, check
+//     a block with the scene's glTF document, and then a block for each image
+//     for each mesh: its glTF mesh, its material, the 12 numbers of its placement, size of the
+//         patch, check, then the patch
+//
+// A block is its size, check, its bytes, check. Format 1, which is only read, is:
 //
 //     "DMSCULPT", format, check
 //     mesh count, is terrain, centre x, y, z, scale, check
 //     for each mesh: red, green, blue, size of the patch, check, then the patch
 //
-// A check is the FNV-1a hash of all the words before it. Every format will start with the same
+// A check is the FNV-1a hash of all before it but the patches. Every format starts with the same
 // three words, so that a newer file can be told from a damaged one.
 #include "save.h"
 
 #include "file.h"
+#include "gltf.h"
 #include "support.h"
 
 #include <dynmesh/patch.h>
@@ -17,7 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT = 1, WORD = 8, WORDS_PER_MESH = 5 };
+enum { FORMAT = 2, WORD = 8 };
 
 static const unsigned char magic[WORD] = {'D', 'M', 'S', 'C', 'U', 'L', 'P', 'T'};
 
@@ -47,22 +56,35 @@ static void put_double(writer *out, double value) {
     put_integer(out, bits);
 }
 
+static void put_block(writer *out, const void *bytes, size_t size) {
+    put_integer(out, size);
+    put_integer(out, out->hash);
+    out->hash = checksum(out->hash, bytes, size);
+    buffer_append(&out->file, bytes, size);
+    put_integer(out, out->hash);
+}
+
 static void put_header(writer *out, const scene *source) {
     put_word(out, magic);
     put_integer(out, FORMAT);
     put_integer(out, out->hash);
     put_integer(out, source->part_count);
     put_integer(out, source->is_terrain);
-    for (int axis = 0; axis < 3; axis++) {
-        put_double(out, source->fit.center[axis]);
-    }
-    put_double(out, source->fit.scale);
+    put_integer(out, source->image_count);
     put_integer(out, out->hash);
+    char *text = json_dumps(source->gltf, JSON_COMPACT);
+    put_block(out, text, strlen(text));
+    free(text);
+    for (uint32_t i = 0; i < source->image_count; i++) {
+        put_block(out, source->images[i].bytes, source->images[i].size);
+    }
 }
 
-static void put_part(writer *out, vec3s color, const dynmesh_patch *full) {
-    for (int channel = 0; channel < 3; channel++) {
-        put_double(out, color.raw[channel]);
+static void put_part(writer *out, const part *piece, const dynmesh_patch *full) {
+    put_integer(out, piece->gltf_mesh);
+    put_integer(out, piece->material);
+    for (int i = 0; i < 12; i++) {
+        put_double(out, piece->place.rows[i / 4][i % 4]);
     }
     put_integer(out, full->size);
     put_integer(out, out->hash);
@@ -78,7 +100,7 @@ static dynmesh_status put_parts(writer *out, const scene *source, dynmesh_error 
         dynmesh_patch full;
         status = dynmesh_patch_write(patcher, NULL, now[i], &full, error);
         if (status == DYNMESH_OK) {
-            put_part(out, source->parts[i].color, &full);
+            put_part(out, &source->parts[i], &full);
         }
     }
     dynmesh_patcher_destroy(patcher);
@@ -107,6 +129,7 @@ typedef struct reader {
     size_t left;
     uint64_t hash;
     bool cut; // a word was missing, and read as 0
+    uint64_t format;
 } reader;
 
 static const char cut_short[] = "the file is cut short";
@@ -157,7 +180,7 @@ static bool take_format(reader *in) {
         return refuse(in, "sculpt did not save it (to open a model, leave out --load)");
     }
     take_integer(in);
-    uint64_t format = take_integer(in);
+    uint64_t format = in->format = take_integer(in);
     if (!take_check(in)) {
         return false;
     }
@@ -169,25 +192,40 @@ static bool take_format(reader *in) {
     return format <= FORMAT;
 }
 
-static bool take_header(reader *in, scene *loaded) {
-    uint64_t count = take_integer(in);
-    loaded->is_terrain = take_integer(in) != 0;
-    for (int axis = 0; axis < 3; axis++) {
-        loaded->fit.center[axis] = take_double(in);
+// The bytes are for free(), if this succeeds.
+static bool take_block(reader *in, buffer *block) {
+    uint64_t size = take_integer(in);
+    if (!take_check(in) || (size > in->left && !refuse(in, cut_short))) {
+        return false;
     }
-    loaded->fit.scale = take_double(in);
+    const unsigned char *bytes = in->next;
+    in->hash = checksum(in->hash, bytes, (size_t)size);
+    in->next += size;
+    in->left -= (size_t)size;
     if (!take_check(in)) {
         return false;
     }
-    if (count == 0 || count > UINT32_MAX || !(loaded->fit.scale > 0)) {
+    *block = (buffer){0};
+    buffer_append(block, bytes, (size_t)size);
+    return true;
+}
+
+static bool take_gltf(reader *in, uint64_t image_count, scene *loaded) {
+    buffer block;
+    if (!take_block(in, &block)) {
+        return false;
+    }
+    json_decref(loaded->gltf);
+    loaded->gltf = json_loadb((const char *)block.bytes, block.size, 0, NULL);
+    free(block.bytes);
+    if (!json_is_object(loaded->gltf) ||
+        json_array_size(json_object_get(loaded->gltf, "images")) != image_count) {
         return refuse(in, damaged);
     }
-    if (count > in->left / WORD / WORDS_PER_MESH) {
-        return refuse(in, cut_short);
+    while (loaded->image_count < image_count && take_block(in, &block)) {
+        scene_add_image(loaded, block);
     }
-    loaded->part_count = (uint32_t)count;
-    loaded->parts = allocate(loaded->part_count, sizeof *loaded->parts);
-    return true;
+    return loaded->image_count == image_count;
 }
 
 static bool refuse_mesh(const reader *in, uint32_t number, const dynmesh_error *error) {
@@ -202,13 +240,13 @@ static bool refuse_mesh(const reader *in, uint32_t number, const dynmesh_error *
     return false;
 }
 
-static bool take_part(reader *in, uint32_t number, part *loaded) {
-    for (int channel = 0; channel < 3; channel++) {
-        loaded->color.raw[channel] = (float)take_double(in);
-    }
+static bool take_mesh(reader *in, uint32_t number, part *loaded) {
     uint64_t size = take_integer(in);
     if (!take_check(in)) {
         return false;
+    }
+    if (!isnormal(placement_determinant(&loaded->place))) {
+        return refuse(in, damaged);
     }
     if (size > in->left) {
         return refuse(in, cut_short);
@@ -230,17 +268,56 @@ static bool take_part(reader *in, uint32_t number, part *loaded) {
     return part_make_editable(loaded, &error) == DYNMESH_OK || refuse_mesh(in, number, &error);
 }
 
+static bool take_format_1(reader *in, uint64_t part_count, scene *loaded) {
+    double center[3];
+    for (int axis = 0; axis < 3; axis++) {
+        center[axis] = take_double(in);
+    }
+    placement fit = placement_fit(center, take_double(in));
+    bool whole = take_check(in);
+    for (uint32_t i = 0; whole && i < part_count; i++) {
+        vec3s color;
+        for (int channel = 0; channel < 3; channel++) {
+            color.raw[channel] = (float)take_double(in);
+        }
+        whole = take_mesh(in, i, scene_add_plain_part(loaded, color, &fit));
+    }
+    return whole;
+}
+
+static bool take_format_2(reader *in, uint64_t part_count, scene *loaded) {
+    uint64_t image_count = take_integer(in);
+    bool whole = take_check(in) && take_gltf(in, image_count, loaded);
+    for (uint32_t i = 0; whole && i < part_count; i++) {
+        part *next = scene_add_part(loaded);
+        next->gltf_mesh = (uint32_t)take_integer(in);
+        next->material = (uint32_t)take_integer(in);
+        for (int k = 0; k < 12; k++) {
+            next->place.rows[k / 4][k % 4] = take_double(in);
+        }
+        whole = take_mesh(in, i, next) &&
+                ((gltf_item(loaded->gltf, "meshes", next->gltf_mesh) != NULL &&
+                  gltf_item(loaded->gltf, "materials", next->material) != NULL) ||
+                 refuse(in, damaged));
+    }
+    return whole;
+}
+
+static bool take_scene(reader *in, scene *loaded) {
+    uint64_t part_count = take_integer(in);
+    loaded->is_terrain = take_integer(in) != 0;
+    return (in->format < 2 ? take_format_1 : take_format_2)(in, part_count, loaded) &&
+           (part_count > 0 || refuse(in, damaged));
+}
+
 bool save_read(scene *loaded, const char *path) {
-    *loaded = (scene){0};
+    *loaded = scene_create();
     buffer file;
     if (!file_read(path, &file)) {
         return false;
     }
     reader in = {path, file.bytes, file.size, .hash = EMPTY_CHECKSUM};
-    bool whole = take_format(&in) && take_header(&in, loaded);
-    for (uint32_t i = 0; whole && i < loaded->part_count; i++) {
-        whole = take_part(&in, i, &loaded->parts[i]);
-    }
+    bool whole = take_format(&in) && take_scene(&in, loaded);
     whole = whole && (in.left == 0 || refuse(&in, "the file is damaged (bytes follow its end)"));
     free(file.bytes);
     return whole;

@@ -1,93 +1,83 @@
 #include "scene.h"
 
-#include "support.h"
+#include "gltf.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static dynmesh_status create_mesh(part *self, const model_mesh *source, dynmesh_error *error) {
-    vec3s *no_normals = allocate(source->vertex_count, sizeof *no_normals);
-    dynmesh_desc desc = {
-        .layout = {.strides = {sizeof(vec3s), sizeof(vec3s)},
-                   .index_format = DYNMESH_INDEX_32,
-                   .primitive = source->primitive,
-                   .attributes = {{.semantic = DYNMESH_NORMAL, .stream = NORMAL_STREAM}}},
-        .vertices = {source->positions, no_normals},
-        .vertex_count = source->vertex_count,
-        .indices = source->indices,
-        .index_count = source->index_count,
-    };
-    dynmesh_status status = dynmesh_create(&desc, &self->mesh, error);
-    free(no_normals);
-    return status;
+// Jansson then runs out of memory as the rest of the program does, and never leaves a value out.
+static void *allocate_json(size_t size) {
+    return allocate(size, 1);
 }
 
-static dynmesh_layout layout_of(const part *self) {
-    const dynmesh_snapshot *now = dynmesh_acquire(self->mesh);
-    dynmesh_layout layout = now->layout;
-    dynmesh_release(now);
-    return layout;
-}
-
-bool part_has_usual_layout(const part *self) {
-    dynmesh_layout layout = layout_of(self);
-    const dynmesh_position *position = &layout.position;
-    const dynmesh_attribute *normal = &layout.attributes[0];
-    return layout.index_format == DYNMESH_INDEX_32 &&
-           layout.strides[POSITION_STREAM] == sizeof(vec3s) &&
-           layout.strides[NORMAL_STREAM] == sizeof(vec3s) && position->stream == POSITION_STREAM &&
-           position->type == DYNMESH_FLOAT32 && position->components == 3 &&
-           normal->semantic == DYNMESH_NORMAL && normal->stream == NORMAL_STREAM &&
-           normal->type == DYNMESH_FLOAT32 && normal->components == 3;
-}
-
-// The loader has joined the vertices along UV seams and left hard edges split, so the normals are
-// not asked to weld, which would round those edges off.
-dynmesh_status part_make_editable(part *self, dynmesh_error *error) {
-    if (layout_of(self).primitive != DYNMESH_TRIANGLES) {
-        return DYNMESH_OK;
-    }
-    dynmesh_edit *edit = NULL;
-    if (dynmesh_picker_create(NULL, &self->picker, error) != DYNMESH_OK ||
-        dynmesh_normals_create(NULL, &self->normals, error) != DYNMESH_OK ||
-        dynmesh_edit_begin(self->mesh, &edit, error) != DYNMESH_OK ||
-        dynmesh_normals_update(self->normals, edit, NULL, error) != DYNMESH_OK) {
-        dynmesh_edit_abort(edit);
-        return error->status;
-    }
-    return dynmesh_edit_commit(edit, error);
-}
-
-static bool create_part(part *self, const model_mesh *source) {
-    self->color = source->color;
-    dynmesh_error error;
-    // In spatial order, the vertices under a brush are neighbours in memory too.
-    if (create_mesh(self, source, &error) != DYNMESH_OK ||
-        dynmesh_reorder(self->mesh, 0, NULL, &error) != DYNMESH_OK ||
-        part_make_editable(self, &error) != DYNMESH_OK) {
-        complain("cannot use mesh '%s': %s", source->name, error.message);
-        return false;
-    }
-    return true;
-}
-
-bool scene_create(scene *self, const model *source) {
-    *self = (scene){allocate(source->mesh_count, sizeof *self->parts), source->mesh_count,
-                    .fit = source->fit};
-    for (uint32_t i = 0; i < self->part_count; i++) {
-        if (!create_part(&self->parts[i], &source->meshes[i])) {
-            return false;
-        }
-    }
-    return true;
+scene scene_create(void) {
+    json_set_alloc_funcs(allocate_json, free);
+    return (scene){.gltf = json_object()};
 }
 
 void scene_destroy(scene *self) {
     for (uint32_t i = 0; i < self->part_count; i++) {
-        dynmesh_picker_destroy(self->parts[i].picker);
-        dynmesh_normals_destroy(self->parts[i].normals);
-        dynmesh_destroy(self->parts[i].mesh);
+        part_destroy(&self->parts[i]);
+    }
+    for (uint32_t i = 0; i < self->image_count; i++) {
+        free(self->images[i].bytes);
     }
     free(self->parts);
+    free(self->images);
+    json_decref(self->gltf);
+}
+
+// Makes zeroed room for one more item. The room doubles whenever the count is a power of two.
+static void *grow(void *items, size_t count, size_t size) {
+    if ((count & (count - 1)) != 0) {
+        return items;
+    }
+    void *larger = allocate(count > 0 ? 2 * count : 1, size);
+    if (count > 0) {
+        memcpy(larger, items, count * size);
+    }
+    free(items);
+    return larger;
+}
+
+part *scene_add_part(scene *self) {
+    self->parts = grow(self->parts, self->part_count, sizeof *self->parts);
+    return &self->parts[self->part_count++];
+}
+
+void scene_add_image(scene *self, buffer image) {
+    self->images = grow(self->images, self->image_count, sizeof *self->images);
+    self->images[self->image_count++] = image;
+}
+
+uint32_t scene_add_color(scene *self, vec3s color) {
+    vec4s rgba = gltf_clamp_color(glms_vec4(color, 1));
+    json_t *material = json_pack("{s{sosi}}", "pbrMetallicRoughness", "baseColorFactor",
+                                 gltf_floats(rgba.raw, 4), "metallicFactor", 0);
+    return gltf_intern(self->gltf, "materials", material);
+}
+
+part *scene_add_plain_part(scene *self, vec3s color, const placement *place) {
+    if (self->part_count == 0) {
+        gltf_append(self->gltf, "scenes", json_pack("{s[i]}", "nodes", 0));
+        gltf_append(self->gltf, "nodes", json_pack("{sssi}", "name", "sculpture", "mesh", 0));
+        gltf_append(self->gltf, "meshes", json_object());
+    }
+    part *added = scene_add_part(self);
+    added->place = *place;
+    added->material = scene_add_color(self, color);
+    return added;
+}
+
+void scene_note_loss(scene *self, const char *format, ...) {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    gltf_intern(self->gltf, SCENE_LOSSES, gltf_text(text));
 }
 
 const dynmesh_snapshot **scene_acquire(const scene *self) {
@@ -114,6 +104,10 @@ dynmesh_status scene_sync(const scene *self, dynmesh_error *error) {
         if (self->parts[i].picker != NULL) {
             const dynmesh_snapshot *now = dynmesh_acquire(self->parts[i].mesh);
             status = dynmesh_picker_sync(self->parts[i].picker, now, NULL, error);
+            if (status == DYNMESH_OK) {
+                dynmesh_surface *surface = dynmesh_normals_surface(self->parts[i].normals);
+                status = dynmesh_surface_sync(surface, now, error);
+            }
             dynmesh_release(now);
         }
     }

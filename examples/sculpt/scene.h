@@ -2,43 +2,48 @@
 #ifndef SCULPT_SCENE_H
 #define SCULPT_SCENE_H
 
-#include "model.h"
+#include "file.h"
+#include "part.h"
+#include "support.h"
 
-#include <dynmesh/normals.h>
-#include <dynmesh/query.h>
+#include <jansson.h>
 
-// Each of sculpt's meshes has these two streams of three floats, and 32-bit indices.
-enum { POSITION_STREAM = 0, NORMAL_STREAM = 1 };
-
-typedef struct part {
-    dynmesh_mesh *mesh;
-    // For the thread that edits. Lines and points are only drawn, and have neither.
-    dynmesh_picker *picker;
-    dynmesh_normals *normals;
-    vec3s color;
-} part;
+// The member of a scene's `gltf` that lists, in words, what of the model's file is not kept.
+#define SCENE_LOSSES "notKept"
 
 typedef struct scene {
     part *parts;
     uint32_t part_count;
-    model_fit fit;
     bool is_terrain;
+    // The nodes, materials, textures and names, as a glTF document without any arrays. Each node
+    // has a mesh of its own, with no primitives: those are the parts.
+    json_t *gltf;
+    buffer *images; // a PNG or JPEG file for each of its images
+    uint32_t image_count;
 } scene;
 
-// Makes one part from each of the model's meshes. Destroy the scene whether or not this succeeds.
-bool scene_create(scene *self, const model *source);
+scene scene_create(void);
 void scene_destroy(scene *self);
 
-// For a part whose mesh came from a file: whether it has the streams above, and then its picker and
-// normals.
-bool part_has_usual_layout(const part *self);
-dynmesh_status part_make_editable(part *self, dynmesh_error *error);
+// Adds an empty part, for the caller to fill in. Pointers to the earlier ones may move.
+part *scene_add_part(scene *self);
+
+// Likewise, for a mesh that has only a colour: all such parts share one node.
+part *scene_add_plain_part(scene *self, vec3s color, const placement *place);
+
+// Adds a material of one linear colour, and returns its number.
+uint32_t scene_add_color(scene *self, vec3s color);
+
+// Takes over the bytes.
+void scene_add_image(scene *self, buffer image);
+
+PRINTF_LIKE(2) void scene_note_loss(scene *self, const char *format, ...);
 
 // One snapshot for each part, all from one instant, so that no dab is seen in part. Any thread.
 const dynmesh_snapshot **scene_acquire(const scene *self);
 void scene_release(const scene *self, const dynmesh_snapshot **snapshots);
 
-// Brings every picker to its mesh's committed version, at the cost of what has changed.
+// Brings every picker and surface to its mesh's committed version, at the cost of what has changed.
 dynmesh_status scene_sync(const scene *self, dynmesh_error *error);
 
 // The nearest hit on any part, as of the last sync.

@@ -17,8 +17,10 @@ static vec3s choose_aim(const scene *target, uint64_t *seed) {
         const part *piece = &target->parts[random_below(seed, target->part_count)];
         const dynmesh_snapshot *now = dynmesh_acquire(piece->mesh);
         const vec3s *positions = now->vertices[POSITION_STREAM];
-        uint32_t v = random_below(seed, now->vertex_count);
-        if (now->vertex_count > 0 && glms_vec3_norm(positions[v]) < best_distance) {
+        // By corner, since seams change how vertices are numbered.
+        uint32_t corner = random_below(seed, now->index_count);
+        uint32_t v = now->index_count > 0 ? ((const uint32_t *)now->indices)[corner] : 0;
+        if (now->index_count > 0 && glms_vec3_norm(positions[v]) < best_distance) {
             best = positions[v];
             best_distance = glms_vec3_norm(best);
         }

@@ -4,8 +4,8 @@
 
 #include "shader.h"
 
-// Its uniforms are view_projection, eye, color, is_terrain (colour by height and slope instead)
-// and brush (a centre and a radius, drawn as a ring). Returns 0 on failure.
+// Its uniforms are view_projection, eye, is_terrain (colour by height and slope), brush (a centre
+// and a radius, drawn as a ring), and those that look_use sets. Returns 0 on failure.
 GLuint surface_create_program(void);
 
 #endif

@@ -49,18 +49,27 @@ static void add_wall(model_mesh *mesh, int first, int step) {
     }
 }
 
-model terrain_create(void) {
-    model_mesh *mesh = allocate(1, sizeof *mesh);
-    *mesh = (model_mesh){
-        .name = "terrain",
-        .color = {{0.2F, 0.36F, 0.06F}}, // for export: on screen, height chooses it
-        .positions = allocate((size_t)SIDE * (SIDE + 4 * 2), sizeof *mesh->positions),
-        .indices = allocate((size_t)CELLS * (CELLS + 4) * 6, sizeof *mesh->indices),
-    };
+bool terrain_create(scene *created) {
+    part_source source = {0};
+    model_mesh *mesh = &source.shape;
+    mesh->positions = allocate((size_t)SIDE * (SIDE + 4 * 2), sizeof *mesh->positions);
+    mesh->indices = allocate((size_t)CELLS * (CELLS + 4) * 6, sizeof *mesh->indices);
     add_ground(mesh);
     add_wall(mesh, 0, 1);
     add_wall(mesh, CELLS, SIDE);
     add_wall(mesh, SIDE * SIDE - 1, -1);
     add_wall(mesh, SIDE * CELLS, -SIDE);
-    return (model){mesh, 1, {.scale = 1}};
+
+    *created = scene_create();
+    created->is_terrain = true;
+    const vec3s green = {{0.2F, 0.36F, 0.06F}}; // for export: on screen, height chooses the colour
+    const placement as_it_is = placement_identity();
+    dynmesh_error error;
+    dynmesh_status status =
+        part_create(scene_add_plain_part(created, green, &as_it_is), &source, &error);
+    part_source_free(&source);
+    if (status != DYNMESH_OK) {
+        complain("cannot make a terrain: %s", error.message);
+    }
+    return status == DYNMESH_OK;
 }

@@ -2,9 +2,10 @@
 #ifndef SCULPT_TERRAIN_H
 #define SCULPT_TERRAIN_H
 
-#include "model.h"
+#include "scene.h"
 
 // An island on a slab that spans -1 to 1 in x and z, with the sea at height 0.
-model terrain_create(void);
+// Destroy the scene whether or not this succeeds.
+bool terrain_create(scene *created);
 
 #endif

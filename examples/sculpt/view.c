@@ -13,7 +13,6 @@ static bool create_mirrors(view *self, const scene *shown) {
     dynmesh_error error;
     dynmesh_status status = dynmesh_group_create(self->graphics.gpu, &group, &error);
     for (uint32_t i = 0; i < self->part_count && status == DYNMESH_OK; i++) {
-        self->parts[i].color = shown->parts[i].color;
         dynmesh_mirror_desc desc = {.mesh = shown->parts[i].mesh, .group = group};
         status = dynmesh_mirror_create(self->graphics.gpu, &desc, &self->parts[i].mirror, &error);
     }
@@ -32,12 +31,14 @@ bool view_create(view *self, const display *screen, const scene *shown) {
     glUseProgram(self->program);
     glUniform1i(glGetUniformLocation(self->program, "is_terrain"), shown->is_terrain);
     glPointSize(4);
+    self->materials = looks_create(shown);
     return create_mirrors(self, shown);
 }
 
 void view_destroy(view *self) {
     renderer_destroy(&self->graphics);
     overlay_destroy(&self->text);
+    looks_destroy(&self->materials);
     glDeleteProgram(self->program);
     free(self->parts);
 }
@@ -61,6 +62,23 @@ static const dynmesh_drawable *visible(const view_part *piece, const camera *len
                                                                                        : NULL;
 }
 
+static void draw_parts(view *self, const camera *lens, bool blended) {
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        const look *material = &self->materials.of_parts[i];
+        if (material->blends != blended) {
+            continue;
+        }
+        const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
+        if (drawable == NULL) {
+            self->culled++;
+            continue;
+        }
+        look_use(material, self->program);
+        renderer_draw_mesh(drawable);
+        self->drawn++;
+    }
+}
+
 static void draw_meshes(view *self, const camera *lens, const dynmesh_sphere *cursor) {
     GLuint program = self->program;
     glUseProgram(program);
@@ -69,17 +87,12 @@ static void draw_meshes(view *self, const camera *lens, const dynmesh_sphere *cu
     glUniform3fv(glGetUniformLocation(program, "eye"), 1, lens->eye.raw);
     glUniform4f(glGetUniformLocation(program, "brush"), cursor->center[0], cursor->center[1],
                 cursor->center[2], cursor->radius);
-    GLint color = glGetUniformLocation(program, "color");
-    for (uint32_t i = 0; i < self->part_count; i++) {
-        const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
-        if (drawable == NULL) {
-            self->culled++;
-            continue;
-        }
-        glUniform3fv(color, 1, self->parts[i].color.raw);
-        renderer_draw_mesh(drawable);
-        self->drawn++;
-    }
+    draw_parts(self, lens, false);
+    // What can be seen through goes over the rest, unsorted.
+    glEnable(GL_BLEND);
+    glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+    draw_parts(self, lens, true);
+    glDisable(GL_BLEND);
 }
 
 static void draw_bounds(const view *self, const camera *lens) {

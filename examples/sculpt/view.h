@@ -3,12 +3,12 @@
 #define SCULPT_VIEW_H
 
 #include "brush.h"
+#include "looks.h"
 #include "overlay.h"
 #include "renderer.h"
 
 typedef struct view_part {
     dynmesh_mirror *mirror;
-    vec3s color;
     uint64_t version_before; // this frame's upload
 } view_part;
 
@@ -16,6 +16,7 @@ typedef struct view {
     renderer graphics;
     overlay text;
     GLuint program;
+    looks materials;
     view_part *parts;
     uint32_t part_count;
     uint64_t drawn; // meshes, over all frames

@@ -4,7 +4,7 @@ if meson.can_run_host_binaries()
   test('probe', python, args: [files('test_probe.py'), probe_exe], suite: 'examples')
 endif
 
-if have_examples and not meson.is_cross_build()
+if is_variable('sculpt_exe') and not meson.is_cross_build()
   png_to_ppm = executable('png-to-ppm', 'png_to_ppm.c', dependencies: examples_deps)
   # One for each class in the script. One whose models or tools are missing is skipped.
   foreach group : ['Terrain', 'RealModels', 'OwnModels', 'Mistakes', 'Files', 'Window']
@@ -14,6 +14,16 @@ if have_examples and not meson.is_cross_build()
       args: [files('test_sculpt.py'), sculpt_exe, png_to_ppm, group],
       suite: 'examples',
       timeout: 180,
+    )
+  endforeach
+  foreach group : ['RealAssets', 'OwnAssets']
+    test(
+      'sculpt-' + group,
+      python,
+      args: [files('test_export.py'), sculpt_exe, png_to_ppm, group],
+      env: {'VALIDATOR_FOLDER': meson.current_build_dir() / 'validator'},
+      suite: 'examples',
+      timeout: 300,
     )
   endforeach
   foreach group : ['Headless', 'Window']
@@ -42,6 +52,7 @@ if have_examples and not meson.is_cross_build()
       c_args: '-D_XOPEN_SOURCE=700',
       dependencies: [test_dep, sculpt_editing_dep],
     )
-    test('saving', saving_test, suite: 'examples')
+    format_1 = meson.current_source_dir() / 'golden/tent-format-1.sculpt'
+    test('saving', saving_test, args: format_1, suite: 'examples')
   endif
 endif

@@ -66,15 +66,28 @@ static shape shape_now(const sheet *self) {
     return result;
 }
 
-static void create_sheet(sheet *self, height_function *height, bool vertical) {
-    model source = {calloc(2, sizeof(model_mesh)), 2, {.scale = 1}};
-    require(source.meshes != NULL);
-    source.meshes[0] = half_sheet(1 - SIDE, height);
-    source.meshes[1] = half_sheet(0, height);
-    require(scene_create(&self->meshes, &source));
-    model_free(&source);
+// With `normal`, every vertex is authored with that one. Otherwise each half is lit by itself.
+static void create_authored_sheet(sheet *self, height_function *height, bool vertical,
+                                  const vec3s *normal) {
+    self->meshes = scene_create();
+    const placement as_it_is = placement_identity();
+    for (int i = 0; i < 2; i++) {
+        part_source source = {.shape = half_sheet(i == 0 ? 1 - SIDE : 0, height)};
+        source.normals = allocate(VERTICES, sizeof(vec3s));
+        for (int v = 0; v < VERTICES && normal != NULL; v++) {
+            source.normals[v] = *normal;
+        }
+        dynmesh_error error;
+        part *half = scene_add_plain_part(&self->meshes, glms_vec3_one(), &as_it_is);
+        assert_ok(part_create(half, &source, &error));
+        part_source_free(&source);
+    }
     self->tool = brush_create(&self->meshes, vertical);
     self->before = shape_now(self);
+}
+
+static void create_sheet(sheet *self, height_function *height, bool vertical) {
+    create_authored_sheet(self, height, vertical, NULL);
 }
 
 static void destroy_sheet(sheet *self) {
@@ -210,10 +223,9 @@ TEST(vertices_that_coincide_across_meshes_move_together_under_every_brush) {
     destroy_sheet(&halves);
 }
 
-static void check_normals(const dynmesh_snapshot *now) {
+static void add_up_normals(const dynmesh_snapshot *now, vec3s *sums) {
     const uint32_t *indices = now->indices;
     const vec3s *positions = now->vertices[POSITION_STREAM];
-    vec3s sums[VERTICES] = {0};
     for (uint32_t i = 0; i < INDICES; i++) {
         const uint32_t *triangle = &indices[i - i % 3];
         vec3s corner = positions[indices[i]];
@@ -221,21 +233,37 @@ static void check_normals(const dynmesh_snapshot *now) {
         vec3s previous = glms_vec3_sub(positions[triangle[(i + 2) % 3]], corner);
         sums[indices[i]] = glms_vec3_add(sums[indices[i]], glms_vec3_cross(next, previous));
     }
-    const vec3s *kept = now->vertices[NORMAL_STREAM];
-    for (uint32_t v = 0; v < VERTICES; v++) {
-        assert_true(glms_vec3_distance(kept[v], glms_vec3_normalize(sums[v])) < 1e-4F);
-    }
 }
 
+// Where the halves are lit alike, the triangles of both count.
 TEST(normals_after_many_dabs_equal_a_whole_recompute) {
     sheet halves;
     create_sheet(&halves, rough, false);
     run_script(&halves);
-    for (int i = 0; i < 2; i++) {
-        const dynmesh_snapshot *now = dynmesh_acquire(halves.meshes.parts[i].mesh);
-        check_normals(now);
-        dynmesh_release(now);
+    const dynmesh_snapshot **now = scene_acquire(&halves.meshes);
+    vec3s sums[2][VERTICES] = {0};
+    add_up_normals(now[0], sums[0]);
+    add_up_normals(now[1], sums[1]);
+    const vec3s *left = now[0]->vertices[NORMAL_STREAM];
+    const vec3s *right = now[1]->vertices[NORMAL_STREAM];
+    int hard = 0;
+    for (int a = 0; a < VERTICES; a++) {
+        for (int b = 0; b < VERTICES; b++) {
+            bool meet = glms_vec3_eqv(halves.before.at[a], halves.before.at[VERTICES + b]);
+            if (meet && glms_vec3_distance(left[a], right[b]) < 1e-4F) {
+                sums[0][a] = sums[1][b] = glms_vec3_add(sums[0][a], sums[1][b]);
+            } else {
+                hard += meet;
+            }
+        }
     }
+    assert_in_range(hard, 1, SIDE - 1);
+    for (int v = 0; v < 2 * VERTICES; v++) {
+        const vec3s *kept = now[v / VERTICES]->vertices[NORMAL_STREAM];
+        vec3s expected = glms_vec3_normalize(sums[v / VERTICES][v % VERTICES]);
+        assert_true(glms_vec3_distance(kept[v % VERTICES], expected) < 1e-4F);
+    }
+    scene_release(&halves.meshes, now);
     destroy_sheet(&halves);
 }
 
@@ -334,6 +362,76 @@ TEST(undo_and_redo_restore_the_bytes_of_both_meshes_a_stroke_at_a_time) {
     destroy_sheet(&halves);
 }
 
+TEST(parts_that_met_smoothly_still_do_after_every_brush) {
+    sheet halves;
+    create_authored_sheet(&halves, rough, false, &(vec3s){{0, 1, 0}});
+    run_script(&halves);
+    const dynmesh_snapshot **now = scene_acquire(&halves.meshes);
+    const vec3s *left = now[0]->vertices[NORMAL_STREAM];
+    const vec3s *right = now[1]->vertices[NORMAL_STREAM];
+    int relit = 0;
+    for (int a = 0; a < VERTICES; a++) {
+        for (int b = 0; b < VERTICES; b++) {
+            if (glms_vec3_eqv(halves.before.at[a], halves.before.at[VERTICES + b])) {
+                assert_true(glms_vec3_eqv(left[a], right[b]));
+                relit += left[a].y != 1;
+            }
+        }
+    }
+    assert_in_range(relit, SIDE / 2, SIDE);
+    scene_release(&halves.meshes, now);
+    destroy_sheet(&halves);
+}
+
+TEST(authored_normals_outlast_an_undone_stroke_and_one_elsewhere) {
+    static contents after;
+    const vec3s leaning = {{0.6F, 0.8F, 0}};
+    sheet halves;
+    create_authored_sheet(&halves, level, false, &leaning);
+    worker *sculptor = worker_start(&halves.meshes, false);
+    require(sculptor != NULL);
+    drag_across_the_seam(sculptor, BRUSH_RAISE, 1);
+    worker_undo(sculptor);
+    gesture hand = from_above(BRUSH_RAISE, 0.1F, 2);
+    worker_send(sculptor, &hand);
+    read_contents(&halves, sculptor, &after);
+    for (int v = 0; v < 2 * VERTICES; v++) {
+        float distance = glms_vec3_distance(halves.before.at[v], (vec3s){{0.1F, 0, 0}});
+        vec3s normal = after.streams[v / VERTICES][NORMAL_STREAM][v % VERTICES];
+        if (distance < radius || distance > radius + 2.0F / 64) {
+            assert_int_equal(glms_vec3_distance(normal, leaning) < 1e-6F, distance > radius);
+        }
+    }
+    worker_stop(sculptor);
+    destroy_sheet(&halves);
+}
+
+TEST(the_brush_follows_a_mesh_that_has_grown) {
+    sheet flat;
+    create_sheet(&flat, level, true);
+    hold(&flat, from_above(BRUSH_RAISE, 0.2F, 1), 1);
+    // Many small triangles, each on its own, just above the sheet.
+    enum { ADDED = 3 * 4 * VERTICES };
+    dynmesh_edit *edit = NULL;
+    assert_ok(dynmesh_edit_begin(flat.meshes.parts[1].mesh, &edit, NULL));
+    assert_ok(dynmesh_edit_resize(edit, VERTICES + ADDED, INDICES + ADDED));
+    vec3s *positions = dynmesh_edit_write_vertices(edit, POSITION_STREAM, VERTICES, ADDED);
+    uint32_t *indices = dynmesh_edit_write_indices(edit, INDICES, ADDED);
+    require(positions != NULL && indices != NULL);
+    for (uint32_t v = 0; v < ADDED; v++) {
+        positions[v] = (vec3s){{0.21F + 1e-6F * (float)v, 0.01F, v % 3 == 0 ? 0.01F : 0}};
+        indices[v] = VERTICES + v;
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    hold(&flat, from_above(BRUSH_RAISE, 0.2F, 2), 1);
+    const dynmesh_snapshot *now = dynmesh_acquire(flat.meshes.parts[1].mesh);
+    for (uint32_t v = VERTICES; v < VERTICES + ADDED; v++) {
+        assert_true(((const vec3s *)now->vertices[POSITION_STREAM])[v].y > 0.012F);
+    }
+    dynmesh_release(now);
+    destroy_sheet(&flat);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(raise_moves_only_the_surface_in_reach_towards_the_side_that_is_seen),
@@ -347,6 +445,9 @@ int main(void) {
         cmocka_unit_test(a_dab_that_one_mesh_cannot_take_changes_neither),
         cmocka_unit_test(a_worker_that_is_behind_loses_no_click),
         cmocka_unit_test(undo_and_redo_restore_the_bytes_of_both_meshes_a_stroke_at_a_time),
+        cmocka_unit_test(parts_that_met_smoothly_still_do_after_every_brush),
+        cmocka_unit_test(authored_normals_outlast_an_undone_stroke_and_one_elsewhere),
+        cmocka_unit_test(the_brush_follows_a_mesh_that_has_grown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,12 @@
 // sculpt's saved and exported files. Runs in a folder of its own.
+// Usage: test-saving FORMAT_1_FILE
 #include "support/test.h"
 
+#include "asset.h"
 #include "brush.h"
 #include "export.h"
 #include "file.h"
+#include "gltf.h"
 #include "save.h"
 
 #include <assimp/cimport.h>
@@ -39,10 +42,8 @@ static scene create_tent(void) {
     }
     fputs("o a\nusemtl a\nf 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\no b\nusemtl b\nl 6 7\np 8\n", file);
     fclose(file);
-    model source;
     scene tent;
-    require(model_load(&source, "tent.obj") && scene_create(&tent, &source));
-    model_free(&source);
+    require(asset_load(&tent, "tent.obj"));
     require(tent.part_count == 3);
     return tent;
 }
@@ -60,9 +61,11 @@ static void sculpt(const scene *target) {
 static void check_same(const scene *a, const scene *b) {
     require(a->part_count == b->part_count);
     assert_int_equal(a->is_terrain, b->is_terrain);
-    assert_memory_equal(&a->fit, &b->fit, sizeof a->fit);
+    assert_true(json_equal(a->gltf, b->gltf));
     for (uint32_t i = 0; i < a->part_count; i++) {
-        assert_memory_equal(&a->parts[i].color, &b->parts[i].color, sizeof(vec3s));
+        assert_memory_equal(&a->parts[i].place, &b->parts[i].place, sizeof(placement));
+        assert_int_equal(a->parts[i].material, b->parts[i].material);
+        assert_int_equal(a->parts[i].gltf_mesh, b->parts[i].gltf_mesh);
         const dynmesh_snapshot *x = dynmesh_acquire(a->parts[i].mesh);
         const dynmesh_snapshot *y = dynmesh_acquire(b->parts[i].mesh);
         require(x->vertex_count == y->vertex_count && x->index_count == y->index_count);
@@ -97,6 +100,10 @@ TEST(a_loaded_scene_equals_the_saved_one_and_sculpts_alike) {
 
 static buffer saved_tent(void) {
     scene tent = create_tent();
+    buffer image = {0};
+    buffer_append(&image, "an image", 8);
+    scene_add_image(&tent, image);
+    gltf_append(tent.gltf, "images", json_object());
     buffer file;
     require(save_write(&tent, "tent") && file_read("tent", &file));
     scene_destroy(&tent);
@@ -144,13 +151,15 @@ TEST(a_flipped_bit_in_any_byte_is_called_damage) {
 }
 
 TEST(a_mesh_of_another_layout_is_refused) {
-    part odd = {0};
-    assert_ok(dynmesh_create(&(dynmesh_desc){.vertex_count = 0}, &odd.mesh, NULL));
+    scene odd = scene_create();
+    const placement as_it_is = placement_identity();
+    part *only = scene_add_plain_part(&odd, glms_vec3_one(), &as_it_is);
+    assert_ok(dynmesh_create(&(dynmesh_desc){.vertex_count = 0}, &only->mesh, NULL));
     buffer file;
-    require(save_write(&(scene){&odd, 1, .fit.scale = 1}, "odd") && file_read("odd", &file));
+    require(save_write(&odd, "odd") && file_read("odd", &file));
     check_refused(file.bytes, file.size, "layout");
     free(file.bytes);
-    dynmesh_destroy(odd.mesh);
+    scene_destroy(&odd);
 }
 
 // The kernel kills the child at the write that would pass `limit` bytes.
@@ -212,9 +221,29 @@ TEST(replacing_follows_a_link_and_keeps_the_permissions) {
     assert_int_equal(facts.st_mode & 0777, 0660);
 }
 
+TEST(replacing_through_dangling_links_creates_their_target) {
+    require(symlink("second", "first") == 0 && symlink("./new", "second") == 0);
+    struct stat facts;
+    require(file_can_replace("first") && access("new", F_OK) != 0);
+    require(file_replace("first", "newer", 5) && lstat("new", &facts) == 0);
+    assert_int_equal(facts.st_size, 5);
+    assert_true(lstat("first", &facts) == 0 && S_ISLNK(facts.st_mode));
+    require(symlink("loop", "loop") == 0 && symlink("absent/file", "nowhere") == 0);
+    assert_false(file_can_replace("loop"));
+    assert_false(file_can_replace("nowhere"));
+}
+
+static vec3s color_of(const scene *source, uint32_t index) {
+    const json_t *material = gltf_item(source->gltf, "materials", source->parts[index].material);
+    vec3s color = {{-1, -1, -1}};
+    gltf_read_floats(json_object_get(material, "pbrMetallicRoughness"), "baseColorFactor",
+                     color.raw, 3);
+    return color;
+}
+
 // assimp renumbers vertices, so they are compared corner by corner.
 static void check_exported(const struct aiMesh *mesh, const dynmesh_snapshot *now,
-                           const model_fit *fit) {
+                           const placement *place) {
     const uint32_t *index = now->indices;
     const vec3s *positions = now->vertices[POSITION_STREAM];
     const vec3s *normals = now->vertices[NORMAL_STREAM];
@@ -222,12 +251,11 @@ static void check_exported(const struct aiMesh *mesh, const dynmesh_snapshot *no
     for (unsigned f = 0; f < mesh->mNumFaces; f++) {
         for (unsigned c = 0; c < mesh->mFaces[f].mNumIndices; c++, index++) {
             unsigned v = mesh->mFaces[f].mIndices[c];
-            const float found[] = {mesh->mVertices[v].x, mesh->mVertices[v].y,
-                                   mesh->mVertices[v].z};
+            vec3s found = {{mesh->mVertices[v].x, mesh->mVertices[v].y, mesh->mVertices[v].z}};
             for (int axis = 0; axis < 3; axis++) {
-                float expected =
-                    (float)(positions[*index].raw[axis] / fit->scale + fit->center[axis]);
-                assert_float_equal(found[axis], expected, 0);
+                const double *row = place->rows[axis]; // it only scales and moves
+                float expected = (float)((positions[*index].raw[axis] - row[3]) / row[axis]);
+                assert_float_equal(found.raw[axis], expected, 1e-5F); // the fit rounds
             }
             if (now->layout.primitive == DYNMESH_TRIANGLES) {
                 vec3s normal = {{mesh->mNormals[v].x, mesh->mNormals[v].y, mesh->mNormals[v].z}};
@@ -247,21 +275,21 @@ TEST(assimp_reads_back_the_exported_positions_normals_and_colours) {
         require(read != NULL && read->mNumMeshes == tent.part_count);
         for (uint32_t i = 0; i < tent.part_count; i++) {
             const dynmesh_snapshot *now = dynmesh_acquire(tent.parts[i].mesh);
-            check_exported(read->mMeshes[i], now, &tent.fit);
+            check_exported(read->mMeshes[i], now, &tent.parts[i].place);
             dynmesh_release(now);
             struct aiColor4D color = {0};
             aiGetMaterialColor(read->mMaterials[read->mMeshes[i]->mMaterialIndex],
                                AI_MATKEY_COLOR_DIFFUSE, &color);
-            assert_memory_equal(&color, &tent.parts[i].color, sizeof(vec3s));
+            vec3s expected = color_of(&tent, i);
+            assert_memory_equal(&color, &expected, sizeof expected);
         }
         aiReleaseImport(read);
     }
     scene_destroy(&tent);
 }
 
-TEST(an_export_is_in_the_units_of_the_model) {
-    scene tent = create_tent();
-    assert_true(export_write(&tent, "out.glb"));
+static void check_exports_corners(const scene *tent, float tolerance) {
+    assert_true(export_write(tent, "out.glb"));
     const struct aiScene *read = aiImportFile("out.glb", 0);
     require(read != NULL);
     for (size_t c = 0; c < COUNT_OF(corners); c++) {
@@ -273,9 +301,45 @@ TEST(an_export_is_in_the_units_of_the_model) {
                                              fabsf(p.z - corners[c][2]));
             }
         }
-        assert_true(nearest < 1e-4F);
+        assert_true(nearest <= tolerance);
     }
     aiReleaseImport(read);
+}
+
+TEST(an_export_has_the_very_positions_of_the_model) {
+    scene tent = create_tent();
+    check_exports_corners(&tent, 0);
+    scene_destroy(&tent);
+}
+
+// The tent, untouched, as dynmesh 1.0's sculpt saved it.
+static const char *format_1_path;
+
+TEST(a_file_in_format_1_opens_whole_and_can_be_sculpted_and_saved) {
+    scene old;
+    scene tent = create_tent();
+    require(save_read(&old, format_1_path) && old.part_count == tent.part_count);
+    assert_false(old.is_terrain);
+    const dynmesh_snapshot **found = scene_acquire(&old);
+    const dynmesh_snapshot **expected = scene_acquire(&tent);
+    for (uint32_t i = 0; i < old.part_count; i++) {
+        assert_true(glms_vec3_eqv(color_of(&old, i), color_of(&tent, i)));
+        assert_int_equal(found[i]->layout.primitive, expected[i]->layout.primitive);
+        require(found[i]->index_count == expected[i]->index_count);
+        for (uint32_t c = 0; c < found[i]->index_count; c++) {
+            const vec3s *a = found[i]->vertices[POSITION_STREAM];
+            const vec3s *b = expected[i]->vertices[POSITION_STREAM];
+            assert_true(glms_vec3_distance(a[((const uint32_t *)found[i]->indices)[c]],
+                                           b[((const uint32_t *)expected[i]->indices)[c]]) < 1e-6F);
+        }
+    }
+    scene_release(&old, found);
+    scene_release(&tent, expected);
+    check_exports_corners(&old, 1e-4F);
+    sculpt(&old);
+    require(save_write(&old, "renewed"));
+    check_file_holds("renewed", &old);
+    scene_destroy(&old);
     scene_destroy(&tent);
 }
 
@@ -290,7 +354,8 @@ static void remove_folder(const char *path) {
     rmdir(path);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    format_1_path = argc > 1 ? argv[1] : "";
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loaded_scene_equals_the_saved_one_and_sculpts_alike),
         cmocka_unit_test(a_file_cut_at_any_length_is_called_cut),
@@ -300,7 +365,9 @@ int main(void) {
         cmocka_unit_test(a_write_that_fails_leaves_the_earlier_file_and_nothing_else),
         cmocka_unit_test(replacing_follows_a_link_and_keeps_the_permissions),
         cmocka_unit_test(assimp_reads_back_the_exported_positions_normals_and_colours),
-        cmocka_unit_test(an_export_is_in_the_units_of_the_model),
+        cmocka_unit_test(an_export_has_the_very_positions_of_the_model),
+        cmocka_unit_test(replacing_through_dangling_links_creates_their_target),
+        cmocka_unit_test(a_file_in_format_1_opens_whole_and_can_be_sculpted_and_saved),
     };
     char folder[] = "/tmp/sculpt-saving-XXXXXX";
     if (mkdtemp(folder) == NULL || chdir(folder) != 0) {

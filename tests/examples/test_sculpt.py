@@ -274,14 +274,14 @@ class Files(SculptCase):
         self.draw(1, self.write("model.obj", tetrahedron()), "--save", "work")
         work = self.folder / "work"
         good = work.read_bytes()
-        newer, check = b"DMSCULPT" + struct.pack("<Q", 2), 0xCBF29CE484222325
+        newer, check = b"DMSCULPT" + struct.pack("<Q", 3), 0xCBF29CE484222325
         for byte in newer:
             check = (check ^ byte) * 0x100000001B3 % 2**64
         for reason, data in {
             "the file is cut short": good[:-1],
             "the file is damaged": good[:-20] + bytes([good[-20] ^ 1]) + good[-19:],
             "sculpt did not save it": tetrahedron().encode(),
-            "a newer sculpt saved it, in format 2": newer + struct.pack("<Q", check),
+            "a newer sculpt saved it, in format 3": newer + struct.pack("<Q", check),
         }.items():
             work.write_bytes(data)
             self.refused(1, "cannot load 'work': " + reason, "--load", "work", "--save", "work")
