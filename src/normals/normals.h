@@ -36,6 +36,7 @@ struct dynmesh_normals {
     uint64_t version;
     uint64_t surface_builds;
     uint32_t vertex_count;
+    bool owed_in_part; // `owed` was found through triangles that were not its base's
 
     dm_table table;
     dm_watch watches[2];

@@ -213,10 +213,28 @@ static dynmesh_status shade_rim(const dm_shading *pass, uint32_t vertex) {
     return DYNMESH_OK;
 }
 
+// Which copy stands for a position depends on the surface's past, and must not decide the order of
+// the splits.
+static void make_copies_stale(const dm_shading *pass) {
+    dm_bitset *copies = &pass->normals->chosen;
+    dynmesh__bitset_clear(copies);
+    DM_EACH_MEMBER(stale, stale_normals(pass), pass->view.vertex_count) {
+        if (!dm_bitset_has(copies, stale.at)) {
+            DM_EACH_COPY(copy, &pass->surface->welds, stale.at) {
+                dm_bitset_add_one(copies, copy);
+            }
+        }
+    }
+    dm_bitset_add_all(stale_normals(pass), copies, pass->view.vertex_count);
+}
+
 dynmesh_status dynmesh__shade_shared(dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     const dm_welds *welds = &pass->surface->welds;
     bool every_vertex = normals->desc.crease || welds->distance > 0;
+    if (normals->desc.crease) {
+        make_copies_stale(pass);
+    }
     dm_bitset *visited = &normals->chosen;
     dynmesh__bitset_clear(visited);
     dynmesh_status status = DYNMESH_OK;

@@ -492,6 +492,12 @@ dynmesh_status dynmesh__find_stale(dm_shading *pass, uint32_t parts) {
     if (!following) {
         dynmesh__bitset_clear(&normals->rim);
     }
+    bool unshaded = base && base->shaded_version != base->version;
+    following = following && !(unshaded && normals->owed_in_part);
+    normals->owed_in_part = unshaded && (pass->view.vertex_count < base->vertex_count ||
+                                         pass->view.triangle_count < dm_triangle_count(base) ||
+                                         dynmesh_edit_next_change(pass->view.edit, DYNMESH_INDICES,
+                                                                  &(dynmesh_range){0, 0}));
     status = find_stale_for(pass, DM_POSITIONS_AND_NORMALS, following);
     if (!status && pass->tangent) {
         status = find_stale_for(pass, DM_TEXCOORDS_AND_TANGENTS, following);

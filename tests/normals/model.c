@@ -128,8 +128,12 @@ static bool on_smooth_seam(const picture *p, uint32_t a, uint32_t b) {
         read_normal(p, i ? a : b, normals[i]);
         memcpy(uvs[i], bytes_of(p, 1, i ? a : b), sizeof(float[2]));
     }
-    return same_point(normals[0], normals[1]) && !same_point(uvs[0], uvs[1]) && is_used(p, a) &&
-           is_used(p, b);
+    double apart[3];
+    for (int c = 0; c < 3; c++) {
+        apart[c] = (double)normals[0][c] - normals[1][c];
+    }
+    return hypot(hypot(apart[0], apart[1]), apart[2]) <= 1e-4 && !same_point(uvs[0], uvs[1]) &&
+           is_used(p, a) && is_used(p, b);
 }
 
 // For each vertex, a number that it shares with those that are lit with it.
@@ -405,7 +409,9 @@ void assert_relit(picture *before, dynmesh_edit *edit, dynmesh_normals_desc desc
         if (!kept && before->duties[v] == KEEP) {
             FAIL("the normal of vertex %u was replaced", v);
         }
-        if (!kept || before->duties[v] == RELIGHT) {
+        // Nothing shows the normal of a vertex that has lost its last triangle.
+        bool matters = is_used(before, v) || has_zero_normal(before, v);
+        if (!kept || (before->duties[v] == RELIGHT && matters)) {
             assert_near_reference(&after, v, sum_for(before, groups, v, desc.by_angle, border));
             if (!placeholders &&
                 !same_bits(before, bytes_of(&whole, 0, v), bytes_of(&after, 0, v))) {
