@@ -17,6 +17,8 @@ typedef __m128 dm_f4;
 #define dm_f4_add _mm_add_ps
 #define dm_f4_sub _mm_sub_ps
 #define dm_f4_mul _mm_mul_ps
+#define dm_f4_div _mm_div_ps
+#define dm_f4_sqrt _mm_sqrt_ps
 #define dm_f4_min _mm_min_ps
 #define dm_f4_max _mm_max_ps
 #define dm_f4_of _mm_setr_ps
@@ -30,6 +32,18 @@ DM_SPECIALISED dm_f4 dm_f4_load3(const float *from) {
 // Lanes 1, 2, 0 and 3.
 DM_SPECIALISED dm_f4 dm_f4_yzx(dm_f4 a) {
     return _mm_shuffle_ps(a, a, _MM_SHUFFLE(3, 0, 2, 1));
+}
+
+DM_SPECIALISED void dm_f4_transpose(dm_f4 rows[4]) {
+    _MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
+}
+
+// A bit for each lane whose bits, as a signed number, are outside a range. This one takes NaN.
+DM_SPECIALISED uint32_t dm_f4_outside(dm_f4 a, uint32_t least, uint32_t most) {
+    __m128i bits = _mm_castps_si128(a);
+    return (uint32_t)_mm_movemask_ps(
+        _mm_castsi128_ps(_mm_or_si128(_mm_cmplt_epi32(bits, _mm_set1_epi32((int)least)),
+                                      _mm_cmpgt_epi32(bits, _mm_set1_epi32((int)most)))));
 }
 
 // A bit for each lane in which a <= b.
@@ -47,6 +61,8 @@ typedef float32x4_t dm_f4;
 #define dm_f4_add vaddq_f32
 #define dm_f4_sub vsubq_f32
 #define dm_f4_mul vmulq_f32
+#define dm_f4_div vdivq_f32
+#define dm_f4_sqrt vsqrtq_f32
 #define dm_f4_min vminq_f32
 #define dm_f4_max vmaxq_f32
 
@@ -70,6 +86,8 @@ typedef v128_t dm_f4;
 #define dm_f4_add wasm_f32x4_add
 #define dm_f4_sub wasm_f32x4_sub
 #define dm_f4_mul wasm_f32x4_mul
+#define dm_f4_div wasm_f32x4_div
+#define dm_f4_sqrt wasm_f32x4_sqrt
 #define dm_f4_of wasm_f32x4_make
 
 // The plain minimum and maximum pass NaN on, which takes several instructions on x86. These take
@@ -81,6 +99,8 @@ DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
     return (uint32_t)wasm_i32x4_bitmask(wasm_f32x4_le(a, b));
 }
 #else
+#include <math.h>
+
 typedef struct dm_f4 {
     float lanes[4];
 } dm_f4;
@@ -113,8 +133,13 @@ DM_SPECIALISED void dm_f4_store(float *to, dm_f4 value) {
 DM_F4_LANEWISE(dm_f4_add, x + y)
 DM_F4_LANEWISE(dm_f4_sub, x - y)
 DM_F4_LANEWISE(dm_f4_mul, (x) * (y))
+DM_F4_LANEWISE(dm_f4_div, x / y)
 DM_F4_LANEWISE(dm_f4_min, x < y ? x : y)
 DM_F4_LANEWISE(dm_f4_max, x > y ? x : y)
+
+DM_SPECIALISED dm_f4 dm_f4_sqrt(dm_f4 a) {
+    return dm_f4_of(sqrtf(a.lanes[0]), sqrtf(a.lanes[1]), sqrtf(a.lanes[2]), sqrtf(a.lanes[3]));
+}
 
 DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
     uint32_t bits = 0;
@@ -134,6 +159,26 @@ DM_SPECIALISED dm_f4 dm_f4_yzx(dm_f4 a) {
     float lanes[4];
     dm_f4_store(lanes, a);
     return dm_f4_of(lanes[1], lanes[2], lanes[0], lanes[3]);
+}
+
+DM_SPECIALISED uint32_t dm_f4_outside(dm_f4 a, uint32_t least, uint32_t most) {
+    uint32_t bits[4];
+    memcpy(bits, &a, sizeof bits);
+    uint32_t outside = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        outside |= (uint32_t)(bits[i] - least > most - least) << i;
+    }
+    return outside;
+}
+
+DM_SPECIALISED void dm_f4_transpose(dm_f4 rows[4]) {
+    float at[4][4];
+    for (int i = 0; i < 4; i++) {
+        dm_f4_store(at[i], rows[i]);
+    }
+    for (int i = 0; i < 4; i++) {
+        rows[i] = dm_f4_of(at[0][i], at[1][i], at[2][i], at[3][i]);
+    }
 }
 #endif
 

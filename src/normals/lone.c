@@ -15,6 +15,10 @@ dm_d3 dynmesh__sum_vertex(const dm_shading *pass, uint32_t vertex) {
 
 // ---- Sums in floats, whose lanes are z, x and y ------------------------------------------------
 
+// The bits of the squared lengths between which a sum can be trusted: 2^-100 and 2^100.
+#define DM_LEAST_SQUARE (27U << 23)
+#define DM_MOST_SQUARE (227U << 23)
+
 typedef struct dm_facing {
     const void *indices;
     const unsigned char *positions;
@@ -26,40 +30,86 @@ DM_SPECIALISED dm_f4 facing_point(const dm_facing *mesh, uint32_t vertex) {
 }
 
 // The normal times twice the area.
-DM_SPECIALISED dm_f4 facing_of(const dm_facing *mesh, const uint32_t vertices[3]) {
-    dm_f4 a = facing_point(mesh, vertices[0]);
-    dm_f4 u = dm_f4_sub(facing_point(mesh, vertices[1]), a);
-    dm_f4 v = dm_f4_sub(facing_point(mesh, vertices[2]), a);
+DM_SPECIALISED dm_f4 facing_between(dm_f4 a, dm_f4 b, dm_f4 c) {
+    dm_f4 u = dm_f4_sub(b, a);
+    dm_f4 v = dm_f4_sub(c, a);
     return dm_f4_sub(dm_f4_mul(u, dm_f4_yzx(v)), dm_f4_mul(dm_f4_yzx(u), v));
 }
 
-DM_SPECIALISED void scatter_as(const dm_shading *pass, float (*sums)[4],
-                               dynmesh_index_format format) {
-    const dm_facing mesh = {pass->view.indices, pass->positions, pass->position_stride};
-    for (uint32_t triangle = pass->view.triangle_count; triangle-- > 0;) {
-        uint32_t at[3];
-        dm_triangle_at(mesh.indices, format, triangle, at);
-        if (!dm_is_collapsed(at)) {
-            dm_f4 face = facing_of(&mesh, at);
-            dm_f4_store(sums[at[0]], dm_f4_add(dm_f4_load(sums[at[0]]), face));
-            dm_f4_store(sums[at[1]], dm_f4_add(dm_f4_load(sums[at[1]]), face));
-            dm_f4_store(sums[at[2]], dm_f4_add(dm_f4_load(sums[at[2]]), face));
+DM_SPECIALISED dm_f4 facing_of(const dm_facing *mesh, const uint32_t vertices[3]) {
+    return facing_between(facing_point(mesh, vertices[0]), facing_point(mesh, vertices[1]),
+                          facing_point(mesh, vertices[2]));
+}
+
+DM_SPECIALISED void scatter_triangle(const dm_facing *mesh, float (*sums)[4],
+                                     const uint32_t at[3]) {
+    if (!dm_is_collapsed(at)) {
+        dm_f4 face = facing_of(mesh, at);
+        DM_UNROLL
+        for (uint32_t c = 0; c < 3; c++) {
+            dm_f4_store(sums[at[c]], dm_f4_add(dm_f4_load(sums[at[c]]), face));
         }
     }
 }
 
+// Adds `later` and then `earlier`, if they are a quad whose later triangle is a, b and c. Each of
+// those is a corner of the earlier one, or 3 for the fourth vertex. A quad loads and stores each
+// vertex once.
+DM_SPECIALISED bool scatter_quad(const dm_facing *mesh, float (*sums)[4], const uint32_t earlier[3],
+                                 const uint32_t later[3], uint32_t a, uint32_t b, uint32_t c) {
+    const uint32_t at[4] = {earlier[0], earlier[1], earlier[2], later[a == 3 ? 0 : b == 3 ? 1 : 2]};
+    if (later[0] != at[a] || later[1] != at[b] || later[2] != at[c] || dm_is_collapsed(earlier) ||
+        at[3] == at[0] || at[3] == at[1] || at[3] == at[2]) {
+        return false;
+    }
+    const dm_f4 points[4] = {facing_point(mesh, at[0]), facing_point(mesh, at[1]),
+                             facing_point(mesh, at[2]), facing_point(mesh, at[3])};
+    dm_f4 first = facing_between(points[a], points[b], points[c]);
+    dm_f4 second = facing_between(points[0], points[1], points[2]);
+    DM_UNROLL
+    for (uint32_t k = 0; k < 4; k++) {
+        dm_f4 sum = dm_f4_load(sums[at[k]]);
+        sum = k == a || k == b || k == c ? dm_f4_add(sum, first) : sum;
+        dm_f4_store(sums[at[k]], k < 3 ? dm_f4_add(sum, second) : sum);
+    }
+    return true;
+}
+
+DM_SPECIALISED void scatter_as(const dm_shading *pass, float (*sums)[4],
+                               dynmesh_index_format format, size_t stride) {
+    const dm_facing mesh = {pass->view.indices, pass->positions, stride};
+    uint32_t earlier[3];
+    uint32_t later[3];
+    uint32_t end = pass->view.triangle_count;
+    for (; end >= 2; end -= 2) {
+        dm_triangle_at(mesh.indices, format, end - 2, earlier);
+        dm_triangle_at(mesh.indices, format, end - 1, later);
+        // The usual ways to write a quad.
+        if (!scatter_quad(&mesh, sums, earlier, later, 2, 1, 3) &&
+            !scatter_quad(&mesh, sums, earlier, later, 0, 2, 3) &&
+            !scatter_quad(&mesh, sums, earlier, later, 1, 3, 2) &&
+            !scatter_quad(&mesh, sums, earlier, later, 2, 3, 0)) {
+            scatter_triangle(&mesh, sums, later);
+            scatter_triangle(&mesh, sums, earlier);
+        }
+    }
+    if (end) {
+        dm_triangle_at(mesh.indices, format, 0, earlier);
+        scatter_triangle(&mesh, sums, earlier);
+    }
+}
+
 static void scatter_faces(const dm_shading *pass, float (*sums)[4]) {
-    memset(sums, 0, pass->view.vertex_count * sizeof *sums);
-    if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
-        scatter_as(pass, sums, DYNMESH_INDEX_32);
+    if (pass->view.layout->index_format == DYNMESH_INDEX_32 && pass->position_stride == 12) {
+        scatter_as(pass, sums, DYNMESH_INDEX_32, 12);
     } else {
-        scatter_as(pass, sums, pass->view.layout->index_format);
+        scatter_as(pass, sums, pass->view.layout->index_format, pass->position_stride);
     }
 }
 
 DM_SPECIALISED void gather_as(const dm_shading *pass, uint32_t first, uint64_t wanted,
-                              float (*sums)[4], dynmesh_index_format format) {
-    const dm_facing mesh = {pass->view.indices, pass->positions, pass->position_stride};
+                              float (*sums)[4], dynmesh_index_format format, size_t stride) {
+    const dm_facing mesh = {pass->view.indices, pass->positions, stride};
     const dm_corner_lists lists = pass->surface->lists;
     for (; wanted; wanted &= wanted - 1) {
         uint32_t i = dm_lowest_bit(wanted);
@@ -75,26 +125,43 @@ DM_SPECIALISED void gather_as(const dm_shading *pass, uint32_t first, uint64_t w
 
 static void gather_faces(const dm_shading *pass, uint32_t first, uint64_t wanted,
                          float (*sums)[4]) {
-    if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
-        gather_as(pass, first, wanted, sums, DYNMESH_INDEX_32);
+    if (pass->view.layout->index_format == DYNMESH_INDEX_32 && pass->position_stride == 12) {
+        gather_as(pass, first, wanted, sums, DYNMESH_INDEX_32, 12);
     } else {
-        gather_as(pass, first, wanted, sums, pass->view.layout->index_format);
+        gather_as(pass, first, wanted, sums, pass->view.layout->index_format,
+                  pass->position_stride);
     }
 }
 
-// Turns sums into unit normals in the usual order. Returns those that floats could not hold.
-static uint64_t normalize_sums(uint64_t wanted, float (*sums)[4]) {
-    const uint32_t least = (127U - 100U) << 23; // the bits of 2^-100
-    const uint32_t most = (127U + 100U) << 23;
-    uint64_t failed = 0;
-    for (; wanted; wanted &= wanted - 1) {
-        float *sum = sums[dm_lowest_bit(wanted)];
-        float squared = sum[0] * sum[0] + sum[1] * sum[1] + sum[2] * sum[2];
-        if (dm_float_bits(squared) - least > most - least) {
-            failed |= wanted & (0 - wanted);
-        } else {
-            dm_f4_store(sum, dm_f4_mul(dm_f4_yzx(dm_f4_load(sum)), dm_f4_all(1 / sqrtf(squared))));
+// Turns sums into unit normals, four at a time. Returns the wanted ones that floats could not hold.
+static uint64_t normalize_sums(uint64_t wanted, float (*sums)[4], float (*normals)[4]) {
+    const dm_f4 least = dm_f4_all(0x1p-100F);
+    float squares[64];
+    uint32_t doubt = 0;
+    for (uint32_t i = 0; i < 64; i += 4) {
+        if (!(wanted >> i & 15)) {
+            continue;
         }
+        dm_f4 v[4] = {dm_f4_load(sums[i]), dm_f4_load(sums[i + 1]), dm_f4_load(sums[i + 2]),
+                      dm_f4_load(sums[i + 3])};
+        dm_f4_transpose(v);
+        dm_f4 squared = dm_f4_add(dm_f4_add(dm_f4_mul(v[0], v[0]), dm_f4_mul(v[1], v[1])),
+                                  dm_f4_mul(v[2], v[2]));
+        dm_f4_store(squares + i, squared);
+        doubt |= dm_f4_outside(squared, DM_LEAST_SQUARE, DM_MOST_SQUARE);
+        dm_f4 scale = dm_f4_div(dm_f4_all(1), dm_f4_sqrt(dm_f4_max(squared, least)));
+        dm_f4 n[4] = {dm_f4_mul(v[1], scale), dm_f4_mul(v[2], scale), dm_f4_mul(v[0], scale),
+                      scale};
+        dm_f4_transpose(n);
+        DM_UNROLL
+        for (uint32_t k = 0; k < 4; k++) {
+            dm_f4_store(normals[i + k], n[k]);
+        }
+    }
+    uint64_t failed = 0;
+    for (wanted = doubt ? wanted : 0; wanted; wanted &= wanted - 1) {
+        uint32_t bits = dm_float_bits(squares[dm_lowest_bit(wanted)]);
+        failed |= bits < DM_LEAST_SQUARE || bits > DM_MOST_SQUARE ? wanted & (0 - wanted) : 0;
     }
     return failed;
 }
@@ -108,10 +175,20 @@ static dynmesh_status write_float_normals(const dm_shading *pass, uint32_t first
     size_t stride = pass->view.layout->strides[attribute->stream];
     const unsigned char *old =
         dm_view_vertex(&pass->view, attribute->stream, first) + attribute->offset;
-    uint64_t differing = 0;
-    for (; wanted; wanted &= wanted - 1) {
-        uint32_t i = dm_lowest_bit(wanted);
-        differing |= (uint64_t)(memcmp(old + i * stride, (const void *)normals[i], 12) != 0) << i;
+    uint64_t differing = wanted;
+    // Nearly always x and y show that they all differ.
+    bool all_differ = wanted == UINT64_MAX;
+    if (all_differ) {
+        DM_UNROLL
+        for (size_t i = 0; i < 64; i++) {
+            all_differ &= memcmp(old + i * stride, (const void *)normals[i], 8) != 0;
+        }
+    }
+    for (wanted = all_differ ? 0 : wanted; wanted; wanted &= wanted - 1) {
+        size_t i = dm_lowest_bit(wanted);
+        if (memcmp(old + i * stride, (const void *)normals[i], 12) == 0) {
+            differing ^= (uint64_t)1 << i;
+        }
     }
     while (differing) {
         uint32_t start = dm_lowest_bit(differing);
@@ -122,7 +199,12 @@ static dynmesh_status write_float_normals(const dm_shading *pass, uint32_t first
         if (!to) {
             return dynmesh_edit_status(pass->view.edit, pass->error);
         }
-        for (to += attribute->offset; start < end; start++, to += stride) {
+        to += attribute->offset;
+        // Packed normals are stored as four floats, of which the next overwrites the last.
+        for (; stride == 12 && start + 1 < end; start++, to += 12) {
+            memcpy(to, normals[start], 16);
+        }
+        for (; start < end; start++, to += stride) {
             memcpy(to, normals[start], 12);
         }
         differing &= carried;
@@ -130,10 +212,12 @@ static dynmesh_status write_float_normals(const dm_shading *pass, uint32_t first
     return DYNMESH_OK;
 }
 
-// Finishes up to 64 vertices, whose sums are in `normals` unless they are weighted by angle.
+// Finishes up to 64 vertices. Their sums are not used if they are weighted by angle.
 static dynmesh_status finish_lone(dm_shading *pass, uint32_t first, uint64_t wanted,
-                                  float (*normals)[4]) {
-    uint64_t precise = pass->normals->desc.by_angle ? wanted : normalize_sums(wanted, normals);
+                                  float (*sums)[4]) {
+    float normals[64][4];
+    uint64_t precise =
+        pass->normals->desc.by_angle ? wanted : normalize_sums(wanted, sums, normals);
     dynmesh_status status = DYNMESH_OK;
     if (precise && !dm_surface_keeps(pass->surface, DM_KEEP_LISTS)) {
         status = dynmesh__look_at_edit(pass, DM_KEEP_LISTS);
@@ -161,16 +245,16 @@ dynmesh_status dynmesh__shade_lone(dm_shading *pass) {
     bool scatters = lone > count / 3 && !normals->desc.by_angle;
     float(*all_sums)[4] = NULL;
     if (scatters) {
-        all_sums = dm_list_renew(pass->allocator, &normals->sums, sizeof *all_sums, count);
+        all_sums = dm_list_renew(pass->allocator, &normals->sums, sizeof *all_sums, count + 3);
         if (!all_sums) {
             return DM_SHADING_OUT_OF_MEMORY(pass);
         }
-        scatter_faces(pass, all_sums);
+        scatter_faces(pass, memset(all_sums, 0, (count + 3) * sizeof *all_sums));
     }
+    float some_sums[64][4] = {{0}};
     dynmesh_status status = DYNMESH_OK;
     DM_EACH_WORD(word, stale, status ? 0 : count) {
         uint64_t wanted = dm_bitset_word(stale, word, count) & ~normals->handled.words[word];
-        float some_sums[64][4];
         if (!scatters && !normals->desc.by_angle) {
             gather_faces(pass, word * 64, wanted, some_sums);
         }
