@@ -388,6 +388,7 @@ dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit) {
     dynmesh_status status = edit_status(edit);
     if (!status) {
         edit->shaded = true;
+        edit->was_shaded = true;
         DM_EACH_SLOT(slot, &edit->next->snapshot) {
             edit->drafts[slot].plain = false; // the next write goes the long way, and unmarks
         }

@@ -45,7 +45,8 @@ struct dynmesh_edit {
     bool requires_version;
     bool replaces_edits;
     bool submeshes_set;
-    bool shaded; // marked, and not asked to change since; then no draft is plain
+    bool shaded;     // marked, and not asked to change since; then no draft is plain
+    bool was_shaded; // marked at any time
     bool prepared;
     bool changes; // known once prepared
     bool landed;

@@ -1,4 +1,5 @@
 // Finding the normals and tangents that are out of date.
+#include "../mesh/edit.h"
 #include "normals.h"
 
 // One of the two watches, during a call.
@@ -373,8 +374,9 @@ static void follow_commits(const dm_watching *watching, bool following) {
     find_unshaded(watching, since, !others_shaded);
     bool rewired = removed || has_changed(base, DYNMESH_INDICES, since);
     if (rewired || (pass->welds && has_changed(base, watching->stream, since))) {
-        // Only a surface that saw the old triangles knows which vertices have lost one.
-        if (following) {
+        // Only a surface that saw the old triangles knows which vertices have lost one. Of two
+        // commits that it has missed, one may have added a triangle and the other removed it.
+        if (following && (!rewired || base->version <= seen + 1)) {
             dm_bitset_add_all(&watch->owed, &pass->surface->disturbed, count);
         } else {
             dm_bitset_add_between(&watch->owed, 0, count);
@@ -452,7 +454,8 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
     const dynmesh_snapshot *base = pass->view.snapshot;
     dm_bitset *stale = &watching.watch->stale;
     uint32_t count = pass->view.vertex_count;
-    keep_stale_if_written(&watching, following && base->version == pass->normals->version);
+    keep_stale_if_written(&watching, base && base->mesh_id == pass->normals->mesh_id &&
+                                         pass->view.edit->was_shaded);
     if (base) {
         follow_commits(&watching, following);
     }

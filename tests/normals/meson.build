@@ -1,6 +1,6 @@
 normals_rig = static_library('test-normals-rig', 'model.c', 'rig.c', dependencies: [dynmesh_dep, test_dep])
 
-foreach name : ['cases', 'faults', 'seams', 'tangents']
+foreach name : ['cases', 'faults', 'seams', 'sequences', 'tangents']
   program = executable(
     'test-normals-' + name,
     name + '.c',
