@@ -10,7 +10,7 @@ packages_for() {
     examples)
         packages_for library
         echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
-        echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev libenet-dev
+        echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev libenet-dev libjansson-dev
         echo g++ libtinygltf-dev libre2-dev fonts-dejavu-core
         ;;
     tests)

@@ -24,7 +24,7 @@ stage_fuzz() {
     local build=$out/fuzz status=0 flags=(-DDYNMESH_TINY_BLOCKS -fno-sanitize-recover=all
         -fsanitize=fuzzer-no-link "-fsanitize-coverage-allowlist=$root/tests/fuzz/guides.txt")
     CC=clang configure "$build" "${library_only[@]}" -Doptimization=1 \
-        -Db_sanitize=address,undefined -Db_lundef=false "-Dc_args=${flags[*]@Q}"
+        -Db_sanitize=address,undefined -Db_lundef=false -Dasserts=true "-Dc_args=${flags[*]@Q}"
     meson compile -C "$build" {patch,calls}-{seeds,fuzzer}
     export UBSAN_OPTIONS=print_stacktrace=1
     fuzz "$build" patch &

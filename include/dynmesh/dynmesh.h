@@ -446,6 +446,9 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
 // names the current version has seen every partial edit, so it replaces them.
 DYNMESH_API dynmesh_status dynmesh_edit_require_version(dynmesh_edit *edit, uint64_t version);
 
+// Differs between edits, and is never 0. The pointer does not tell them apart, since it is reused.
+DYNMESH_API uint64_t dynmesh_edit_id(const dynmesh_edit *edit);
+
 // The version that a partial edit began from, or NULL for a rebuild. Valid until the edit ends.
 // Reading it costs nothing, and it does not show the edit's writes.
 DYNMESH_API const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit);

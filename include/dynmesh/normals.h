@@ -6,8 +6,9 @@
 // two-sided sheet, it is a unit vector of no meaning.
 //
 // Seams stay as the mesh has them. In an indexed mesh, vertices with one position and one normal
-// are lit as one vertex if they differ in texture coordinates or in their tangent's sign, or if
-// each is in a submesh of its own. So hard edges stay hard, and flat shading stays flat.
+// are lit as one vertex if they differ in texture coordinates or in tangent, or if each is in a
+// submesh of its own. So hard edges stay hard, and flat shading stays flat. Normals within 1e-4
+// count as one, and where the edit has a zero normal, the base's counts.
 //
 // A dynmesh_normals is a cache. It holds no snapshot and no pointer to a mesh. Calls on one are
 // made one at a time.
@@ -39,7 +40,8 @@ typedef struct dynmesh_normals_desc {
     bool by_angle;
     // Also keeps the layout's first DYNMESH_TANGENT up to date, as MikkTSpace computes it from the
     // first DYNMESH_TEXCOORD. It needs 4 components. The fourth is 1 or -1: the bitangent is that
-    // times cross(normal, tangent). A vertex between mirrored halves of a texture is split.
+    // times cross(normal, tangent). A vertex that needs two tangents, as between mirrored halves of
+    // a texture, is split.
     bool tangents;
     // The normal map was baked with v running the other way from the mesh's, as in glTF, whose v
     // runs down the picture. Negates the fourth component.
@@ -64,7 +66,7 @@ DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 // and before prepare or commit, and again if you write more. It recomputes:
 // - the vertices of triangles that the edit has moved, added or removed
 // - the same for commits since the base's `shaded_version`, which were made without this call
-// - normals that are zero, those that the border touches, and all of a rebuild's
+// - normals that are zero, those that this border or the last touches, and all of a rebuild's
 // Every other normal keeps its bytes, and only those that differ are marked as changed. A tangent
 // is recomputed with its normal, when a texture coordinate around it has changed, and when it is
 // zero.

@@ -5,7 +5,7 @@
 typedef struct dm_opening {
     dm_version *current; // referenced; NULL if the mesh has no version yet
     dynmesh_edit *idle_edit;
-    uint64_t rebuild_number;
+    uint64_t number;
     dm_room room;
 } dm_opening;
 
@@ -25,9 +25,8 @@ static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, bool is_first
             mesh->editing = true;
             mesh->keeps_idle = true;
             opening->room = mesh->room;
-        } else {
-            opening->rebuild_number = ++mesh->rebuilds_begun;
         }
+        opening->number = ++mesh->edits_begun;
     }
     dm_lock_give(&mesh->lock);
     return status;
@@ -95,7 +94,7 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
     made->allocator = allocator;
     made->base = partial ? opening.current : NULL;
     made->next = next;
-    made->rebuild_number = opening.rebuild_number;
+    made->number = opening.number;
     made->item = DYNMESH_NONE;
     made->room = opening.room;
     made->error.status = DYNMESH_OK;

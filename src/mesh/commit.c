@@ -144,13 +144,13 @@ static dm_obstacle find_obstacle(const dynmesh_edit *edit, uint64_t version) {
     if (mesh->closed) {
         return DM_DESTROYED;
     }
-    if (edit->base ? edit->base != mesh->current : edit->rebuild_number < mesh->rebuild_landed) {
+    if (edit->base ? edit->base != mesh->current : edit->number < mesh->rebuild_landed) {
         return DM_OVERTAKEN;
     }
     if (edit->requires_version) { // a caller who names the version has seen all that led to it
         return edit->required_version == version ? DM_CLEAR : DM_WRONG_VERSION;
     }
-    bool passed = !edit->base && edit->rebuild_number <= mesh->rebuilds_passed;
+    bool passed = !edit->base && edit->number <= mesh->rebuilds_passed;
     return passed && !edit->replaces_edits ? DM_UNSEEN_EDIT : DM_CLEAR;
 }
 
@@ -221,9 +221,9 @@ static void publish_edit(dynmesh_edit *edit) {
     dm_atomic_store(&next->references, 1);
     (void)dm_atomic_add(&mesh->references, 1);
     if (edit->base) {
-        mesh->rebuilds_passed = mesh->rebuilds_begun;
+        mesh->rebuilds_passed = mesh->edits_begun;
     } else {
-        mesh->rebuild_landed = edit->rebuild_number;
+        mesh->rebuild_landed = edit->number;
     }
     edit->next = mesh->current;
     edit->landed = true;

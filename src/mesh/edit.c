@@ -388,7 +388,6 @@ dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit) {
     dynmesh_status status = edit_status(edit);
     if (!status) {
         edit->shaded = true;
-        edit->was_shaded = true;
         DM_EACH_SLOT(slot, &edit->next->snapshot) {
             edit->drafts[slot].plain = false; // the next write goes the long way, and unmarks
         }
@@ -406,6 +405,11 @@ const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uin
         *count = held;
     }
     return held ? holder->submeshes : NULL;
+}
+
+uint64_t dynmesh_edit_id(const dynmesh_edit *edit) {
+    uint64_t id = edit ? edit->next->snapshot.mesh_id + edit->number : 0;
+    return edit && !id ? edit->next->snapshot.mesh_id : id;
 }
 
 const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit) {

@@ -36,7 +36,7 @@ struct dynmesh_edit {
     dm_version *base;      // NULL for a rebuild
     dm_version *next;      // the candidate; once published, the version that it replaced
     dynmesh_edit *sibling; // among the edits of one commit
-    uint64_t rebuild_number;
+    uint64_t number;       // among the mesh's edits, in the order that they began
     uint64_t required_version;
     uint64_t checksum; // checking mode: of the drafts, as they were prepared
     uint32_t item;     // its place in a commit, or DYNMESH_NONE
@@ -45,8 +45,7 @@ struct dynmesh_edit {
     bool requires_version;
     bool replaces_edits;
     bool submeshes_set;
-    bool shaded;     // marked, and not asked to change since; then no draft is plain
-    bool was_shaded; // marked at any time
+    bool shaded; // marked, and not asked to change since; then no draft is plain
     bool prepared;
     bool changes; // known once prepared
     bool landed;

@@ -48,7 +48,7 @@ struct dynmesh_mesh {
     uint16_t edited; // a bit per array that a partial edit has drafted: these keep spares
     bool keeps_idle; // a partial edit has begun, so edits and versions are kept for reuse
     dm_version *current;
-    uint64_t rebuilds_begun;
+    uint64_t edits_begun;
     uint64_t rebuild_landed;  // its number among those begun
     uint64_t rebuilds_passed; // how many had begun when a partial edit last made a version
     dm_room room;

@@ -1,6 +1,7 @@
 library_sources += files(
   'border.c',
   'crease.c',
+  'fans.c',
   'lone.c',
   'shared.c',
   'stale.c',

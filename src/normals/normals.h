@@ -34,13 +34,16 @@ struct dynmesh_normals {
     // As of the last call:
     uint64_t mesh_id; // 0 if it follows no mesh
     uint64_t version;
+    uint64_t edit_id;
     uint64_t surface_builds;
     uint32_t vertex_count;
     bool owed_in_part; // `owed` was found through triangles that were not its base's
 
     dm_table table;
     dm_watch watches[2];
-    dm_bitset rim;     // the vertices that a border has touched
+    dm_list origins;   // dm_origin: the copies that have been split off in that edit, in order
+    dm_bitset rim;     // the vertices on the border
+    dm_bitset old_rim; // those on earlier borders, whose triangles may still be in their normals
     dm_bitset chosen;  // scratch
     dm_bitset handled; // scratch
 
@@ -48,6 +51,7 @@ struct dynmesh_normals {
     dm_list sums;    // four floats for each vertex
     dm_list members; // the vertices at one position, or what a step knows of each
     dm_list wedges;  // their corners
+    dm_list spokes;  // and their edges
     dm_list hashed;  // a table of triangles, and later of the border's corners
     dm_list splits;  // dm_split
     dm_list moves;   // dm_corner_move
@@ -107,6 +111,11 @@ typedef struct dm_split {
     float value[4];
 } dm_split;
 
+typedef struct dm_origin {
+    uint32_t copy;
+    uint32_t source;
+} dm_origin;
+
 typedef struct dm_corner_move {
     uint32_t corner;
     uint32_t split;
@@ -129,6 +138,9 @@ void dynmesh__normal_of_sum(dm_d3 sum, float normal[4]);
 // Plans a split of `source`, and then that a corner goes to the latest split.
 bool dynmesh__plan_split(const dm_shading *pass, uint32_t source, const float value[4]);
 bool dynmesh__plan_move(const dm_shading *pass, uint32_t corner);
+
+// The vertex that one was split from in this edit, or itself.
+uint32_t dynmesh__origin_of(const dynmesh_normals *normals, uint32_t vertex);
 
 // Carries the plans out, and looks at the edit again.
 dynmesh_status dynmesh__apply_splits(dm_shading *pass, const dynmesh_attribute *attribute);
@@ -158,6 +170,32 @@ dm_d3 dynmesh__sum_vertex(const dm_shading *pass, uint32_t vertex);
 
 // Relights the stale vertices that are not `handled`, each from its own triangles.
 dynmesh_status dynmesh__shade_lone(dm_shading *pass);
+
+// ---- fans.c: the triangles around a position, in fans that each have one value ----
+
+// A triangle's corner at the position.
+typedef struct dm_wedge {
+    uint32_t corner;
+    uint32_t vertex;
+    uint32_t fan;     // towards the first wedge of its fan. In the end, that wedge or DYNMESH_NONE.
+    uint32_t kind;    // fans join only if their kinds have a bit in common, and keep those bits
+    uint64_t ends[2]; // name the other ends of its two edges
+    dm_d3 unit;
+    dm_d3 sum;
+    float value[4];
+} dm_wedge;
+
+// Adds a wedge to `wedges`, in a fan of its own. NULL if there is no memory.
+dm_wedge *dynmesh__add_wedge(const dm_shading *pass, uint32_t vertex, uint32_t corner);
+
+// Joins wedges that share an edge, if their `unit`s are within `least_cosine`. Then each wedge has
+// its fan's number, kind and sum.
+bool dynmesh__join_fans(const dm_shading *pass, double least_cosine);
+
+// Gives each vertex at `point` the value of its first fan, and plans a copy for each other fan
+// whose value differs by more than `tolerance`. Wedges in no fan stay with the vertex.
+dynmesh_status dynmesh__write_fans(const dm_shading *pass, const dynmesh_attribute *attribute,
+                                   const float *point, double tolerance);
 
 // ---- crease.c ----
 

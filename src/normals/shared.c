@@ -94,6 +94,14 @@ static bool read_side(const dm_shading *pass, uint32_t vertex, dm_seam_side *sid
     return true;
 }
 
+// A zero tangent is yet to be computed.
+static bool tangents_differ(const float *a, const float *b) {
+    const dm_d3 both[] = {dm_d3_load(a), dm_d3_load(b)};
+    return dm_d3_square(both[0]) > 0 && dm_d3_square(both[1]) > 0 &&
+           (a[3] * b[3] < 0 ||
+            dm_d3_square(dm_d3_sub(both[0], both[1])) > DM_SEAM_TOLERANCE * DM_SEAM_TOLERANCE);
+}
+
 static bool differ_in_mapping(const dm_view *view, uint32_t a, uint32_t b) {
     const dynmesh_attribute *attribute = view->layout->attributes;
     for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && attribute->semantic; i++, attribute++) {
@@ -105,7 +113,7 @@ static bool differ_in_mapping(const dm_view *view, uint32_t a, uint32_t b) {
         dynmesh__decode_attribute(attribute, dm_view_vertex(view, attribute->stream, a), x);
         dynmesh__decode_attribute(attribute, dm_view_vertex(view, attribute->stream, b), y);
         if (attribute->semantic == DYNMESH_TANGENT
-                ? x[3] * y[3] < 0
+                ? tangents_differ(x, y)
                 : x[0] != y[0] || x[1] != y[1] || x[2] != y[2] || x[3] != y[3]) {
             return true;
         }

@@ -1,5 +1,4 @@
 // Finding the normals and tangents that are out of date.
-#include "../mesh/edit.h"
 #include "normals.h"
 
 // One of the two watches, during a call.
@@ -15,12 +14,16 @@ typedef struct dm_watching {
 static dm_watching watching_of(dm_shading *pass, uint32_t which) {
     const dynmesh_attribute *input = which == DM_TEXCOORDS_AND_TANGENTS ? pass->texcoord : NULL;
     const dynmesh_snapshot *base = pass->view.snapshot;
-    return (dm_watching){pass,
-                         &pass->normals->watches[which],
-                         input,
-                         input ? pass->tangent : pass->normal,
-                         input ? input->stream : pass->view.layout->position.stream,
-                         base ? dynmesh__view_of_snapshot(base) : (dm_view){0}};
+    dm_watching watching = {pass,
+                            &pass->normals->watches[which],
+                            input,
+                            input ? pass->tangent : pass->normal,
+                            input ? input->stream : pass->view.layout->position.stream,
+                            base ? dynmesh__view_of_snapshot(base) : pass->view};
+    if (!base) { // a rebuild starts from nothing
+        watching.base.vertex_count = watching.base.triangle_count = 0;
+    }
+    return watching;
 }
 
 // Three floats for each of up to 64 vertices.
@@ -137,7 +140,7 @@ static uint64_t find_differing(const float *now, const float *before, uint32_t c
             const dm_point points[] = {dm_point_at(now), dm_point_at(before)};
             differs = !dm_same_bits(points[0].at, points[1].at);
         }
-        differing |= (uint64_t)differs << i;
+        differing |= differs ? (uint64_t)1 << i : 0;
     }
     return differing;
 }
@@ -197,13 +200,31 @@ typedef struct dm_tally {
     int32_t count;
 } dm_tally;
 
-static void tally_triangle(dm_tally *table, size_t mask, const dm_view *view, uint32_t triangle,
-                           int32_t count) {
+// A copy that an earlier call split off stands for its source, until it moves.
+static uint32_t unsplit(const dm_watching *watching, uint32_t vertex) {
+    uint32_t source = dynmesh__origin_of(watching->pass->normals, vertex);
+    if (source == vertex || source >= watching->base.vertex_count) {
+        return vertex;
+    }
+    float buffer[64 * 3];
+    const dm_point before =
+        dm_point_at(dynmesh__view_positions(&watching->base, (dynmesh_range){source, 1}, buffer));
+    return dm_same_bits(before.at, dm_surface_point(watching->pass->surface, vertex)) ? source
+                                                                                      : vertex;
+}
+
+// `count` is 1 for a triangle of the base, and -1 for one of the edit.
+static void tally_triangle(const dm_watching *watching, dm_tally *table, size_t mask,
+                           uint32_t triangle, int32_t count) {
+    const dm_view *view = count > 0 ? &watching->base : &watching->pass->view;
     uint32_t at[3];
     if (triangle >= view->triangle_count) {
         return;
     }
     dm_view_triangle(view, triangle, at);
+    for (uint32_t c = 0; c < 3 && count < 0 && watching->pass->normals->origins.count; c++) {
+        at[c] = unsplit(watching, at[c]);
+    }
     if (dm_is_collapsed(at)) {
         return;
     }
@@ -267,18 +288,25 @@ static bool find_rewired(const dm_watching *watching) {
     DM_EACH_EDITED(change, view->edit, DYNMESH_INDICES, common) {
         for (uint32_t at = change.rows.first; at < dm_range_end(change.rows); at++) {
             if (is_rewired(view, base, at)) {
-                tally_triangle(table, size - 1, base, at, 1);
-                tally_triangle(table, size - 1, view, at, -1);
+                tally_triangle(watching, table, size - 1, at, 1);
+                tally_triangle(watching, table, size - 1, at, -1);
             }
         }
     }
     for (uint32_t at = common; at < end; at++) {
-        tally_triangle(table, size - 1, base, at, 1);
-        tally_triangle(table, size - 1, view, at, -1);
+        tally_triangle(watching, table, size - 1, at, 1);
+        tally_triangle(watching, table, size - 1, at, -1);
     }
     for (const dm_tally *tally = table; tally < table + size; tally++) {
         for (uint32_t c = 0; c < 3 && tally->count; c++) {
             add_rewired_vertex(watching, tally->vertices[c]);
+        }
+    }
+    const dm_origin *origins = pass->normals->origins.items;
+    for (size_t i = 0; i < pass->normals->origins.count; i++) {
+        if (origins[i].copy < view->vertex_count &&
+            dm_bitset_has(&watching->watch->stale, origins[i].source)) {
+            dm_bitset_add_one(&watching->watch->stale, origins[i].copy);
         }
     }
     return true;
@@ -286,12 +314,12 @@ static bool find_rewired(const dm_watching *watching) {
 
 // An earlier call in this edit may have lit a change that the edit has since taken back. What the
 // last call recomputed stays stale where the edit still differs from its base.
-static void keep_stale_if_written(const dm_watching *watching, bool same_base) {
+static void keep_stale_if_written(const dm_watching *watching, bool same_edit) {
     const dm_shading *pass = watching->pass;
     const dynmesh_attribute *output = watching->output;
     dm_bitset *stale = &watching->watch->stale;
     dm_bitset *kept = &pass->normals->chosen;
-    uint32_t known = same_base ? dm_min(watching->base.vertex_count, pass->view.vertex_count) : 0;
+    uint32_t known = same_edit ? dm_min(watching->base.vertex_count, pass->view.vertex_count) : 0;
     uint32_t size = dynmesh__attribute_size(output);
     dynmesh__bitset_clear(kept);
     DM_EACH_EDITED(change, pass->view.edit, output->stream, known) {
@@ -434,11 +462,17 @@ dynmesh_status dynmesh__make_room_to_shade(const dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     dm_watch *watches = normals->watches;
     const dm_column columns[] = {
-        DM_SET_COLUMN(normals->rim),     DM_SET_COLUMN(normals->chosen),
-        DM_SET_COLUMN(normals->handled), DM_ARRAY_COLUMN(watches[0].prints, true),
-        DM_SET_COLUMN(watches[0].owed),  DM_SET_COLUMN(watches[0].unchecked),
-        DM_SET_COLUMN(watches[0].stale), DM_ARRAY_COLUMN(watches[1].prints, true),
-        DM_SET_COLUMN(watches[1].owed),  DM_SET_COLUMN(watches[1].unchecked),
+        DM_SET_COLUMN(normals->rim),
+        DM_SET_COLUMN(normals->old_rim),
+        DM_SET_COLUMN(normals->chosen),
+        DM_SET_COLUMN(normals->handled),
+        DM_ARRAY_COLUMN(watches[0].prints, true),
+        DM_SET_COLUMN(watches[0].owed),
+        DM_SET_COLUMN(watches[0].unchecked),
+        DM_SET_COLUMN(watches[0].stale),
+        DM_ARRAY_COLUMN(watches[1].prints, true),
+        DM_SET_COLUMN(watches[1].owed),
+        DM_SET_COLUMN(watches[1].unchecked),
         DM_SET_COLUMN(watches[1].stale),
     };
     uint32_t reserved;
@@ -454,8 +488,7 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
     const dynmesh_snapshot *base = pass->view.snapshot;
     dm_bitset *stale = &watching.watch->stale;
     uint32_t count = pass->view.vertex_count;
-    keep_stale_if_written(&watching, base && base->mesh_id == pass->normals->mesh_id &&
-                                         pass->view.edit->was_shaded);
+    keep_stale_if_written(&watching, dynmesh_edit_id(pass->view.edit) == pass->normals->edit_id);
     if (base) {
         follow_commits(&watching, following);
     }
@@ -492,10 +525,12 @@ dynmesh_status dynmesh__find_stale(dm_shading *pass, uint32_t parts) {
     bool following = base && base->mesh_id == normals->mesh_id &&
                      base->version >= normals->version &&
                      pass->surface->counters.builds == normals->surface_builds;
-    if (!following) {
-        dynmesh__bitset_clear(&normals->rim);
-    }
     bool unshaded = base && base->shaded_version != base->version;
+    if (!following || (!unshaded && base->version > normals->version)) {
+        dynmesh__bitset_clear(&normals->old_rim);
+    }
+    dm_bitset_add_all(&normals->old_rim, &normals->rim, following ? normals->vertex_count : 0);
+    dynmesh__bitset_clear(&normals->rim);
     following = following && !(unshaded && normals->owed_in_part);
     normals->owed_in_part = unshaded && (pass->view.vertex_count < base->vertex_count ||
                                          pass->view.triangle_count < dm_triangle_count(base) ||

@@ -76,6 +76,38 @@ bool dynmesh__plan_move(const dm_shading *pass, uint32_t corner) {
     return move != NULL;
 }
 
+uint32_t dynmesh__origin_of(const dynmesh_normals *normals, uint32_t vertex) {
+    const dm_origin *origins = normals->origins.items;
+    size_t low = 0;
+    for (size_t high = normals->origins.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        low = origins[middle].copy < vertex ? middle + 1 : low;
+        high = origins[middle].copy < vertex ? high : middle;
+    }
+    return low < normals->origins.count && origins[low].copy == vertex ? origins[low].source
+                                                                       : vertex;
+}
+
+static bool record_origins(const dm_shading *pass) {
+    dynmesh_normals *normals = pass->normals;
+    const dm_split *splits = normals->splits.items;
+    uint32_t first = pass->view.vertex_count;
+    while (normals->origins.count &&
+           ((const dm_origin *)normals->origins.items)[normals->origins.count - 1].copy >= first) {
+        normals->origins.count--; // the edit has cut it off since
+    }
+    for (uint32_t i = 0; i < normals->splits.count; i++) {
+        const dm_origin origin = {first + i, dynmesh__origin_of(normals, splits[i].source)};
+        dm_origin *added = dm_list_extend(pass->allocator, &normals->origins, sizeof origin, 1);
+        if (!added) {
+            normals->origins.count -= i;
+            return false;
+        }
+        *added = origin;
+    }
+    return true;
+}
+
 static void append_splits(const dm_shading *pass, const dynmesh_attribute *attribute) {
     dynmesh_edit *edit = pass->view.edit;
     const dynmesh_layout *layout = pass->view.layout;
@@ -109,6 +141,9 @@ static void append_splits(const dm_shading *pass, const dynmesh_attribute *attri
 dynmesh_status dynmesh__apply_splits(dm_shading *pass, const dynmesh_attribute *attribute) {
     if (pass->normals->splits.count == 0) {
         return dynmesh__view_of_edit(pass->view.edit, &pass->view, pass->error);
+    }
+    if (!record_origins(pass)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
     }
     append_splits(pass, attribute);
     pass->normals->splits.count = pass->normals->moves.count = 0;

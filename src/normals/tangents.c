@@ -2,18 +2,22 @@
 //
 // Vertices that are equal in position, normal and texture coordinate count as one. Each triangle
 // around it gives the direction in which u rises. That is flattened against the vertex's normal,
-// and weighted by the triangle's angle there, flattened too. Triangles that the texture mirrors are
-// summed apart from those that it does not.
+// and weighted by the triangle's angle there, flattened too. Triangles are summed together as far
+// as they share edges and the texture lies the same way round on them. Each such fan has its own
+// tangent.
 #include "../base/sort.h"
 #include "normals.h"
 
-enum { DM_PLAIN, DM_MIRRORED, DM_UNMAPPED };
+// A wedge's kind. One with no area in the texture goes with either.
+enum { DM_DEGENERATE = 0, DM_PLAIN = 1, DM_MIRRORED = 2, DM_UNMAPPED = DM_PLAIN | DM_MIRRORED };
+
+// Well above what counts as equal across a seam, so that the normals see a split as a seam.
+#define DM_TANGENT_TOLERANCE 5e-4
 
 typedef struct dm_tangent_vertex {
     dm_point normal;
     dm_point texcoord;
     uint32_t vertex;
-    uint32_t sides; // a bit for DM_PLAIN and for DM_MIRRORED, if it has such a triangle
 } dm_tangent_vertex;
 
 // Zero if the value is not finite.
@@ -49,8 +53,12 @@ static uint32_t tangent_at(const dm_shading *pass, uint32_t corner, dm_d3 normal
     // Compared, not subtracted, since a fused multiply-add would leave a trace of no area.
     double ahead = steps[0].at[0] * steps[1].at[1];
     double behind = steps[0].at[1] * steps[1].at[0];
-    if (ahead == behind || dm_d3_square(edges[0]) == 0 || dm_d3_square(edges[1]) == 0 ||
+    *tangent = (dm_d3){{0, 0, 0}};
+    if (dm_d3_square(edges[0]) == 0 || dm_d3_square(edges[1]) == 0 ||
         dm_d3_square(dm_d3_sub(points[2], points[1])) == 0) {
+        return DM_DEGENERATE;
+    }
+    if (ahead == behind) {
         return DM_UNMAPPED;
     }
     const dm_d3 rising =
@@ -71,46 +79,95 @@ static void tangent_of_sum(const dm_shading *pass, dm_d3 sum, dm_d3 normal, uint
     value[3] = (side == DM_MIRRORED) == pass->normals->desc.flip_v ? 1.0F : -1.0F;
 }
 
-static bool split_mirrored(const dm_shading *pass, uint32_t vertex, dm_d3 normal,
-                           const float value[4]) {
-    bool planned = dynmesh__plan_split(pass, vertex, value);
-    DM_EACH_CORNER(corner, &pass->surface->lists, vertex) {
-        dm_d3 unused;
-        if (tangent_at(pass, corner, normal, &unused) == DM_MIRRORED) {
-            planned = planned && dynmesh__plan_move(pass, corner);
+// Equal for vertices that count as one.
+static uint64_t name_of_vertex(const dm_shading *pass, uint32_t vertex) {
+    const dm_point normal = read_point(&pass->view, pass->normal, vertex, 3);
+    const dm_point texcoord = read_point(&pass->view, pass->texcoord, vertex, 2);
+    const uint64_t hashes[] = {dm_hash_of_three(dm_surface_point(pass->surface, vertex)),
+                               dm_hash_of_three(&normal), dm_hash_of_three(&texcoord)};
+    return hashes[0] ^ (hashes[1] >> 21 | hashes[1] << 43) ^ (hashes[2] >> 43 | hashes[2] << 21);
+}
+
+// Most vertices are in a closed ring of triangles of one kind, which is one fan. In a ring, the
+// wedges' first edges end at the same vertices as their second ones.
+static bool is_one_ring(const dm_wedge *wedges, size_t count) {
+    uint64_t open = 0;
+    bool same = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t ends[2][3] = {{(uint32_t)wedges[i].ends[0]}, {(uint32_t)wedges[i].ends[1]}};
+        open += dm_hash_of_three(ends[0]) - dm_hash_of_three(ends[1]);
+        same = same && wedges[i].kind == wedges->kind;
+    }
+    return same && !open;
+}
+
+static bool list_tangent_wedges(const dm_shading *pass, const dm_tangent_vertex *equal,
+                                size_t count, dm_d3 normal) {
+    pass->normals->wedges.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        DM_EACH_CORNER(corner, &pass->surface->lists, equal[i].vertex) {
+            dm_wedge *wedge = dynmesh__add_wedge(pass, equal[i].vertex, corner);
+            if (!wedge) {
+                return false;
+            }
+            wedge->kind = tangent_at(pass, corner, normal, &wedge->sum);
         }
     }
-    return planned;
+    return true;
+}
+
+// Gives each wedge its fan's tangent. Those in none get the first fan's, which is `first`.
+static bool value_tangent_fans(const dm_shading *pass, dm_d3 normal, float first[4]) {
+    dm_wedge *wedges = pass->normals->wedges.items;
+    size_t count = pass->normals->wedges.count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        wedges[i / 2].ends[i % 2] = name_of_vertex(pass, (uint32_t)wedges[i / 2].ends[i % 2]);
+    }
+    if (!dynmesh__join_fans(pass, -2)) {
+        return false;
+    }
+    tangent_of_sum(pass, (dm_d3){{0, 0, 0}}, normal, DM_PLAIN, first);
+    for (size_t i = count; i-- > 0;) {
+        if (wedges[i].kind == DM_PLAIN || wedges[i].kind == DM_MIRRORED) {
+            tangent_of_sum(pass, wedges[i].sum, normal, wedges[i].kind, wedges[i].value);
+            memcpy(first, wedges[i].value, sizeof wedges->value);
+        } else {
+            wedges[i].fan = DYNMESH_NONE;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (wedges[i].fan == DYNMESH_NONE) {
+            memcpy(wedges[i].value, first, sizeof wedges->value);
+        }
+    }
+    return true;
 }
 
 // For vertices that count as one.
-static dynmesh_status shade_equal(const dm_shading *pass, dm_tangent_vertex *equal, size_t count) {
+static dynmesh_status shade_equal(const dm_shading *pass, const dm_tangent_vertex *equal,
+                                  size_t count) {
     const dm_d3 normal = dm_d3_unit(dm_d3_load(equal->normal.at));
-    dm_d3 sums[2] = {{{0, 0, 0}}, {{0, 0, 0}}};
-    uint32_t sides = 0;
-    for (size_t i = 0; i < count; i++) {
-        DM_EACH_CORNER(corner, &pass->surface->lists, equal[i].vertex) {
-            dm_d3 tangent;
-            uint32_t side = tangent_at(pass, corner, normal, &tangent);
-            if (side != DM_UNMAPPED) {
-                sums[side] = dm_d3_add(sums[side], tangent);
-                equal[i].sides |= 1U << side;
-            }
-        }
-        sides |= equal[i].sides;
+    if (!list_tangent_wedges(pass, equal, count, normal)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
     }
-    float values[2][4];
-    tangent_of_sum(pass, sums[DM_PLAIN], normal, DM_PLAIN, values[DM_PLAIN]);
-    tangent_of_sum(pass, sums[DM_MIRRORED], normal, DM_MIRRORED, values[DM_MIRRORED]);
-    dynmesh_status status = DYNMESH_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        uint32_t own = equal[i].sides ? equal[i].sides : sides;
-        if (equal[i].sides == 3 &&
-            !split_mirrored(pass, equal[i].vertex, normal, values[DM_MIRRORED])) {
-            return DM_SHADING_OUT_OF_MEMORY(pass);
+    dm_wedge *wedges = pass->normals->wedges.items;
+    float value[4];
+    if (count == 1 && is_one_ring(wedges, pass->normals->wedges.count)) {
+        for (size_t i = 1; i < pass->normals->wedges.count; i++) {
+            wedges->sum = dm_d3_add(wedges->sum, wedges[i].sum);
         }
-        status = dynmesh__write_direction(pass, pass->tangent, equal[i].vertex,
-                                          values[own == 1U << DM_MIRRORED]);
+        tangent_of_sum(pass, wedges->sum, normal, wedges->kind, value);
+        return dynmesh__write_direction(pass, pass->tangent, equal->vertex, value);
+    }
+    if (!value_tangent_fans(pass, normal, value)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
+    }
+    dynmesh_status status = dynmesh__write_fans(
+        pass, pass->tangent, dm_surface_point(pass->surface, equal->vertex), DM_TANGENT_TOLERANCE);
+    for (size_t i = 0; i < count && !status; i++) {
+        if (!dm_has_corners(&pass->surface->lists, equal[i].vertex)) {
+            status = dynmesh__write_direction(pass, pass->tangent, equal[i].vertex, value);
+        }
     }
     return status;
 }
@@ -138,7 +195,7 @@ static dynmesh_status shade_tangents_at(const dm_shading *pass, uint32_t vertex)
                 return DM_SHADING_OUT_OF_MEMORY(pass);
             }
             *added = (dm_tangent_vertex){read_point(&pass->view, pass->normal, copy, 3),
-                                         read_point(&pass->view, pass->texcoord, copy, 2), copy, 0};
+                                         read_point(&pass->view, pass->texcoord, copy, 2), copy};
         }
     }
     dm_tangent_vertex *copies = members->items;
@@ -154,9 +211,51 @@ static dynmesh_status shade_tangents_at(const dm_shading *pass, uint32_t vertex)
     return status;
 }
 
+// Whether two copies had one normal in the base and now do not, or the other way round. One that is
+// new counts as it is in its origin.
+static bool have_parted_or_met(const dm_shading *pass, uint32_t a, uint32_t b) {
+    const dm_view base = dynmesh__view_of_snapshot(pass->view.snapshot);
+    const uint32_t before[] = {dynmesh__origin_of(pass->normals, a),
+                               dynmesh__origin_of(pass->normals, b)};
+    return before[0] < base.vertex_count && before[1] < base.vertex_count &&
+           (name_of_vertex(pass, a) == name_of_vertex(pass, b)) !=
+               (dm_same_bits(read_point(&base, pass->normal, before[0], 3).at,
+                             read_point(&base, pass->normal, before[1], 3).at) &&
+                dm_same_bits(read_point(&base, pass->texcoord, before[0], 2).at,
+                             read_point(&base, pass->texcoord, before[1], 2).at));
+}
+
+// An edge joins two triangles only while its far ends count as one vertex. So when new normals part
+// two copies or unite them, their neighbours' fans change.
+static void add_fans_that_change(const dm_shading *pass, const dm_bitset *relit, dm_bitset *stale) {
+    enum { REACH = 16 }; // copies, so that a crowd is not quadratic
+    const dm_welds *welds = &pass->surface->welds;
+    DM_EACH_MEMBER(vertex, relit, pass->all ? 0 : pass->view.vertex_count) {
+        bool changes = false;
+        uint32_t copy = dm_next_copy(welds, vertex.at, vertex.at);
+        for (uint32_t i = 0; copy != DYNMESH_NONE && !changes; i++) {
+            changes = i == REACH || have_parted_or_met(pass, vertex.at, copy);
+            copy = dm_next_copy(welds, vertex.at, copy);
+        }
+        if (!changes) {
+            continue;
+        }
+        DM_EACH_CORNER(corner, &pass->surface->lists, vertex.at) {
+            uint32_t vertices[3];
+            dm_view_triangle(&pass->view, corner / 3, vertices);
+            for (uint32_t c = 0; c < 3; c++) {
+                dm_bitset_add_one(stale, vertices[c]);
+            }
+        }
+    }
+}
+
 dynmesh_status dynmesh__shade_tangents(dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
-    const dm_bitset *stale = &normals->watches[DM_TEXCOORDS_AND_TANGENTS].stale;
+    const dm_bitset *relit = &normals->watches[DM_POSITIONS_AND_NORMALS].stale;
+    dm_bitset *stale = &normals->watches[DM_TEXCOORDS_AND_TANGENTS].stale;
+    dm_bitset_add_all(stale, relit, pass->view.vertex_count);
+    add_fans_that_change(pass, relit, stale);
     dynmesh__bitset_clear(&normals->handled);
     dynmesh_status status = DYNMESH_OK;
     DM_EACH_MEMBER(vertex, stale, pass->view.vertex_count) {

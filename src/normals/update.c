@@ -45,8 +45,8 @@ void dynmesh_normals_destroy(dynmesh_normals *normals) {
         return;
     }
     const dynmesh_allocator *allocator = &normals->surface.allocator;
-    dm_list *lists[] = {&normals->sums,   &normals->members, &normals->wedges,
-                        &normals->hashed, &normals->splits,  &normals->moves};
+    dm_list *lists[] = {&normals->sums,   &normals->members, &normals->wedges,  &normals->hashed,
+                        &normals->splits, &normals->moves,   &normals->origins, &normals->spokes};
     for (size_t i = 0; i < sizeof lists / sizeof(dm_list *); i++) {
         dm_list_free(allocator, lists[i]);
     }
@@ -68,7 +68,7 @@ dynmesh_normals_counters dynmesh_normals_get_counters(const dynmesh_normals *nor
                           dynmesh_surface_get_counters(&normals->surface).bytes_held +
                           normals->table.size + normals->sums.size + normals->members.size +
                           normals->wedges.size + normals->hashed.size + normals->splits.size +
-                          normals->moves.size;
+                          normals->moves.size + normals->origins.size + normals->spokes.size;
     return counters;
 }
 
@@ -240,7 +240,7 @@ static uint32_t parts_needed(const dm_shading *pass) {
         return DM_KEEP_LISTS | DM_KEEP_WELDS;
     }
     return (pass->view.snapshot || pass->normals->desc.by_angle ? DM_KEEP_LISTS : 0U) |
-           (dynmesh__has_plain_positions(pass->view.layout) ? 0U : DM_KEEP_POINTS);
+           (dm_has_plain_positions(pass->view.layout) ? 0U : DM_KEEP_POINTS);
 }
 
 // ---- The call ----------------------------------------------------------------------------------
@@ -264,9 +264,8 @@ static dynmesh_status shade_normals(dm_shading *pass) {
     if (pass->border.triangle_count && !dynmesh__index_border(pass)) {
         return DM_SHADING_OUT_OF_MEMORY(pass);
     }
-    // Those that have left the border too, since the edit that saw them leave may have been
-    // aborted.
     dm_bitset_add_all(&watch->stale, &normals->rim, count);
+    dm_bitset_add_all(&watch->stale, &normals->old_rim, count);
     dynmesh__bitset_clear(&normals->handled);
     dynmesh_status status = DYNMESH_OK;
     if (pass->welds || pass->seams || pass->border.triangle_count) {
@@ -288,8 +287,6 @@ static dynmesh_status shade_edit(dm_shading *pass) {
     status = status ? status : shade_normals(pass);
     if (!status && pass->tangent) {
         dm_watch *watch = &normals->watches[DM_TEXCOORDS_AND_TANGENTS];
-        dm_bitset_add_all(&watch->stale, &normals->watches[DM_POSITIONS_AND_NORMALS].stale,
-                          pass->view.vertex_count);
         status = dynmesh__shade_tangents(pass);
         status = status ? status : finish_attribute(pass, pass->tangent, watch);
     }
@@ -315,7 +312,9 @@ static dynmesh_status update_normals(dynmesh_normals *normals, dynmesh_edit *edi
         return status;
     }
     bool first_call = base && normals->counters.vertices_recomputed == 0;
+    normals->origins.count = dynmesh_edit_id(edit) == normals->edit_id ? normals->origins.count : 0;
     status = shade_edit(&pass);
+    normals->edit_id = dynmesh_edit_id(edit);
     // A mesh that is lit whole once, and then only in part, has no more use for the sums.
     if (first_call) {
         dm_list_free(pass.allocator, &normals->sums);

@@ -1,5 +1,7 @@
 #include "view.h"
 
+#include "attributes.h"
+
 dynmesh_status dynmesh__need_triangles(const dynmesh_layout *layout, const char *what,
                                        dynmesh_error *error) {
     if (layout->primitive == DYNMESH_TRIANGLES) {
@@ -52,20 +54,11 @@ dynmesh_status dynmesh__view_of_edit(dynmesh_edit *edit, dm_view *view, dynmesh_
     return status;
 }
 
-bool dynmesh__has_plain_positions(const dynmesh_layout *layout) {
-    const dynmesh_position *position = &layout->position;
-    bool plain = position->type == DYNMESH_FLOAT32 && position->components == 3;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        plain = plain && position->scale[axis] == 1 && !dm_float_bits(position->bias[axis]);
-    }
-    return plain;
-}
-
 const float *dynmesh__view_positions(const dm_view *view, dynmesh_range range,
                                      float buffer[64 * 3]) {
     const dynmesh_layout *layout = view->layout;
     uint32_t stream = layout->position.stream;
-    if (layout->strides[stream] == 12 && dynmesh__has_plain_positions(layout)) {
+    if (layout->strides[stream] == 12 && dm_has_plain_positions(layout)) {
         return (const float *)view->streams[stream] + (size_t)range.first * 3;
     }
     dynmesh_decode_positions(layout, view->streams[stream], range.first, range.count, buffer);

@@ -66,9 +66,6 @@ dynmesh_status dynmesh__need_triangles(const dynmesh_layout *layout, const char 
 dm_view dynmesh__view_of_snapshot(const dynmesh_snapshot *snapshot);
 dynmesh_status dynmesh__view_of_edit(dynmesh_edit *edit, dm_view *view, dynmesh_error *error);
 
-// Whether positions are stored as three floats, to be taken as they are.
-bool dynmesh__has_plain_positions(const dynmesh_layout *layout);
-
 // Up to 64 positions, three floats each: in the mesh itself, or in `buffer`.
 const float *dynmesh__view_positions(const dm_view *view, dynmesh_range range,
                                      float buffer[64 * 3]);

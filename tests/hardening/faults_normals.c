@@ -98,10 +98,8 @@ static dynmesh_status try_stroke(dynmesh_mesh *mesh, dynmesh_normals *normals, u
     const dynmesh_border border = {.corners = corners, .triangle_count = 1};
     if ((step == 2 ? dynmesh_normals_recompute : dynmesh_normals_update)(normals, edit, &border,
                                                                          &scarce_error)) {
-        // The call can be made again, unless it was the edit that ran short. It would take a
-        // split of its own to be the caller's change, and relight more.
-        if (dynmesh_edit_status(edit, NULL) || scarce.keep_failing || options.tangents ||
-            options.crease) {
+        // The call can be made again, unless it was the edit that ran short.
+        if (dynmesh_edit_status(edit, NULL) || scarce.keep_failing) {
             dynmesh_edit_abort(edit);
             return scarce_error.status;
         }

@@ -30,23 +30,21 @@ function hasArea([a, b, c]) {
   return p[0] * q[1] !== p[1] * q[0] && Math.hypot(...normal) > 0;
 }
 
-// MikkTSpace gives each fan of triangles round a vertex its own tangent, where dynmesh gives one to
-// all that have the same sign. Returns the corners at which a sign has more than one fan.
-function cornersInSeveralFans(corners, shown) {
+// Where three or more triangles share an edge, MikkTSpace pairs them by their order in the file, and
+// dynmesh joins them all. That order also decides which side a triangle with no area in the texture
+// joins. Returns the corners at such edges and triangles.
+function cornersOnCrowdedEdges(corners) {
   const keys = corners.map(({ position, normal, uv }) => [position, normal, uv].join());
-  const groups = new Map();
-  for (const i of shown) {
-    const key = `${keys[i]} ${corners[i].tangent[3]}`;
-    groups.set(key, [...(groups.get(key) ?? []), i]);
-  }
-  const after = (i, steps) => keys[i - (i % 3) + ((i + steps) % 3)];
-  const meet = (a, b) => after(a, 1) === after(b, 2) || after(a, 2) === after(b, 1);
-  const isOneFan = (group) => {
-    const fan = new Set([group[0]]);
-    fan.forEach((a) => group.filter((b) => meet(a, b)).forEach((b) => fan.add(b)));
-    return fan.size === group.length && new Set(group.map((i) => after(i, 1))).size === fan.size;
-  };
-  return new Set([...groups.values()].filter((group) => !isOneFan(group)).flat());
+  const sides = new Set();
+  const crowded = new Set();
+  keys.forEach((from, i) => {
+    const to = keys[i - (i % 3) + ((i + 1) % 3)];
+    if (sides.has(`${from} ${to}`) || !hasArea(corners.slice(i - (i % 3), i - (i % 3) + 3))) {
+      crowded.add(from).add(to);
+    }
+    sides.add(`${from} ${to}`);
+  });
+  return new Set([...keys.keys()].filter((i) => crowded.has(keys[i])));
 }
 
 function compare({ name, flipV, corners: numbers }) {
@@ -56,8 +54,7 @@ function compare({ name, flipV, corners: numbers }) {
   });
   const column = (key) => new Float32Array(corners.flatMap((corner) => corner[key]));
   const theirs = generateTangents(column('position'), column('normal'), column('uv'));
-  const shown = [...corners.keys()].filter((i) => hasArea(corners.slice(i - (i % 3), i - (i % 3) + 3)));
-  const apart = cornersInSeveralFans(corners, shown);
+  const apart = cornersOnCrowdedEdges(corners);
   let unexplained = 0;
   const errors = [];
   let signs = 0;
@@ -78,10 +75,10 @@ function compare({ name, flipV, corners: numbers }) {
   console.log(
     `${name}: ${errors.length} of ${corners.length} corners; degrees: median ${at(0.5)}, ` +
       `99% ${at(0.99)}, worst ${at(1)}; ${far} over ${MOST_DEGREES}, ` +
-      `${unexplained} of them in a single fan; ${signs} wrong signs, ` +
+      `${unexplained} of them unexplained; ${signs} wrong signs, ` +
       `${unsound} not of unit length`,
   );
-  return unexplained + signs + unsound === 0 && far < errors.length / 50;
+  return unexplained + signs + unsound === 0 && far < errors.length / 200;
 }
 
 const lines = execFileSync(program, { encoding: 'utf8', maxBuffer: 1 << 28 }).trim().split('\n');
