@@ -100,11 +100,11 @@ struct dynmesh_mirror {
 };
 
 // All that a flush reads of a clean mirror: it has nothing to do while the mesh is at `settled`.
-typedef struct dm_watch {
+typedef struct dm_mirror_watch {
     dynmesh_mesh *mesh;
     uint64_t settled;
     dynmesh_mirror *mirror;
-} dm_watch;
+} dm_mirror_watch;
 
 // A group's place in the queue of one flush.
 typedef struct dm_turn {
@@ -142,7 +142,7 @@ struct dynmesh_gpu {
     dm_copy *retired; // waiting for their last frame
     dynmesh_group *groups;
     // Room is made when a mirror is created or joins a group, so that a flush needs none.
-    dm_watch *watches;
+    dm_mirror_watch *watches;
     size_t mirror_count, watch_capacity;
     dm_turn *turns;
     size_t turn_capacity;

@@ -154,7 +154,7 @@ dynmesh_status dynmesh_mirror_set_group(dynmesh_mirror *mirror, dynmesh_group *g
 
 static bool make_room_for_mirror(dynmesh_gpu *gpu) {
     size_t count = gpu->mirror_count + 1;
-    dm_watch *watches =
+    dm_mirror_watch *watches =
         dynmesh__grow(&gpu->allocator, gpu->watches, sizeof *watches, count, &gpu->watch_capacity);
     gpu->watches = watches ? watches : gpu->watches;
     dm_turn *turns =
@@ -211,7 +211,7 @@ void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
     for (dm_debt *debt = gpu->debts; debt < gpu->debts + DM_MAX_DEBTS; debt++) {
         debt->mirror = debt->mirror == mirror ? NULL : debt->mirror;
     }
-    const dm_watch last = gpu->watches[--gpu->mirror_count];
+    const dm_mirror_watch last = gpu->watches[--gpu->mirror_count];
     gpu->watches[mirror->watch] = last;
     last.mirror->watch = mirror->watch;
     dm_free(&gpu->allocator, mirror->submeshes, mirror->submesh_capacity * sizeof(dynmesh_submesh));

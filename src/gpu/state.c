@@ -33,7 +33,7 @@ void dynmesh__settle_mirror(dynmesh_mirror *mirror) {
     mirror->needs_data = needs_data;
     uint64_t settled = mirror->mesh ? mirror->drawable.version : DYNMESH_NO_VERSION;
     mirror->gpu->watches[mirror->watch] =
-        (dm_watch){mirror->mesh, behind || mirror->spares ? DM_UNSETTLED : settled, mirror};
+        (dm_mirror_watch){mirror->mesh, behind || mirror->spares ? DM_UNSETTLED : settled, mirror};
 }
 
 dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror) {

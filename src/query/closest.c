@@ -10,7 +10,7 @@ typedef struct dm_homing {
     dm_approach best; // until there is one, `squared` is the limit
     const dm_leaf *leaf;
     uint32_t lane;
-    double facing; // the best's, as facing_of gives it
+    double facing; // the best's, as squareness_of gives it
 } dm_homing;
 
 typedef struct dm_prospect {
@@ -30,7 +30,7 @@ static bool could_be_better(const dm_homing *homing, double squared) {
 
 // Of the triangles that share the nearest edge, the one that is most square to the point tells
 // which side the point is on. Where a front and a back are equally square, the front wins.
-static double facing_of(const dm_facet *facet, const dm_approach *approach) {
+static double squareness_of(const dm_facet *facet, const dm_approach *approach) {
     double scale = dm_d3_square(facet->normal) * approach->squared;
     double cosine = scale > 0 ? dm_d3_dot(facet->normal, approach->away) / sqrt(scale) : 0;
     return fabs(cosine) + (cosine > 0 ? 1e-9 : 0);
@@ -54,7 +54,7 @@ static void home_in_on_leaf(dm_homing *homing, const dm_leaf *leaf) {
         if (!could_be_better(homing, approach.squared)) {
             continue;
         }
-        double facing = facing_of(&facet, &approach);
+        double facing = squareness_of(&facet, &approach);
         if (!homing->leaf || facing > homing->facing ||
             approach.squared < homing->best.squared * (1 - DM_CLOSEST_TIE)) {
             homing->facing = facing;

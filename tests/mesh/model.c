@@ -182,7 +182,8 @@ void model_set_index_format(model *m, dynmesh_index_format format) {
 void model_stamp(model *m, uint32_t array, uint32_t first, uint32_t count) {
     for (uint32_t i = first; i < first + count; i++) {
         m->changed_at[array][i / block_size(array)] = (uint32_t)m->version + 1;
-        m->unshaded[array] = m->unshaded[array] && m->unshaded[array] <= i ? m->unshaded[array] : i + 1;
+        m->unshaded[array] =
+            m->unshaded[array] && m->unshaded[array] <= i ? m->unshaded[array] : i + 1;
     }
 }
 
