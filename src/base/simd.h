@@ -46,6 +46,26 @@ DM_SPECIALISED uint32_t dm_f4_outside(dm_f4 a, uint32_t least, uint32_t most) {
                                       _mm_cmpgt_epi32(bits, _mm_set1_epi32((int)most)))));
 }
 
+// A bit for each of four floats that differs from its peer. 0 equals -0, and subnormals count even
+// where the processor flushes them.
+DM_SPECIALISED uint32_t dm_four_differ(const float *a, const float *b) {
+    __m128i x = _mm_castps_si128(_mm_loadu_ps(a));
+    __m128i y = _mm_castps_si128(_mm_loadu_ps(b));
+    __m128i zeros = _mm_cmpeq_epi32(_mm_slli_epi32(_mm_or_si128(x, y), 1), _mm_setzero_si128());
+    return 15U ^ (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(_mm_or_si128(_mm_cmpeq_epi32(x, y), zeros)));
+}
+
+// Whether `count` groups of four floats are all finite. This one takes NaN.
+DM_SPECIALISED bool dm_fours_are_finite(const float *floats, size_t count) {
+    const __m128i full = _mm_set1_epi32(0x7F800000);
+    __m128i bad = _mm_setzero_si128();
+    for (size_t i = 0; i < count; i++) {
+        __m128i bits = _mm_castps_si128(_mm_loadu_ps(floats + 4 * i));
+        bad = _mm_or_si128(bad, _mm_cmpeq_epi32(_mm_and_si128(bits, full), full));
+    }
+    return !_mm_movemask_epi8(bad);
+}
+
 // A bit for each lane in which a <= b.
 DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
     return (uint32_t)_mm_movemask_ps(_mm_cmple_ps(a, b));
@@ -151,6 +171,29 @@ DM_SPECIALISED uint32_t dm_f4_at_most(dm_f4 a, dm_f4 b) {
 #endif
 
 #ifndef DM_F4_SSE2
+DM_SPECIALISED uint32_t dm_four_differ(const float *a, const float *b) {
+    uint32_t x[4];
+    uint32_t y[4];
+    memcpy(x, a, sizeof x);
+    memcpy(y, b, sizeof y);
+    uint32_t differing = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        differing |= (uint32_t)(x[i] != y[i] && (x[i] | y[i]) << 1) << i;
+    }
+    return differing;
+}
+
+DM_SPECIALISED bool dm_fours_are_finite(const float *floats, size_t count) {
+    // Adding 1 to a full exponent carries into the sign bit. Two floats are done at a time.
+    uint64_t carries = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        uint64_t pair;
+        memcpy(&pair, floats + 2 * i, sizeof pair);
+        carries |= (pair & 0x7F8000007F800000U) + 0x0080000000800000U;
+    }
+    return !(carries & 0x8000000080000000U);
+}
+
 DM_SPECIALISED dm_f4 dm_f4_load3(const float *from) {
     return dm_f4_of(from[0], from[1], from[2], 0);
 }

@@ -1,4 +1,5 @@
 // Finding the normals and tangents that are out of date.
+#include "../base/simd.h"
 #include "normals.h"
 
 // One of the two watches, during a call.
@@ -49,39 +50,58 @@ static uint32_t print_of(const float *value) {
 
 // ---- From a vertex to its neighbours -----------------------------------------------------------
 
-DM_SPECIALISED void spread_as(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale,
-                              dynmesh_index_format format) {
+// Where most have moved, it is quicker to ask the rest whether a neighbour has.
+static void spread_from_most(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale) {
     const dm_corner_lists lists = pass->surface->lists;
-    const void *indices = pass->view.indices;
     const uint32_t count = pass->view.vertex_count;
-    const uint64_t *is_moved = moved->words;
-    // Where most have moved, it is quicker to ask the rest whether a neighbour has.
-    bool most = dm_bitset_count(moved, count) > count / 2;
-    for (uint32_t word = 0; most && word < (count + 63) / 64; word++) {
-        uint64_t touched = 0;
-        for (uint32_t i = 0, end = dm_min(count - word * 64, 64); i < end; i++) {
-            touched |= (uint64_t)dm_has_corners(&lists, word * 64 + i) << i;
-        }
-        for (uint64_t still = touched & ~is_moved[word]; still; still &= still - 1) {
+    for (uint32_t word = 0; word < (count + 63) / 64; word++) {
+        uint32_t end = dm_min(count - word * 64, 64);
+        uint64_t touched = dm_with_corners(&lists, word * 64, end);
+        for (uint64_t still = touched & ~moved->words[word]; still; still &= still - 1) {
             bool any = false;
             DM_EACH_CORNER(corner, &lists, word * 64 + dm_lowest_bit(still)) {
-                any =
-                    any ||
-                    dm_bitset_has(moved, dm_index_at(indices, format, dm_next_corner(corner))) ||
-                    dm_bitset_has(moved, dm_index_at(indices, format, dm_previous_corner(corner)));
+                uint32_t at[3];
+                dm_view_triangle(&pass->view, corner / 3, at);
+                any = any || dm_bitset_has(moved, at[0]) || dm_bitset_has(moved, at[1]) ||
+                      dm_bitset_has(moved, at[2]);
             }
             touched &= any ? UINT64_MAX : ~(still & (0 - still));
         }
         dm_bitset_add_word(stale, word, touched);
     }
-    DM_EACH_MEMBER(vertex, moved, most ? 0 : count) {
-        DM_EACH_CORNER(corner, &lists, vertex.at) {
-            uint32_t vertices[3];
-            dm_triangle_at(indices, format, corner / 3, vertices);
-            for (uint32_t c = 0; c < 3; c++) {
-                if (!dm_bitset_has(stale, vertices[c])) {
-                    dm_bitset_add_one(stale, vertices[c]);
+}
+
+DM_SPECIALISED void spread_as(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale,
+                              dynmesh_index_format format) {
+    const dm_corner_lists lists = pass->surface->lists;
+    const unsigned char *indices = pass->view.indices;
+    const uint32_t count = pass->view.vertex_count;
+    const uint64_t *is_stale = stale->words;
+    // A walk waits for each link in turn, so all the walks' first links start loading before any.
+    // Adding the moved vertices now leaves the walks only the few around them to add.
+    DM_EACH_WORD(word, moved, count) {
+        uint64_t used = 0;
+        for (uint64_t rest = dm_bitset_word(moved, word, count); rest; rest &= rest - 1) {
+            size_t corner = lists.first[word * 64 + dm_lowest_bit(rest)];
+            if (corner < DM_LIST_END) {
+                used |= rest & (0 - rest);
+                dm_prefetch(&lists.next[corner], 1);
+                if (format) {
+                    dm_prefetch(indices + corner * (format == DYNMESH_INDEX_32 ? 4 : 2), 1);
                 }
+            }
+        }
+        dm_bitset_add_word(stale, word, used);
+    }
+    DM_EACH_MEMBER(vertex, moved, count) {
+        DM_EACH_CORNER(corner, &lists, vertex.at) {
+            uint32_t at[3];
+            dm_triangle_at(indices, format, corner / 3, at);
+            if (!(is_stale[at[0] / 64] >> at[0] % 64 & is_stale[at[1] / 64] >> at[1] % 64 &
+                  is_stale[at[2] / 64] >> at[2] % 64 & 1)) {
+                dm_bitset_add_one(stale, at[0]);
+                dm_bitset_add_one(stale, at[1]);
+                dm_bitset_add_one(stale, at[2]);
             }
         }
     }
@@ -89,7 +109,10 @@ DM_SPECIALISED void spread_as(const dm_shading *pass, const dm_bitset *moved, dm
 
 // Adds the vertices of every triangle that has a vertex in `chosen`.
 static void spread_chosen(const dm_shading *pass, dm_bitset *stale) {
-    if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
+    uint32_t count = pass->view.vertex_count;
+    if (dm_bitset_count(&pass->normals->chosen, count) > count / 2) {
+        spread_from_most(pass, &pass->normals->chosen, stale);
+    } else if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
         spread_as(pass, &pass->normals->chosen, stale, DYNMESH_INDEX_32);
     } else {
         spread_as(pass, &pass->normals->chosen, stale, pass->view.layout->index_format);
@@ -99,11 +122,16 @@ static void spread_chosen(const dm_shading *pass, dm_bitset *stale) {
 // Adds the vertices that are welded to a point. Without a distance one stands for its copies.
 static void add_welded_to(const dm_shading *pass, const float *point, dm_bitset *set) {
     const dm_welds *welds = &pass->surface->welds;
-    for (dm_near_walk near = {.point = dm_point_at(point)}; dynmesh__next_near(welds, &near);) {
-        dm_bitset_add_one(set, near.vertex);
-        if (welds->distance <= 0) {
-            break;
+    const dm_point at = dm_point_at(point);
+    if (welds->distance > 0) {
+        for (dm_near_walk near = {.point = at}; dynmesh__next_near(welds, &near);) {
+            dm_bitset_add_one(set, near.vertex);
         }
+        return;
+    }
+    uint32_t vertex = dynmesh__welds_find(welds, &at);
+    if (vertex != DYNMESH_NONE) {
+        dm_bitset_add_one(set, vertex);
     }
 }
 
@@ -127,20 +155,18 @@ static void spread_to_welded(const dm_shading *pass, dm_bitset *stale) {
 
 static uint64_t find_differing(const float *now, const float *before, uint32_t count) {
     uint64_t differing = 0;
-    for (uint32_t i = 0; i < count; i++, now += 3, before += 3) {
-        uint64_t xy[2];
-        uint32_t z[2];
-        memcpy(&xy[0], now, sizeof *xy);
-        memcpy(&xy[1], before, sizeof *xy);
-        memcpy(&z[0], now + 2, sizeof *z);
-        memcpy(&z[1], before + 2, sizeof *z);
-        // Only where nothing but signs differ may the two be 0 and -0.
-        bool differs = ((xy[0] ^ xy[1]) & 0x7FFFFFFF7FFFFFFFU) | (uint32_t)((z[0] ^ z[1]) << 1);
-        if (!differs && (xy[0] != xy[1] || z[0] != z[1])) {
-            const dm_point points[] = {dm_point_at(now), dm_point_at(before)};
-            differs = !dm_same_bits(points[0].at, points[1].at);
-        }
-        differing |= differs ? (uint64_t)1 << i : 0;
+    uint32_t i = 0;
+    for (; i + 4 <= count; i += 4, now += 12, before += 12) {
+        uint32_t bits = dm_four_differ(now, before) | dm_four_differ(now + 4, before + 4) << 4 |
+                        dm_four_differ(now + 8, before + 8) << 8;
+        // The four vertices' answers are in bits 0, 3, 6 and 9, and then side by side.
+        bits = (bits | bits >> 1 | bits >> 2) & 0x249U;
+        bits = (bits | bits >> 2) & 0xC3U;
+        differing |= (uint64_t)((bits | bits >> 4) & 15U) << i;
+    }
+    for (; i < count; i++, now += 3, before += 3) {
+        const dm_point points[] = {dm_point_at(now), dm_point_at(before)};
+        differing |= (uint64_t)!dm_same_bits(points[0].at, points[1].at) << i;
     }
     return differing;
 }
@@ -172,6 +198,9 @@ static dynmesh_status compare_with_base(const dm_watching *watching, dynmesh_ran
     uint64_t moved = find_differing(now, before, part.count);
     dm_bitset_add_word(&pass->normals->chosen, part.first / 64, moved << part.first % 64);
     forget_prints(watching->watch, part, moved);
+    if (moved) { // for spread_chosen
+        dm_prefetch(&pass->surface->lists.first[part.first], part.count * sizeof(uint32_t));
+    }
     for (moved = pass->welds && !watching->input ? moved : 0; moved; moved &= moved - 1) {
         add_welded_to(pass, before + (size_t)3 * dm_lowest_bit(moved), &watching->watch->stale);
     }

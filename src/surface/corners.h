@@ -26,6 +26,20 @@ static inline bool dm_has_corners(const dm_corner_lists *lists, uint32_t vertex)
     return lists->first[vertex] < DM_LIST_END;
 }
 
+// A bit for each of 1 to 64 vertices that has corners.
+static inline uint64_t dm_with_corners(const dm_corner_lists *lists, uint32_t first,
+                                       uint32_t count) {
+    uint32_t all = count == 64 ? 0 : DM_LIST_END;
+    for (size_t i = 0; i < 64 && count == 64; i++) {
+        all |= lists->first[first + i];
+    }
+    uint64_t bits = UINT64_MAX >> (64 - count);
+    for (uint32_t i = 0; i < count && all >= DM_LIST_END; i++) {
+        bits ^= (uint64_t)!dm_has_corners(lists, first + i) << i;
+    }
+    return bits;
+}
+
 static inline void dm_empty_lists(dm_corner_lists *lists, uint32_t first, uint32_t end) {
     for (uint32_t vertex = first; vertex < end; vertex++) {
         lists->first[vertex] = DM_LIST_END | vertex;

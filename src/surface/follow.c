@@ -49,6 +49,7 @@ static dynmesh_status check_suspect_points(const dynmesh_surface *surface, const
          !status && dynmesh__bitset_next(&surface->suspect_vertices, view->vertex_count, &run);) {
         for (dynmesh_range part = {0, 0}; !status && dm_next_piece(run, &part);) {
             float buffer[64 * 3];
+            dm_prefetch(&surface->welds.points[part.first], part.count * sizeof(dm_point));
             const float *xyz = dynmesh__view_positions(view, part, buffer);
             status = dynmesh__check_positions(view, part, xyz, error);
         }
@@ -180,57 +181,29 @@ static void relink_triangles(dynmesh_surface *surface, const dm_view *view, bool
 
 // ---- Points ------------------------------------------------------------------------------------
 
-static void leave_point(dynmesh_surface *surface, uint32_t vertex) {
-    dm_welds *welds = &surface->welds;
-    dynmesh__welds_leave(welds, vertex);
-    dm_near_walk near = {.point = welds->points[vertex]};
-    // Without a distance they are all copies, and one stands for the rest.
-    while (surface->notes_partings && dynmesh__next_near(welds, &near)) {
-        dm_bitset_add_one(&surface->disturbed, near.vertex);
-        if (welds->distance <= 0) {
-            break;
-        }
-    }
-}
-
-static void move_some_points(dynmesh_surface *surface, const dm_view *view, dynmesh_range part) {
-    dm_welds *welds = &surface->welds;
-    bool welded = dm_surface_keeps(surface, DM_KEEP_WELDS);
-    float buffer[64 * 3];
-    const float *xyz = dynmesh__view_positions(view, part, buffer);
-    uint64_t moved = 0;
-    for (uint32_t i = 0, vertex = part.first; i < part.count; i++, vertex++) {
-        const dm_point point = dm_point_at(xyz + (size_t)3 * i);
-        bool known = vertex < surface->vertex_count;
-        if (!welded) {
-            welds->points[vertex] = point;
-        } else if (!known || !dm_same_bits(point.at, welds->points[vertex].at)) {
-            moved |= (uint64_t)1 << i;
-            dynmesh__welds_prefetch(welds, &point);
-            dynmesh__welds_prefetch(welds, known ? &welds->points[vertex] : &point);
-        }
-    }
-    for (; moved; moved &= moved - 1) {
-        uint32_t i = dm_lowest_bit(moved);
-        if (part.first + i < surface->vertex_count) {
-            leave_point(surface, part.first + i);
-        }
-        welds->points[part.first + i] = dm_point_at(xyz + (size_t)3 * i);
-        dynmesh__welds_join(welds, part.first + i);
-    }
-}
-
 static void move_points(dynmesh_surface *surface, const dm_view *view) {
-    for (uint32_t gone = view->vertex_count;
-         gone < surface->vertex_count && dm_surface_keeps(surface, DM_KEEP_WELDS); gone++) {
-        leave_point(surface, gone);
+    bool welded = dm_surface_keeps(surface, DM_KEEP_WELDS);
+    uint32_t known = surface->vertex_count;
+    dm_weld_queue queue = {.welds = &surface->welds,
+                           .parted = surface->notes_partings ? &surface->disturbed : NULL};
+    if (welded && view->vertex_count < known) {
+        const dynmesh_range gone = {view->vertex_count, known - view->vertex_count};
+        dynmesh__welds_move(&queue, gone, NULL, known);
     }
     for (dynmesh_range run = {0, 0};
          dynmesh__bitset_next(&surface->suspect_vertices, view->vertex_count, &run);) {
         for (dynmesh_range part = {0, 0}; dm_next_piece(run, &part);) {
-            move_some_points(surface, view, part);
+            float buffer[64 * 3];
+            const float *xyz = dynmesh__view_positions(view, part, buffer);
+            if (welded) {
+                dynmesh__welds_move(&queue, part, xyz, known);
+            }
+            for (uint32_t i = 0; i < part.count && !welded; i++) {
+                surface->welds.points[part.first + i] = dm_point_at(xyz + (size_t)3 * i);
+            }
         }
     }
+    dynmesh__welds_finish(&queue);
 }
 
 // ---- The whole ---------------------------------------------------------------------------------

@@ -1,5 +1,6 @@
 #include "view.h"
 
+#include "../base/simd.h"
 #include "attributes.h"
 
 dynmesh_status dynmesh__need_triangles(const dynmesh_layout *layout, const char *what,
@@ -67,16 +68,9 @@ const float *dynmesh__view_positions(const dm_view *view, dynmesh_range range,
 
 dynmesh_status dynmesh__check_positions(const dm_view *view, dynmesh_range range, const float *xyz,
                                         dynmesh_error *error) {
-    // Adding 1 to a full exponent carries into the sign bit. Two floats are done at a time.
-    const uint64_t exponents = 0x7F8000007F800000U;
     uint32_t floats = range.count * 3;
-    uint64_t carries = 0;
-    for (uint32_t i = 0; i + 1 < floats; i += 2) {
-        uint64_t pair;
-        memcpy(&pair, xyz + i, sizeof pair);
-        carries |= (pair & exponents) + 0x0080000000800000U;
-    }
-    for (uint32_t i = carries & 0x8000000080000000U ? 0 : floats & ~1U; i < floats; i++) {
+    bool finite = dm_fours_are_finite(xyz, floats / 4);
+    for (uint32_t i = finite ? floats & ~3U : 0; i < floats; i++) {
         if (!dm_is_finite(xyz + i)) {
             uint32_t vertex = range.first + i / 3;
             return DM_FAIL_AT(error, DYNMESH_BAD_POSITION, view->layout->position.stream, vertex,

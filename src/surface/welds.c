@@ -113,14 +113,15 @@ bool dynmesh__next_near(const dm_welds *welds, dm_near_walk *walk) {
     }
 }
 
-void dynmesh__welds_prefetch(const dm_welds *welds, const dm_point *point) {
+static inline uint64_t welds_prefetch(const dm_welds *welds, const dm_point *point) {
     const dm_point key = welds_key(welds, point);
-    dm_prefetch(welds_bucket(welds, dm_hash_of_three(&key), 0), sizeof(dm_weld_bucket));
+    uint64_t hash = dm_hash_of_three(&key);
+    dm_prefetch(welds_bucket(welds, hash, 0), sizeof(dm_weld_bucket));
+    return hash;
 }
 
-void dynmesh__welds_join(dm_welds *welds, uint32_t vertex) {
+DM_SPECIALISED void welds_join(dm_welds *welds, uint32_t vertex, uint64_t hash) {
     const dm_point key = welds_key(welds, &welds->points[vertex]);
-    uint64_t hash = dm_hash_of_three(&key);
     uint32_t steps;
     const uint32_t *entry = welds_entry(welds, &key, hash, &steps);
     if (entry) {
@@ -143,9 +144,8 @@ void dynmesh__welds_join(dm_welds *welds, uint32_t vertex) {
     }
 }
 
-void dynmesh__welds_leave(dm_welds *welds, uint32_t vertex) {
+static inline void welds_leave(dm_welds *welds, uint32_t vertex, uint64_t hash) {
     const dm_point key = welds_key(welds, &welds->points[vertex]);
-    uint64_t hash = dm_hash_of_three(&key);
     uint32_t steps;
     uint32_t *entry = welds_entry(welds, &key, hash, &steps);
     const dm_weld_ring ring = welds->rings[vertex];
@@ -160,6 +160,67 @@ void dynmesh__welds_leave(dm_welds *welds, uint32_t vertex) {
         welds->rings[ring.next].previous = ring.previous;
         welds->rings[ring.previous].next = ring.next;
         *entry = ring.next;
+    }
+}
+
+// For a vertex that has just left its point.
+static void note_partings(const dm_welds *welds, uint32_t vertex, dm_bitset *parted) {
+    if (dm_float_bits(welds->distance)) {
+        for (dm_near_walk near = {.point = welds->points[vertex]};
+             dynmesh__next_near(welds, &near);) {
+            dm_bitset_add_one(parted, near.vertex);
+        }
+    } else if (welds->rings[vertex].next != vertex) {
+        // Without a distance they are all copies, and one stands for the rest.
+        dm_bitset_add_one(parted, welds->rings[vertex].next);
+    }
+}
+
+static void make_weld_move(const dm_weld_queue *queue, const dm_weld_move *move) {
+    dm_welds *welds = queue->welds;
+    if (move->leaves) {
+        welds_leave(welds, move->vertex, move->from);
+        if (queue->parted) {
+            note_partings(welds, move->vertex, queue->parted);
+        }
+    }
+    if (move->joins) {
+        welds->points[move->vertex] = move->point;
+        welds_join(welds, move->vertex, move->to);
+    }
+}
+
+void dynmesh__welds_move(dm_weld_queue *queue, dynmesh_range range, const float *xyz,
+                         uint32_t known) {
+    const dm_welds *welds = queue->welds;
+    for (uint32_t i = 0, vertex = range.first; i < range.count; i++, vertex++) {
+        const float *at = xyz ? xyz + (size_t)3 * i : NULL;
+        const dm_point *old = &welds->points[vertex];
+        bool leaves = vertex < known;
+        if (at && leaves && dm_same_bits(at, old->at)) {
+            continue;
+        }
+        const dm_point point = at ? dm_point_at(at) : *old;
+        if (at && leaves && dm_same_bits(point.at, old->at)) { // it has a -0
+            continue;
+        }
+        dm_weld_move *move = &queue->moves[queue->count % DM_MOVES_AHEAD];
+        if (queue->count++ >= DM_MOVES_AHEAD) {
+            make_weld_move(queue, move);
+        }
+        dm_prefetch(&welds->rings[vertex], sizeof *welds->rings);
+        move->from = leaves ? welds_prefetch(welds, old) : 0;
+        move->to = welds_prefetch(welds, &point);
+        move->point = point;
+        move->vertex = vertex;
+        move->leaves = leaves;
+        move->joins = at != NULL;
+    }
+}
+
+void dynmesh__welds_finish(dm_weld_queue *queue) {
+    for (uint32_t i = queue->count - dm_min(queue->count, DM_MOVES_AHEAD); i < queue->count; i++) {
+        make_weld_move(queue, &queue->moves[i % DM_MOVES_AHEAD]);
     }
 }
 
@@ -183,10 +244,8 @@ bool dynmesh__welds_build(const dynmesh_allocator *allocator, dm_welds *welds, u
     }
     welds->bucket_mask = buckets - 1;
     memset(welds->buckets, 0, buckets * sizeof *welds->buckets);
-    enum { AHEAD = 32 }; // buckets are fetched this many vertices before they are needed
-    for (uint32_t vertex = 0; vertex < count; vertex++) {
-        dynmesh__welds_prefetch(welds, &welds->points[dm_min(vertex + AHEAD, count - 1)]);
-        dynmesh__welds_join(welds, vertex);
-    }
+    dm_weld_queue queue = {.welds = welds};
+    dynmesh__welds_move(&queue, (dynmesh_range){0, count}, (const float *)(const void *)welds->points, 0);
+    dynmesh__welds_finish(&queue);
     return true;
 }

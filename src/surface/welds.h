@@ -5,6 +5,7 @@
 #ifndef DYNMESH_SURFACE_WELDS_H
 #define DYNMESH_SURFACE_WELDS_H
 
+#include "../base/bitset.h"
 #include "../base/table.h"
 #include "../base/vector.h"
 
@@ -65,12 +66,33 @@ static inline bool dm_welds_hold(const dm_welds *welds, uint32_t vertex_count) {
 bool dynmesh__welds_build(const dynmesh_allocator *allocator, dm_welds *welds, uint32_t count,
                           uint32_t room);
 
-// Starts loading what a join or a leave at this point will need.
-void dynmesh__welds_prefetch(const dm_welds *welds, const dm_point *point);
+// A vertex that is to leave its point, join another, or both.
+typedef struct dm_weld_move {
+    uint64_t from; // the hashes of the two keys
+    uint64_t to;
+    dm_point point;
+    uint32_t vertex;
+    bool leaves;
+    bool joins;
+} dm_weld_move;
 
-// Both go by the vertex's point.
-void dynmesh__welds_join(dm_welds *welds, uint32_t vertex);
-void dynmesh__welds_leave(dm_welds *welds, uint32_t vertex);
+enum { DM_MOVES_AHEAD = 16 };
+
+// Moves wait here while their buckets load, and are made in order. Set the first two fields.
+typedef struct dm_weld_queue {
+    dm_welds *welds;
+    dm_bitset *parted; // receives the vertices that one has moved away from. It may be NULL.
+    uint32_t count;    // of all the moves so far
+    dm_weld_move moves[DM_MOVES_AHEAD];
+} dm_weld_queue;
+
+// Queues those of the vertices that are not yet at `xyz`, which has three floats for each.
+// Those from `known` on are new. With NULL for `xyz`, they are all taken out.
+void dynmesh__welds_move(dm_weld_queue *queue, dynmesh_range range, const float *xyz,
+                         uint32_t known);
+
+// Makes the moves that are still waiting, and ends the queue.
+void dynmesh__welds_finish(dm_weld_queue *queue);
 
 // Some vertex at exactly this point, or DYNMESH_NONE.
 uint32_t dynmesh__welds_find(const dm_welds *welds, const dm_point *point);
