@@ -52,7 +52,8 @@ DM_SPECIALISED uint32_t dm_four_differ(const float *a, const float *b) {
     __m128i x = _mm_castps_si128(_mm_loadu_ps(a));
     __m128i y = _mm_castps_si128(_mm_loadu_ps(b));
     __m128i zeros = _mm_cmpeq_epi32(_mm_slli_epi32(_mm_or_si128(x, y), 1), _mm_setzero_si128());
-    return 15U ^ (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(_mm_or_si128(_mm_cmpeq_epi32(x, y), zeros)));
+    return 15U ^
+           (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(_mm_or_si128(_mm_cmpeq_epi32(x, y), zeros)));
 }
 
 // Whether `count` groups of four floats are all finite. This one takes NaN.

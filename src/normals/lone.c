@@ -52,50 +52,13 @@ DM_SPECIALISED void scatter_triangle(const dm_facing *mesh, float (*sums)[4],
     }
 }
 
-// Adds `later` and then `earlier`, if they are a quad whose later triangle is a, b and c. Each of
-// those is a corner of the earlier one, or 3 for the fourth vertex. A quad loads and stores each
-// vertex once.
-DM_SPECIALISED bool scatter_quad(const dm_facing *mesh, float (*sums)[4], const uint32_t earlier[3],
-                                 const uint32_t later[3], uint32_t a, uint32_t b, uint32_t c) {
-    const uint32_t at[4] = {earlier[0], earlier[1], earlier[2], later[a == 3 ? 0 : b == 3 ? 1 : 2]};
-    if (later[0] != at[a] || later[1] != at[b] || later[2] != at[c] || dm_is_collapsed(earlier) ||
-        at[3] == at[0] || at[3] == at[1] || at[3] == at[2]) {
-        return false;
-    }
-    const dm_f4 points[4] = {facing_point(mesh, at[0]), facing_point(mesh, at[1]),
-                             facing_point(mesh, at[2]), facing_point(mesh, at[3])};
-    dm_f4 first = facing_between(points[a], points[b], points[c]);
-    dm_f4 second = facing_between(points[0], points[1], points[2]);
-    DM_UNROLL
-    for (uint32_t k = 0; k < 4; k++) {
-        dm_f4 sum = dm_f4_load(sums[at[k]]);
-        sum = k == a || k == b || k == c ? dm_f4_add(sum, first) : sum;
-        dm_f4_store(sums[at[k]], k < 3 ? dm_f4_add(sum, second) : sum);
-    }
-    return true;
-}
-
 DM_SPECIALISED void scatter_as(const dm_shading *pass, float (*sums)[4],
                                dynmesh_index_format format, size_t stride) {
     const dm_facing mesh = {pass->view.indices, pass->positions, stride};
-    uint32_t earlier[3];
-    uint32_t later[3];
-    uint32_t end = pass->view.triangle_count;
-    for (; end >= 2; end -= 2) {
-        dm_triangle_at(mesh.indices, format, end - 2, earlier);
-        dm_triangle_at(mesh.indices, format, end - 1, later);
-        // The usual ways to write a quad.
-        if (!scatter_quad(&mesh, sums, earlier, later, 2, 1, 3) &&
-            !scatter_quad(&mesh, sums, earlier, later, 0, 2, 3) &&
-            !scatter_quad(&mesh, sums, earlier, later, 1, 3, 2) &&
-            !scatter_quad(&mesh, sums, earlier, later, 2, 3, 0)) {
-            scatter_triangle(&mesh, sums, later);
-            scatter_triangle(&mesh, sums, earlier);
-        }
-    }
-    if (end) {
-        dm_triangle_at(mesh.indices, format, 0, earlier);
-        scatter_triangle(&mesh, sums, earlier);
+    for (uint32_t triangle = pass->view.triangle_count; triangle-- > 0;) {
+        uint32_t at[3];
+        dm_triangle_at(mesh.indices, format, triangle, at);
+        scatter_triangle(&mesh, sums, at);
     }
 }
 
@@ -236,30 +199,55 @@ static dynmesh_status finish_lone(dm_shading *pass, uint32_t first, uint64_t wan
     return status;
 }
 
+// The first `sums.count` sums are zero between calls. Each is zeroed while it is in the cache.
+static dynmesh_status shade_by_scattering(dm_shading *pass, const dm_bitset *stale) {
+    dynmesh_normals *normals = pass->normals;
+    uint32_t count = pass->view.vertex_count;
+    uint32_t words = (count + 63) / 64;
+    float(*sums)[4] = normals->sums.items;
+    if (normals->sums.count < (size_t)words * 64) {
+        sums = dm_list_renew(pass->allocator, &normals->sums, sizeof *sums, (size_t)words * 64);
+        if (!sums) {
+            return DM_SHADING_OUT_OF_MEMORY(pass);
+        }
+        memset(sums, 0, normals->sums.count * sizeof *sums);
+    }
+    scatter_faces(pass, sums);
+    dynmesh_status status = DYNMESH_OK;
+    for (uint32_t word = 0; word < words; word++, sums += 64) {
+        uint64_t wanted = dm_bitset_word(stale, word, count) & ~normals->handled.words[word];
+        status = status || !wanted ? status : finish_lone(pass, word * 64, wanted, sums);
+        DM_UNROLL
+        for (uint32_t i = 0; i < 64; i++) {
+            dm_f4_store(sums[i], dm_f4_all(0));
+        }
+    }
+    return status;
+}
+
 dynmesh_status dynmesh__shade_lone(dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     const dm_bitset *stale = &normals->watches[DM_POSITIONS_AND_NORMALS].stale;
     uint32_t count = pass->view.vertex_count;
     uint32_t lone = dm_bitset_count(stale, count) - dm_bitset_count(&normals->handled, count);
     // Gathering computes each triangle three times.
-    bool scatters = lone > count / 3 && !normals->desc.by_angle;
-    float(*all_sums)[4] = NULL;
-    if (scatters) {
-        all_sums = dm_list_renew(pass->allocator, &normals->sums, sizeof *all_sums, count + 3);
-        if (!all_sums) {
-            return DM_SHADING_OUT_OF_MEMORY(pass);
-        }
-        scatter_faces(pass, memset(all_sums, 0, (count + 3) * sizeof *all_sums));
+    if (lone > count / 3 && !normals->desc.by_angle) {
+        return shade_by_scattering(pass, stale);
     }
-    float some_sums[64][4] = {{0}};
+    float sums[64][4] = {{0}};
     dynmesh_status status = DYNMESH_OK;
     DM_EACH_WORD(word, stale, status ? 0 : count) {
         uint64_t wanted = dm_bitset_word(stale, word, count) & ~normals->handled.words[word];
-        if (!scatters && !normals->desc.by_angle) {
-            gather_faces(pass, word * 64, wanted, some_sums);
+        // The old normals load while the new ones are summed.
+        for (uint64_t rest = wanted & 0x1111111111111111U; rest; rest &= rest - 1) {
+            dm_prefetch(
+                dm_view_vertex(&pass->view, pass->normal->stream, word * 64 + dm_lowest_bit(rest)),
+                1);
         }
-        status = finish_lone(pass, word * 64, wanted,
-                             scatters ? all_sums + (size_t)word * 64 : some_sums);
+        if (!normals->desc.by_angle) {
+            gather_faces(pass, word * 64, wanted, sums);
+        }
+        status = finish_lone(pass, word * 64, wanted, sums);
     }
     return status;
 }

@@ -48,7 +48,7 @@ struct dynmesh_normals {
     dm_bitset handled; // scratch
 
     // Scratch.
-    dm_list sums;    // four floats for each vertex
+    dm_list sums;    // four floats for each vertex, all zero between calls
     dm_list members; // the vertices at one position, or what a step knows of each
     dm_list wedges;  // their corners
     dm_list spokes;  // and their edges

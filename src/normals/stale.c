@@ -201,7 +201,8 @@ static dynmesh_status compare_with_base(const dm_watching *watching, dynmesh_ran
     if (moved) { // for spread_chosen
         dm_prefetch(&pass->surface->lists.first[part.first], part.count * sizeof(uint32_t));
     }
-    for (moved = pass->welds && !watching->input ? moved : 0; moved; moved &= moved - 1) {
+    bool may_have_parted = pass->welds && !watching->input && !pass->surface->none_parted;
+    for (moved = may_have_parted ? moved : 0; moved; moved &= moved - 1) {
         add_welded_to(pass, before + (size_t)3 * dm_lowest_bit(moved), &watching->watch->stale);
     }
     return DYNMESH_OK;

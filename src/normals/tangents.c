@@ -21,8 +21,8 @@ typedef struct dm_tangent_vertex {
 } dm_tangent_vertex;
 
 // Zero if the value is not finite.
-static dm_point read_point(const dm_view *view, const dynmesh_attribute *attribute, uint32_t vertex,
-                           uint32_t components) {
+DM_SPECIALISED dm_point read_point(const dm_view *view, const dynmesh_attribute *attribute,
+                                   uint32_t vertex, uint32_t components) {
     const unsigned char *bytes = dm_view_vertex(view, attribute->stream, vertex);
     float value[4];
     if (attribute->type == DYNMESH_FLOAT32) {
@@ -35,21 +35,50 @@ static dm_point read_point(const dm_view *view, const dynmesh_attribute *attribu
     return finite ? dm_point_at(value) : (dm_point){{0, 0, 0}};
 }
 
-static dm_d3 flattened(dm_d3 vector, dm_d3 normal) {
+DM_SPECIALISED dm_d3 texcoord_of(const dm_shading *pass, uint32_t vertex) {
+    const dynmesh_attribute *attribute = pass->texcoord;
+    if (attribute->type != DYNMESH_FLOAT32) {
+        return dm_d3_load(read_point(&pass->view, attribute, vertex, 2).at);
+    }
+    float uv[2];
+    memcpy(uv, dm_view_vertex(&pass->view, attribute->stream, vertex) + attribute->offset,
+           sizeof uv);
+    return dm_is_finite(uv) && dm_is_finite(uv + 1) ? (dm_d3){{uv[0], uv[1], 0}}
+                                                    : (dm_d3){{0, 0, 0}};
+}
+
+static inline dm_d3 flattened(dm_d3 vector, dm_d3 normal) {
     return dm_d3_along(vector, normal, -dm_d3_dot(vector, normal));
 }
 
-// Says which way round the texture lies on a corner's triangle, and gives its weighted tangent.
-static uint32_t tangent_at(const dm_shading *pass, uint32_t corner, dm_d3 normal, dm_d3 *tangent) {
-    uint32_t vertices[3];
-    dm_d3 points[3];
-    dm_wedge_at(pass, corner, vertices, points);
-    dm_d3 uv[3];
-    for (uint32_t c = 0; c < 3; c++) {
-        uv[c] = dm_d3_load(read_point(&pass->view, pass->texcoord, vertices[c], 2).at);
-    }
+// As dm_d3_angle, to 2e-8 of a radian and several times as fast. The series for the arc tangent is
+// from Abramowitz and Stegun, 4.4.49.
+static inline double angle_as_weight(dm_d3 a, dm_d3 b) {
+    const double right = 1.5707963267948966;
+    double sine = sqrt(dm_d3_square(dm_d3_cross(a, b)));
+    double cosine = dm_d3_dot(a, b);
+    double greater = dm_greater(sine, fabs(cosine));
+    double x = greater > 0 ? dm_lesser(sine, fabs(cosine)) / greater : 0;
+    double x2 = x * x;
+    double x4 = x2 * x2;
+    double low = 1 - 0.3333314528 * x2 + x4 * (0.1999355085 - 0.1420889944 * x2);
+    double high = 0.1065626393 - 0.0752896400 * x2 +
+                  x4 * (0.0429096138 - 0.0161657367 * x2 + 0.0028662257 * x4);
+    double angle = x * (low + x4 * x4 * high);
+    angle = sine > fabs(cosine) ? right - angle : angle;
+    return cosine < 0 ? 2 * right - angle : angle;
+}
+
+// Says which way round the texture lies on a wedge's triangle, and gives its weighted tangent.
+// `normal` and `uv` are those of its vertex.
+static uint32_t tangent_at(const dm_shading *pass, const dm_wedge *wedge, dm_d3 normal, dm_d3 uv,
+                           dm_d3 *tangent) {
+    const dm_d3 points[] = {dm_d3_load(dm_shading_point(pass, wedge->vertex)),
+                            dm_d3_load(dm_shading_point(pass, (uint32_t)wedge->ends[0])),
+                            dm_d3_load(dm_shading_point(pass, (uint32_t)wedge->ends[1]))};
     const dm_d3 edges[] = {dm_d3_sub(points[1], points[0]), dm_d3_sub(points[2], points[0])};
-    const dm_d3 steps[] = {dm_d3_sub(uv[1], uv[0]), dm_d3_sub(uv[2], uv[0])};
+    const dm_d3 steps[] = {dm_d3_sub(texcoord_of(pass, (uint32_t)wedge->ends[0]), uv),
+                           dm_d3_sub(texcoord_of(pass, (uint32_t)wedge->ends[1]), uv)};
     // Compared, not subtracted, since a fused multiply-add would leave a trace of no area.
     double ahead = steps[0].at[0] * steps[1].at[1];
     double behind = steps[0].at[1] * steps[1].at[0];
@@ -63,7 +92,7 @@ static uint32_t tangent_at(const dm_shading *pass, uint32_t corner, dm_d3 normal
     }
     const dm_d3 rising =
         dm_d3_along(dm_d3_scale(edges[0], steps[1].at[1]), edges[1], -steps[0].at[1]);
-    double angle = dm_d3_angle(flattened(edges[0], normal), flattened(edges[1], normal));
+    double angle = angle_as_weight(flattened(edges[0], normal), flattened(edges[1], normal));
     *tangent = dm_d3_scale(dm_d3_unit(flattened(rising, normal)), ahead > behind ? angle : -angle);
     return ahead > behind ? DM_PLAIN : DM_MIRRORED;
 }
@@ -110,7 +139,8 @@ static bool list_tangent_wedges(const dm_shading *pass, const dm_tangent_vertex 
             if (!wedge) {
                 return false;
             }
-            wedge->kind = tangent_at(pass, corner, normal, &wedge->sum);
+            wedge->kind =
+                tangent_at(pass, wedge, normal, dm_d3_load(equal->texcoord.at), &wedge->sum);
         }
     }
     return true;

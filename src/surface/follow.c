@@ -181,11 +181,23 @@ static void relink_triangles(dynmesh_surface *surface, const dm_view *view, bool
 
 // ---- Points ------------------------------------------------------------------------------------
 
+// A -0 counts as a difference, which only costs time.
+static bool has_points_of(const dynmesh_surface *surface, const dm_view *view, dynmesh_range part) {
+    float buffer[64 * 3];
+    return dm_range_end(part) <= view->vertex_count &&
+           memcmp((const void *)&surface->welds.points[part.first],
+                  (const void *)dynmesh__view_positions(view, part, buffer),
+                  part.count * sizeof(dm_point)) == 0;
+}
+
 static void move_points(dynmesh_surface *surface, const dm_view *view) {
     bool welded = dm_surface_keeps(surface, DM_KEEP_WELDS);
     uint32_t known = surface->vertex_count;
     dm_weld_queue queue = {.welds = &surface->welds,
                            .parted = surface->notes_partings ? &surface->disturbed : NULL};
+    const dm_view base = view->snapshot ? dynmesh__view_of_snapshot(view->snapshot) : *view;
+    bool from_base = welded && queue.parted && view->snapshot && known == base.vertex_count &&
+                     known == view->vertex_count;
     if (welded && view->vertex_count < known) {
         const dynmesh_range gone = {view->vertex_count, known - view->vertex_count};
         dynmesh__welds_move(&queue, gone, NULL, known);
@@ -195,6 +207,7 @@ static void move_points(dynmesh_surface *surface, const dm_view *view) {
         for (dynmesh_range part = {0, 0}; dm_next_piece(run, &part);) {
             float buffer[64 * 3];
             const float *xyz = dynmesh__view_positions(view, part, buffer);
+            from_base = from_base && has_points_of(surface, &base, part);
             if (welded) {
                 dynmesh__welds_move(&queue, part, xyz, known);
             }
@@ -204,6 +217,7 @@ static void move_points(dynmesh_surface *surface, const dm_view *view) {
         }
     }
     dynmesh__welds_finish(&queue);
+    surface->none_parted = from_base && !queue.any_parted;
 }
 
 // ---- The whole ---------------------------------------------------------------------------------

@@ -50,6 +50,9 @@ struct dynmesh_surface {
     // vertex has moved away from. Its reader clears it.
     dm_bitset disturbed;
     bool notes_partings;
+    // The last sync is known to have taken the points from an edit's base to the edit, and no
+    // vertex moved away from another.
+    bool none_parted;
 };
 
 static inline bool dm_surface_keeps(const dynmesh_surface *surface, dm_surface_part part) {

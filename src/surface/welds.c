@@ -164,24 +164,27 @@ static inline void welds_leave(dm_welds *welds, uint32_t vertex, uint64_t hash) 
 }
 
 // For a vertex that has just left its point.
-static void note_partings(const dm_welds *welds, uint32_t vertex, dm_bitset *parted) {
+static void note_partings(dm_weld_queue *queue, uint32_t vertex) {
+    const dm_welds *welds = queue->welds;
     if (dm_float_bits(welds->distance)) {
         for (dm_near_walk near = {.point = welds->points[vertex]};
              dynmesh__next_near(welds, &near);) {
-            dm_bitset_add_one(parted, near.vertex);
+            dm_bitset_add_one(queue->parted, near.vertex);
+            queue->any_parted = true;
         }
     } else if (welds->rings[vertex].next != vertex) {
         // Without a distance they are all copies, and one stands for the rest.
-        dm_bitset_add_one(parted, welds->rings[vertex].next);
+        dm_bitset_add_one(queue->parted, welds->rings[vertex].next);
+        queue->any_parted = true;
     }
 }
 
-static void make_weld_move(const dm_weld_queue *queue, const dm_weld_move *move) {
+static void make_weld_move(dm_weld_queue *queue, const dm_weld_move *move) {
     dm_welds *welds = queue->welds;
     if (move->leaves) {
         welds_leave(welds, move->vertex, move->from);
         if (queue->parted) {
-            note_partings(welds, move->vertex, queue->parted);
+            note_partings(queue, move->vertex);
         }
     }
     if (move->joins) {
@@ -200,7 +203,7 @@ void dynmesh__welds_move(dm_weld_queue *queue, dynmesh_range range, const float 
         if (at && leaves && dm_same_bits(at, old->at)) {
             continue;
         }
-        const dm_point point = at ? dm_point_at(at) : *old;
+        const dm_point point = at ? dm_point_at(at) : (dm_point){{0, 0, 0}};
         if (at && leaves && dm_same_bits(point.at, old->at)) { // it has a -0
             continue;
         }
@@ -210,7 +213,7 @@ void dynmesh__welds_move(dm_weld_queue *queue, dynmesh_range range, const float 
         }
         dm_prefetch(&welds->rings[vertex], sizeof *welds->rings);
         move->from = leaves ? welds_prefetch(welds, old) : 0;
-        move->to = welds_prefetch(welds, &point);
+        move->to = at ? welds_prefetch(welds, &point) : 0;
         move->point = point;
         move->vertex = vertex;
         move->leaves = leaves;
@@ -245,7 +248,8 @@ bool dynmesh__welds_build(const dynmesh_allocator *allocator, dm_welds *welds, u
     welds->bucket_mask = buckets - 1;
     memset(welds->buckets, 0, buckets * sizeof *welds->buckets);
     dm_weld_queue queue = {.welds = welds};
-    dynmesh__welds_move(&queue, (dynmesh_range){0, count}, (const float *)(const void *)welds->points, 0);
+    dynmesh__welds_move(&queue, (dynmesh_range){0, count},
+                        (const float *)(const void *)welds->points, 0);
     dynmesh__welds_finish(&queue);
     return true;
 }

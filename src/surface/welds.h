@@ -82,6 +82,7 @@ enum { DM_MOVES_AHEAD = 16 };
 typedef struct dm_weld_queue {
     dm_welds *welds;
     dm_bitset *parted; // receives the vertices that one has moved away from. It may be NULL.
+    bool any_parted;   // whether `parted` has received any
     uint32_t count;    // of all the moves so far
     dm_weld_move moves[DM_MOVES_AHEAD];
 } dm_weld_queue;
