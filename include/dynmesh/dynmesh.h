@@ -303,10 +303,13 @@ typedef struct dynmesh_snapshot {
     uint32_t stream_count;
     dynmesh_bounds bounds; // exact, over every vertex, referenced or not; zero if there are none
     dynmesh_layout layout;
-    // The newest version whose normals were taken to match its triangles: the first, a rebuild, or
-    // an edit marked with dynmesh_edit_mark_shaded. DYNMESH_NO_VERSION if an unmarked edit has
-    // removed primitives since. What has changed since this version is what needs new normals.
+    // The newest version whose normals were taken to match its triangles: one that had no vertices
+    // to start from, or whose edit was marked with dynmesh_edit_mark_shaded. What has changed since
+    // then needs new normals.
     uint64_t shaded_version;
+    uint64_t shaded_by; // the dynmesh_edit_id of the edit that made that version
+    // An edit since then has removed or rewritten primitives, and not only added some.
+    bool rewired_since_shaded;
 } dynmesh_snapshot;
 
 // The current version. Cannot fail, allocates nothing, and never waits for an edit's work.

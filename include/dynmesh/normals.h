@@ -7,8 +7,10 @@
 //
 // Seams stay as the mesh has them. In an indexed mesh, vertices with one position and one normal
 // are lit as one vertex if they differ in texture coordinates or in tangent, or if each is in a
-// submesh of its own. So hard edges stay hard, and flat shading stays flat. Normals within 1e-4
-// count as one, and where the edit has a zero normal, the base's counts.
+// submesh of its own. So hard edges stay hard, and flat shading stays flat. In a mesh whose
+// vertices were never merged (over 2.5 for each triangle), they also are if that normal is not
+// their own triangles'. Normals within 1e-4 count as one, and where the edit has a zero normal, the
+// base's counts.
 //
 // A dynmesh_normals is a cache. It holds no snapshot and no pointer to a mesh. Calls on one are
 // made one at a time.

@@ -135,7 +135,7 @@ DYNMESH_API dynmesh_status dynmesh_edit_write_attribute(dynmesh_edit *edit, uint
 // vertices and weights, say. Weights may be negative, and the order does not matter. Each semantic
 // is blended in its own way:
 // - Normals and tangents keep a length of 1, or stay zero. A tangent's sign is that of the heaviest
-// vertex.
+//   vertex.
 // - Joints and weights are blended as a pair, over all their sets. The strongest joints are kept,
 //   their weights sum to 1, and joint numbers are never averaged.
 // - Other attributes of a plain integer type, texture coordinates aside, are taken to be labels,

@@ -2,8 +2,7 @@
 //
 // 1. An array in a snapshot never changes in any way that a reader can see.
 // 2. Arrays with the same `rewritten_at` are states of one line of edits, so the older can catch up
-// with
-//    the newer by asking it what has changed.
+//    with the newer by asking it what has changed.
 // 3. An array that is only written whole has no trees. They are added when a partial edit or a
 //    submesh first needs them. The open partial edit may add them to a published array, because
 //    readers never look at summaries, nor at `changes` while version == rewritten_at.

@@ -178,15 +178,25 @@ static void explain_obstacle(dynmesh_edit *edit, dm_obstacle obstacle, unsigned 
     }
 }
 
-static uint64_t shaded_version_of(const dynmesh_edit *edit, uint64_t version) {
-    if (!edit->base || edit->shaded) {
-        return version;
-    }
-    // No list of changes shows what has been removed.
+static bool rewires_base(const dynmesh_edit *edit) {
     const dynmesh_snapshot *base = &edit->base->snapshot;
-    bool cut = base->layout.index_format ? edit->drafts[DYNMESH_INDICES].kept < base->index_count
-                                         : edit->drafts[0].kept < base->vertex_count;
-    return cut ? DYNMESH_NO_VERSION : base->shaded_version;
+    const dm_draft *draft = &edit->drafts[DYNMESH_INDICES];
+    if (!base->layout.index_format) {
+        return edit->drafts[0].kept < base->vertex_count;
+    }
+    return draft->kept < base->index_count ||
+           (draft->touched && draft->kept &&
+            (draft->whole ||
+             dynmesh__bitset_first(&draft->array->changes->marks, 0) < draft->kept));
+}
+
+static void record_shading(const dynmesh_edit *edit, uint64_t version) {
+    dynmesh_snapshot *next = &edit->next->snapshot;
+    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
+    bool shaded = !base || base->vertex_count == 0 || edit->shaded;
+    next->shaded_version = shaded ? version : base->shaded_version;
+    next->shaded_by = shaded ? dynmesh_edit_id(edit) : base->shaded_by;
+    next->rewired_since_shaded = !shaded && (base->rewired_since_shaded || rewires_base(edit));
 }
 
 // Under the lock. Cannot fail.
@@ -201,6 +211,7 @@ static void publish_edit(dynmesh_edit *edit) {
     }
     dm_version *next = edit->next;
     uint64_t version = dm_atomic64_load(&mesh->version) + 1; // DYNMESH_NO_VERSION wraps to 0
+    record_shading(edit, version);
     DM_EACH_SLOT(slot, &next->snapshot) {
         dm_draft *draft = &edit->drafts[slot];
         dm_array *array = next->arrays[slot] = dm_candidate_array(edit, slot);
@@ -217,7 +228,6 @@ static void publish_edit(dynmesh_edit *edit) {
         }
     }
     next->snapshot.version = version;
-    next->snapshot.shaded_version = shaded_version_of(edit, version);
     dm_atomic_store(&next->references, 1);
     (void)dm_atomic_add(&mesh->references, 1);
     if (edit->base) {

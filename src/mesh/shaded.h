@@ -10,7 +10,7 @@
 static inline void dm_keep_shaded(dynmesh_edit *edit) {
     const dynmesh_snapshot *base = dynmesh_edit_base(edit);
     uint64_t since = base->shaded_version;
-    if (since != DYNMESH_NO_VERSION &&
+    if (!base->rewired_since_shaded &&
         !dynmesh_next_change(base, base->layout.position.stream, since, &(dynmesh_range){0, 0}) &&
         !dynmesh_next_change(base, DYNMESH_INDICES, since, &(dynmesh_range){0, 0})) {
         (void)dynmesh_edit_mark_shaded(edit);

@@ -3,8 +3,9 @@
 
 static uint32_t lowest_welded(const dm_welds *welds, uint32_t vertex) {
     uint32_t lowest = vertex;
-    for (dm_near_walk near = {.point = welds->points[vertex]}; dynmesh__next_near(welds, &near);) {
-        lowest = dm_min(lowest, near.vertex);
+    for (dm_near_walk nearby = {.point = welds->points[vertex]};
+         dynmesh__next_near(welds, &nearby);) {
+        lowest = dm_min(lowest, nearby.vertex);
     }
     return lowest;
 }

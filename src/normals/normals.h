@@ -42,6 +42,7 @@ struct dynmesh_normals {
     dm_table table;
     dm_watch watches[2];
     dm_list origins;   // dm_origin: the copies that have been split off in that edit, in order
+    dm_bitset relit;   // by earlier calls in this edit
     dm_bitset rim;     // the vertices on the border
     dm_bitset old_rim; // those on earlier borders, whose triangles may still be in their normals
     dm_bitset chosen;  // scratch
@@ -74,6 +75,11 @@ typedef struct dm_shading {
     size_t position_stride;
     dynmesh_error *error;
 } dm_shading;
+
+// Such a mesh has three vertices for each triangle, where a merged one has about a half.
+static inline bool dm_looks_unmerged(const dm_view *view) {
+    return view->vertex_count / 5 * 2 >= view->triangle_count;
+}
 
 static inline const float *dm_shading_point(const dm_shading *pass, uint32_t vertex) {
     return (const float *)(const void *)(pass->positions + vertex * pass->position_stride);

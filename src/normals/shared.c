@@ -31,8 +31,9 @@ static dynmesh_status shade_welded(const dm_shading *pass, uint32_t vertex) {
     const dm_welds *welds = &pass->surface->welds;
     dm_list *members = &pass->normals->members;
     members->count = 0;
-    for (dm_near_walk near = {.point = welds->points[vertex]}; dynmesh__next_near(welds, &near);) {
-        if (!dm_list_add(pass->allocator, members, near.vertex)) {
+    for (dm_near_walk nearby = {.point = welds->points[vertex]};
+         dynmesh__next_near(welds, &nearby);) {
+        if (!dm_list_add(pass->allocator, members, nearby.vertex)) {
             return DM_SHADING_OUT_OF_MEMORY(pass);
         }
     }
@@ -76,13 +77,18 @@ static bool side_has_lower_submesh(const void *left, const void *right) {
     return a->submesh != b->submesh ? a->submesh < b->submesh : a->vertex < b->vertex;
 }
 
-// The normal that a vertex had before this call. An edit that overwrites whole vertices may have
-// left it zero.
+static bool has_base_triangles(const dm_shading *pass) {
+    return !dynmesh_edit_next_change(pass->view.edit, DYNMESH_INDICES, &(dynmesh_range){0, 0});
+}
+
+// The normal that the mesh gave a vertex. An edit that overwrites whole vertices may have left it
+// zero, and an earlier call may have lit it while its copies were elsewhere.
 static bool read_side(const dm_shading *pass, uint32_t vertex, dm_seam_side *side) {
     const dynmesh_snapshot *base = pass->view.snapshot;
     float value[4];
     bool known = dynmesh__read_direction(&pass->view, pass->normal, vertex, value);
-    if (!known && base && vertex < base->vertex_count) {
+    if (base && vertex < base->vertex_count &&
+        (!known || (dm_bitset_has(&pass->normals->relit, vertex) && has_base_triangles(pass)))) {
         const dm_view before = dynmesh__view_of_snapshot(base);
         known = dynmesh__read_direction(&before, pass->normal, vertex, value);
     }
@@ -121,12 +127,63 @@ static bool differ_in_mapping(const dm_view *view, uint32_t a, uint32_t b) {
     return false;
 }
 
+// The direction of a vertex's own triangles: as they were in the base, if its normal is the base's.
+static dm_d3 own_direction(const dm_shading *pass, const dm_seam_side *side) {
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    uint32_t vertex = side->vertex;
+    if (base && vertex < base->vertex_count) {
+        const dm_view before = dynmesh__view_of_snapshot(base);
+        float value[4];
+        (void)dynmesh__read_direction(&before, pass->normal, vertex, value);
+        base = dm_d3_square(dm_d3_sub(dm_d3_load(value), side->normal)) == 0 ? base : NULL;
+    }
+    const dynmesh_layout *layout = pass->view.layout;
+    dm_d3 sum = {{0, 0, 0}};
+    DM_EACH_CORNER(corner, &pass->surface->lists, vertex) {
+        uint32_t vertices[3];
+        dm_d3 points[3];
+        dm_wedge_at(pass, corner, vertices, points);
+        bool old =
+            base && dm_max(vertices[0], dm_max(vertices[1], vertices[2])) < base->vertex_count;
+        for (uint32_t c = 0; c < 3 && old; c++) {
+            float xyz[3];
+            dynmesh_decode_positions(layout, base->vertices[layout->position.stream], vertices[c],
+                                     1, xyz);
+            points[c] = dm_d3_load(xyz);
+        }
+        sum = dm_d3_add(sum, dm_weighted_normal(pass, points));
+    }
+    return dm_d3_unit(sum);
+}
+
+// Flat shading gives each vertex its own triangles' normal. If most have another, yet one that
+// suits them, they are a smooth vertex that an importer did not merge. Stale normals show nothing.
+static bool is_unmerged(const dm_shading *pass, const dm_seam_side *sides, size_t count) {
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    bool coarse = pass->normal->type == DYNMESH_SNORM8 || pass->normal->type == DYNMESH_UNORM8;
+    double flat = coarse ? 0.9998 : 0.99999; // 1.1 and 0.25 degrees
+    size_t smooth = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (base && base->shaded_version != base->version &&
+            dm_bitset_has(&pass->normals->watches[DM_POSITIONS_AND_NORMALS].owed,
+                          sides[i].vertex)) {
+            return false;
+        }
+        double cosine = dm_d3_dot(own_direction(pass, &sides[i]), dm_d3_unit(sides[i].normal));
+        smooth += cosine > 0.2 && cosine < flat;
+    }
+    return 2 * smooth > count;
+}
+
 // Whether vertices with one normal were split for some other reason than to shade them flat.
 static bool is_seam(const dm_shading *pass, dm_seam_side *sides, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (differ_in_mapping(&pass->view, sides[0].vertex, sides[i].vertex)) {
             return true;
         }
+    }
+    if (count > 1 && dm_looks_unmerged(&pass->view) && is_unmerged(pass, sides, count)) {
+        return true;
     }
     uint32_t submesh_count;
     const dynmesh_submesh *submeshes = dynmesh_edit_read_submeshes(pass->view.edit, &submesh_count);

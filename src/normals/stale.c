@@ -124,8 +124,8 @@ static void add_welded_to(const dm_shading *pass, const float *point, dm_bitset 
     const dm_welds *welds = &pass->surface->welds;
     const dm_point at = dm_point_at(point);
     if (welds->distance > 0) {
-        for (dm_near_walk near = {.point = at}; dynmesh__next_near(welds, &near);) {
-            dm_bitset_add_one(set, near.vertex);
+        for (dm_near_walk nearby = {.point = at}; dynmesh__next_near(welds, &nearby);) {
+            dm_bitset_add_one(set, nearby.vertex);
         }
         return;
     }
@@ -407,6 +407,19 @@ static bool has_changed(const dynmesh_snapshot *snapshot, uint32_t array, uint64
     return dynmesh_next_change(snapshot, array, since, &(dynmesh_range){0, 0});
 }
 
+static void add_committed_triangles(const dm_watching *watching, uint64_t since) {
+    const dm_view *base = &watching->base;
+    DM_EACH_COMMITTED(change, base->snapshot, since, DYNMESH_INDICES, base->triangle_count) {
+        for (uint32_t corner = 3 * change.rows.first; corner < 3 * dm_range_end(change.rows);
+             corner++) {
+            uint32_t vertex = dm_index_at(base->indices, base->layout->index_format, corner);
+            if (vertex < watching->pass->view.vertex_count) {
+                dm_bitset_add_one(&watching->watch->owed, vertex);
+            }
+        }
+    }
+}
+
 static void follow_commits(const dm_watching *watching, bool following) {
     const dm_shading *pass = watching->pass;
     const dynmesh_snapshot *base = watching->base.snapshot;
@@ -414,31 +427,30 @@ static void follow_commits(const dm_watching *watching, bool following) {
     uint32_t count = pass->view.vertex_count;
     uint64_t seen = following ? pass->normals->version : DYNMESH_NO_VERSION;
     uint64_t shaded = base->shaded_version;
-    bool removed = shaded == DYNMESH_NO_VERSION;
     uint32_t known = following ? dm_min(pass->normals->vertex_count, count) : 0;
     memset(watch->prints + known, 0, (count - known) * sizeof *watch->prints);
-    if (!following || (!removed && shaded > seen)) {
+    if (!following || shaded > seen) {
         dynmesh__bitset_clear(&watch->owed);
     }
-    // The version after the last call's base is most likely that call's own edit.
-    bool others_shaded = !following || (!removed && shaded > seen + 1);
+    bool others_shaded = !following || (shaded > seen && base->shaded_by != pass->normals->edit_id);
     if (others_shaded) {
         take_prints(watching, seen);
     }
     if (shaded == base->version) {
         return;
     }
-    uint64_t since = following && (removed || seen > shaded) ? seen : shaded;
+    uint64_t since = following && seen > shaded ? seen : shaded;
     find_unshaded(watching, since, !others_shaded);
-    bool rewired = removed || has_changed(base, DYNMESH_INDICES, since);
-    if (rewired || (pass->welds && has_changed(base, watching->stream, since))) {
-        // Only a surface that saw the old triangles knows which vertices have lost one. Of two
-        // commits that it has missed, one may have added a triangle and the other removed it.
-        if (following && (!rewired || base->version <= seen + 1)) {
-            dm_bitset_add_all(&watch->owed, &pass->surface->disturbed, count);
-        } else {
-            dm_bitset_add_between(&watch->owed, 0, count);
-        }
+    // Only a surface that saw the shaded version knows which vertices have lost a triangle since.
+    bool parted = pass->welds && has_changed(base, watching->stream, since);
+    if (others_shaded && (base->rewired_since_shaded || (parted && !following))) {
+        dm_bitset_add_between(&watch->owed, 0, count);
+    } else if (others_shaded) {
+        add_committed_triangles(watching, since);
+    }
+    if (following &&
+        (parted || base->rewired_since_shaded || has_changed(base, DYNMESH_INDICES, since))) {
+        dm_bitset_add_all(&watch->owed, &pass->surface->disturbed, count);
     }
     dm_bitset_add_all(&watch->stale, &watch->owed, count);
 }
@@ -492,17 +504,12 @@ dynmesh_status dynmesh__make_room_to_shade(const dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     dm_watch *watches = normals->watches;
     const dm_column columns[] = {
-        DM_SET_COLUMN(normals->rim),
-        DM_SET_COLUMN(normals->old_rim),
-        DM_SET_COLUMN(normals->chosen),
-        DM_SET_COLUMN(normals->handled),
-        DM_ARRAY_COLUMN(watches[0].prints, true),
-        DM_SET_COLUMN(watches[0].owed),
-        DM_SET_COLUMN(watches[0].unchecked),
-        DM_SET_COLUMN(watches[0].stale),
-        DM_ARRAY_COLUMN(watches[1].prints, true),
-        DM_SET_COLUMN(watches[1].owed),
-        DM_SET_COLUMN(watches[1].unchecked),
+        DM_SET_COLUMN(normals->rim),     DM_SET_COLUMN(normals->relit),
+        DM_SET_COLUMN(normals->old_rim), DM_SET_COLUMN(normals->chosen),
+        DM_SET_COLUMN(normals->handled), DM_ARRAY_COLUMN(watches[0].prints, true),
+        DM_SET_COLUMN(watches[0].owed),  DM_SET_COLUMN(watches[0].unchecked),
+        DM_SET_COLUMN(watches[0].stale), DM_ARRAY_COLUMN(watches[1].prints, true),
+        DM_SET_COLUMN(watches[1].owed),  DM_SET_COLUMN(watches[1].unchecked),
         DM_SET_COLUMN(watches[1].stale),
     };
     uint32_t reserved;
@@ -519,6 +526,10 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
     dm_bitset *stale = &watching.watch->stale;
     uint32_t count = pass->view.vertex_count;
     keep_stale_if_written(&watching, dynmesh_edit_id(pass->view.edit) == pass->normals->edit_id);
+    if (which == DM_POSITIONS_AND_NORMALS) {
+        dynmesh__bitset_clear(&pass->normals->relit);
+        dm_bitset_add_all(&pass->normals->relit, stale, count);
+    }
     if (base) {
         follow_commits(&watching, following);
     }
@@ -544,7 +555,12 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
 dynmesh_status dynmesh__find_stale(dm_shading *pass, uint32_t parts) {
     dynmesh_normals *normals = pass->normals;
     const dynmesh_snapshot *base = pass->view.snapshot;
-    if (base && base->shaded_version == base->version && pass->surface->vertex_table.memory) {
+    // What the surface has noted so far is lit if the base is, or if the last call's edit landed.
+    bool lit =
+        base &&
+        (base->shaded_version == base->version ||
+         (base->shaded_by == normals->edit_id && pass->surface->version < base->shaded_version));
+    if (lit && pass->surface->vertex_table.memory) {
         dynmesh__bitset_clear(&pass->surface->disturbed);
     }
     dynmesh_status status = dynmesh__look_at_edit(pass, parts);

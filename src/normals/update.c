@@ -29,6 +29,11 @@ dynmesh_status dynmesh_normals_create(const dynmesh_normals_desc *desc, dynmesh_
     if (!given.crease && given.crease_angle > 0) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "crease_angle is set, but crease is not");
     }
+    if (given.crease_angle > 3.1416F) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "crease_angle is %g, which is over pi: give it in radians",
+                       (double)given.crease_angle);
+    }
     dynmesh_normals *made = dm_allocate(&allocator, sizeof *made);
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_normals");
@@ -226,12 +231,14 @@ static bool has_placeholders(const dm_shading *pass) {
            !is_flat_towards(base.vertex_count ? &base : view, dm_d3_unit(dm_d3_load(first)));
 }
 
+// Looking for copies costs every edit, so it needs a sign of them.
 static bool may_have_seams(const dm_shading *pass) {
     const dynmesh_layout *layout = pass->view.layout;
     uint32_t submeshes;
     (void)dynmesh_edit_read_submeshes(pass->view.edit, &submeshes);
     return layout->index_format && pass->view.vertex_count &&
-           (submeshes > 1 || dynmesh_find_attribute(layout, DYNMESH_TEXCOORD, 0) != DYNMESH_NONE) &&
+           (submeshes > 1 || dm_looks_unmerged(&pass->view) ||
+            dynmesh_find_attribute(layout, DYNMESH_TEXCOORD, 0) != DYNMESH_NONE) &&
            !(pass->all && has_placeholders(pass));
 }
 

@@ -1,9 +1,8 @@
 // A surface: which corners meet at each vertex, and which vertices share a position.
 //
 // 1. It equals version `version` of mesh `mesh_id`, except in the suspect vertices and triangles.
-// So
-//    it does not matter whether the last edit was committed: the next sync compares the suspects,
-//    and all that has changed since, with what it is given.
+//    So it does not matter whether the last edit was committed: the next sync compares the
+//    suspects, and all that has changed since, with what it is given.
 // 2. Each corner of a triangle that is not collapsed is in its vertex's list. A mesh may park any
 //    number of collapsed triangles on one vertex, so they are in none.
 // 3. Lists are in falling order, so that nothing computed from them depends on what came before.

@@ -167,9 +167,9 @@ static inline void welds_leave(dm_welds *welds, uint32_t vertex, uint64_t hash) 
 static void note_partings(dm_weld_queue *queue, uint32_t vertex) {
     const dm_welds *welds = queue->welds;
     if (dm_float_bits(welds->distance)) {
-        for (dm_near_walk near = {.point = welds->points[vertex]};
-             dynmesh__next_near(welds, &near);) {
-            dm_bitset_add_one(queue->parted, near.vertex);
+        for (dm_near_walk nearby = {.point = welds->points[vertex]};
+             dynmesh__next_near(welds, &nearby);) {
+            dm_bitset_add_one(queue->parted, nearby.vertex);
             queue->any_parted = true;
         }
     } else if (welds->rings[vertex].next != vertex) {

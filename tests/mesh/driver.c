@@ -185,10 +185,13 @@ static void commit(driver *d, uint32_t slot) {
         } else {
             stamp_what_was_touched(e);
         }
-        if (e->is_rebuild || e->shaded) {
+        if (e->is_rebuild || e->shaded || d->current->vertex_count == 0) {
             model_shade(e->model, d->current->version + 1);
-        } else if (e->cut) {
-            e->model->shaded_version = DYNMESH_NO_VERSION;
+        } else {
+            e->model->rewired |= e->cut;
+            for (uint32_t i = 0; i < d->current->index_count && !e->cut; i++) {
+                e->model->rewired |= e->touched[DYNMESH_INDICES][i];
+            }
         }
         const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
         draft_assert_changes(e, landed);
@@ -257,7 +260,7 @@ static void update(driver *d) {
 // and counts only `by_blocks`.
 static bool needs_normals(const model *m, bool by_blocks) {
     const uint32_t arrays[2] = {m->layout.position.stream, DYNMESH_INDICES};
-    bool needs = m->shaded_version == DYNMESH_NO_VERSION;
+    bool needs = m->rewired;
     for (int i = 0; i < 2; i++) {
         uint32_t lowest = m->unshaded[arrays[i]] - 1;
         lowest -= by_blocks ? lowest % block_size(arrays[i]) : 0;
@@ -283,6 +286,8 @@ static void reorder(driver *d) {
     const dynmesh_snapshot *landed = dynmesh_acquire(d->mesh);
     if (!needs_normals(&before, landed->shaded_version != landed->version)) {
         model_shade(next, before.version + 1);
+    } else {
+        next->rewired |= before.index_count > 0;
     }
     dynmesh_release(landed);
     publish(d, next, false);
@@ -347,6 +352,7 @@ static void check_everything(driver *d) {
     const dynmesh_snapshot *now = dynmesh_acquire(d->mesh);
     assert_matches_model(now, d->current);
     assert_int_equal(now->shaded_version, d->current->shaded_version);
+    assert_int_equal(now->rewired_since_shaded, d->current->rewired);
     assert_int_equal(dynmesh_current_version(d->mesh), d->current->version);
     for (uint32_t i = 0; i < FOLLOWERS; i++) {
         if (one_in(d->choices, 1U << (3 * i))) {

@@ -197,6 +197,7 @@ void model_stamp_all(model *m, uint32_t version) {
 
 void model_shade(model *m, uint64_t version) {
     m->shaded_version = version;
+    m->rewired = false;
     memset(m->unshaded, 0, sizeof m->unshaded);
 }
 

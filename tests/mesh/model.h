@@ -18,6 +18,7 @@ typedef struct model {
     dynmesh_layout layout; // with the defaults filled in
     uint64_t version;
     uint64_t shaded_version;
+    bool rewired; // since then
     // One past the lowest element that has changed since `shaded_version`, or 0 if none has.
     uint32_t unshaded[DYNMESH_MAX_ARRAYS];
     uint32_t vertex_count;

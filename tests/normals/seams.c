@@ -101,6 +101,61 @@ static shape capped_cylinder(void) {
     return s;
 }
 
+TEST(a_smooth_mesh_that_was_never_merged_stays_smooth) {
+    const shape merged = tube(0);
+    shape s = {0};
+    for (uint32_t i = 0; i < merged.index_count; i++) {
+        s.vertices[s.vertex_count++] = merged.vertices[merged.indices[i]];
+        s.indices[s.index_count++] = i;
+    }
+    const float *spot = merged.vertices[RING + 3].position;
+    dynmesh_mesh *mesh;
+    dynmesh_edit *edit = open_shape(&s, &mesh);
+    for (uint32_t v = 0; v < s.vertex_count; v++) {
+        write_textured(edit, v)->position[1] += same_point(s.vertices[v].position, spot) ? 0.1F : 0;
+    }
+    relight(edit, (dynmesh_normals_desc){0}, false);
+    uint32_t relit = 0;
+    for (uint32_t a = 0; a < s.vertex_count; a++) {
+        relit += !same_point(read_textured(edit, a).normal, s.vertices[a].normal);
+        for (uint32_t b = 0; b < a; b++) {
+            require(!same_point(s.vertices[a].position, s.vertices[b].position) ||
+                    degrees_apart(edit, a, b) < 1e-4);
+        }
+    }
+    require(relit > 6);
+    close_shape(edit, mesh);
+}
+
+TEST(a_seam_stays_smooth_when_its_sides_move_between_calls) {
+    const shape s = tube(0);
+    dynmesh_mesh *mesh;
+    dynmesh_edit *edit = open_shape(&s, &mesh);
+    dynmesh_normals *normals = normals_with((dynmesh_normals_desc){0});
+    for (uint32_t side = 0; side < 2; side++) {
+        write_textured(edit, RING + side * SIDES)->position[0] += 0.25F;
+        assert_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
+    }
+    require(degrees_apart(edit, RING, RING + SIDES) < 1e-4);
+    dynmesh_normals_destroy(normals);
+    close_shape(edit, mesh);
+}
+
+TEST(triangles_appended_without_a_call_relight_only_their_own_vertices) {
+    const shape s = tube(0);
+    dynmesh_mesh *mesh;
+    dynmesh_edit *edit = open_shape(&s, &mesh);
+    memcpy(dynmesh_edit_append_indices(edit, 3, NULL), (uint32_t[]){1, 3, 2}, sizeof(uint32_t[3]));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    edit = begin_edit(mesh);
+    relight(edit, (dynmesh_normals_desc){0}, false);
+    for (uint32_t v = 0; v < s.vertex_count; v++) {
+        bool kept = same_point(read_textured(edit, v).normal, s.vertices[v].normal);
+        assert_int_equal(kept, v < 1 || v > 3);
+    }
+    close_shape(edit, mesh);
+}
+
 TEST(a_weld_distance_closes_a_seam_that_rounding_has_opened) {
     const struct {
         dynmesh_normals_desc desc;
@@ -499,6 +554,9 @@ TEST(a_split_that_16_bit_indices_cannot_hold_is_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_smooth_mesh_that_was_never_merged_stays_smooth),
+        cmocka_unit_test(a_seam_stays_smooth_when_its_sides_move_between_calls),
+        cmocka_unit_test(triangles_appended_without_a_call_relight_only_their_own_vertices),
         cmocka_unit_test(a_weld_distance_closes_a_seam_that_rounding_has_opened),
         cmocka_unit_test(a_weld_by_distance_parts_and_forms_again_as_its_vertices_move),
         cmocka_unit_test(on_a_cylinder_the_uv_seam_stays_smooth_and_the_rim_stays_hard),

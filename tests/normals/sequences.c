@@ -201,8 +201,15 @@ static void allow_reported(picture *now, const picture *base, const dynmesh_snap
         }
     }
     // A new object cannot tell which vertices have lost a triangle, or left a weld.
-    bool unknown = weld || since == DYNMESH_NO_VERSION ||
-                   dynmesh_next_change(snapshot, DYNMESH_INDICES, since, &(dynmesh_range){0, 0});
+    bool unknown = weld || snapshot->rewired_since_shaded;
+    for (dynmesh_range r = {0, 0}; dynmesh_next_change(snapshot, DYNMESH_INDICES, since, &r);) {
+        for (uint32_t i = r.first / 3 * 3; i < (r.first + r.count + 2) / 3 * 3; i++) {
+            uint32_t v = snapshot->layout.index_format == DYNMESH_INDEX_16
+                             ? ((const uint16_t *)snapshot->indices)[i]
+                             : ((const uint32_t *)snapshot->indices)[i];
+            xyz[v][0] = 1e30F;
+        }
+    }
     for (uint32_t v = 0; v < now->vertex_count && unknown; v++) {
         raise_duty(now, v, EITHER);
     }
@@ -238,6 +245,18 @@ static void set_duties(const game *g, dynmesh_edit *edit, picture *now, const pi
     }
 }
 
+// The model goes by the normals that a call is given. It does not know the rule for unmerged
+// meshes, or that a later call looks behind an earlier one's normals. seams.c tests both.
+static bool has_modelled_seams(const game *g, dynmesh_edit *edit, int call) {
+    const dynmesh_layout *layout = dynmesh_edit_layout(edit);
+    if (g->desc.weld || !layout->index_format) {
+        return true;
+    }
+    return dynmesh_edit_vertex_count(edit) / 5 * 2 < dynmesh_edit_index_count(edit) / 3 &&
+           (call == 0 || layout->attributes[1].semantic != DYNMESH_TEXCOORD ||
+            dynmesh_edit_next_change(edit, DYNMESH_INDICES, &(dynmesh_range){0, 0}));
+}
+
 // Makes the edit that `script` describes, with some calls along the way and one at its end.
 static dynmesh_edit *play_edit(const game *g, dynmesh_mesh *mesh, dynmesh_normals *normals,
                                rng script, bool judged) {
@@ -262,7 +281,7 @@ static dynmesh_edit *play_edit(const game *g, dynmesh_mesh *mesh, dynmesh_normal
         bool everything = random_one_in(r, 30) && !all_normals_equal(&before);
         assert_ok((everything ? dynmesh_normals_recompute : dynmesh_normals_update)(normals, edit,
                                                                                     &border, NULL));
-        if (judged && is_modelled(g)) {
+        if (judged && is_modelled(g) && has_modelled_seams(g, edit, call)) {
             set_duties(g, edit, &before, call ? &last : NULL, everything);
             assert_relit(&before, edit, g->desc, &border);
         }
@@ -370,9 +389,11 @@ static void play_turn(game *g) {
     uint32_t choice = random_below(r, 24);
     if (choice < 3 && g->version_count < COUNT_OF(g->versions)) {
         dynmesh_edit *edit = begin_edit(g->mesh);
+        bool loads = dynmesh_edit_vertex_count(edit) == 0; // which keeps the normals that it gives
+        uint64_t version = dynmesh_current_version(g->mesh);
         change_something(r, edit);
         assert_ok(dynmesh_edit_commit(edit, NULL));
-        note_version(g, false);
+        note_version(g, loads && dynmesh_current_version(g->mesh) != version);
     } else if (choice < 6 && g->version_count == 1) {
         dynmesh_status status =
             (choice == 5 ? dynmesh_history_redo : dynmesh_history_undo)(g->history, NULL);

@@ -43,11 +43,10 @@ TEST(undo_and_redo_are_shaded_unless_earlier_changes_still_need_normals) {
         assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
         make_change(mesh, what, shaded);
         bool clean = shaded || what == PAINT;
-        uint64_t behind = what == CUT ? DYNMESH_NO_VERSION : 0;
         assert_ok(dynmesh_history_undo(history, NULL));
-        assert_int_equal(shaded_version(mesh), clean ? 2 : behind);
+        assert_int_equal(shaded_version(mesh), clean ? 2 : 0);
         assert_ok(dynmesh_history_redo(history, NULL));
-        assert_int_equal(shaded_version(mesh), clean ? 3 : behind);
+        assert_int_equal(shaded_version(mesh), clean ? 3 : 0);
         dynmesh_history_destroy(history);
         dynmesh_destroy(mesh);
     }
