@@ -1,6 +1,7 @@
 // The cost of a transaction, against what a program would do with plain arrays.
 #include "box.h"
 #include "brush.h"
+#include "commits.h"
 #include "groups.h"
 #include "harness.h"
 
@@ -33,7 +34,7 @@ static void copy_to_two(void *context) {
     memcpy(w->targets[w->turn++ % 2], w->source.vertices, geometry_vertex_bytes(&w->source));
 }
 
-static void whole_update(uint32_t side, uint32_t stride, double target) {
+static void whole_update(uint32_t side, uint32_t stride) {
     char name[64];
     snprintf(name, sizeof name, "update_vs_memcpy_stride%u_%u", stride, side * side);
     if (!bench_wanted(name)) {
@@ -48,8 +49,8 @@ static void whole_update(uint32_t side, uint32_t stride, double target) {
     bench_race(t, COUNT_OF(t));
     geometry_verify(&w.source, w.mesh);
     bench_report(name, t[0].us / t[1].us,
-                 "%.2f us, memcpy %.2f us, to two destinations in turn %.2f us; target <= %g",
-                 t[0].us, t[1].us, t[2].us, target);
+                 "%.2f us, memcpy %.2f us, to two destinations in turn %.2f us", t[0].us, t[1].us,
+                 t[2].us);
     free(w.targets[0]);
     free(w.targets[1]);
     dynmesh_destroy(w.mesh);
@@ -93,7 +94,7 @@ static void stroke_in_place(void *context) {
     stroke_geometry(&w->path, &w->terrain);
 }
 
-static void stroke_speedup(const char *name, stroke_gait gait, const char *target) {
+static void stroke_speedup(const char *name, stroke_gait gait) {
     if (!bench_wanted(name)) {
         return;
     }
@@ -103,11 +104,11 @@ static void stroke_speedup(const char *name, stroke_gait gait, const char *targe
     bench_race(t, COUNT_OF(t));
     finish_strokes(&w);
     geometry_free(&bare.terrain);
-    bench_report(name, t[1].us / t[0].us, "%.2f us, rescan %.0f us, the writes alone %.2f us%s",
-                 t[0].us, t[1].us, t[2].us, target);
+    bench_report(name, t[1].us / t[0].us, "%.2f us, rescan %.0f us, the writes alone %.2f us",
+                 t[0].us, t[1].us, t[2].us);
 }
 
-static void stroke_scaling(const char *name, stroke_gait gait, const char *target) {
+static void stroke_scaling(const char *name, stroke_gait gait) {
     if (!bench_wanted(name)) {
         return;
     }
@@ -117,7 +118,7 @@ static void stroke_scaling(const char *name, stroke_gait gait, const char *targe
     bench_race(t, COUNT_OF(t));
     finish_strokes(&large);
     finish_strokes(&small);
-    bench_report(name, t[0].us / t[1].us, "%.2f us, %.2f us%s", t[0].us, t[1].us, target);
+    bench_report(name, t[0].us / t[1].us, "%.2f us, %.2f us", t[0].us, t[1].us);
 }
 
 // ---- Rebuilds ----------------------------------------------------------------------------------
@@ -196,8 +197,8 @@ static void chunk_rebuild(uint32_t stride, dynmesh_index_format format) {
     bench_require(memcmp(now->indices, w.copies[1], w.index_bytes) == 0);
     dynmesh_release(now);
     bench_report(name, t[0].us / t[1].us,
-                 "%.2f us, malloc and memcpy %.2f us, aligned memcpy alone %.2f us; target <= 2",
-                 t[0].us, t[1].us, t[2].us);
+                 "%.2f us, malloc and memcpy %.2f us, aligned memcpy alone %.2f us", t[0].us,
+                 t[1].us, t[2].us);
     for (int i = 0; i < 2; i++) {
         free(w.copies[i]);
         free(w.standing[i]);
@@ -225,8 +226,8 @@ static void count_allocations(const char *name, void (*edit)(void *), void *cont
         before = i == SETTLING ? heap->allocations : before;
         edit(context);
     }
-    bench_report(name, (double)(heap->allocations - before), "in %d edits after %d; target 0",
-                 COUNTED, SETTLING);
+    bench_report(name, (double)(heap->allocations - before), "in %d edits after %d", COUNTED,
+                 SETTLING);
 }
 
 static void stroke_allocations(const char *name) {
@@ -268,9 +269,8 @@ static void created_memory(uint32_t side, bool indexed) {
     dynmesh_mesh *mesh = counted_mesh(&terrain, &heap);
     double data =
         (double)(geometry_vertex_bytes(&terrain) + terrain.index_count * sizeof(uint32_t));
-    bench_report(name, (double)heap.live_bytes / data,
-                 "%zu bytes, data %.0f bytes; target <= %.3f, which is 1.1 plus 1 KB",
-                 heap.live_bytes, data, 1.1 + 1024 / data);
+    bench_report(name, (double)heap.live_bytes / data, "%zu bytes, data %.0f bytes",
+                 heap.live_bytes, data);
     dynmesh_destroy(mesh);
     geometry_free(&terrain);
 }
@@ -415,16 +415,17 @@ static void cloth_update(const char *plain_name, const char *measuring_name) {
 }
 
 void bench_core(void) {
-    whole_update(64, 12, 2);
-    whole_update(64, 32, 2);
-    whole_update(256, 12, 1.25);
-    whole_update(256, 32, 1.25);
-    whole_update(1024, 12, 1.25);
-    whole_update(1024, 32, 1.25);
-    stroke_speedup("stroke_speedup_vs_rescan", STROKE_DRAG, "; target >= 500");
-    stroke_speedup("jump_speedup_vs_rescan", STROKE_JUMP, "; strokes at random places");
-    stroke_scaling("stroke_time_4096_vs_256", STROKE_DRAG, "; target <= 2.5");
-    stroke_scaling("jump_time_4096_vs_256", STROKE_JUMP, "; strokes at random places");
+    whole_update(64, 12);
+    whole_update(64, 32);
+    whole_update(256, 12);
+    whole_update(256, 32);
+    whole_update(1024, 12);
+    whole_update(1024, 32);
+    stroke_speedup("stroke_speedup_vs_rescan", STROKE_DRAG);
+    stroke_speedup("jump_speedup_vs_rescan", STROKE_JUMP);
+    stroke_scaling("stroke_time_4096_vs_256", STROKE_DRAG);
+    stroke_scaling("jump_time_4096_vs_256", STROKE_JUMP);
+    bench_commits();
     chunk_rebuild(12, DYNMESH_INDEX_32);
     chunk_rebuild(32, DYNMESH_INDEX_32);
     chunk_rebuild(32, DYNMESH_INDEX_16);

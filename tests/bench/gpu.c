@@ -60,7 +60,7 @@ static double bytes_per_changed_byte(uint32_t strokes_per_frame) {
 
 static void stroke_bytes(const char *name) {
     if (bench_wanted(name)) {
-        bench_report(name, bytes_per_changed_byte(1), "%.2f with two strokes a frame; target <= 2",
+        bench_report(name, bytes_per_changed_byte(1), "%.2f with two strokes a frame",
                      bytes_per_changed_byte(2));
     }
 }
@@ -122,8 +122,8 @@ static void race_gl_strokes(const char *name, dynmesh_gl *gl) {
     const dynmesh_gl_copy *copy = dynmesh_mirror_drawable(mirror)->handle;
     verify_buffer(copy->buffers[0], &ours.terrain);
     verify_buffer(plain.buffer, &plain.terrain);
-    bench_report(name, t[1].us / t[0].us, "%.1f us, rescan and whole upload %.0f us, on %s; %s",
-                 t[0].us, t[1].us, (const char *)glGetString(GL_RENDERER), "target >= 100");
+    bench_report(name, t[1].us / t[0].us, "%.1f us, rescan and whole upload %.0f us, on %s",
+                 t[0].us, t[1].us, (const char *)glGetString(GL_RENDERER));
     dynmesh_gpu_destroy(ours.gpu);
     dynmesh_destroy(ours.mesh);
     geometry_free(&ours.terrain);

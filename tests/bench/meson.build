@@ -32,6 +32,7 @@ dynmesh_bench = executable(
   'dynmesh-bench',
   'brush.c',
   'churn.c',
+  'commits.c',
   'core.c',
   'counting_gpu.c',
   'flight.c',

@@ -133,7 +133,7 @@ static void finish_relighting(relight_work *w) {
 }
 
 void bench_normals(const subject *s) {
-    figure f = figure_of(s, "normals_speedup_vs_whole", "");
+    figure f = figure_of(s, "normals_speedup_vs_whole");
     if (!figure_due(&f, s->missing)) {
         return;
     }
@@ -155,8 +155,8 @@ void bench_normals(const subject *s) {
     free(plain.normals);
     bench_report(f.name, t[2].us / t[0].us,
                  "%.1f us, welded %.1f us, plain C %.0f us; float normals in their own stream, "
-                 "%.1f bytes a triangle%s",
-                 t[0].us, t[1].us, t[2].us, 3.0 * (double)bytes / s->model.index_count, f.target);
+                 "%.1f bytes a triangle",
+                 t[0].us, t[1].us, t[2].us, 3.0 * (double)bytes / s->model.index_count);
 }
 
 // ---- Tangents ----------------------------------------------------------------------------------

@@ -98,19 +98,19 @@ static void finish_sending(send_work *w) {
     geometry_free(&w->model);
 }
 
-static void report_size(const char *name, send_work *w, const char *target) {
+static void report_size(const char *name, send_work *w) {
     bench_step step = sending(w);
     bench_race_steps(&step, 1, ROUNDS);
     finish_sending(w);
     bench_report(name, w->patch_bytes / w->moved_bytes,
-                 "%.0f bytes for %.0f in the vertices that moved, %.1f us to write and apply%s",
-                 w->patch_bytes / w->patches, w->moved_bytes / w->patches, step.us, target);
+                 "%.0f bytes for %.0f in the vertices that moved, %.1f us to write and apply",
+                 w->patch_bytes / w->patches, w->moved_bytes / w->patches, step.us);
 }
 
 static void stroke_size(const char *name) {
     if (bench_wanted(name)) {
         send_work w = start_sending_strokes(1024);
-        report_size(name, &w, "; target <= 1.25");
+        report_size(name, &w);
     }
 }
 
@@ -126,7 +126,7 @@ static void bunny_size(const char *name) {
     }
     brush_start(&w.model, &w.brush);
     start_sending(&w);
-    report_size(name, &w, "");
+    report_size(name, &w);
 }
 
 static void send_scaling(const char *name) {
@@ -139,8 +139,7 @@ static void send_scaling(const char *name) {
     bench_race_steps(t, COUNT_OF(t), ROUNDS);
     finish_sending(&large);
     finish_sending(&small);
-    bench_report(name, t[0].us / t[1].us, "%.1f us, %.1f us to write and apply; target <= 3",
-                 t[0].us, t[1].us);
+    bench_report(name, t[0].us / t[1].us, "%.1f us, %.1f us to write and apply", t[0].us, t[1].us);
 }
 
 // ---- Loading -----------------------------------------------------------------------------------
@@ -196,8 +195,8 @@ static void load_time(const char *name, uint32_t stride) {
     geometry_verify(&terrain, w.mesh);
     bench_require(memcmp(w.copy, w.file.bytes, w.file.size) == 0);
     bench_report(name, t[0].us / t[1].us,
-                 "%.0f us, malloc and memcpy %.0f us; %u vertices of %u bytes; target <= 3",
-                 t[0].us, t[1].us, terrain.vertex_count, stride);
+                 "%.0f us, malloc and memcpy %.0f us; %u vertices of %u bytes", t[0].us, t[1].us,
+                 terrain.vertex_count, stride);
     unload(&w);
     free_copy(&w);
     dynmesh_patcher_destroy(writer);

@@ -35,8 +35,8 @@ static void aging(const subject *terrain) {
     bench_require(counters.builds == 1);
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
     bench_report(name, race.ns[0] / race.ns[1],
-                 "%.0f ns, fresh %.0f ns; %d strokes, hills up to %.0f cells; target <= 1.25",
-                 race.ns[0], race.ns[1], AGING_STROKES, (double)now->bounds.max[1]);
+                 "%.0f ns, fresh %.0f ns; %d strokes, hills up to %.0f cells", race.ns[0],
+                 race.ns[1], AGING_STROKES, (double)now->bounds.max[1]);
     dynmesh_release(now);
     dynmesh_picker_destroy(fresh);
     dynmesh_picker_destroy(aged);
@@ -44,7 +44,7 @@ static void aging(const subject *terrain) {
 }
 
 static void memory(const subject *s) {
-    figure f = figure_of(s, "picker_bytes_per_triangle", "");
+    figure f = figure_of(s, "picker_bytes_per_triangle");
     if (!figure_due(&f, s->missing)) {
         return;
     }

@@ -17,12 +17,10 @@ typedef struct subject {
 
 typedef struct figure {
     char name[64];
-    const char *target; // to end the detail with
 } figure;
 
-// Targets are set for the plain terrain only.
-static inline figure figure_of(const subject *s, const char *stem, const char *target) {
-    figure f = {.target = s->suffix[0] ? "" : target};
+static inline figure figure_of(const subject *s, const char *stem) {
+    figure f;
     snprintf(f.name, sizeof f.name, "%s%s", stem, s->suffix);
     return f;
 }

@@ -76,8 +76,8 @@ static void duel_builds(duel *d, const figure *f) {
     bench_step t[] = {{.prepare = drop_ours, .run = build_ours, .context = d, .runs = 1},
                       {.prepare = drop_theirs, .run = build_theirs, .context = d, .runs = 1}};
     bench_race_steps(t, COUNT_OF(t), d->subject->side ? 3 : 11);
-    bench_report(f->name, t[0].us / t[1].us, "%.1f ms, Embree %.1f ms%s", t[0].us / 1e3,
-                 t[1].us / 1e3, f->target);
+    bench_report(f->name, t[0].us / t[1].us, "%.1f ms, Embree %.1f ms", t[0].us / 1e3,
+                 t[1].us / 1e3);
 }
 
 static void duel_syncs(duel *d, const figure *f) {
@@ -92,17 +92,16 @@ static void duel_syncs(duel *d, const figure *f) {
     geometry_verify(peer_geometry(d->embree), d->mesh);
     race_rays(d->subject->rays, d->picker, peer_cast, d->embree); // for its check of the answers
     bench_report(f->name, t[1].us / t[0].us,
-                 "%.1f us, at worst %.0f us, Embree %.0f us (%s" PEER_SETUP ")%s", t[0].us,
-                 t[0].worst_us, t[1].us, d->tiled ? "only the touched tiles of 64x64 cells, " : "",
-                 f->target);
+                 "%.1f us, at worst %.0f us, Embree %.0f us (%s" PEER_SETUP ")", t[0].us,
+                 t[0].worst_us, t[1].us, d->tiled ? "only the touched tiles of 64x64 cells, " : "");
 }
 
 static void duel_rays(const duel *d, const figure *f) {
     ray_race race = race_rays(d->subject->rays, d->picker, peer_cast, d->embree);
     bench_report(
         f->name, race.ns[0] / race.ns[1],
-        "%.0f ns, Embree %.0f ns (rtcIntersect1, not robust); %zu rays, each once, %.1f%% hit%s",
-        race.ns[0], race.ns[1], RACE_RAYS, race.hit_share, f->target);
+        "%.0f ns, Embree %.0f ns (rtcIntersect1, not robust); %zu rays, each once, %.1f%% hit",
+        race.ns[0], race.ns[1], RACE_RAYS, race.hit_share);
 }
 
 static void report_bytes(const duel *d, const figure *f) {
@@ -144,10 +143,10 @@ static void run_duel(const subject *s, bool tiled, const figure *figures) {
 
 void bench_versus_embree(const subject *s, bool tiled) {
     const figure figures[FIGURES] = {
-        [BUILD] = figure_of(s, "build_time_vs_embree", "; target <= 1"),
-        [BYTES] = figure_of(s, "embree_bytes_per_triangle", ""),
-        [SYNC] = figure_of(s, "sync_speedup_vs_embree_refit", "; target >= 200"),
-        [RAYS] = figure_of(s, "ray_time_vs_embree", "; target <= 1.5"),
+        [BUILD] = figure_of(s, "build_time_vs_embree"),
+        [BYTES] = figure_of(s, "embree_bytes_per_triangle"),
+        [SYNC] = figure_of(s, "sync_speedup_vs_embree_refit"),
+        [RAYS] = figure_of(s, "ray_time_vs_embree"),
     };
 #ifdef BENCH_HAS_EMBREE
     bool due = false;
