@@ -124,7 +124,18 @@ typedef struct dynmesh_gpu_host {
     void (*show)(void *user, const dynmesh_gpu_show_args *args);
     void *user;
     dynmesh_gpu_limits limits;
-    uint64_t reserved[4];
+    // Optional, to restore state once, or to send saved-up writes together. A call that has made
+    // any create, write or destroy callback makes this one before it returns.
+    //
+    // After any answer but DYNMESH_OK, every copy that the call created or wrote is no longer
+    // drawn, and is replaced. After DYNMESH_DEVICE_LOST, all copies are. If that destroys copies at
+    // once, one more finish follows. A flush, upload or dynmesh_gpu_begin_frame returns the
+    // failure.
+    union {
+        dynmesh_status (*finish)(void *user, dynmesh_error *error);
+        uint64_t finish_padding; // so that it takes the same room whatever a pointer's size
+    };
+    uint64_t reserved[3];
 } dynmesh_gpu_host;
 
 // ---- Devices -----------------------------------------------------------------------------------

@@ -278,6 +278,7 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
                       .mesh_id = target->mesh_id,
                       .version = DYNMESH_NO_VERSION,
                       .used_until = gpu->frame,
+                      .touched_in = gpu->call,
                       .vertex_count = target->vertex_count,
                       .index_count = target->index_count,
                       .vertex_capacity = args.vertex_capacity,
@@ -285,6 +286,7 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
     memcpy(&copy->layout, &target->layout, sizeof copy->layout);
     dynmesh_error reason;
     (void)dm_succeed(&reason);
+    gpu->unfinished = true;
     dynmesh_status answer = gpu->host.create(gpu->host.user, &args, &copy->handle, &reason);
     if (answer != DYNMESH_OK) {
         dm_free(&gpu->allocator, copy, sizeof *copy);
@@ -354,6 +356,7 @@ void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy) {
         return;
     }
     const dynmesh_gpu_destroy_args args = {copy->handle, gpu->losing, copy->mirror_user};
+    gpu->unfinished = true;
     gpu->host.destroy(gpu->host.user, &args);
     gpu->counters.bytes_held -= copy->size;
     dm_free(&gpu->allocator, copy, sizeof *copy);

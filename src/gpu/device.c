@@ -1,4 +1,4 @@
-// A device: its host, its frames, and what happens when the host fails.
+// A device: its life, its host and its frames.
 #include "device.h"
 
 static dynmesh_status check_host(const dynmesh_gpu_host *host, dynmesh_error *error) {
@@ -64,13 +64,14 @@ void dynmesh_gpu_destroy(dynmesh_gpu *gpu) {
     }
     gpu->completed = UINT64_MAX;
     while (gpu->mirror_count) {
-        dynmesh_mirror_destroy(gpu->watches[gpu->mirror_count - 1].mirror);
+        dynmesh__free_mirror(gpu->watches[gpu->mirror_count - 1].mirror);
     }
     for (dynmesh_group *group = gpu->groups, *next; group; group = next) {
         next = group->next;
         dynmesh_group_destroy(group);
     }
     dynmesh__reap_copies(gpu);
+    (void)dynmesh__finish_call(gpu, DYNMESH_OK, NULL);
     const dynmesh_allocator *allocator = &gpu->allocator;
     dm_free(allocator, gpu->watches, gpu->watch_capacity * sizeof *gpu->watches);
     dm_free(allocator, gpu->turns, gpu->turn_capacity * sizeof *gpu->turns);
@@ -119,25 +120,7 @@ dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t frame, uint64_
     gpu->may_restart_frames = false;
     gpu->flushed = false;
     dynmesh__reap_copies(gpu);
-    return dm_succeed(error);
-}
-
-void dynmesh_gpu_report_lost(dynmesh_gpu *gpu) {
-    if (!gpu) {
-        return;
-    }
-    gpu->losing = true;
-    for (size_t i = 0; i < gpu->mirror_count; i++) {
-        dynmesh_mirror *mirror = gpu->watches[i].mirror;
-        dynmesh__upload_drop(mirror);
-        dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
-        dynmesh__lose_front(mirror);
-        mirror->obstacle = mirror->obstacle == DYNMESH_DEVICE_LOST ? mirror->obstacle : DYNMESH_OK;
-    }
-    dynmesh__reap_copies(gpu);
-    gpu->losing = false;
-    gpu->may_restart_frames = true;
-    memset(gpu->debts, 0, sizeof gpu->debts);
+    return dynmesh__finish_call(gpu, dm_succeed(error), error);
 }
 
 dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host,
@@ -153,27 +136,4 @@ dynmesh_status dynmesh_gpu_set_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *ho
     adopt_host(gpu, host);
     gpu->frame = gpu->completed = 0;
     return dm_succeed(error);
-}
-
-void dynmesh_gpu_report_failure(dynmesh_gpu *gpu, void *handle) {
-    dm_copy *copy = gpu ? dynmesh__find_copy(gpu, handle) : NULL;
-    if (!copy) {
-        return;
-    }
-    gpu->counters.failures++;
-    dynmesh_mirror *mirror = copy->mirror;
-    if (copy == mirror->upload.copy) {
-        dynmesh__round_drop(mirror->group);
-        copy = dynmesh__find_copy(gpu, handle); // now the front copy, a spare, or gone
-    }
-    if (copy && copy == mirror->front) {
-        dynmesh__lose_front(mirror);
-    } else if (copy) {
-        dm_copy **link = &mirror->spares;
-        while (*link != copy) {
-            link = &(*link)->next;
-        }
-        *link = copy->next;
-        dynmesh__retire_copy(gpu, copy);
-    }
 }

@@ -9,8 +9,10 @@
 // 4. All that can fail comes before the switch.
 // 5. DYNMESH_DEVICE_LOST is returned, with no further callback, up to the public call that met it.
 //    That call then destroys every copy.
+// 6. Every public call that can make a callback ends in dynmesh__finish_call.
 //
-// Calls run one way: flush.c, device.c, then mirror.c and upload.c, state.c, copy.c and ranges.c.
+// Calls run one way: flush.c, device.c, mirror.c, failure.c, upload.c, state.c, copy.c and
+// ranges.c.
 #ifndef DYNMESH_GPU_DEVICE_H
 #define DYNMESH_GPU_DEVICE_H
 
@@ -34,6 +36,7 @@ typedef struct dm_copy {
     uint64_t drawn_until; // the last frame that may draw it, unless it is the front copy
     uint64_t used_until;  // the last frame that created or wrote it
     uint64_t written_in;  // the last frame that wrote it, or 0
+    uint64_t touched_in;  // the last call that created or wrote it
     uint64_t shelved_at;  // the flush when it became a spare
     uint32_t vertex_count, index_count; // that it was created for
     uint32_t vertex_capacity, index_capacity;
@@ -134,6 +137,8 @@ struct dynmesh_gpu {
     bool may_restart_frames;
     bool flushed;      // in this frame
     bool before_draws; // the call under way is this frame's first flush
+    bool unfinished;   // the call under way has made a create, write or destroy callback
+    uint64_t call;     // numbers the public call under way
     uint64_t flushes;
     dm_debt debts[DM_MAX_DEBTS];
     // The copies that mirrors hold, chained by a hash of their handles.
@@ -204,6 +209,11 @@ static inline uint64_t dm_copy_since(const dm_copy *copy, const dynmesh_snapshot
     return copy && copy->mesh_id == target->mesh_id ? copy->version : DYNMESH_NO_VERSION;
 }
 
+// Whether the host's finish could still fail the copy.
+static inline bool dm_touched_in_call(const dynmesh_gpu *gpu, const dm_copy *copy) {
+    return copy && copy->touched_in == gpu->call;
+}
+
 // It points to `layout`, and into the snapshot.
 static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version, const dm_copy *copy,
                                               const dynmesh_layout *layout) {
@@ -217,6 +227,16 @@ static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version, c
                               .submesh_count = version->submesh_count,
                               .bounds = version->bounds};
 }
+
+// ---- mirror.c ----
+
+void dynmesh__free_mirror(dynmesh_mirror *mirror);
+
+// ---- failure.c ----
+
+// Ends a public call whose outcome so far is `status`: deals with a lost device, calls the host's
+// finish, and returns the outcome of the whole call. `error` changes only if the outcome does.
+dynmesh_status dynmesh__finish_call(dynmesh_gpu *gpu, dynmesh_status status, dynmesh_error *error);
 
 // ---- copy.c ----
 

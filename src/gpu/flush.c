@@ -252,6 +252,15 @@ static void serve_large(dm_flush *flush) {
 
 // ---- The public calls ---------------------------------------------------------------------------
 
+// Detached mirrors keep their snapshots until the host's finish has succeeded.
+static void let_go_if_detached(const dynmesh_group *group) {
+    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
+        if (mirror->lets_go) {
+            dynmesh__settle_mirror(mirror);
+        }
+    }
+}
+
 static void count_if_behind(const dynmesh_mirror *mirror) {
     if (dynmesh__is_behind(mirror)) {
         dynmesh_gpu_counters *counters = &mirror->gpu->counters;
@@ -293,8 +302,9 @@ dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error 
     serve_small(&flush);
     serve_large(&flush);
     pay_debts_with_the_rest(&flush);
-    if (flush.status == DYNMESH_DEVICE_LOST) {
-        dynmesh_gpu_report_lost(gpu);
+    flush.status = dynmesh__finish_call(gpu, flush.status, error);
+    for (size_t i = 0; i < flush.turn_count; i++) {
+        let_go_if_detached(gpu->turns[i].group);
     }
     count_lag(&flush);
 
@@ -311,9 +321,8 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_re
     } else if (dynmesh__is_behind(mirror)) {
         uint64_t switches = mirror->switches;
         status = dynmesh__catch_up_group(mirror->group, error);
-        if (status == DYNMESH_DEVICE_LOST) {
-            dynmesh_gpu_report_lost(mirror->gpu);
-        }
+        status = dynmesh__finish_call(mirror->gpu, status, error);
+        let_go_if_detached(mirror->group);
         uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
     } else if (mirror->needs_data) {
         status = DM_FAIL(error, DYNMESH_NEEDS_DATA,

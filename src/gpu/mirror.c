@@ -25,6 +25,7 @@ void dynmesh_mirror_detach(dynmesh_mirror *mirror) {
         set_source(mirror, NULL,
                    mirror->mesh ? dynmesh_acquire(mirror->mesh) : dynmesh_retain(mirror->aim),
                    true);
+        (void)dynmesh__finish_call(mirror->gpu, DYNMESH_OK, NULL);
     }
 }
 
@@ -198,10 +199,7 @@ dynmesh_status dynmesh_mirror_create(dynmesh_gpu *gpu, const dynmesh_mirror_desc
     return dm_succeed(error);
 }
 
-void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
-    if (!mirror) {
-        return;
-    }
+void dynmesh__free_mirror(dynmesh_mirror *mirror) {
     dynmesh_gpu *gpu = mirror->gpu;
     dynmesh__upload_drop(mirror);
     move_to_group(mirror, &mirror->alone);
@@ -216,4 +214,12 @@ void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
     last.mirror->watch = mirror->watch;
     dm_free(&gpu->allocator, mirror->submeshes, mirror->submesh_capacity * sizeof(dynmesh_submesh));
     dm_free(&gpu->allocator, mirror, sizeof *mirror + strlen(mirror->name) + 1);
+}
+
+void dynmesh_mirror_destroy(dynmesh_mirror *mirror) {
+    if (mirror) {
+        dynmesh_gpu *gpu = mirror->gpu;
+        dynmesh__free_mirror(mirror);
+        (void)dynmesh__finish_call(gpu, DYNMESH_OK, NULL);
+    }
 }

@@ -23,10 +23,13 @@ void dynmesh__settle_mirror(dynmesh_mirror *mirror) {
         mirror->obstacle = DYNMESH_OK;
     }
     if (!behind && mirror->lets_go) {
-        dynmesh_release(mirror->aim);
-        mirror->aim = NULL;
-        mirror->lets_go = false;
         dynmesh__prune_copies(mirror, UINT64_MAX, NULL);
+        // If the host's finish fails, this is the only data to replace the copy from.
+        if (!dm_touched_in_call(mirror->gpu, mirror->front)) {
+            dynmesh_release(mirror->aim);
+            mirror->aim = NULL;
+            mirror->lets_go = false;
+        }
     }
     bool needs_data = !behind && mirror->drawable.version == DYNMESH_NO_VERSION;
     mirror->gpu->counters.mirrors_needing_data += (uint64_t)needs_data - mirror->needs_data;

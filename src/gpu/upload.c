@@ -169,6 +169,7 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
                                          .mirror_user = mirror->user};
     dynmesh_error reason;
     (void)dm_succeed(&reason);
+    gpu->unfinished = true;
     dynmesh_status answer = gpu->host.write(gpu->host.user, &args, &reason);
     copy->used_until = answer == DYNMESH_RETRY ? copy->used_until : gpu->frame;
     if (answer == DYNMESH_OK) {
@@ -176,6 +177,7 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
         gpu->counters.ranges += plan->range_count;
         gpu->counters.bytes_written += plan->size;
         copy->written_in = gpu->frame;
+        copy->touched_in = gpu->call;
         upload->started = true;
         return DYNMESH_OK;
     }

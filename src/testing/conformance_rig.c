@@ -204,6 +204,14 @@ static bool kit_handle_is_new(dm_kit *kit, const void *handle) {
     return true;
 }
 
+// Gives the host its finish, as the uploader does after any create, write or destroy.
+static void kit_finish(dm_kit *kit) {
+    const dynmesh_gpu_host *host = &kit->desc.host;
+    dynmesh_error reason = {0};
+    dynmesh_status answer = host->finish ? host->finish(host->user, &reason) : DYNMESH_OK;
+    kit_expect_ok(kit, "finish", "finish", answer, &reason);
+}
+
 void dynmesh__kit_create(dm_kit *kit, uint32_t slot, const dm_kit_shape *shape) {
     if (!kit_begin_frame(kit)) {
         return;
@@ -230,6 +238,7 @@ void dynmesh__kit_create(dm_kit *kit, uint32_t slot, const dm_kit_shape *shape) 
         memcpy(&kit->loan.layout, &copy->shape.layout, sizeof kit->loan.layout);
         dynmesh_status answer = host->create(host->user, &args, &copy->handle, &reason);
         copy->exists = answer == DYNMESH_OK && kit_handle_is_new(kit, copy->handle);
+        kit_finish(kit);
         asks = kit_asks_again(kit, copy, "create", answer, &reason, tries);
     }
 }
@@ -240,6 +249,7 @@ void dynmesh__kit_destroy(dm_kit *kit, uint32_t slot) {
     if (copy->exists) {
         const dynmesh_gpu_destroy_args args = {.handle = copy->handle};
         kit->desc.host.destroy(kit->desc.host.user, &args);
+        kit_finish(kit);
     }
     dm_free(&kit->desc.allocator, copy->memory, copy->memory_size);
     *copy = (dm_kit_copy){0};
@@ -367,6 +377,7 @@ static bool kit_offer(dm_kit *kit, dm_kit_copy *copy, dm_kit_stroke stroke, uint
     for (uint32_t array = 0; kit->scribbles && array < DYNMESH_MAX_ARRAYS; array++) {
         memset(copy->arrays[array].sent, DM_KIT_JUNK, written[array]);
     }
+    kit_finish(kit);
     return kit_asks_again(kit, copy, "write", answer, &reason, tries);
 }
 

@@ -50,7 +50,7 @@ TEST(a_bad_host_is_refused_and_the_old_one_stays) {
     hosts[1].write = NULL;
     hosts[2].destroy = NULL;
     hosts[3].limits.frozen_arrays = 1U << DYNMESH_MAX_ARRAYS;
-    hosts[4].reserved[3] = 1;
+    hosts[4].reserved[2] = 1;
     hosts[5].limits.reserved[4] = 1;
     hosts[6].limits.one_write_per_frame = true;
     hosts[7].limits.index_16_up_to = 65536;

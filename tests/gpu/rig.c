@@ -4,6 +4,7 @@ static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args,
                                 dynmesh_error *error) {
     rig *t = user;
     t->callbacks++;
+    t->unfinished = true;
     assert_string_equal(args->name, "rock");
     if (t->create_answer) {
         memcpy(error->message, "no room", sizeof "no room");
@@ -18,6 +19,7 @@ static dynmesh_status on_write(void *user, const dynmesh_gpu_write_args *args,
                                dynmesh_error *error) {
     rig *t = user;
     t->callbacks++;
+    t->unfinished = true;
     if (t->picky_about && args->mirror_user == t->picky_about && args->drawable) {
         assert_ok(
             dynmesh_recorder_inject(t->recorder, DYNMESH_EVENT_WRITE, 1, t->picky_answer, NULL));
@@ -42,6 +44,16 @@ static void on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
     t->callbacks++;
     t->inner.destroy(t->inner.user, args);
     t->live_copies--;
+    t->unfinished = true;
+}
+
+static dynmesh_status on_finish(void *user, dynmesh_error *error) {
+    rig *t = user;
+    assert_true(t->unfinished);
+    t->unfinished = false;
+    t->finishes++;
+    memcpy(error->message, "no queue", sizeof "no queue");
+    return t->finish_answer;
 }
 
 void rig_open(rig *t, dynmesh_mesh *mesh, dynmesh_gpu_limits limits) {
@@ -51,7 +63,8 @@ void rig_open(rig *t, dynmesh_mesh *mesh, dynmesh_gpu_limits limits) {
     assert_ok(dynmesh_recorder_create(&recorder, &t->recorder, NULL));
     t->inner = dynmesh_recorder_host(t->recorder);
     dynmesh_gpu_desc desc = {
-        .host = {on_create, on_write, on_destroy, on_show, .user = t, .limits = t->inner.limits},
+        .host = {on_create, on_write, on_destroy, on_show, .user = t, .limits = t->inner.limits,
+                 .finish = on_finish},
         .allocator = heap_allocator(&t->heap),
     };
     assert_ok(dynmesh_gpu_create(&desc, &t->gpu, NULL));
@@ -59,6 +72,7 @@ void rig_open(rig *t, dynmesh_mesh *mesh, dynmesh_gpu_limits limits) {
 }
 
 void rig_close(rig *t) {
+    assert_false(t->unfinished);
     dynmesh_destroy(t->mesh);
     for (size_t i = 0; i < t->added_count; i++) {
         dynmesh_destroy(t->added[i]);
@@ -67,16 +81,19 @@ void rig_close(rig *t) {
     dynmesh_gpu_destroy(t->gpu);
     assert_no_violation(t->recorder);
     dynmesh_recorder_destroy(t->recorder);
+    assert_false(t->unfinished);
     assert_int_equal(t->live_copies, 0);
     assert_heap_empty(&t->heap);
 }
 
 dynmesh_status rig_upload(rig *t) {
+    assert_false(t->unfinished);
     dynmesh_recorder_clear(t->recorder);
     uint64_t before = dynmesh_mirror_version(t->mirror);
     dynmesh_upload_result upload;
     dynmesh_status status = dynmesh_upload_if_dirty(t->mirror, &upload, &t->error);
     assert_status(t->error.status, status);
+    assert_false(t->unfinished);
     assert_int_equal(upload.version, dynmesh_mirror_version(t->mirror));
     assert_int_equal(upload.uploaded, status == DYNMESH_OK && upload.version != before);
     return status;
@@ -84,11 +101,13 @@ dynmesh_status rig_upload(rig *t) {
 
 dynmesh_status rig_frame(rig *t, size_t budget) {
     uint64_t completed = t->frame > t->in_flight ? t->frame - t->in_flight : 0;
+    assert_false(t->unfinished);
     dynmesh_recorder_clear(t->recorder);
     dynmesh_recorder_set_frame(t->recorder, ++t->frame, completed);
     assert_ok(dynmesh_gpu_begin_frame(t->gpu, t->frame, completed, NULL));
     dynmesh_status status = dynmesh_gpu_flush(t->gpu, budget, &t->error);
     assert_status(t->error.status, status);
+    assert_false(t->unfinished);
     dynmesh_recorder_draw(t->recorder);
     assert_no_violation(t->recorder);
     return status;

@@ -19,11 +19,14 @@ typedef struct rig {
     // Given in place of the recorder's answers, unless DYNMESH_OK.
     dynmesh_status create_answer;
     dynmesh_status write_answer;
+    dynmesh_status finish_answer;
     // A write for a mirror whose user is this mesh gets `picky_answer`, if it would end a version.
     const dynmesh_mesh *picky_about;
     dynmesh_status picky_answer;
     size_t live_copies;
-    size_t callbacks;
+    size_t callbacks; // other than finish
+    size_t finishes;
+    bool unfinished; // there has been a create, write or destroy since the last finish
     dynmesh_mesh *added[128];
     size_t added_count;
     uint64_t frame;
