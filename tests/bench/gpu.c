@@ -204,4 +204,6 @@ void bench_gpu(void) {
     stroke_bytes("stroke_bytes_per_changed_byte");
     gl_stroke("gl_stroke_speedup");
     clean_flush("clean_flush_20000_vs_bare_loop");
+    bench_small_meshes();
+    bench_small_meshes_gl();
 }

@@ -9,4 +9,8 @@ void bench_patch(void);
 void bench_world(void);
 void bench_scale(void);
 
+// Parts of the gpu group.
+void bench_small_meshes(void);
+void bench_small_meshes_gl(void);
+
 #endif
