@@ -10,6 +10,12 @@
 #include <xmmintrin.h>
 #endif
 
+#if defined(__x86_64__) && defined(__linux__)
+#define HAS_FENCES 1
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
 #define MOST 300U // elements in a pass
 
 // Elements that end where their heap block ends, so that a sanitizer sees any read past them.
@@ -123,6 +129,90 @@ TEST(every_layout_is_copied_and_bounded_exactly) {
     }
 }
 
+// Small meshes have every count, and each count ends in another way.
+TEST(float_vertices_are_exact_at_every_small_count_stride_and_offset) {
+    rng r = {5};
+    for (uint32_t stride = 12; stride <= 36; stride += 4) {
+        for (uint32_t offset = 0; offset + 12 <= stride; offset += 4) {
+            dynmesh_layout layout = float_layout(stride, offset);
+            for (uint32_t count = 1; count <= 66; count++) {
+                sample s = random_vertices(&r, &layout, 0, count);
+                require(check_positions(&layout.position, &s, 64, true));
+                require(check_positions(&layout.position, &s, 64, false));
+                free(s.memory);
+            }
+        }
+    }
+}
+
+#ifdef HAS_FENCES
+// A sanitizer does not see masked loads, but a page that cannot be read stops them.
+TEST(no_kernel_reads_outside_its_elements) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *pages = aligned_alloc(page, 3 * page);
+    require(pages);
+    memset(pages, 0, 3 * page);
+    require(!mprotect(pages, page, PROT_NONE) && !mprotect(pages + 2 * page, page, PROT_NONE));
+    const dynmesh_layout layout = float_layout(0, 0);
+    const uint32_t strides[] = {2, 4, 12, 16, 20, 24, 32};
+    dm_isa isa;
+    FOR_EACH_ISA(isa) {
+        for (size_t i = 0; i < COUNT_OF(strides); i++) {
+            const dm_measure_spec spec = {strides[i] > 4 ? &layout.position : NULL, strides[i],
+                                          isa};
+            for (uint32_t count = 1; count <= 70; count++) {
+                dm_summary summaries[MOST + 1];
+                sample s = {NULL, pages + page, spec.stride, spec.stride, count};
+                run_pass(&spec, &s, 64, true, summaries);
+                s.first += page - (size_t)count * spec.stride;
+                run_pass(&spec, &s, 64, count % 2, summaries);
+            }
+        }
+    }
+    require(!mprotect(pages, 3 * page, PROT_READ | PROT_WRITE));
+    free(pages);
+}
+#endif
+
+static void check_some_blocks(const dm_measure_spec *spec, const sample *s, dm_span span,
+                              dynmesh_range done) {
+    dm_summary all[MOST + 1];
+    dm_summary some[MOST + 1] = {0};
+    run_pass(spec, s, 16, false, all);
+    dm_spans spans;
+    uint64_t measured = 0;
+    dynmesh__measure_some(spec, &(dm_pass){s->first, s->source_stride, NULL, s->count, 16, some},
+                          dm_spans_one(&spans, span.first, span.last + 1), done, &measured);
+    for (uint32_t i = 0; i * 16 < s->count; i++) {
+        bool listed = i >= span.first && i <= span.last;
+        bool wanted = listed && (i < done.first || i >= done.first + done.count);
+        for (uint32_t c = 0; c < 3; c++) {
+            assert_int_equal(some[i].low[c], wanted ? all[i].low[c] : 0);
+            assert_int_equal(some[i].high[c], wanted ? all[i].high[c] : 0);
+        }
+        measured -= wanted ? block_size(s, i * 16, 16) : 0;
+    }
+    assert_int_equal(measured, 0);
+}
+
+TEST(measuring_some_blocks_leaves_the_unlisted_and_the_done_alone) {
+    rng r = {6};
+    for (int round = 0; round < 500; round++) {
+        dynmesh_layout layout = float_layout(12 + 4 * random_below(&r, 6), 0);
+        sample s = random_vertices(&r, &layout, 0, 1 + random_below(&r, MOST));
+        uint32_t blocks = (s.count + 15) / 16;
+        dm_span span = {random_below(&r, blocks), 0};
+        span.last = span.first + random_below(&r, blocks - span.first);
+        dynmesh_range done = {random_below(&r, blocks), 0};
+        done.count = random_below(&r, blocks - done.first + 1);
+        dm_isa isa;
+        FOR_EACH_ISA(isa) {
+            check_some_blocks(&(dm_measure_spec){&layout.position, s.stride, isa}, &s, span, done);
+        }
+        free(s.memory);
+    }
+}
+
 TEST(decoded_positions_match_a_bit_by_bit_decoder) {
     rng r = {2};
     for (int round = 0; round < 4000; round++) {
@@ -177,7 +267,7 @@ static void check_each_place(const dynmesh_layout *layout, uint32_t gap, uint32_
 }
 
 static void check_each_float_place(uint32_t usual, const uint32_t odd[4], bool finite) {
-    const uint32_t shapes[][3] = {{12, 0, 0}, {12, 0, 36}, {16, 0, 0},  {16, 4, 0},
+    const uint32_t shapes[][3] = {{12, 0, 0}, {12, 0, 36}, {16, 0, 0},  {16, 4, 0}, {24, 12, 0},
                                   {20, 8, 0}, {24, 4, 5},  {32, 12, 0}, {32, 20, 0}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         dynmesh_layout layout = float_layout(shapes[i][0], shapes[i][1]);
@@ -312,6 +402,7 @@ TEST(the_baseline_vector_set_of_this_architecture_is_available) {
     assert_true(dynmesh__has_isa(dynmesh__best_isa()));
 #if defined(__x86_64__)
     assert_true(dynmesh__has_isa(DM_SSE2) && !dynmesh__has_isa(DM_NEON));
+    assert_true(dynmesh__has_isa(DM_AVX2) || !dynmesh__has_isa(DM_AVX512));
 #elif defined(__aarch64__)
     assert_true(dynmesh__has_isa(DM_NEON) && !dynmesh__has_isa(DM_SSE2));
 #elif defined(__wasm_simd128__)
@@ -324,6 +415,11 @@ TEST(the_baseline_vector_set_of_this_architecture_is_available) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_is_copied_and_bounded_exactly),
+        cmocka_unit_test(float_vertices_are_exact_at_every_small_count_stride_and_offset),
+#ifdef HAS_FENCES
+        cmocka_unit_test(no_kernel_reads_outside_its_elements),
+#endif
+        cmocka_unit_test(measuring_some_blocks_leaves_the_unlisted_and_the_done_alone),
         cmocka_unit_test(decoded_positions_match_a_bit_by_bit_decoder),
         cmocka_unit_test(every_16_bit_value_decodes_exactly),
         cmocka_unit_test(nan_and_infinity_are_found_in_any_coordinate_and_ignored_elsewhere),

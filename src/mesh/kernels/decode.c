@@ -3,6 +3,7 @@
 //
 // Floats travel as bits here: a compiler that assumes finite arithmetic cannot drop a check on
 // them.
+#include "../../base/bits.h"
 #include "field.h"
 
 static dm_coding decode_coding(const dynmesh_position *position, uint32_t component) {
@@ -139,8 +140,33 @@ static void decode_store_bound(float *bound, uint32_t bits) {
     memcpy(bound, &kept, sizeof kept);
 }
 
+static inline bool decode_is_plain_xyz(const dynmesh_position *position) {
+    return position->type == DYNMESH_FLOAT32 && position->components == 3 &&
+           decode_is_plain(position, 0) && decode_is_plain(position, 1) &&
+           decode_is_plain(position, 2);
+}
+
+// Every commit comes here, and for a small mesh the general way costs more than the measuring.
+static bool decode_plain_bounds(const dm_summary *summary, dynmesh_bounds *bounds) {
+    const dm_coding coding = {32, 0, DM_MAGNITUDE_BITS};
+    const int32_t infinity = (int32_t)DM_EXPONENT_BITS;
+    bool finite = true;
+    DM_UNROLL
+    for (uint32_t c = 0; c < 3; c++) {
+        int32_t low = summary->low[c];
+        int32_t high = summary->high[c];
+        decode_store_bound(&bounds->min[c], dm_recode(coding, (uint32_t)low));
+        decode_store_bound(&bounds->max[c], dm_recode(coding, (uint32_t)high));
+        finite = finite && low > ~infinity && high < infinity;
+    }
+    return finite;
+}
+
 bool dynmesh__summary_bounds(const dynmesh_position *position, const dm_summary *summary,
                              dynmesh_bounds *bounds) {
+    if (decode_is_plain_xyz(position)) {
+        return decode_plain_bounds(summary, bounds);
+    }
     bool finite = true;
     for (uint32_t c = 0; c < 3; c++) {
         dm_coding coding = decode_coding(position, c < position->components ? c : 1);
@@ -162,9 +188,7 @@ void dynmesh_decode_positions(const dynmesh_layout *layout, const void *vertices
     const dynmesh_position *position = &layout->position;
     uint32_t stride = layout->strides[position->stream];
     const unsigned char *vertex = (const unsigned char *)vertices + (size_t)first * stride;
-    if (position->type == DYNMESH_FLOAT32 && position->components == 3 &&
-        decode_is_plain(position, 0) && decode_is_plain(position, 1) &&
-        decode_is_plain(position, 2)) {
+    if (decode_is_plain_xyz(position)) {
         for (uint32_t i = 0; i < count; i++, vertex += stride, xyz += 3) {
             memcpy(xyz, vertex + position->offset, 3 * sizeof *xyz);
         }

@@ -13,6 +13,12 @@
 #define DM_WASM_SIMD 1
 #endif
 
+// With MSVC's runtime, there is no cheap and documented way to ask which parts of AVX-512 are
+// there.
+#if defined(DM_X86_64) && defined(__GNUC__) && !defined(_MSC_VER)
+#define DM_X86_64_AVX512 1
+#endif
+
 // One block of a pass.
 typedef struct dm_run {
     const unsigned char *source;
@@ -30,15 +36,22 @@ dm_kernel dynmesh__scalar_fields, dynmesh__scalar_indices;
 void dynmesh__scalar_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 
 // A `floats` kernel takes float xyz. A `small_vertices` kernel takes packed vertices of 4 or 8
-// bytes. Vector kernels need DM_VECTOR_MINIMUM elements, so that their last vector can overlap the
+// bytes. Vector kernels need a minimum of elements, so that their last vector can overlap the
 // one before it: neither copying nor measuring minds seeing an element twice.
-#define DM_VECTOR_MINIMUM 16U
+#define DM_FLOATS_MINIMUM 8U
+#define DM_VECTOR_MINIMUM 16U // for every other kernel
 
 #ifdef DM_X86_64
 dm_kernel dynmesh__sse2_floats, dynmesh__sse2_indices;
 dm_kernel dynmesh__avx2_floats, dynmesh__avx2_indices, dynmesh__avx2_small_vertices;
 void dynmesh__sse2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
 void dynmesh__avx2_fold(const dm_summary *children, uint32_t count, dm_summary *parent);
+#endif
+
+#ifdef DM_X86_64_AVX512
+// These take a whole pass, with any count. The floats are packed, in 12, 16, 24 or 32 bytes.
+void dynmesh__avx512_floats(const dm_pass *pass, uint32_t offset);
+void dynmesh__avx512_indices(const dm_pass *pass);
 #endif
 
 #if defined(DM_AARCH64) || defined(DM_WASM_SIMD)

@@ -19,6 +19,17 @@ static bool measure_has_avx2(void) {
 #endif
 }
 
+// The compiler's runtime also checks that the system saves the registers. No kernel uses VBMI2: it
+// marks the processors since Ice Lake and Zen 4, and 512-bit code lowers the clock of earlier ones.
+static bool measure_has_avx512(void) {
+#ifdef DM_X86_64_AVX512
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return false;
+#endif
+}
+
 // Comparing floats is exact and silent unless the thread reads denormals as zero, or traps them or
 // NaN.
 static bool measure_can_compare_floats(void) {
@@ -30,7 +41,7 @@ static bool measure_can_compare_floats(void) {
 
 dm_isa dynmesh__best_isa(void) {
 #if defined(DM_X86_64)
-    return measure_has_avx2() ? DM_AVX2 : DM_SSE2;
+    return !measure_has_avx2() ? DM_SSE2 : measure_has_avx512() ? DM_AVX512 : DM_AVX2;
 #elif defined(DM_AARCH64)
     return DM_NEON;
 #elif defined(DM_WASM_SIMD)
@@ -42,7 +53,7 @@ dm_isa dynmesh__best_isa(void) {
 
 bool dynmesh__has_isa(dm_isa isa) {
     dm_isa best = dynmesh__best_isa();
-    return isa == DM_SCALAR || isa == best || (isa == DM_SSE2 && best == DM_AVX2);
+    return isa == DM_SCALAR || isa == best || (isa < best && best <= DM_AVX512);
 }
 
 typedef enum dm_shape {
@@ -52,7 +63,7 @@ typedef enum dm_shape {
     DM_INDEX_LIST
 } dm_shape;
 
-static dm_shape measure_shape(const dm_measure_spec *spec, const dm_pass *pass) {
+static inline dm_shape measure_shape(const dm_measure_spec *spec, const dm_pass *pass) {
     if (!spec->position) {
         return DM_INDEX_LIST;
     }
@@ -67,6 +78,7 @@ static dm_shape measure_shape(const dm_measure_spec *spec, const dm_pass *pass) 
 static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
     switch (shape == DM_OTHER_POSITIONS ? DM_SCALAR : isa) {
 #if defined(DM_X86_64)
+    case DM_AVX512:
     case DM_AVX2:
         return shape == DM_FLOAT_XYZ        ? dynmesh__avx2_floats
                : shape == DM_SMALL_VERTICES ? dynmesh__avx2_small_vertices
@@ -92,6 +104,7 @@ static dm_kernel *measure_vector_kernel(dm_isa isa, dm_shape shape) {
 typedef struct dm_meter {
     dm_kernel *vector; // may be NULL
     dm_kernel *scalar;
+    uint32_t minimum; // a block with fewer elements goes to the scalar kernel
     const dm_measure_spec *spec;
     dm_field fields[3];
     dm_run run;
@@ -109,6 +122,7 @@ DM_SPECIALISED void measure_begin(dm_meter *meter, const dm_measure_spec *spec,
     dm_shape shape = measure_shape(spec, pass);
     meter->vector = measure_vector_kernel(spec->isa, shape);
     meter->scalar = spec->position ? dynmesh__scalar_fields : dynmesh__scalar_indices;
+    meter->minimum = shape == DM_FLOAT_XYZ ? DM_FLOATS_MINIMUM : DM_VECTOR_MINIMUM;
     meter->spec = spec;
     meter->run = (dm_run){.source_stride = pass->source_stride,
                           .stride = spec->stride,
@@ -123,7 +137,7 @@ DM_SPECIALISED uint32_t measure_block(dm_meter *meter, const dm_pass *pass, uint
     uint32_t first = block * pass->block;
     uint32_t count = meter->run.count = dm_min(pass->count - first, pass->block);
     meter->run.source = pass->source + first * pass->source_stride;
-    if (meter->vector && count >= DM_VECTOR_MINIMUM) {
+    if (meter->vector && count >= meter->minimum) {
         meter->vector(&meter->run, pass->summaries + block);
     } else {
         measure_load_fields(meter);
@@ -132,7 +146,7 @@ DM_SPECIALISED uint32_t measure_block(dm_meter *meter, const dm_pass *pass, uint
     return count;
 }
 
-void dynmesh__measure(const dm_measure_spec *spec, const dm_pass *pass) {
+static void measure_each_block(const dm_measure_spec *spec, const dm_pass *pass) {
     dm_meter meter;
     measure_begin(&meter, spec, pass);
     for (uint32_t block = 0, first = 0; first < pass->count; block++) {
@@ -141,8 +155,62 @@ void dynmesh__measure(const dm_measure_spec *spec, const dm_pass *pass) {
     }
 }
 
+#ifdef DM_X86_64_AVX512
+DM_SPECIALISED bool measure_suits_avx512(const dm_measure_spec *spec, const dm_pass *pass) {
+    uint32_t stride = spec->stride;
+    if (spec->isa != DM_AVX512 || !spec->position) {
+        return spec->isa == DM_AVX512;
+    }
+    return pass->source_stride == stride && measure_shape(spec, pass) == DM_FLOAT_XYZ &&
+           (stride == 12 || stride == 16 || stride == 24 || stride == 32);
+}
+
+DM_SPECIALISED void measure_by_avx512(const dm_measure_spec *spec, const dm_pass *pass) {
+    if (spec->position) {
+        dynmesh__avx512_floats(pass, spec->position->offset);
+    } else {
+        dynmesh__avx512_indices(pass);
+    }
+}
+
+// Returns how many elements the blocks from `first` up to `end` have. There may be no such block.
+DM_SPECIALISED uint32_t measure_span_by_avx512(const dm_measure_spec *spec, const dm_pass *pass,
+                                               uint32_t first, uint32_t end) {
+    if (first >= end) {
+        return 0;
+    }
+    size_t skipped = (size_t)first * pass->block;
+    size_t count = dm_last_overlaps((size_t)end * pass->block, pass->count) - skipped;
+    measure_by_avx512(spec, &(dm_pass){pass->source + skipped * spec->stride, spec->stride, NULL,
+                                       (uint32_t)count, pass->block, pass->summaries + first});
+    return (uint32_t)count;
+}
+#endif
+
+void dynmesh__measure(const dm_measure_spec *spec, const dm_pass *pass) {
+#ifdef DM_X86_64_AVX512
+    if (measure_suits_avx512(spec, pass)) {
+        measure_by_avx512(spec, pass);
+        return;
+    }
+#endif
+    measure_each_block(spec, pass);
+}
+
 void dynmesh__measure_some(const dm_measure_spec *spec, const dm_pass *pass, const dm_spans *blocks,
                            dynmesh_range done, uint64_t *elements_measured) {
+#ifdef DM_X86_64_AVX512
+    if (measure_suits_avx512(spec, pass)) {
+        for (uint32_t i = 0; i < blocks->count; i++) {
+            uint32_t first = blocks->items[i].first;
+            uint32_t end = blocks->items[i].last + 1;
+            *elements_measured +=
+                measure_span_by_avx512(spec, pass, first, dm_min(end, done.first)) +
+                measure_span_by_avx512(spec, pass, dm_max(first, done.first + done.count), end);
+        }
+        return;
+    }
+#endif
     dm_meter meter;
     measure_begin(&meter, spec, pass);
     for (uint32_t i = 0; i < blocks->count; i++) {
@@ -158,6 +226,7 @@ static void measure_merge(dm_isa isa, const dm_summary *children, uint32_t count
                           dm_summary *parent) {
     switch (isa) {
 #if defined(DM_X86_64)
+    case DM_AVX512:
     case DM_AVX2:
         dynmesh__avx2_fold(children, count, parent);
         break;

@@ -18,7 +18,7 @@ typedef struct dm_summary {
     int32_t high[4];
 } dm_summary;
 
-typedef enum dm_isa { DM_SCALAR, DM_SSE2, DM_AVX2, DM_NEON, DM_WASM } dm_isa;
+typedef enum dm_isa { DM_SCALAR, DM_SSE2, DM_AVX2, DM_AVX512, DM_NEON, DM_WASM } dm_isa;
 
 // How one array is measured.
 typedef struct dm_measure_spec {

@@ -1,2 +1,2 @@
-kernel_sources = files('avx2.c', 'decode.c', 'lanes.c', 'measure.c', 'scalar.c', 'sse2.c')
+kernel_sources = files('avx2.c', 'avx512.c', 'decode.c', 'lanes.c', 'measure.c', 'scalar.c', 'sse2.c')
 library_sources += kernel_sources
