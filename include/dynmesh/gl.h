@@ -36,7 +36,11 @@ typedef struct dynmesh_gl_desc {
     // `load` is not: eglGetProcAddress and wglGetProcAddress are __stdcall there, so wrap them.
     dynmesh_gl_function (*load)(const char *name);
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // Copies of up to 16 KiB that have one layout then share a vertex array and its buffers. Their
+    // writes are sent together, from a second copy of those buffers in the allocator's memory.
+    // Draw with the copy's `index_offset` or `first_vertex`.
+    bool share_buffers;
+    uint32_t reserved[7];
 } dynmesh_gl_desc;
 
 // What a drawable's handle points at.
@@ -53,6 +57,11 @@ typedef struct dynmesh_gl_copy {
     uint32_t buffers[DYNMESH_MAX_ARRAYS]; // 0 for arrays that the layout does not have
     uint32_t mode;                        // GL_TRIANGLES, GL_LINES or GL_POINTS
     uint32_t index_type;                  // GL_UNSIGNED_SHORT, GL_UNSIGNED_INT, or 0
+    // Where the copy starts in the buffers. All three are 0 unless it shares them. The indices in
+    // the buffer have `first_vertex` added already, so give an indexed draw no base vertex.
+    uint32_t first_vertex; // for glDrawArrays
+    uint32_t first_index;
+    const void *index_offset; // `first_index` in bytes, for glDrawElements
 } dynmesh_gl_copy;
 
 // Loads the functions that it needs, and marks the current context with one vertex array and one
@@ -67,10 +76,10 @@ DYNMESH_API void dynmesh_gl_destroy(dynmesh_gl *gl);
 // The callbacks and limits for dynmesh_gpu_desc.host.
 DYNMESH_API dynmesh_gpu_host dynmesh_gl_host(dynmesh_gl *gl);
 
-// The check that each upload makes: DYNMESH_OK if the back end's context is current and working,
-// and otherwise a status as above. A flush with nothing to upload makes no check, so call this
-// before drawing if a toolkit may replace your context unannounced. It costs six GL calls, none
-// of which waits for the GPU.
+// The check that each flush or upload makes: DYNMESH_OK if the back end's context is current and
+// working, and otherwise a status as above. A flush with nothing to upload makes no check, so call
+// this before drawing if a toolkit may replace your context unannounced. It costs six GL calls,
+// none of which waits for the GPU.
 DYNMESH_API dynmesh_status dynmesh_gl_check_context(dynmesh_gl *gl, dynmesh_error *error);
 
 #ifdef __cplusplus

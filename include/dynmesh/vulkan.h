@@ -62,6 +62,13 @@ typedef struct dynmesh_vulkan_copy {
     VkDeviceSize offsets[DYNMESH_MAX_ARRAYS]; // 0 for arrays that the layout does not have
     VkIndexType index_type;                   // VK_INDEX_TYPE_NONE_KHR if it has no indices
     VkPrimitiveTopology topology;             // a list, to be drawn without primitive restart
+    // The same places, for drawing many copies with one binding: bind `page_offsets` instead of
+    // `offsets`, and give the draw these two as its vertexOffset (or firstVertex) and firstIndex.
+    // Copies of up to 16 KiB that have one layout share pages. Two copies are in the same page if
+    // their `buffer` and `page_offsets[0]` are equal. A larger copy is alone in its page.
+    VkDeviceSize page_offsets[DYNMESH_MAX_ARRAYS];
+    uint32_t first_vertex;
+    uint32_t first_index;
 } dynmesh_vulkan_copy;
 
 // Loads the functions that it needs, naming the first that is missing, and allocates the ring.
@@ -82,8 +89,9 @@ DYNMESH_API dynmesh_status dynmesh_vulkan_begin(dynmesh_vulkan *vulkan, VkComman
                                                 uint64_t frame, uint64_t completed,
                                                 dynmesh_error *error);
 
-// Makes the uploads visible to later commands. With no upload, nothing has been recorded. Otherwise
-// there is one barrier before them and one after, and another only where memory is written twice.
+// Completes the uploads and makes them visible to later commands. With no upload, nothing has been
+// recorded. Otherwise there is one barrier before them and one after, and another only where memory
+// is written twice.
 DYNMESH_API dynmesh_status dynmesh_vulkan_end(dynmesh_vulkan *vulkan, dynmesh_error *error);
 
 #ifdef __cplusplus

@@ -41,14 +41,23 @@ typedef struct dynmesh_webgpu_desc {
     // WebGPU's answer to an error scope may free memory, on any thread. So this must last until all
     // have come, which may be after dynmesh_webgpu_destroy, and is by the end of the WGPUInstance.
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // Copies of up to 16 KiB that have one layout then share buffers. Their writes are sent
+    // together, from a second copy of those buffers in the allocator's memory. Draw with the copy's
+    // `first_vertex` and `first_index`. A destroyed copy's place may be reused by the next upload,
+    // so submit recorded draws before that.
+    bool share_buffers;
+    uint32_t reserved[7];
 } dynmesh_webgpu_desc;
 
-// What a drawable's handle points at. The buffers are labelled with the mirror's name.
+// What a drawable's handle points at. Buffers of its own are labelled with the mirror's name.
 typedef struct dynmesh_webgpu_copy {
     WGPUBuffer buffers[DYNMESH_MAX_ARRAYS]; // NULL for arrays that the layout does not have
     WGPUIndexFormat index_format;           // Undefined if it has no indices
     WGPUPrimitiveTopology topology;
+    // Where the copy starts in the buffers: a draw's baseVertex (or firstVertex) and firstIndex.
+    // Both are 0 unless it shares them.
+    uint32_t first_vertex;
+    uint32_t first_index;
 } dynmesh_webgpu_copy;
 
 DYNMESH_API dynmesh_status dynmesh_webgpu_create(const dynmesh_webgpu_desc *desc,
@@ -62,6 +71,7 @@ DYNMESH_API dynmesh_gpu_host dynmesh_webgpu_host(dynmesh_webgpu *webgpu);
 
 // WebGPU reports a failed create or write only afterwards. This passes those that have arrived to
 // dynmesh_gpu_report_failure, so their copies are no longer drawn and the next flush replaces them.
+// A failure in shared buffers counts for every copy in them.
 // If there were any, it returns DYNMESH_HOST_FAILED with WebGPU's message for the first.
 //
 // It neither waits nor processes the instance's events. wgpu-native answers at once, so a poll

@@ -1,7 +1,7 @@
 # With DYNMESH_API empty, a back end does not export the core's functions a second time.
 backend_base = static_library(
   'backend-base',
-  base_sources,
+  base_sources + files('holes.c', 'pages.c', 'shadow.c'),
   c_args: library_args + '-DDYNMESH_API=',
   gnu_symbol_visibility: 'hidden',
   pic: true,

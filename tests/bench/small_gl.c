@@ -160,7 +160,8 @@ static void upload_meshes(void *context) {
 static mesh_each *open_meshes(void) {
     mesh_each *w = bench_allocate(sizeof *w);
     dynmesh_allocator allocator = bench_allocator(&w->heap);
-    const dynmesh_gl_desc gl_desc = {.load = eglGetProcAddress, .allocator = allocator};
+    const dynmesh_gl_desc gl_desc = {
+        .load = eglGetProcAddress, .allocator = allocator, .share_buffers = true};
     bench_ok(dynmesh_gl_create(&gl_desc, &w->gl, NULL));
     const dynmesh_gpu_desc desc = {.host = dynmesh_gl_host(w->gl), .allocator = allocator};
     bench_ok(dynmesh_gpu_create(&desc, &w->gpu, NULL));
@@ -190,7 +191,8 @@ static void verify_meshes(const mesh_each *ours, const by_hand *hand) {
         const dynmesh_gl_copy *copy = dynmesh_mirror_drawable(ours->mirrors[i])->handle;
         char held[RIBBON_MAX_VERTICES * sizeof *expected];
         glBindBuffer(GL_COPY_READ_BUFFER, copy->buffers[0]);
-        glGetBufferSubData(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)size, held);
+        glGetBufferSubData(GL_COPY_READ_BUFFER, (GLintptr)(copy->first_vertex * sizeof *expected),
+                           (GLsizeiptr)size, held);
         bench_require(!memcmp(held, (const char *)expected, size));
     }
 }

@@ -50,6 +50,7 @@ void draw(void *handle, uint32_t index_count);
 
 extern dynmesh_gl *gl;
 void glBindVertexArray(GLuint array);
+void glMultiDrawElements(GLenum, const GLsizei *, GLenum, const void *const *, GLsizei);
 
 extern dynmesh_vulkan *vulkan;
 extern VkInstance instance;
@@ -60,6 +61,7 @@ extern VkCommandBuffer commands;
 extern dynmesh_webgpu *webgpu;
 extern WGPUDevice wgpu;
 extern WGPUQueue queue;
+extern WGPURenderPassEncoder pass;
 
 extern void *renderer;
 dynmesh_gpu_host my_host(void *user);

@@ -138,7 +138,7 @@ TEST(a_destroyed_mirror_leaves_no_object_in_gl) {
 // Stands for a driver with no memory for a large index buffer.
 static void APIENTRY meagre_buffer_data(GLenum target, GLsizeiptr size, const void *data,
                                         GLenum usage) {
-    if (target != GL_ELEMENT_ARRAY_BUFFER || size < 1000) {
+    if (target != GL_ELEMENT_ARRAY_BUFFER || size < 50000) {
         glBufferData(target, size, data, usage);
     }
 }
@@ -158,9 +158,9 @@ TEST(a_copy_that_cannot_be_allocated_fails_and_the_old_one_stays) {
     assert_status(dynmesh_upload_if_dirty(mirror, NULL, &error), DYNMESH_HOST_FAILED);
     assert_says(error, "out of memory");
     sync_mirror(mirror, mesh);
-    resize_mesh(mesh, 3, 3000);
+    resize_mesh(mesh, 3, 30000);
     assert_status(dynmesh_upload_if_dirty(mirror, NULL, &error), DYNMESH_HOST_FAILED);
-    assert_says(error, "GL made no buffer of 9000 bytes");
+    assert_says(error, "GL made no buffer of 90000 bytes");
     assert_int_equal(dynmesh_mirror_drawable(mirror)->index_count, 3);
     assert_int_equal(binding(GL_VERTEX_ARRAY_BINDING), 0);
     resize_mesh(mesh, 3, 30);
@@ -175,7 +175,8 @@ static dynmesh_gl_function load_without_vertex_arrays(const char *name) {
 
 static void grow_on_a_scarce_heap(void) {
     dynmesh_gl *gl;
-    const dynmesh_gl_desc desc = {.load = eglGetProcAddress, .allocator = heap_allocator(&scarce)};
+    const dynmesh_gl_desc desc = {
+        .load = eglGetProcAddress, .allocator = heap_allocator(&scarce), .share_buffers = sharing};
     ATTEMPT(dynmesh_gl_create(&desc, &gl, &scarce_error), assert_null(gl));
     dynmesh_gpu *gpu;
     assert_ok(dynmesh_gpu_create(&(dynmesh_gpu_desc){.host = dynmesh_gl_host(gl)}, &gpu, NULL));

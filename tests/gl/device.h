@@ -8,7 +8,10 @@
 
 #include <dynmesh/gl.h>
 
-// Runs the tests on the API that the one argument names: "gl" (3.3 core) or "gles" (3.0).
+extern bool sharing; // whether device_open sets `share_buffers`
+
+// Runs the tests on the API that the first argument names: "gl" (3.3 core) or "gles" (3.0). A
+// second argument, "shared", sets `sharing`.
 int run_on_context(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
 typedef struct device {
@@ -26,6 +29,8 @@ void device_close(device *d);
 void sync_mirror(dynmesh_mirror *mirror, dynmesh_mesh *mesh);
 
 void read_buffer(GLuint buffer, size_t size, void *bytes);
+
+// A read_back. It takes the first vertex off each index again.
 void read_copy(void *user, void *handle, uint32_t array, size_t size, void *bytes);
 
 // `body` has no #version line.

@@ -14,7 +14,7 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
   )
   gl_painter_dep = declare_dependency(sources: files('painter.c'), dependencies: gl_device_dep)
 
-  foreach name : ['buffers', 'attributes', 'switching']
+  foreach name : ['buffers', 'attributes', 'switching', 'sharing']
     program = executable(
       'test-gl-' + name,
       name + '.c',
@@ -23,6 +23,9 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
     )
     foreach api : ['gl', 'gles']
       test(name + '-' + api, program, args: api, suite: 'gl')
+      if name in ['buffers', 'switching']
+        test(name + '-' + api + '-shared', program, args: [api, 'shared'], suite: 'gl')
+      endif
     endforeach
   endforeach
 endif

@@ -116,7 +116,9 @@ static void stage_close(stage *s) {
 
 static void recover_as_documented(stage *s) {
     dynmesh_gl *old = s->d.gl;
-    const dynmesh_gl_desc desc = {eglGetProcAddress, heap_allocator(&s->d.heap), {0}};
+    const dynmesh_gl_desc desc = {.load = eglGetProcAddress,
+                                  .allocator = heap_allocator(&s->d.heap),
+                                  .share_buffers = sharing};
     assert_ok(dynmesh_gl_create(&desc, &s->d.gl, NULL));
     const dynmesh_gpu_host host = dynmesh_gl_host(s->d.gl);
     assert_ok(dynmesh_gpu_set_host(s->d.gpu, &host, NULL));
@@ -250,7 +252,8 @@ TEST(with_no_context_current_creating_and_uploading_fail) {
     use(EGL_NO_CONTEXT);
     dynmesh_gl *gl;
     dynmesh_error error;
-    const dynmesh_gl_desc desc = {eglGetProcAddress, heap_allocator(&s.d.heap), {0}};
+    const dynmesh_gl_desc desc = {.load = eglGetProcAddress,
+                                  .allocator = heap_allocator(&s.d.heap)};
     assert_status(dynmesh_gl_create(&desc, &gl, &error), DYNMESH_HOST_FAILED);
     assert_says(error, "context is current");
     assert_null(gl);

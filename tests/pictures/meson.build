@@ -1,14 +1,14 @@
 # A program per API, since each must match the same reference.
-foreach api : ['gl', 'vulkan', 'webgpu']
+foreach painter, api : {'gl': 'gl', 'gles': 'gl', 'vulkan': 'vulkan', 'webgpu': 'webgpu'}
   painter_dep = get_variable(api + '_painter_dep', dependency('', required: false))
-  if painter_dep.found()
+  foreach name : painter_dep.found() ? ['pictures', 'crowd'] : []
     program = executable(
-      'test-pictures-' + api,
-      'test_pictures.c',
-      c_args: '-DPAINTER=paint_' + api,
+      'test-@0@-@1@'.format(name, painter),
+      'test_@0@.c'.format(name),
+      c_args: '-DPAINTER=paint_' + painter,
       dependencies: [dynmesh_dep, test_dep, painter_dep],
       export_dynamic: true,
     )
-    test('pictures-' + api, program, suite: api, timeout: 120)
-  endif
+    test(name + '-' + painter, program, suite: api, timeout: 120)
+  endforeach
 endforeach

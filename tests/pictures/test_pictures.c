@@ -7,7 +7,7 @@
 
 enum { FRAMES = 48, SKIPPED = 77 };
 
-static bool (*paint)(const film *reel);
+static bool (*paint)(film *reel);
 
 // ---- The film: one commit a frame ---------------------------------------------------------------
 
@@ -51,7 +51,8 @@ static void build_sheet(dynmesh_edit *edit, uint32_t frame) {
 }
 
 // Rebuilds, whole updates, partial edits, and cuts to an odd number of 16-bit indices.
-static void advance(dynmesh_mesh *mesh, uint32_t frame) {
+static void advance(dynmesh_mesh **meshes, uint32_t frame) {
+    dynmesh_mesh *mesh = meshes[0];
     dynmesh_edit *edit;
     if (frame % 16 == 0) {
         assert_ok(dynmesh_rebuild_begin(mesh, &edit, NULL));
@@ -73,9 +74,7 @@ static void advance(dynmesh_mesh *mesh, uint32_t frame) {
 }
 
 static dynmesh_mesh *make_empty_sheet(void) {
-    dynmesh_desc desc = {.layout = {.strides = {12, 4},
-                                    .attributes = {{DYNMESH_COLOR, DYNMESH_UNORM8, .stream = 1}},
-                                    .index_format = DYNMESH_INDEX_16}};
+    dynmesh_desc desc = {.layout = film_layout()};
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(&desc, &mesh, NULL));
     return mesh;
@@ -116,7 +115,7 @@ static unsigned char *draw_references(void) {
     require(pictures);
     dynmesh_mesh *mesh = make_empty_sheet();
     for (uint32_t frame = 0; frame < FRAMES; frame++) {
-        advance(mesh, frame);
+        advance(&mesh, frame);
         const dynmesh_snapshot *sheet = dynmesh_acquire(mesh);
         for (uint32_t first = 0; first < sheet->index_count; first += 3) {
             rasterise_triangle(sheet, first, pictures + sheet->version * PICTURE_BYTES);
@@ -140,10 +139,17 @@ static bool pictures_match(const unsigned char *a, const unsigned char *b) {
 // ---- Tests --------------------------------------------------------------------------------------
 
 // Returns how many frames showed the newest version.
-static uint32_t check_film(size_t budget) {
+static uint32_t check_film(size_t budget, bool together) {
     uint64_t versions[FRAMES];
-    film reel = {
-        make_empty_sheet(), FRAMES, budget, advance, malloc(FRAMES * PICTURE_BYTES), versions};
+    dynmesh_mesh *mesh = make_empty_sheet();
+    film reel = {.meshes = &mesh,
+                 .mesh_count = 1,
+                 .frame_count = FRAMES,
+                 .budget = budget,
+                 .advance = advance,
+                 .together = together,
+                 .pictures = malloc(FRAMES * PICTURE_BYTES),
+                 .versions = versions};
     unsigned char *references = draw_references();
     if (!paint(&reel)) {
         exit(SKIPPED);
@@ -163,16 +169,18 @@ static uint32_t check_film(size_t budget) {
     require(versions[FRAMES - 1] > 32 && versions[FRAMES - 1] <= FRAMES);
     free(references);
     free(reel.pictures);
-    dynmesh_destroy(reel.mesh);
+    dynmesh_destroy(mesh);
     return newest;
 }
 
 TEST(with_no_budget_every_frame_is_the_newest_version) {
-    assert_int_equal(check_film(0), FRAMES);
+    assert_int_equal(check_film(0, false), FRAMES);
+    assert_int_equal(check_film(0, true), FRAMES);
 }
 
 TEST(under_a_budget_every_frame_is_one_whole_version) {
-    assert_in_range(check_film(3000), 1, FRAMES - 10);
+    assert_in_range(check_film(3000, false), 1, FRAMES - 10);
+    assert_in_range(check_film(3000, true), 1, FRAMES - 10);
 }
 
 int main(void) {

@@ -146,7 +146,7 @@ void canvas_destroy(const lab *l, const canvas *c) {
     vkFreeMemory(l->device, c->memory, NULL);
 }
 
-void canvas_draw(const canvas *c, VkCommandBuffer commands, const dynmesh_drawable *drawable) {
+void canvas_begin(const canvas *c, VkCommandBuffer commands) {
     const VkClearValue black = {.color.float32 = {0, 0, 0, 1}};
     const VkRenderPassBeginInfo pass = {.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                         .renderPass = c->pass,
@@ -155,18 +155,26 @@ void canvas_draw(const canvas *c, VkCommandBuffer commands, const dynmesh_drawab
                                         .clearValueCount = 1,
                                         .pClearValues = &black};
     vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, c->pipeline);
+}
+
+void canvas_draw_copy(VkCommandBuffer commands, const dynmesh_drawable *drawable) {
+    const dynmesh_vulkan_copy *copy = drawable->handle;
+    const VkBuffer buffers[] = {copy->buffer, copy->buffer};
+    vkCmdBindVertexBuffers(commands, 0, 2, buffers, copy->offsets);
+    if (copy->index_type == VK_INDEX_TYPE_NONE_KHR) {
+        vkCmdDraw(commands, drawable->vertex_count, 1, 0, 0);
+    } else {
+        vkCmdBindIndexBuffer(commands, copy->buffer, copy->offsets[DYNMESH_INDICES],
+                             copy->index_type);
+        vkCmdDrawIndexed(commands, drawable->index_count, 1, 0, 0, 0);
+    }
+}
+
+void canvas_draw(const canvas *c, VkCommandBuffer commands, const dynmesh_drawable *drawable) {
+    canvas_begin(c, commands);
     if (drawable) {
-        const dynmesh_vulkan_copy *copy = drawable->handle;
-        const VkBuffer buffers[] = {copy->buffer, copy->buffer};
-        vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, c->pipeline);
-        vkCmdBindVertexBuffers(commands, 0, 2, buffers, copy->offsets);
-        if (copy->index_type == VK_INDEX_TYPE_NONE_KHR) {
-            vkCmdDraw(commands, drawable->vertex_count, 1, 0, 0);
-        } else {
-            vkCmdBindIndexBuffer(commands, copy->buffer, copy->offsets[DYNMESH_INDICES],
-                                 copy->index_type);
-            vkCmdDrawIndexed(commands, drawable->index_count, 1, 0, 0, 0);
-        }
+        canvas_draw_copy(commands, drawable);
     }
     vkCmdEndRenderPass(commands);
 }

@@ -18,6 +18,12 @@ typedef struct canvas {
 canvas canvas_create(const lab *l, uint32_t side);
 void canvas_destroy(const lab *l, const canvas *c);
 
+// Clears to opaque black, and leaves the pipeline bound in a render pass, which the caller ends.
+void canvas_begin(const canvas *c, VkCommandBuffer commands);
+
+// Binds the copy's own offsets and draws it.
+void canvas_draw_copy(VkCommandBuffer commands, const dynmesh_drawable *drawable);
+
 // Clears to opaque black and draws, unless `drawable` is NULL. It reads streams 0 and 1 with
 // strides 12 and 4, which stays inside any mesh that has two streams.
 void canvas_draw(const canvas *c, VkCommandBuffer commands, const dynmesh_drawable *drawable);

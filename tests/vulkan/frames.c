@@ -120,7 +120,7 @@ static uint64_t play(engine e, size_t budget, rng *r) {
         dynmesh_destroy(a->mesh);
     }
     dynmesh_gpu_counters counters = dynmesh_gpu_get_counters(e.gpu);
-    assert_int_equal(spy.copies, counters.writes);
+    assert_in_range(spy.copies, 1, counters.writes);
     assert_int_equal(spy.regions, counters.ranges);
     assert_int_equal(spy.flushes, spy.atom ? counters.writes : 0);
     engine_close(&e);
@@ -149,7 +149,7 @@ TEST(a_dozen_frames_can_be_in_flight) {
 
 // ---- Barriers ----------------------------------------------------------------------------------
 
-TEST(a_frame_has_one_barrier_pair_or_none_and_a_copy_command_for_each_write) {
+TEST(a_frame_has_one_barrier_pair_or_none_and_one_copy_command_for_its_writes) {
     engine e = {.draws_only = true};
     engine_open(&e);
     dynmesh_mesh *mesh = make_drawn_mesh(1000);
@@ -159,7 +159,7 @@ TEST(a_frame_has_one_barrier_pair_or_none_and_a_copy_command_for_each_write) {
     }
     assert_ok(engine_run_frame(&e, 0, mirror, NULL));
     assert_int_equal(spy.barriers, 2);
-    assert_int_equal(spy.copies, 20);
+    assert_int_equal(spy.copies, 1);
 
     assert_ok(engine_run_frame(&e, 0, mirror, NULL));
     assert_int_equal(spy.barriers, 2);
@@ -169,7 +169,7 @@ TEST(a_frame_has_one_barrier_pair_or_none_and_a_copy_command_for_each_write) {
     move_vertex(mesh, 900, 1);
     assert_ok(engine_run_frame(&e, 0, mirror, NULL));
     assert_int_equal(spy.barriers, 4);
-    assert_int_equal(spy.copies, 40);
+    assert_int_equal(spy.copies, 2);
     assert_int_equal(spy.regions, 40);
     dynmesh_destroy(mesh);
     engine_close(&e);
@@ -244,7 +244,8 @@ TEST(a_write_to_space_that_was_written_and_freed_in_the_frame_does_not_race) {
 // ---- Pixels ------------------------------------------------------------------------------------
 
 // A red triangle with a corner at the top left, and then at the top right.
-static void swing_corner(dynmesh_mesh *mesh, uint32_t frame) {
+static void swing_corner(dynmesh_mesh **meshes, uint32_t frame) {
+    dynmesh_mesh *mesh = meshes[0];
     const float positions[] = {frame % 2 ? 1.0F : -1.0F, 1, 0, -1, 0, 0, 1, 0, 0};
     const unsigned char colors[] = {255, 0, 0, 255, 255, 0, 0, 255, 255, 0, 0, 255};
     dynmesh_edit *edit = begin_edit(mesh);
@@ -258,18 +259,20 @@ TEST(each_picture_shows_its_own_frames_edit) {
     enum { PICTURES = 5 };
     static unsigned char pixels[PICTURES][PICTURE_SIDE][PICTURE_SIDE][4];
     uint64_t versions[PICTURES];
-    const film reel = {.mesh = make_drawn_mesh(3),
-                       .frame_count = PICTURES,
-                       .advance = swing_corner,
-                       .pictures = (unsigned char *)pixels,
-                       .versions = versions};
+    dynmesh_mesh *mesh = make_drawn_mesh(3);
+    film reel = {.meshes = &mesh,
+                 .mesh_count = 1,
+                 .frame_count = PICTURES,
+                 .advance = swing_corner,
+                 .pictures = (unsigned char *)pixels,
+                 .versions = versions};
     assert_true(paint_vulkan(&reel));
     for (uint32_t i = 0; i < PICTURES; i++) {
         assert_int_equal(versions[i], i + 2);
         assert_int_equal(pixels[i][20][5][0], i % 2 ? 0 : 255);
         assert_int_equal(pixels[i][20][PICTURE_SIDE - 5][0], i % 2 ? 255 : 0);
     }
-    dynmesh_destroy(reel.mesh);
+    dynmesh_destroy(mesh);
 }
 
 int main(void) {
@@ -278,7 +281,7 @@ int main(void) {
         cmocka_unit_test(it_conforms_with_a_tiny_ring_tiny_blocks_and_memory_that_is_not_coherent),
         cmocka_unit_test(each_frame_in_flight_sees_one_committed_version_of_each_mesh),
         cmocka_unit_test(a_dozen_frames_can_be_in_flight),
-        cmocka_unit_test(a_frame_has_one_barrier_pair_or_none_and_a_copy_command_for_each_write),
+        cmocka_unit_test(a_frame_has_one_barrier_pair_or_none_and_one_copy_command_for_its_writes),
         cmocka_unit_test(the_layer_reports_a_missing_barrier_after_the_uploads),
         cmocka_unit_test(the_layer_reports_a_missing_barrier_after_the_last_frames_draws),
         cmocka_unit_test(two_writes_to_one_copy_in_a_frame_do_not_race),

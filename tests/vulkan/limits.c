@@ -54,7 +54,7 @@ TEST(copies_fill_device_local_heaps_in_turn_and_then_system_memory) {
 
 TEST(a_smaller_device_local_block_comes_before_system_memory) {
     add_type(VISIBLE, PLENTY);
-    add_type(LOCAL, BLOCK);
+    add_type(LOCAL, 65536); // one small page
     engine e = {.staging_size = BLOCK, .block_size = PLENTY / 2};
     engine_open(&e);
     dynmesh_mesh *mesh = make_marked_mesh(BLOCK_VERTICES);

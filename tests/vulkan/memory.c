@@ -136,7 +136,7 @@ TEST(five_thousand_meshes_share_one_block) {
     engine_close(&e);
 }
 
-enum { CELL = 16, CELLS = 512 };
+enum { CELL = 16400, CELLS = 512 }; // a cell is too large for a page
 
 // The first run of `length` free cells, or CELLS.
 static size_t first_fit(const bool *used, size_t length) {

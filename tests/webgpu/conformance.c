@@ -2,18 +2,42 @@
 
 #include <dynmesh/testing.h>
 
+// The kit does not tell `read` the layout, so the strides of each copy are noted as it is created.
+static struct {
+    void *handle;
+    uint32_t strides[DYNMESH_MAX_STREAMS];
+} created[1024];
+static size_t created_count;
+
+static dynmesh_status create_and_note(void *user, const dynmesh_gpu_create_args *args,
+                                      void **handle, dynmesh_error *error) {
+    dynmesh_status status = dynmesh_webgpu_host(user).create(user, args, handle, error);
+    require(status == DYNMESH_OK && created_count < COUNT_OF(created));
+    created[created_count].handle = *handle;
+    memcpy(created[created_count++].strides, args->layout->strides, sizeof args->layout->strides);
+    return status;
+}
+
 static dynmesh_status read_array(void *user, void *handle, uint32_t array, size_t size, void *bytes,
                                  dynmesh_error *error) {
     (void)error;
-    web_read(user, handle, array, size, bytes);
+    web_device *d = user;
+    size_t at = created_count - 1;
+    while (created[at].handle != handle) {
+        at--;
+    }
+    memcpy(d->strides, created[at].strides, sizeof d->strides);
+    web_read(d, handle, array, size, bytes);
     return DYNMESH_OK;
 }
 
-TEST(the_back_end_passes_the_conformance_kit) {
+static void assert_conforms(bool shared) {
     web_device d;
+    web_sharing = shared;
     web_open(&d, 0);
     dynmesh_conformance_desc desc = {
         .host = dynmesh_webgpu_host(d.webgpu), .read = read_array, .user = &d};
+    desc.host.create = create_and_note;
     dynmesh_error error;
     // The poll would tell of any error that the back end's scopes had caught.
     if (dynmesh_conformance_check(&desc, &error) || dynmesh_webgpu_poll(d.webgpu, d.gpu, &error)) {
@@ -22,7 +46,18 @@ TEST(the_back_end_passes_the_conformance_kit) {
     web_close(&d);
 }
 
+TEST(the_back_end_passes_the_conformance_kit) {
+    assert_conforms(false);
+}
+
+TEST(it_conforms_with_shared_buffers) {
+    assert_conforms(true);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_back_end_passes_the_conformance_kit)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_back_end_passes_the_conformance_kit),
+        cmocka_unit_test(it_conforms_with_shared_buffers),
+    };
     return web_run(tests, COUNT_OF(tests));
 }

@@ -90,6 +90,8 @@ static void open_device(web_device *d, uint64_t max_buffer_size) {
     d->queue = wgpuDeviceGetQueue(d->device);
 }
 
+bool web_sharing;
+
 void web_open(web_device *d, uint64_t max_buffer_size) {
     memset(d, 0, sizeof *d);
     d->instance = make_instance();
@@ -97,7 +99,8 @@ void web_open(web_device *d, uint64_t max_buffer_size) {
     dynmesh_webgpu_desc desc = {.device = d->device,
                                 .queue = d->queue,
                                 .extra_usage = WGPUBufferUsage_CopySrc,
-                                .allocator = heap_allocator(&d->heap)};
+                                .allocator = heap_allocator(&d->heap),
+                                .share_buffers = web_sharing};
     assert_ok(dynmesh_webgpu_create(&desc, &d->webgpu, NULL));
     dynmesh_gpu_desc gpu = {.host = dynmesh_webgpu_host(d->webgpu)};
     assert_ok(dynmesh_gpu_create(&gpu, &d->gpu, NULL));
@@ -149,9 +152,13 @@ void web_read(void *user, void *handle, uint32_t array, size_t size, void *bytes
     const web_device *d = user;
     const dynmesh_webgpu_copy *copy = handle;
     size_t padded = (size + 3) / 4 * 4;
+    size_t index_size = copy->index_format == WGPUIndexFormat_Uint16 ? 2 : 4;
+    size_t offset = array == DYNMESH_INDICES ? copy->first_index * index_size
+                                             : (size_t)copy->first_vertex * d->strides[array];
     WGPUBuffer readable = web_readable(d, padded);
     WGPUCommandEncoder encoder = wgpuDeviceCreateCommandEncoder(d->device, NULL);
-    wgpuCommandEncoderCopyBufferToBuffer(encoder, copy->buffers[array], 0, readable, 0, padded);
+    wgpuCommandEncoderCopyBufferToBuffer(encoder, copy->buffers[array], offset, readable, 0,
+                                         padded);
     web_fetch(d, encoder, readable, size, bytes);
 }
 
@@ -159,6 +166,7 @@ void web_sync(web_device *d, dynmesh_mirror *mirror, dynmesh_mesh *mesh) {
     assert_ok(dynmesh_gpu_flush(d->gpu, 0, NULL));
     assert_ok(dynmesh_webgpu_poll(d->webgpu, d->gpu, NULL));
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+    memcpy(d->strides, now->layout.strides, sizeof d->strides);
     assert_shows(mirror, now, web_read, d);
     dynmesh_release(now);
 }

@@ -13,13 +13,16 @@ typedef struct web_device {
     WGPUQueue queue;
     int uncaptured; // errors so far
     bool lost;
-    test_heap heap; // the back end's
+    test_heap heap;                        // the back end's
+    uint32_t strides[DYNMESH_MAX_STREAMS]; // of the copy that web_read reads
     dynmesh_webgpu *webgpu;
     dynmesh_gpu *gpu;
 } web_device;
 
 // Whether the machine has a driver.
 bool web_available(void);
+
+extern bool web_sharing; // whether web_open sets `share_buffers`
 
 // With `max_buffer_size` 0, the device has the default limit.
 void web_open(web_device *d, uint64_t max_buffer_size);
@@ -35,7 +38,7 @@ WGPUBuffer web_readable(const web_device *d, size_t size);
 void web_fetch(const web_device *d, WGPUCommandEncoder encoder, WGPUBuffer readable, size_t size,
                void *bytes);
 
-// A read_back, whose `user` is the web_device.
+// A read_back, whose `user` is the web_device. Set `strides` first if copies share buffers.
 void web_read(void *user, void *handle, uint32_t array, size_t size, void *bytes);
 
 // Flushes and polls without an error, and finds the mesh's current version in the buffers.

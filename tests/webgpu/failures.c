@@ -60,6 +60,40 @@ TEST(a_write_that_fails_late_is_made_good_with_no_new_edit) {
     close_stage(&s);
 }
 
+TEST(a_page_that_fails_late_hides_every_copy_in_it_and_is_replaced) {
+    stage s;
+    web_sharing = true;
+    open_stage(&s);
+    web_sharing = false;
+    dynmesh_mesh *other = make_rock();
+    dynmesh_mesh *elsewhere = make_mesh((dynmesh_layout){.strides = {16}}, 3, 0);
+    dynmesh_mirror *bystander = make_mirror(s.d.gpu, elsewhere);
+    dynmesh_mirror *neighbours[3];
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
+        resize_mesh(other, 30 + (uint32_t)i, 30); // which also gives back some slots
+        neighbours[i] = make_mirror(s.d.gpu, other);
+        web_sync(&s.d, neighbours[i], other);
+    }
+    // With frames in flight the failed page stays, and must take no new copy.
+    assert_ok(dynmesh_gpu_begin_frame(s.d.gpu, 1, 0, NULL));
+    spoil_a_write(s.mirror, s.mesh, 1);
+    dynmesh_error error;
+    assert_status(poll_stage(&s, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, "'small meshes stream 0' label has been destroyed");
+    assert_null(dynmesh_mirror_drawable(s.mirror));
+    assert_non_null(dynmesh_mirror_drawable(bystander));
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
+        assert_null(dynmesh_mirror_drawable(neighbours[i]));
+    }
+    web_sync(&s.d, s.mirror, s.mesh);
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
+        web_sync(&s.d, neighbours[i], other);
+    }
+    dynmesh_destroy(other);
+    dynmesh_destroy(elsewhere);
+    close_stage(&s);
+}
+
 TEST(a_create_that_fails_late_is_reported_and_never_drawn) {
     web_device d;
     web_open(&d, 4096);
@@ -233,12 +267,13 @@ static void live_one_life(void) {
     dynmesh_webgpu_desc desc = {.device = d.device,
                                 .queue = d.queue,
                                 .extra_usage = WGPUBufferUsage_CopySrc,
-                                .allocator = heap_allocator(&scarce)};
+                                .allocator = heap_allocator(&scarce),
+                                .share_buffers = web_sharing};
     ATTEMPT(dynmesh_webgpu_create(&desc, &d.webgpu, &scarce_error), assert_null(d.webgpu));
     assert_ok(dynmesh_gpu_create(&(dynmesh_gpu_desc){.host = dynmesh_webgpu_host(d.webgpu)}, &d.gpu,
                                  NULL));
     dynmesh_mirror *mirror = make_mirror(d.gpu, mesh);
-    for (uint32_t vertices = 1000; vertices <= 16000; vertices *= 4) {
+    for (uint32_t vertices = 100; vertices <= 1600; vertices *= 4) {
         uint64_t shown = dynmesh_mirror_version(mirror);
         resize_mesh(mesh, vertices, 33);
         ATTEMPT_WITH(1U << DYNMESH_HOST_FAILED, dynmesh_gpu_flush(d.gpu, 0, &scarce_error),
@@ -253,12 +288,16 @@ static void live_one_life(void) {
 TEST(every_allocation_can_fail_in_turn) {
     web_open(&lender, 0);
     sweep(live_one_life, 3); // the back end and three copies
+    web_sharing = true;
+    sweep(live_one_life, 3);
+    web_sharing = false;
     web_close(&lender);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_that_fails_late_is_made_good_with_no_new_edit),
+        cmocka_unit_test(a_page_that_fails_late_hides_every_copy_in_it_and_is_replaced),
         cmocka_unit_test(a_create_that_fails_late_is_reported_and_never_drawn),
         cmocka_unit_test(an_answer_from_another_thread_reaches_a_later_poll),
         cmocka_unit_test(an_answer_about_a_destroyed_copy_leaves_its_successor_alone),

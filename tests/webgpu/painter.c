@@ -61,8 +61,28 @@ static WGPUTexture make_canvas(WGPUDevice device) {
     return wgpuDeviceCreateTexture(device, &desc);
 }
 
+static bool same_page(const void *a, const void *b) {
+    return ((const dynmesh_webgpu_copy *)a)->buffers[0] ==
+           ((const dynmesh_webgpu_copy *)b)->buffers[0];
+}
+
+static void draw_batch(WGPURenderPassEncoder pass, const dynmesh_drawable *const *drawables,
+                       uint32_t count) {
+    const dynmesh_webgpu_copy *copy = drawables[0]->handle;
+    wgpuRenderPassEncoderSetVertexBuffer(pass, 0, copy->buffers[0], 0, WGPU_WHOLE_SIZE);
+    wgpuRenderPassEncoderSetVertexBuffer(pass, 1, copy->buffers[1], 0, WGPU_WHOLE_SIZE);
+    wgpuRenderPassEncoderSetIndexBuffer(pass, copy->buffers[DYNMESH_INDICES], copy->index_format, 0,
+                                        WGPU_WHOLE_SIZE);
+    for (uint32_t i = 0; i < count; i++) {
+        copy = drawables[i]->handle;
+        require(web_sharing || (copy->first_index == 0 && copy->first_vertex == 0));
+        wgpuRenderPassEncoderDrawIndexed(pass, drawables[i]->index_count, 1, copy->first_index,
+                                         (int32_t)copy->first_vertex, 0);
+    }
+}
+
 static void draw(WGPUCommandEncoder encoder, WGPUTexture canvas, WGPURenderPipeline pipeline,
-                 const dynmesh_drawable *drawable) {
+                 const batches *all) {
     WGPURenderPassColorAttachment attachment = {.view = wgpuTextureCreateView(canvas, NULL),
                                                 .depthSlice = WGPU_DEPTH_SLICE_UNDEFINED,
                                                 .loadOp = WGPULoadOp_Clear,
@@ -70,14 +90,9 @@ static void draw(WGPUCommandEncoder encoder, WGPUTexture canvas, WGPURenderPipel
                                                 .clearValue.a = 1};
     WGPURenderPassDescriptor desc = {.colorAttachmentCount = 1, .colorAttachments = &attachment};
     WGPURenderPassEncoder pass = wgpuCommandEncoderBeginRenderPass(encoder, &desc);
-    if (drawable) {
-        const dynmesh_webgpu_copy *copy = drawable->handle;
-        wgpuRenderPassEncoderSetPipeline(pass, pipeline);
-        wgpuRenderPassEncoderSetVertexBuffer(pass, 0, copy->buffers[0], 0, WGPU_WHOLE_SIZE);
-        wgpuRenderPassEncoderSetVertexBuffer(pass, 1, copy->buffers[1], 0, WGPU_WHOLE_SIZE);
-        wgpuRenderPassEncoderSetIndexBuffer(pass, copy->buffers[DYNMESH_INDICES],
-                                            copy->index_format, 0, WGPU_WHOLE_SIZE);
-        wgpuRenderPassEncoderDrawIndexed(pass, drawable->index_count, 1, 0, 0, 0);
+    wgpuRenderPassEncoderSetPipeline(pass, pipeline);
+    for (uint32_t i = 0; i < all->count; i++) {
+        draw_batch(pass, all->drawables + all->starts[i], all->starts[i + 1] - all->starts[i]);
     }
     wgpuRenderPassEncoderEnd(pass);
     wgpuRenderPassEncoderRelease(pass);
@@ -94,22 +109,28 @@ static void fetch_picture(const web_device *d, WGPUCommandEncoder encoder, WGPUT
     web_fetch(d, encoder, to.buffer, PICTURE_BYTES, picture);
 }
 
-bool paint_webgpu(const film *reel) {
+bool paint_webgpu(film *reel) {
     if (!web_available()) {
         return false;
     }
     web_device d;
+    web_sharing = reel->together;
     web_open(&d, 0);
     WGPURenderPipeline pipeline = make_pipeline(d.device);
     WGPUTexture canvas = make_canvas(d.device);
-    dynmesh_mirror *mirror = make_mirror(d.gpu, reel->mesh);
+    dynmesh_mirror *mirrors[FILM_MAX_MESHES] = {0};
+    for (uint32_t i = 0; i < reel->mesh_count; i++) {
+        mirrors[i] = make_mirror(d.gpu, reel->meshes[i]);
+    }
     for (uint32_t frame = 0; frame < reel->frame_count; frame++) {
-        reel->advance(reel->mesh, frame);
+        reel->advance(reel->meshes, frame);
         assert_ok(dynmesh_gpu_flush(d.gpu, reel->budget, NULL));
         assert_ok(dynmesh_webgpu_poll(d.webgpu, d.gpu, NULL));
-        reel->versions[frame] = dynmesh_mirror_version(mirror);
+        reel->versions[frame] = dynmesh_mirror_version(mirrors[0]);
+        batches all;
+        gather_batches(reel, mirrors, same_page, &all);
         WGPUCommandEncoder encoder = wgpuDeviceCreateCommandEncoder(d.device, NULL);
-        draw(encoder, canvas, pipeline, dynmesh_mirror_drawable(mirror));
+        draw(encoder, canvas, pipeline, &all);
         fetch_picture(&d, encoder, canvas, reel->pictures + frame * PICTURE_BYTES);
     }
     wgpuTextureRelease(canvas);

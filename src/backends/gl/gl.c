@@ -1,12 +1,12 @@
 // The OpenGL back end: one buffer per array and a vertex array object, written with
-// glBufferSubData.
+// glBufferSubData. With `share_buffers`, a small copy is instead a slot in a page.
 //
 // GL names are small integers that mean other objects in another context. So a name is written to
-// or deleted only after the same call has found the back end's marker in the current context.
+// or deleted only after the same flush has found the back end's marker in the current context.
 #include "../../../include/dynmesh/gl.h"
 #include "../../base/bits.h"
 #include "../../base/error.h"
-#include "../../base/memory.h"
+#include "../pages.h"
 
 #include <time.h>
 
@@ -88,6 +88,7 @@ enum {
 
 typedef struct dm_gl_copy {
     dynmesh_gl_copy shown; // first, since the handle points at both
+    dm_slot slot;
     struct dm_gl_copy *next_orphan;
 } dm_gl_copy;
 
@@ -101,6 +102,11 @@ struct dynmesh_gl {
     dm_gl_copy *orphans; // destroyed copies whose objects wait for their context to be current
     size_t live_copies;
     bool lost; // since the marker was last found, so it may move to a new context
+    dm_pages pages;
+    // From a flush's first callback until its finish:
+    bool entered;  // the marker has been found
+    bool borrowed; // the copy target, which must get `host_buffer` back
+    uint32_t host_buffer;
 };
 
 static uint32_t gl_integer(const dynmesh_gl *gl, uint32_t name) {
@@ -109,7 +115,12 @@ static uint32_t gl_integer(const dynmesh_gl *gl, uint32_t name) {
     return (uint32_t)value;
 }
 
-static void gl_delete_objects(const dynmesh_gl *gl, const dynmesh_gl_copy *copy) {
+static void gl_delete_objects(dynmesh_gl *gl, const dynmesh_gl_copy *copy) {
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        if (copy->buffers[array] == gl->host_buffer) {
+            gl->host_buffer = 0; // binding a deleted name again would be an error
+        }
+    }
     gl->DeleteVertexArrays(1, &copy->vertex_array);
     gl->DeleteBuffers(DYNMESH_MAX_ARRAYS, copy->buffers);
 }
@@ -196,6 +207,12 @@ static bool gl_enter(dynmesh_gl *gl) {
     return true;
 }
 
+// The same for a callback: once the marker is found, the answer stands until the finish.
+static bool gl_enter_once(dynmesh_gl *gl) {
+    gl->entered = gl->entered || gl_enter(gl);
+    return gl->entered;
+}
+
 // Says why the marker was not found.
 //
 // A context that has been reset answers no query, and raises GL_CONTEXT_LOST at each. Only such a
@@ -221,13 +238,14 @@ static dynmesh_status gl_refuse_context(dynmesh_gl *gl, dynmesh_error *error) {
 
 // Once a loss has taken every copy, the back end starts again in whichever context is current.
 static dynmesh_status gl_enter_to_create(dynmesh_gl *gl, dynmesh_error *error) {
-    if (gl_enter(gl)) {
+    if (gl_enter_once(gl)) {
         return DYNMESH_OK;
     }
     if (!gl->lost || gl->live_copies || gl_place_marker(gl, NULL)) {
         return gl_refuse_context(gl, error);
     }
     gl->lost = false;
+    gl->entered = true;
     gl_free_orphans(gl, false);
     return DYNMESH_OK;
 }
@@ -322,7 +340,7 @@ static dynmesh_status gl_check_layout(const dynmesh_layout *layout, dynmesh_erro
     return DYNMESH_OK;
 }
 
-// ---- The callbacks -----------------------------------------------------------------------------
+// ---- Buffers of one copy or one page -----------------------------------------------------------
 
 // Needs the copy's vertex array bound, since the index binding is part of it. In WebGL a buffer's
 // first binding fixes its kind, so each is first bound to the target that it is drawn from.
@@ -347,30 +365,23 @@ static dynmesh_status gl_allocate_buffers(const dynmesh_gl *gl, dynmesh_gl_copy 
     return DYNMESH_OK;
 }
 
-static void gl_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+static void gl_destroy_buffers(void *user, const dynmesh_gpu_destroy_args *args) {
     dynmesh_gl *gl = user;
     dm_gl_copy *copy = args->handle;
     copy->next_orphan = gl->orphans;
     gl->orphans = copy;
     gl->live_copies--;
-    if (args->device_lost) {
-        gl->lost = true; // and there may be no context to call
-    } else {
-        gl_enter(gl);
+    // After a loss there may be no context to call.
+    if (!args->device_lost && gl_enter_once(gl)) {
+        gl_free_orphans(gl, true);
     }
 }
 
-static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
-                                   dynmesh_error *error) {
+// The host's vertex array is bound again at once, since a `show` callback of its own may use it.
+static dynmesh_status gl_create_buffers(void *user, const dynmesh_gpu_create_args *args,
+                                        void **handle, dynmesh_error *error) {
     dynmesh_gl *gl = user;
     const dynmesh_layout *layout = args->layout;
-    if (gl_check_layout(layout, error)) {
-        return DYNMESH_HOST_FAILED;
-    }
-    dynmesh_status status = gl_enter_to_create(gl, error);
-    if (status) {
-        return status;
-    }
     dm_gl_copy *made = dm_allocate(&gl->allocator, sizeof *made);
     if (!made) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_gl_copy");
@@ -380,15 +391,15 @@ static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *ar
                                      [DYNMESH_POINTS] = DM_GL_POINTS};
     static const uint32_t index_types[] = {
         [DYNMESH_INDEX_16] = DM_GL_UNSIGNED_SHORT, [DYNMESH_INDEX_32] = DM_GL_UNSIGNED_INT};
+    *made = (dm_gl_copy){.shown = {.mode = modes[layout->primitive],
+                                   .index_type = index_types[layout->index_format]}};
     dynmesh_gl_copy *copy = &made->shown;
-    *copy = (dynmesh_gl_copy){.mode = modes[layout->primitive],
-                              .index_type = index_types[layout->index_format]};
 
     uint32_t host_array = gl_integer(gl, DM_GL_VERTEX_ARRAY_BINDING);
     uint32_t host_buffer = gl_integer(gl, DM_GL_ARRAY_BUFFER_BINDING);
     gl->GenVertexArrays(1, &copy->vertex_array);
     gl->BindVertexArray(copy->vertex_array);
-    status = gl_allocate_buffers(gl, copy, args->sizes, error);
+    dynmesh_status status = gl_allocate_buffers(gl, copy, args->sizes, error);
     if (status == DYNMESH_OK) {
         gl_attach_all(gl, copy, layout);
         *handle = copy;
@@ -404,24 +415,95 @@ static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *ar
 }
 
 // The copy target takes both kinds of buffer, and is no part of any vertex array.
-static dynmesh_status gl_on_write(void *user, const dynmesh_gpu_write_args *args,
-                                  dynmesh_error *error) {
+static void gl_write_buffers(void *user, void *handle, const dynmesh_gpu_range *ranges,
+                             uint32_t count) {
     dynmesh_gl *gl = user;
-    // Not a retry, which a flush keeps quiet about: a context that was replaced never comes back.
-    if (!gl_enter(gl)) {
-        return gl_refuse_context(gl, error);
+    const dynmesh_gl_copy *copy = handle;
+    if (!gl->borrowed) {
+        gl->host_buffer = gl_integer(gl, DM_GL_COPY_WRITE_BUFFER);
+        gl->borrowed = true;
     }
-    const dynmesh_gl_copy *copy = args->handle;
-    uint32_t host_buffer = gl_integer(gl, DM_GL_COPY_WRITE_BUFFER);
-    for (uint32_t i = 0; i < args->range_count; i++) {
-        const dynmesh_gpu_range *range = &args->ranges[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const dynmesh_gpu_range *range = &ranges[i];
         if (i == 0 || range->array != range[-1].array) {
             gl->BindBuffer(DM_GL_COPY_WRITE_BUFFER, copy->buffers[range->array]);
         }
         gl->BufferSubData(DM_GL_COPY_WRITE_BUFFER, (intptr_t)range->offset, (intptr_t)range->size,
                           range->data);
     }
-    gl->BindBuffer(DM_GL_COPY_WRITE_BUFFER, host_buffer);
+}
+
+// ---- The callbacks -----------------------------------------------------------------------------
+
+static dynmesh_status gl_create_in_slot(dynmesh_gl *gl, const dm_slot *slot, void **handle,
+                                        dynmesh_error *error) {
+    dm_gl_copy *copy = dm_allocate(&gl->allocator, sizeof *copy);
+    if (!copy) {
+        dynmesh__slot_give(&gl->pages, slot, false);
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_gl_copy");
+    }
+    *copy = (dm_gl_copy){.shown = *(const dynmesh_gl_copy *)slot->page->handle, .slot = *slot};
+    copy->shown.first_vertex = slot->first_vertex;
+    copy->shown.first_index = slot->first_index;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes the offset as a pointer
+    copy->shown.index_offset = (const void *)(uintptr_t)dm_slot_offset(slot, DYNMESH_INDICES);
+    *handle = copy;
+    return DYNMESH_OK;
+}
+
+static dynmesh_status gl_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                   dynmesh_error *error) {
+    dynmesh_gl *gl = user;
+    if (gl_check_layout(args->layout, error)) {
+        return DYNMESH_HOST_FAILED;
+    }
+    dm_slot slot;
+    dynmesh_status status = gl_enter_to_create(gl, error);
+    status = status ? status : dynmesh__slot_take(&gl->pages, args, &slot, error);
+    if (status) {
+        return status;
+    }
+    return slot.page ? gl_create_in_slot(gl, &slot, handle, error)
+                     : gl_create_buffers(gl, args, handle, error);
+}
+
+static void gl_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+    dynmesh_gl *gl = user;
+    dm_gl_copy *copy = args->handle;
+    gl->lost = gl->lost || args->device_lost;
+    if (copy->slot.page) {
+        dynmesh__slot_give(&gl->pages, &copy->slot, args->device_lost);
+        dm_free(&gl->allocator, copy, sizeof *copy);
+    } else {
+        gl_destroy_buffers(gl, args);
+    }
+}
+
+// A shadow too is written only in the right context, so the finish has nothing left to refuse.
+static dynmesh_status gl_on_write(void *user, const dynmesh_gpu_write_args *args,
+                                  dynmesh_error *error) {
+    dynmesh_gl *gl = user;
+    // Not a retry, which a flush keeps quiet about: a context that was replaced never comes back.
+    if (!gl_enter_once(gl)) {
+        return gl_refuse_context(gl, error);
+    }
+    dm_gl_copy *copy = args->handle;
+    if (copy->slot.page) {
+        dynmesh__shadow_write(&gl->pages, &copy->slot, args);
+    } else {
+        gl_write_buffers(gl, copy, args->ranges, args->range_count);
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status gl_on_finish(void *user, dynmesh_error *error) {
+    (void)error;
+    dynmesh_gl *gl = user;
+    dynmesh__shadows_send(&gl->pages);
+    if (gl->borrowed) {
+        gl->BindBuffer(DM_GL_COPY_WRITE_BUFFER, gl->host_buffer);
+    }
+    gl->entered = gl->borrowed = false;
     return DYNMESH_OK;
 }
 
@@ -433,6 +515,7 @@ dynmesh_gpu_host dynmesh_gl_host(dynmesh_gl *gl) {
         .create = gl_on_create,
         .write = gl_on_write,
         .destroy = gl_on_destroy,
+        .finish = gl_on_finish,
         .user = gl,
         .limits = {.max_index_16 = DM_GL_MAX_INDEX_16, .range_cost = DM_GL_RANGE_COST},
     };
@@ -475,6 +558,16 @@ dynmesh_status dynmesh_gl_create(const dynmesh_gl_desc *desc, dynmesh_gl **gl,
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a dynmesh_gl");
     }
     *created = loaded;
+    created->pages = (dm_pages){
+        .create = gl_create_buffers,
+        .write = gl_write_buffers,
+        .destroy = gl_destroy_buffers,
+        .user = created,
+        .allocator = &created->allocator,
+        .max_size = desc->share_buffers ? UINT64_MAX : 0,
+        .alignment = 4,
+        .absolute_indices = true, // OpenGL ES 3.0 has no base vertex
+    };
     if (gl_place_marker(created, error)) {
         dm_free(&loaded.allocator, created, sizeof *created);
         return DYNMESH_HOST_FAILED;

@@ -1,7 +1,9 @@
-// The Vulkan back end: a copy is one span of a shared buffer, and a write is one vkCmdCopyBuffer.
+// The Vulkan back end: a copy is one span of a shared buffer or, if it is small, a slot in a page
+// that is such a span. Writes that follow one another between two buffers are one vkCmdCopyBuffer.
 //
 // The barrier before a frame's first write waits for every earlier read and write on the queue. So
 // a copy can be written, and its span reused, while frames that draw it are still in flight.
+#include "../pages.h"
 #include "pool.h"
 #include "staging.h"
 
@@ -10,10 +12,13 @@
 #define DM_VK_MAX_SIZE ((VkDeviceSize)1 << 48) // beyond any heap, and far from overflow
 // An estimate of the bytes that could be copied in the time of one more region.
 #define DM_VK_RANGE_COST 256U
+// No more writes join a command with this many regions, since validation compares every pair.
+#define DM_VK_MAX_REGIONS 256U
 
 typedef struct dm_vk_copy {
     dynmesh_vulkan_copy shown; // first, since the handle points at both
-    dm_vk_span span;
+    dm_vk_span span;           // unless it has a slot
+    dm_slot slot;
     uint64_t written_after; // the barrier that its last write followed, or 0
     uint64_t ticket;        // its place in the queue for staging memory, or 0
 } dm_vk_copy;
@@ -21,12 +26,16 @@ typedef struct dm_vk_copy {
 struct dynmesh_vulkan {
     dm_vk_driver driver;
     dm_vk_pool pool;
+    dm_pages pages;
     dm_vk_staging staging;
     VkDeviceSize alignment;
     VkPipelineStageFlags read_stages; // how the host uses the copies
     VkAccessFlags read_access;
-    VkBufferCopy *regions;
+    VkBufferCopy *regions; // staged, but not yet recorded
     size_t region_capacity;
+    uint32_t region_count;
+    VkBuffer source; // of those regions
+    VkBuffer target;
     uint64_t frame;
     uint64_t completed;
     VkCommandBuffer commands; // NULL outside begin and end
@@ -37,11 +46,20 @@ struct dynmesh_vulkan {
 
 // ---- Barriers ----------------------------------------------------------------------------------
 
+static void vk_record_regions(dynmesh_vulkan *vulkan) {
+    if (vulkan->region_count) {
+        vulkan->driver.CmdCopyBuffer(vulkan->commands, vulkan->source, vulkan->target,
+                                     vulkan->region_count, vulkan->regions);
+    }
+    vulkan->region_count = 0;
+}
+
 static void vk_barrier(dynmesh_vulkan *vulkan, VkPipelineStageFlags from, VkPipelineStageFlags to,
                        VkAccessFlags access) {
     const VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                      .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                      .dstAccessMask = access};
+    vk_record_regions(vulkan);
     vulkan->driver.CmdPipelineBarrier(vulkan->commands, from, to, 0, 1, &barrier, 0, NULL, 0, NULL);
     vulkan->barriers++;
     vulkan->freed_written_span = false;
@@ -77,14 +95,14 @@ static dynmesh_vulkan_copy vk_describe(const dynmesh_vulkan *vulkan,
                                 .topology = topologies[args->layout->primitive]};
     VkDeviceSize offset = span->offset;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        copy.offsets[array] = args->sizes[array] ? offset : 0;
+        copy.offsets[array] = copy.page_offsets[array] = args->sizes[array] ? offset : 0;
         offset += dm_vk_align(args->sizes[array], vulkan->alignment);
     }
     return copy;
 }
 
-static dynmesh_status vk_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
-                                   dynmesh_error *error) {
+static dynmesh_status vk_create_in_span(void *user, const dynmesh_gpu_create_args *args,
+                                        void **handle, dynmesh_error *error) {
     dynmesh_vulkan *vulkan = user;
     VkDeviceSize size = 0;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
@@ -111,6 +129,36 @@ static dynmesh_status vk_on_create(void *user, const dynmesh_gpu_create_args *ar
     return DYNMESH_OK;
 }
 
+static dynmesh_status vk_create_in_slot(dynmesh_vulkan *vulkan, const dm_slot *slot, void **handle,
+                                        dynmesh_error *error) {
+    dm_vk_copy *copy = dm_allocate(&vulkan->driver.allocator, sizeof *copy);
+    if (!copy) {
+        dynmesh__slot_give(&vulkan->pages, slot, false);
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_vulkan_copy");
+    }
+    *copy = (dm_vk_copy){.shown = *(const dynmesh_vulkan_copy *)slot->page->handle, .slot = *slot};
+    copy->shown.first_vertex = slot->first_vertex;
+    copy->shown.first_index = slot->first_index;
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        copy->shown.offsets[array] += dm_slot_offset(slot, array);
+    }
+    *handle = copy;
+    return DYNMESH_OK;
+}
+
+static dynmesh_status vk_on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                   dynmesh_error *error) {
+    dynmesh_vulkan *vulkan = user;
+    dm_slot slot;
+    dynmesh_status status = dynmesh__slot_take(&vulkan->pages, args, &slot, error);
+    if (status == DYNMESH_DEVICE_LOST) {
+        return status;
+    }
+    // A heap that has no room for a page may still have room for the copy alone.
+    return slot.page ? vk_create_in_slot(vulkan, &slot, handle, error)
+                     : vk_create_in_span(vulkan, args, handle, error);
+}
+
 // Vulkan wants its objects destroyed after device loss too, so that makes no difference here.
 static void vk_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
     dynmesh_vulkan *vulkan = user;
@@ -118,7 +166,11 @@ static void vk_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
     if (copy->written_after == vulkan->barriers) {
         vulkan->freed_written_span = true;
     }
-    dynmesh__vk_pool_give(&copy->span, vulkan->frame);
+    if (copy->slot.page) {
+        dynmesh__slot_give(&vulkan->pages, &copy->slot, args->device_lost);
+    } else {
+        dynmesh__vk_pool_give(&copy->span, vulkan->frame);
+    }
     dm_free(&vulkan->driver.allocator, copy, sizeof *copy);
 }
 
@@ -133,7 +185,7 @@ static dynmesh_status vk_on_write(void *user, const dynmesh_gpu_write_args *args
     // A lack of memory leaves the copy untouched, so it is a retry and the old version stays drawn.
     VkBufferCopy *regions =
         dynmesh__grow(&vulkan->driver.allocator, vulkan->regions, sizeof *regions,
-                      args->range_count, &vulkan->region_capacity);
+                      (size_t)vulkan->region_count + args->range_count, &vulkan->region_capacity);
     if (!regions) {
         return DM_FAIL(error, DYNMESH_RETRY, "out of memory for %u regions", args->range_count);
     }
@@ -144,16 +196,21 @@ static dynmesh_status vk_on_write(void *user, const dynmesh_gpu_write_args *args
     if (status) {
         return status == DYNMESH_DEVICE_LOST ? status : DYNMESH_RETRY;
     }
+    vk_order_write(vulkan, copy);
+    if (vulkan->source != staged.buffer || vulkan->target != copy->shown.buffer ||
+        vulkan->region_count >= DM_VK_MAX_REGIONS) {
+        vk_record_regions(vulkan);
+    }
+    vulkan->source = staged.buffer;
+    vulkan->target = copy->shown.buffer;
     for (uint32_t i = 0; i < args->range_count; i++) {
         const dynmesh_gpu_range *range = &args->ranges[i];
-        regions[i] = (VkBufferCopy){.srcOffset = staged.offset,
-                                    .dstOffset = copy->shown.offsets[range->array] + range->offset,
-                                    .size = range->size};
+        regions[vulkan->region_count++] =
+            (VkBufferCopy){.srcOffset = staged.offset,
+                           .dstOffset = copy->shown.offsets[range->array] + range->offset,
+                           .size = range->size};
         staged.offset += range->size;
     }
-    vk_order_write(vulkan, copy);
-    vulkan->driver.CmdCopyBuffer(vulkan->commands, staged.buffer, copy->shown.buffer,
-                                 args->range_count, regions);
     return DYNMESH_OK;
 }
 
@@ -252,6 +309,14 @@ static dynmesh_status vk_set_up(dynmesh_vulkan *vulkan, const dynmesh_vulkan_des
                                 vulkan->driver.max_size),
         .usage = desc->extra_usage | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
                  VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+    };
+    vulkan->pages = (dm_pages){
+        .create = vk_create_in_span,
+        .destroy = vk_on_destroy,
+        .user = vulkan,
+        .allocator = &vulkan->driver.allocator,
+        .max_size = vulkan->pool.block_size / 4,
+        .alignment = (uint32_t)vulkan->alignment,
     };
     VkDeviceSize size = dm_vk_min(desc->staging_size ? desc->staging_size : DM_VK_STAGING_SIZE,
                                   vulkan->driver.max_size);

@@ -1,4 +1,5 @@
-// The WebGPU back end: one buffer per array, written with wgpuQueueWriteBuffer.
+// The WebGPU back end: one buffer per array, written with wgpuQueueWriteBuffer. With
+// `share_buffers`, a small copy is instead a slot in a page, whose own record gets the answers.
 //
 // The answer to an error scope can come at any time and on any thread, so:
 // 1. An answer that is due holds a reference to its record, and a record holds one to the back end.
@@ -6,8 +7,8 @@
 // 2. An answer calls neither WebGPU nor the uploader. It only lists its record for the next poll.
 #include "../../../include/dynmesh/webgpu.h"
 #include "../../base/error.h"
-#include "../../base/memory.h"
 #include "../../base/system.h"
+#include "../pages.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,10 @@ typedef struct dm_webgpu_record {
     dynmesh_webgpu_copy copy; // first, so that a handle points at both
     dynmesh_webgpu *webgpu;
     dm_atomic references; // the uploader's, the failed list's, and one for each answer due
+    dm_slot slot;
+    // A page's record heads a list of the copies in it. An answer never touches these two.
+    struct dm_webgpu_record *next_sharer;
+    struct dm_webgpu_record *previous_sharer;
     // Under the back end's lock:
     bool failed; // is or was on the list: once is enough, since the copy is then replaced
     struct dm_webgpu_record *next_failed;
@@ -32,6 +37,7 @@ struct dynmesh_webgpu {
     WGPUBufferUsage usage;
     size_t max_buffer_size;
     dynmesh_allocator allocator;
+    dm_pages pages;
     dm_atomic references; // the user's, and one for each record
     dm_lock lock;         // for the rest
     bool closed;          // no poll will come
@@ -109,6 +115,18 @@ static void webgpu_pop_scopes(const dynmesh_webgpu *webgpu, dm_webgpu_record *re
     wgpuDevicePopErrorScope(webgpu->device, answer);
 }
 
+// Reporting one copy may destroy others, so all in a failed page are first put in front of `rest`.
+// They get no answers themselves, so their `next_failed` is free for this.
+static dm_webgpu_record *webgpu_list_sharers(const dm_webgpu_record *page, dm_webgpu_record *rest) {
+    for (dm_webgpu_record *sharer = page->next_sharer; sharer; sharer = sharer->next_sharer) {
+        sharer->slot.page->closed = true;
+        dm_atomic_add(&sharer->references, 1);
+        sharer->next_failed = rest;
+        rest = sharer;
+    }
+    return rest;
+}
+
 // Empties the failed list, into `gpu` if there is one. That ignores copies that it has destroyed.
 static dynmesh_status webgpu_forward(dynmesh_webgpu *webgpu, dynmesh_gpu *gpu,
                                      dynmesh_error *error) {
@@ -123,6 +141,7 @@ static dynmesh_status webgpu_forward(dynmesh_webgpu *webgpu, dynmesh_gpu *gpu,
     while (record) {
         dm_webgpu_record *next = record->next_failed;
         if (gpu) {
+            next = record->slot.vertex_count ? next : webgpu_list_sharers(record, next);
             dynmesh_gpu_report_failure(gpu, record);
         }
         webgpu_release_record(record);
@@ -138,7 +157,7 @@ dynmesh_status dynmesh_webgpu_poll(dynmesh_webgpu *webgpu, dynmesh_gpu *gpu, dyn
     return webgpu_forward(webgpu, gpu, error);
 }
 
-// ---- The callbacks -----------------------------------------------------------------------------
+// ---- Buffers of one copy or one page -----------------------------------------------------------
 
 static WGPUBuffer webgpu_make_buffer(const dynmesh_webgpu *webgpu, const char *name, uint32_t array,
                                      size_t size) {
@@ -162,7 +181,7 @@ static WGPUBuffer webgpu_make_buffer(const dynmesh_webgpu *webgpu, const char *n
 
 // Only releases: wgpuBufferDestroy would spoil commands that the host has not yet submitted. A lost
 // device's buffers need releasing too.
-static void webgpu_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+static void webgpu_destroy_buffers(void *user, const dynmesh_gpu_destroy_args *args) {
     (void)user;
     dm_webgpu_record *record = args->handle;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
@@ -184,17 +203,22 @@ static dynmesh_webgpu_copy webgpu_describe(const dynmesh_layout *layout) {
                                  .topology = topologies[layout->primitive]};
 }
 
-static dynmesh_status webgpu_on_create(void *user, const dynmesh_gpu_create_args *args,
-                                       void **handle, dynmesh_error *error) {
-    dynmesh_webgpu *webgpu = user;
+static dm_webgpu_record *webgpu_make_record(dynmesh_webgpu *webgpu, dynmesh_webgpu_copy copy) {
     dm_webgpu_record *record = dm_allocate(&webgpu->allocator, sizeof *record);
+    if (record) {
+        *record = (dm_webgpu_record){.copy = copy, .webgpu = webgpu, .references = {1}};
+        dm_atomic_add(&webgpu->references, 1);
+    }
+    return record;
+}
+
+static dynmesh_status webgpu_create_buffers(void *user, const dynmesh_gpu_create_args *args,
+                                            void **handle, dynmesh_error *error) {
+    dynmesh_webgpu *webgpu = user;
+    dm_webgpu_record *record = webgpu_make_record(webgpu, webgpu_describe(args->layout));
     if (!record) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_webgpu_copy");
     }
-    *record = (dm_webgpu_record){
-        .copy = webgpu_describe(args->layout), .webgpu = webgpu, .references = {1}};
-    dm_atomic_add(&webgpu->references, 1);
-
     size_t refused = 0;
     webgpu_push_scopes(webgpu);
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS && !refused; array++) {
@@ -206,26 +230,94 @@ static dynmesh_status webgpu_on_create(void *user, const dynmesh_gpu_create_args
     }
     webgpu_pop_scopes(webgpu, record);
     if (refused) {
-        webgpu_on_destroy(user, &(dynmesh_gpu_destroy_args){.handle = record});
+        webgpu_destroy_buffers(user, &(dynmesh_gpu_destroy_args){.handle = record});
         return DM_FAIL(error, DYNMESH_HOST_FAILED, "WebGPU made no buffer of %zu bytes", refused);
     }
     *handle = record;
     return DYNMESH_OK;
 }
 
-// The uploader's ranges are multiples of 4 bytes, as WebGPU requires.
-static dynmesh_status webgpu_on_write(void *user, const dynmesh_gpu_write_args *args,
-                                      dynmesh_error *error) {
-    (void)error;
+// Ranges are multiples of 4 bytes, as WebGPU requires.
+static void webgpu_write_buffers(void *user, void *handle, const dynmesh_gpu_range *ranges,
+                                 uint32_t count) {
     const dynmesh_webgpu *webgpu = user;
-    dm_webgpu_record *record = args->handle;
+    dm_webgpu_record *record = handle;
     webgpu_push_scopes(webgpu);
-    for (uint32_t i = 0; i < args->range_count; i++) {
-        const dynmesh_gpu_range *range = &args->ranges[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const dynmesh_gpu_range *range = &ranges[i];
         wgpuQueueWriteBuffer(webgpu->queue, record->copy.buffers[range->array], range->offset,
                              range->data, range->size);
     }
     webgpu_pop_scopes(webgpu, record);
+}
+
+// ---- The callbacks -----------------------------------------------------------------------------
+
+static dynmesh_status webgpu_create_in_slot(dynmesh_webgpu *webgpu, const dm_slot *slot,
+                                            void **handle, dynmesh_error *error) {
+    dm_webgpu_record *page = slot->page->handle;
+    dm_webgpu_record *record = webgpu_make_record(webgpu, page->copy);
+    if (!record) {
+        dynmesh__slot_give(&webgpu->pages, slot, false);
+        return DM_FAIL(error, DYNMESH_HOST_FAILED, "out of memory for a dynmesh_webgpu_copy");
+    }
+    record->slot = *slot;
+    record->copy.first_vertex = slot->first_vertex;
+    record->copy.first_index = slot->first_index;
+    record->previous_sharer = page;
+    record->next_sharer = page->next_sharer;
+    if (record->next_sharer) {
+        record->next_sharer->previous_sharer = record;
+    }
+    page->next_sharer = record;
+    *handle = record;
+    return DYNMESH_OK;
+}
+
+static dynmesh_status webgpu_on_create(void *user, const dynmesh_gpu_create_args *args,
+                                       void **handle, dynmesh_error *error) {
+    dynmesh_webgpu *webgpu = user;
+    dm_slot slot;
+    dynmesh_status status = dynmesh__slot_take(&webgpu->pages, args, &slot, error);
+    if (status) {
+        return status;
+    }
+    return slot.page ? webgpu_create_in_slot(webgpu, &slot, handle, error)
+                     : webgpu_create_buffers(webgpu, args, handle, error);
+}
+
+static void webgpu_on_destroy(void *user, const dynmesh_gpu_destroy_args *args) {
+    dynmesh_webgpu *webgpu = user;
+    dm_webgpu_record *record = args->handle;
+    if (!record->slot.page) {
+        webgpu_destroy_buffers(webgpu, args);
+        return;
+    }
+    record->previous_sharer->next_sharer = record->next_sharer;
+    if (record->next_sharer) {
+        record->next_sharer->previous_sharer = record->previous_sharer;
+    }
+    dynmesh__slot_give(&webgpu->pages, &record->slot, args->device_lost);
+    webgpu_release_record(record);
+}
+
+static dynmesh_status webgpu_on_write(void *user, const dynmesh_gpu_write_args *args,
+                                      dynmesh_error *error) {
+    (void)error;
+    dynmesh_webgpu *webgpu = user;
+    dm_webgpu_record *record = args->handle;
+    if (record->slot.page) {
+        dynmesh__shadow_write(&webgpu->pages, &record->slot, args);
+    } else {
+        webgpu_write_buffers(webgpu, record, args->ranges, args->range_count);
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status webgpu_on_finish(void *user, dynmesh_error *error) {
+    (void)error;
+    dynmesh_webgpu *webgpu = user;
+    dynmesh__shadows_send(&webgpu->pages);
     return DYNMESH_OK;
 }
 
@@ -237,6 +329,7 @@ dynmesh_gpu_host dynmesh_webgpu_host(dynmesh_webgpu *webgpu) {
         .create = webgpu_on_create,
         .write = webgpu_on_write,
         .destroy = webgpu_on_destroy,
+        .finish = webgpu_on_finish,
         .user = webgpu,
         .limits = {.max_buffer_size = webgpu->max_buffer_size, .range_cost = DM_WEBGPU_RANGE_COST},
     };
@@ -289,6 +382,13 @@ dynmesh_status dynmesh_webgpu_create(const dynmesh_webgpu_desc *desc, dynmesh_we
         .max_buffer_size =
             limits.maxBufferSize < SIZE_MAX ? (size_t)limits.maxBufferSize : SIZE_MAX,
         .allocator = allocator,
+        .pages = {.create = webgpu_create_buffers,
+                  .write = webgpu_write_buffers,
+                  .destroy = webgpu_destroy_buffers,
+                  .user = *webgpu,
+                  .allocator = &(*webgpu)->allocator,
+                  .max_size = desc->share_buffers ? limits.maxBufferSize : 0,
+                  .alignment = 4},
         .references = {1},
     };
     return dm_succeed(error);
