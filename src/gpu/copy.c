@@ -1,23 +1,12 @@
 // Copies on the GPU: how large to make them, which can be reused, and when they may be destroyed.
 #include "device.h"
 
-// A copy is given up once it is this many times the mesh, and wastes this many bytes.
-#define DM_COPY_SHRINK_RATIO 4U
-#define DM_COPY_SHRINK_WASTE 65536U
 // More spares than this, all busy, means that frames are not completing.
 #define DM_MAX_SPARE_COPIES 8U
 
 static uint64_t padded_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
                             uint32_t array) {
     return (uint64_t)dm_padded_count(gpu, version, array) * dm_sent_stride(gpu, version, array);
-}
-
-uint64_t dynmesh__mesh_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version) {
-    uint64_t size = 0;
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        size += padded_size(gpu, version, array);
-    }
-    return size;
 }
 
 // ---- The host's limits and refusals ------------------------------------------------------------
@@ -58,7 +47,8 @@ dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
                        "(mirror \"%s\")",
                        target->vertex_count, limits->max_vertex_count, mirror->name);
     }
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+    bool all_fit = mirror->upload.size <= limits->max_buffer_size;
+    for (uint32_t array = 0; !all_fit && array < DYNMESH_MAX_ARRAYS; array++) {
         uint64_t size = padded_size(mirror->gpu, target, array);
         if (size > limits->max_buffer_size) {
             return DM_FAIL_AT(
@@ -97,13 +87,13 @@ static bool is_frozen(const dynmesh_gpu *gpu, const dynmesh_layout *layout, uint
 
 bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
                             const dynmesh_snapshot *target) {
-    // Layouts that mean the same have the same bytes, and one mesh's differ in nothing else.
+    // The layouts of one mesh's versions differ only in the width of their indices.
     if (!copy || copy->vertex_capacity < target->vertex_count ||
         copy->index_capacity < target->index_count ||
-        copy->layout.index_format != target->layout.index_format ||
+        (uint32_t)copy->shared->layout.index_format !=
+            dm_sent_stride(gpu, target, DYNMESH_INDICES) ||
         (copy->mesh_id != target->mesh_id &&
-         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
-         memcmp(&copy->layout, &target->layout, sizeof copy->layout) != 0)) {
+         !dynmesh__is_sent_layout(gpu, &copy->shared->layout, target))) {
         return false;
     }
     if (gpu->host.limits.exact_counts &&
@@ -125,17 +115,10 @@ bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
     return true;
 }
 
-bool dynmesh__copy_is_wasteful(const dynmesh_gpu *gpu, const dm_copy *copy,
-                               const dynmesh_snapshot *target) {
-    uint64_t needed = dynmesh__mesh_size(gpu, target);
-    return copy && copy->size > needed * DM_COPY_SHRINK_RATIO &&
-           copy->size - needed > DM_COPY_SHRINK_WASTE;
-}
-
 static bool copy_suits(const dynmesh_gpu *gpu, const dm_copy *copy,
                        const dynmesh_snapshot *target) {
     return dynmesh__copy_can_hold(gpu, copy, target) &&
-           !dynmesh__copy_is_wasteful(gpu, copy, target);
+           !dm_copy_is_wasteful(copy, dm_sent_size(gpu, target));
 }
 
 // The last frame that may have drawn a front copy.
@@ -237,7 +220,7 @@ static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
     const dynmesh_gpu *gpu = mirror->gpu;
     const dynmesh_gpu_limits *limits = &gpu->host.limits;
     const dm_copy *front = limits->exact_counts ? NULL : mirror->front; // to judge headroom by
-    bool shrinking = dynmesh__copy_is_wasteful(gpu, front, target);
+    bool shrinking = dm_copy_is_wasteful(front, mirror->upload.size);
     uint32_t vertices_before = front ? front->vertex_capacity : 0;
     uint32_t indices_before =
         front && !is_frozen(gpu, layout, DYNMESH_INDICES) ? front->index_capacity : 0;
@@ -263,17 +246,24 @@ static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
     return args;
 }
 
+static void free_copy(dynmesh_gpu *gpu, dm_copy *copy) {
+    dynmesh__unshare_layout(gpu, copy->shared);
+    dm_free(&gpu->allocator, copy, sizeof *copy);
+}
+
 static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
                                   dm_copy **made, dynmesh_error *error) {
     dynmesh_gpu *gpu = mirror->gpu;
-    dm_copy *copy = make_room_in_buckets(gpu) ? dm_allocate(&gpu->allocator, sizeof *copy) : NULL;
+    dm_shared_layout *shared =
+        make_room_in_buckets(gpu) ? dynmesh__share_layout(gpu, target) : NULL;
+    dm_copy *copy = shared ? dm_allocate(&gpu->allocator, sizeof *copy) : NULL;
     if (!copy) {
+        dynmesh__unshare_layout(gpu, shared);
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a copy's record");
     }
-    dynmesh_layout layout;
-    dm_sent_layout(gpu, target, &layout);
-    const dynmesh_gpu_create_args args = plan_copy(mirror, target, &layout);
-    *copy = (dm_copy){.mirror = mirror,
+    const dynmesh_gpu_create_args args = plan_copy(mirror, target, &shared->layout);
+    *copy = (dm_copy){.shared = shared,
+                      .mirror = mirror,
                       .mirror_user = mirror->user,
                       .mesh_id = target->mesh_id,
                       .version = DYNMESH_NO_VERSION,
@@ -283,13 +273,12 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
                       .index_count = target->index_count,
                       .vertex_capacity = args.vertex_capacity,
                       .index_capacity = args.index_capacity};
-    memcpy(&copy->layout, &target->layout, sizeof copy->layout);
     dynmesh_error reason;
     (void)dm_succeed(&reason);
     gpu->unfinished = true;
     dynmesh_status answer = gpu->host.create(gpu->host.user, &args, &copy->handle, &reason);
     if (answer != DYNMESH_OK) {
-        dm_free(&gpu->allocator, copy, sizeof *copy);
+        free_copy(gpu, copy);
         return dynmesh__host_refused(mirror, "create", answer, &reason, error);
     }
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
@@ -359,7 +348,7 @@ void dynmesh__retire_copy(dynmesh_gpu *gpu, dm_copy *copy) {
     gpu->unfinished = true;
     gpu->host.destroy(gpu->host.user, &args);
     gpu->counters.bytes_held -= copy->size;
-    dm_free(&gpu->allocator, copy, sizeof *copy);
+    free_copy(gpu, copy);
 }
 
 void dynmesh__reap_copies(dynmesh_gpu *gpu) {

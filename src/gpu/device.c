@@ -66,9 +66,9 @@ void dynmesh_gpu_destroy(dynmesh_gpu *gpu) {
     while (gpu->mirror_count) {
         dynmesh__free_mirror(gpu->watches[gpu->mirror_count - 1].mirror);
     }
-    for (dynmesh_group *group = gpu->groups, *next; group; group = next) {
-        next = group->next;
-        dynmesh_group_destroy(group);
+    for (dm_listed_group *listed = gpu->groups, *next; listed; listed = next) {
+        next = listed->next;
+        dynmesh_group_destroy(&listed->group);
     }
     dynmesh__reap_copies(gpu);
     (void)dynmesh__finish_call(gpu, DYNMESH_OK, NULL);

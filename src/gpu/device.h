@@ -11,8 +11,8 @@
 //    That call then destroys every copy.
 // 6. Every public call that can make a callback ends in dynmesh__finish_call.
 //
-// Calls run one way: flush.c, device.c, mirror.c, failure.c, upload.c, state.c, copy.c and
-// ranges.c.
+// Calls run one way: flush.c, device.c, mirror.c, failure.c, then queue.c and upload.c, state.c,
+// copy.c and ranges.c, layouts.c.
 #ifndef DYNMESH_GPU_DEVICE_H
 #define DYNMESH_GPU_DEVICE_H
 
@@ -24,23 +24,31 @@
 
 #include <string.h>
 
+// A layout as the host gets it. Copies share these, since one is larger than a small mesh's mirror.
+typedef struct dm_shared_layout {
+    dynmesh_layout layout;
+    size_t references;
+} dm_shared_layout;
+
+// The fields that an upload uses come first, here and in a mirror, so that it reads few cache
+// lines.
 typedef struct dm_copy {
+    void *handle; // any value, NULL too
+    dm_shared_layout *shared;
+    uint64_t size; // of all its arrays
+    uint64_t mesh_id;
+    uint64_t version;    // DYNMESH_NO_VERSION until it has been written
+    uint64_t used_until; // the last frame that created or wrote it
+    uint64_t written_in; // the last frame that wrote it, or 0
+    uint64_t touched_in; // the last call that created or wrote it
+    uint32_t vertex_capacity, index_capacity;
+    uint32_t vertex_count, index_count; // that it was created for
+    uint64_t drawn_until;   // the last frame that may draw it, unless it is the front copy
+    uint64_t shelved_at;    // the flush when it became a spare
     struct dm_copy *next;   // among a mirror's spares, or the retired
-    void *handle;           // any value, NULL too
     dynmesh_mirror *mirror; // that holds it, or NULL once it is retired
     struct dm_copy *next_in_bucket, **bucket_link;
     void *mirror_user;
-    uint64_t size; // of all its arrays
-    uint64_t mesh_id;
-    uint64_t version;     // DYNMESH_NO_VERSION until it has been written
-    uint64_t drawn_until; // the last frame that may draw it, unless it is the front copy
-    uint64_t used_until;  // the last frame that created or wrote it
-    uint64_t written_in;  // the last frame that wrote it, or 0
-    uint64_t touched_in;  // the last call that created or wrote it
-    uint64_t shelved_at;  // the flush when it became a spare
-    uint32_t vertex_count, index_count; // that it was created for
-    uint32_t vertex_capacity, index_capacity;
-    dynmesh_layout layout; // the mesh's
 } dm_copy;
 
 // Where the next write of an upload starts.
@@ -53,6 +61,7 @@ typedef struct dm_cursor {
 typedef struct dm_upload {
     const dynmesh_snapshot *target; // NULL if it has none
     dm_copy *copy;                  // the front copy, or a hidden one that the upload owns; or NULL
+    uint64_t size;                  // of all of the target, as the host gets it
     dm_cursor cursor;
     bool started; // has written something
     bool written; // has nothing left to write
@@ -62,43 +71,50 @@ typedef struct dm_upload {
 struct dynmesh_group {
     dynmesh_gpu *gpu;
     dynmesh_mirror *members;
+    uint64_t known_cost; // of its next round when a flush last passed it over, or 0
+    uint64_t wasted_in;  // the last flush in which a round failed after it had written
     uint32_t member_count;
-    dynmesh_group *next;  // among those that the host has created
-    dynmesh_group **link; // what points at it there
-    uint64_t queued_in;   // the last flush that queued it
-    size_t turn;          // where, before the queue was sorted
-    uint64_t known_cost;  // of its next round when a flush last passed it over, or 0
-    uint64_t wasted_in;   // the last flush in which a round failed after it had written
-    bool refused;         // its last round ended in a retry or a failure
+    bool refused; // its last round ended in a retry or a failure
+    // As the flush that queued it has found:
+    bool large; // too large for one flush
+    bool may_overshoot;
 };
+
+// A group that the host has created, as against the one inside each mirror.
+typedef struct dm_listed_group {
+    dynmesh_group group;
+    struct dm_listed_group *next;
+    struct dm_listed_group **link; // what points at it
+    uint64_t queued_in;            // the last flush that queued it
+    size_t turn;                   // where, before the queue was sorted
+} dm_listed_group;
 
 struct dynmesh_mirror {
     dynmesh_gpu *gpu;
-    size_t watch; // its place in gpu->watches
     // Its source: at most one of these two.
     dynmesh_mesh *mesh;
     const dynmesh_snapshot *aim;
     uint64_t source_id;
-    bool lets_go; // detached: it gives up `aim` once that is shown
-    bool needs_data;
-    // Its version is the mirror's, even when it has no handle. It is ahead of the front copy's
-    // while the mesh has no primitives, since such versions are not sent.
-    dynmesh_drawable drawable;
-    uint64_t switches;
-    dm_copy *front;
-    dm_copy *spares;
-    dm_upload upload;
-    dynmesh_status obstacle; // what stopped its last upload
-    dynmesh_priority priority;
     uint64_t behind_since; // the first flush that found it behind, or 0
     dynmesh_group *group;  // never NULL: perhaps `alone`
+    dynmesh_priority priority;
+    dynmesh_status obstacle; // what stopped its last upload
+    bool lets_go;            // detached: it gives up `aim` once that is shown
+    bool needs_data;
+    uint8_t switches; // wraps
+    uint32_t submesh_capacity;
     dynmesh_group alone;
+    dm_upload upload;
+    // Its version is the mirror's, even when there is nothing to draw and so no layout. It is ahead
+    // of the front copy's while the mesh has no primitives, since such versions are not sent.
+    dynmesh_drawable drawable;
+    dm_copy *front;
+    dm_copy *spares;
+    size_t watch; // its place in gpu->watches
+    void *user;
+    dynmesh_submesh *submeshes;
     dynmesh_mirror *next_member;
     dynmesh_mirror **member_link;
-    void *user;
-    dynmesh_layout layout;
-    dynmesh_submesh *submeshes;
-    size_t submesh_capacity;
     char name[];
 };
 
@@ -109,15 +125,16 @@ typedef struct dm_mirror_watch {
     dynmesh_mirror *mirror;
 } dm_mirror_watch;
 
+// No mesh reaches this version, so a flush always looks at a mirror that is "settled" at it.
+#define DM_UNSETTLED (DYNMESH_NO_VERSION - 1)
+
 // A group's place in the queue of one flush.
 typedef struct dm_turn {
     dynmesh_group *group;
-    uint64_t due;
-    size_t order; // breaks ties
-    bool urgent;
-    bool large; // too large for one flush
-    bool may_overshoot;
+    uint64_t rank; // the lowest goes first
 } dm_turn;
+
+#define DM_NOT_URGENT ((uint64_t)1 << 63) // in a rank
 
 // Bytes that were written beyond a flush's budget, and that later flushes have yet to go without.
 typedef struct dm_debt {
@@ -127,6 +144,8 @@ typedef struct dm_debt {
 
 // With this many debts unpaid no flush overshoots, so many large meshes cannot defeat the budget.
 #define DM_MAX_DEBTS 4U
+
+#define DM_RECENT_LAYOUTS 16U
 
 struct dynmesh_gpu {
     dynmesh_gpu_host host; // with the defaults of its limits filled in
@@ -145,11 +164,14 @@ struct dynmesh_gpu {
     dm_copy **buckets;
     size_t bucket_count, held_count;
     dm_copy *retired; // waiting for their last frame
-    dynmesh_group *groups;
+    // The layouts that a new copy may share, or NULL. The oldest gives its place to a new one.
+    dm_shared_layout *recent_layouts[DM_RECENT_LAYOUTS];
+    uint32_t next_recent_layout;
+    dm_listed_group *groups;
     // Room is made when a mirror is created or joins a group, so that a flush needs none.
     dm_mirror_watch *watches;
     size_t mirror_count, watch_capacity;
-    dm_turn *turns;
+    dm_turn *turns; // two for each mirror, since sorting needs a second row
     size_t turn_capacity;
     dynmesh_mesh **group_meshes;
     const dynmesh_snapshot **group_snapshots;
@@ -186,12 +208,6 @@ static inline uint32_t dm_sent_stride(const dynmesh_gpu *gpu, const dynmesh_snap
     return version->vertex_count <= up_to ? 2 : 4;
 }
 
-static inline void dm_sent_layout(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
-                                  dynmesh_layout *layout) {
-    memcpy(layout, &version->layout, sizeof *layout);
-    layout->index_format = (dynmesh_index_format)dm_sent_stride(gpu, version, DYNMESH_INDICES);
-}
-
 static inline uint32_t dm_padded_count(const dynmesh_gpu *gpu, const dynmesh_snapshot *version,
                                        uint32_t array) {
     return dm_padded(array == DYNMESH_INDICES ? version->index_count : version->vertex_count,
@@ -214,19 +230,56 @@ static inline bool dm_touched_in_call(const dynmesh_gpu *gpu, const dm_copy *cop
     return copy && copy->touched_in == gpu->call;
 }
 
-// It points to `layout`, and into the snapshot.
-static inline dynmesh_drawable dm_drawable_of(const dynmesh_snapshot *version, const dm_copy *copy,
-                                              const dynmesh_layout *layout) {
-    return (dynmesh_drawable){.handle = copy ? copy->handle : NULL,
-                              .mesh_id = version->mesh_id,
-                              .version = version->version,
-                              .vertex_count = version->vertex_count,
-                              .index_count = version->index_count,
-                              .layout = layout,
-                              .submeshes = version->submeshes,
-                              .submesh_count = version->submesh_count,
-                              .bounds = version->bounds};
+// For a version with primitives. Its submeshes point into the snapshot.
+static inline void dm_describe(dynmesh_drawable *drawable, const dynmesh_snapshot *version,
+                               const dm_copy *copy) {
+    drawable->handle = copy->handle;
+    drawable->mesh_id = version->mesh_id;
+    drawable->version = version->version;
+    drawable->vertex_count = version->vertex_count;
+    drawable->index_count = version->index_count;
+    drawable->layout = &copy->shared->layout;
+    drawable->submeshes = version->submeshes;
+    drawable->submesh_count = version->submesh_count;
+    drawable->bounds = version->bounds;
 }
+
+static inline uint64_t dm_sent_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version) {
+    uint32_t vertex_size = 0;
+    for (uint32_t stream = 0; stream < version->stream_count; stream++) {
+        vertex_size += version->layout.strides[stream];
+    }
+    uint32_t index_size = dm_sent_stride(gpu, version, DYNMESH_INDICES);
+    return (uint64_t)version->vertex_count * vertex_size +
+           (uint64_t)dm_padded(version->index_count, index_size) * index_size;
+}
+
+// A copy is given up once it is this many times the mesh, and wastes this many bytes.
+#define DM_COPY_SHRINK_RATIO 4U
+#define DM_COPY_SHRINK_WASTE 65536U
+
+static inline bool dm_copy_is_wasteful(const dm_copy *copy, uint64_t needed) {
+    return copy && copy->size > needed * DM_COPY_SHRINK_RATIO &&
+           copy->size - needed > DM_COPY_SHRINK_WASTE;
+}
+
+static inline bool dm_shows_version(const dynmesh_mirror *mirror, uint64_t version) {
+    return mirror->drawable.mesh_id == mirror->source_id && mirror->drawable.version == version;
+}
+
+static inline bool dm_is_behind(const dynmesh_mirror *mirror) {
+    return mirror->upload.target ||
+           (mirror->mesh && !dm_shows_version(mirror, dynmesh_current_version(mirror->mesh))) ||
+           (mirror->aim && !dm_shows_version(mirror, mirror->aim->version));
+}
+
+// ---- queue.c ----
+
+// Puts the groups that are behind in gpu->turns, in the order to serve them. Returns how many.
+size_t dynmesh__queue_groups(dynmesh_gpu *gpu);
+
+// A debt that one of the group's mirrors has run up, or NULL.
+dm_debt *dynmesh__debt_of_group(const dynmesh_group *group);
 
 // ---- mirror.c ----
 
@@ -245,15 +298,12 @@ dynmesh_status dynmesh__host_refused(dynmesh_mirror *mirror, const char *callbac
                                      dynmesh_status answer, dynmesh_error *reason,
                                      dynmesh_error *error);
 
-uint64_t dynmesh__mesh_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version);
 dynmesh_status dynmesh__check_host_limits(const dynmesh_mirror *mirror,
                                           const dynmesh_snapshot *target, dynmesh_error *error);
 
-// Whether the copy can be brought to the version, and whether it is far too large for it.
+// Whether the copy can be brought to the version.
 bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
                             const dynmesh_snapshot *target);
-bool dynmesh__copy_is_wasteful(const dynmesh_gpu *gpu, const dm_copy *copy,
-                               const dynmesh_snapshot *target);
 bool dynmesh__copy_is_writable(const dynmesh_mirror *mirror, const dm_copy *copy);
 
 // The spare that is nearest to the version and can be written now, or NULL.
@@ -281,6 +331,15 @@ void dynmesh__renumber_copies(dynmesh_gpu *gpu);
 void dynmesh__prune_copies(dynmesh_mirror *mirror, uint64_t shelved_before,
                            const dynmesh_snapshot *target);
 
+// ---- layouts.c ----
+
+// The version's layout as the host gets it, with one more reference. NULL if out of memory.
+dm_shared_layout *dynmesh__share_layout(dynmesh_gpu *gpu, const dynmesh_snapshot *version);
+void dynmesh__unshare_layout(dynmesh_gpu *gpu, dm_shared_layout *shared);
+
+bool dynmesh__is_sent_layout(const dynmesh_gpu *gpu, const dynmesh_layout *layout,
+                             const dynmesh_snapshot *version);
+
 // ---- ranges.c ----
 
 typedef struct dm_plan {
@@ -299,8 +358,6 @@ bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_spl
                          const dm_allowance *allowance, dm_plan *plan);
 
 // ---- state.c ----
-
-bool dynmesh__is_behind(const dynmesh_mirror *mirror);
 
 // To be called after any change to a mirror: detaches if that is due, and updates its watch.
 void dynmesh__settle_mirror(dynmesh_mirror *mirror);

@@ -9,12 +9,8 @@
 // leaves unspent pays debts too.
 #include "device.h"
 
-#include "../base/sort.h"
-
 // Streaming is not worth it if it would send more than this many times the edit.
 #define DM_STREAMING_RATIO 4U
-// A spare copy that is not used for this many flushes is given up.
-#define DM_SPARE_COPY_FLUSHES 300U
 
 typedef struct dm_flush {
     dynmesh_gpu *gpu;
@@ -28,16 +24,6 @@ typedef struct dm_flush {
 } dm_flush;
 
 // ---- Debts --------------------------------------------------------------------------------------
-
-static dm_debt *debt_of_group(const dynmesh_group *group) {
-    dm_debt *debts = group->gpu->debts;
-    for (dm_debt *debt = debts; debt < debts + DM_MAX_DEBTS; debt++) {
-        if (debt->mirror && debt->mirror->group == group) {
-            return debt;
-        }
-    }
-    return NULL;
-}
 
 // The smallest debt of at least `least` bytes, or NULL. With 0, a free place comes first.
 static dm_debt *smallest_debt(dynmesh_gpu *gpu, uint64_t least) {
@@ -74,60 +60,6 @@ static void pay_debts_with_the_rest(dm_flush *flush) {
     }
 }
 
-// ---- The queue ----------------------------------------------------------------------------------
-
-static uint64_t priority_delay(dynmesh_priority priority) {
-    return priority == DYNMESH_PRIORITY_LOW ? 32 : priority == DYNMESH_PRIORITY_NORMAL ? 8 : 0;
-}
-
-static void queue_mirror(dm_flush *flush, dynmesh_mirror *mirror) {
-    dynmesh_gpu *gpu = flush->gpu;
-    dynmesh_group *group = mirror->group;
-    mirror->behind_since = mirror->behind_since ? mirror->behind_since : gpu->flushes;
-    if (group->queued_in != gpu->flushes) {
-        group->queued_in = gpu->flushes;
-        group->turn = flush->turn_count++;
-        gpu->turns[group->turn] =
-            (dm_turn){.group = group, .due = UINT64_MAX, .order = group->turn};
-    }
-    dm_turn *turn = &gpu->turns[group->turn];
-    dynmesh_priority priority = debt_of_group(group) ? DYNMESH_PRIORITY_LOW : mirror->priority;
-    // A group that spent bytes and then failed has had its turn, or it would keep the head for
-    // ever.
-    uint64_t since =
-        mirror->behind_since > group->wasted_in ? mirror->behind_since : group->wasted_in + 1;
-    uint64_t due = since + priority_delay(priority);
-    turn->due = due < turn->due ? due : turn->due;
-    turn->urgent = turn->urgent || mirror->priority == DYNMESH_PRIORITY_URGENT;
-}
-
-static void queue_mirrors(dm_flush *flush) {
-    const dynmesh_gpu *gpu = flush->gpu;
-    for (size_t i = 0; i < gpu->mirror_count; i++) {
-        if (dynmesh_current_version(gpu->watches[i].mesh) == gpu->watches[i].settled) {
-            continue;
-        }
-        dynmesh_mirror *mirror = gpu->watches[i].mirror;
-        if (gpu->flushes > DM_SPARE_COPY_FLUSHES && !dynmesh__is_behind(mirror)) {
-            dynmesh__prune_copies(mirror, gpu->flushes - DM_SPARE_COPY_FLUSHES, NULL);
-        }
-        if (dynmesh__is_behind(mirror)) {
-            queue_mirror(flush, mirror);
-        } else {
-            dynmesh__settle_mirror(mirror);
-        }
-    }
-}
-
-static bool turn_comes_before(const void *a, const void *b) {
-    const dm_turn *left = a;
-    const dm_turn *right = b;
-    if (left->urgent != right->urgent) {
-        return left->urgent;
-    }
-    return left->due != right->due ? left->due < right->due : left->order < right->order;
-}
-
 // ---- Serving ------------------------------------------------------------------------------------
 
 static dynmesh_status note_outcome(dm_flush *flush, dynmesh_status status,
@@ -142,56 +74,55 @@ static dynmesh_status note_outcome(dm_flush *flush, dynmesh_status status,
     return status;
 }
 
-static bool begin_turn(dm_flush *flush, const dm_turn *turn) {
+static bool begin_turn(dm_flush *flush, dynmesh_group *group) {
     dynmesh_error cause;
-    return !note_outcome(flush, dynmesh__round_begin(turn->group, &cause), &cause);
+    return !note_outcome(flush, dynmesh__round_begin(group, &cause), &cause);
 }
 
 // Lets a round that has begun write `share` bytes of what is left.
-static dynmesh_status run_turn(dm_flush *flush, const dm_turn *turn, bool in_place,
+static dynmesh_status run_turn(dm_flush *flush, dynmesh_group *group, bool in_place,
                                uint64_t share) {
     dm_allowance allowance = {.bytes = share,
-                              .may_overshoot = turn->may_overshoot && !flush->overshot &&
+                              .may_overshoot = group->may_overshoot && !flush->overshot &&
                                                has_place_for_debt(flush)};
     dynmesh_error cause;
-    dynmesh_status status = dynmesh__round_run(turn->group, in_place, &allowance, &cause);
+    dynmesh_status status = dynmesh__round_run(group, in_place, &allowance, &cause);
     if (allowance.overshot_by) {
         *smallest_debt(flush->gpu, 0) = (dm_debt){allowance.overshot_by, allowance.spent - share};
         flush->overshot = true;
     }
-    flush->keeps_place = flush->keeps_place || (turn->large && status == DYNMESH_RETRY);
+    flush->keeps_place = flush->keeps_place || (group->large && status == DYNMESH_RETRY);
     flush->left -= share - allowance.bytes;
     return note_outcome(flush, status, &cause);
 }
 
 // Spends `share` bytes on the group's debts and then on its update. Returns whether the group could
 // use more.
-static bool run_large_turn(dm_flush *flush, const dm_turn *turn, uint64_t share) {
-    for (dm_debt *debt; share && (debt = debt_of_group(turn->group));) {
+static bool run_large_turn(dm_flush *flush, dynmesh_group *group, uint64_t share) {
+    for (dm_debt *debt; share && (debt = dynmesh__debt_of_group(group));) {
         share -= pay_debt(flush, debt, share);
     }
     if (share == 0) {
         return true;
     }
-    if (!begin_turn(flush, turn)) {
+    if (!begin_turn(flush, group)) {
         return false;
     }
-    bool in_place = flush->gpu->host.limits.whole_arrays ||
-                    dynmesh__round_cost(turn->group, false) >
-                        dynmesh__round_cost(turn->group, true) * DM_STREAMING_RATIO;
-    return run_turn(flush, turn, in_place, share) == DYNMESH_PENDING;
+    bool in_place =
+        flush->gpu->host.limits.whole_arrays ||
+        dynmesh__round_cost(group, false) > dynmesh__round_cost(group, true) * DM_STREAMING_RATIO;
+    return run_turn(flush, group, in_place, share) == DYNMESH_PENDING;
 }
 
 // Uploads for the group if that fits what is left. Returns whether it has to wait for bytes.
-static bool serve_if_it_fits(dm_flush *flush, const dm_turn *turn) {
-    dynmesh_group *group = turn->group;
+static bool serve_if_it_fits(dm_flush *flush, dynmesh_group *group) {
     group->known_cost = 0;
-    if (!begin_turn(flush, turn)) {
+    if (!begin_turn(flush, group)) {
         return false;
     }
     uint64_t cost = dynmesh__round_cost(group, true);
     if (cost <= flush->left) {
-        (void)run_turn(flush, turn, true, flush->left);
+        (void)run_turn(flush, group, true, flush->left);
         return false;
     }
     group->known_cost = cost;
@@ -201,17 +132,36 @@ static bool serve_if_it_fits(dm_flush *flush, const dm_turn *turn) {
     return true;
 }
 
-// Serves the groups that can finish in this flush, and marks those that never could.
-static void serve_small(dm_flush *flush) {
+// Detached mirrors count, since they have their snapshots to let go.
+static bool has_work_left(const dynmesh_group *group) {
+    const dynmesh_mirror *mirror = group->members;
+    while (mirror && !mirror->behind_since && !mirror->lets_go &&
+           group->gpu->watches[mirror->watch].settled != DM_UNSETTLED) {
+        mirror = mirror->next_member;
+    }
+    return mirror != NULL;
+}
+
+// Takes a group that has been served out of the queue, while it is still in the cache.
+static void end_turn(dm_turn *turn) {
+    turn->group = has_work_left(turn->group) ? turn->group : NULL;
+}
+
+// Serves the groups that can finish in this flush, and marks those that never could. Returns how
+// many turns it came to.
+static size_t serve_small(dm_flush *flush) {
     uint64_t set_aside = 0;
     bool small_waits = false;
     bool large_waits = false;
-    for (size_t i = 0; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
+    size_t i = 0;
+    for (; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
         dm_turn *turn = &flush->gpu->turns[i];
         dynmesh_group *group = turn->group;
-        if (turn->urgent || flush->budget == UINT64_MAX) {
+        group->large = group->may_overshoot = false;
+        if (turn->rank < DM_NOT_URGENT || flush->budget == UINT64_MAX) {
             dynmesh_error cause;
             (void)note_outcome(flush, dynmesh__catch_up_group(group, &cause), &cause);
+            end_turn(turn);
             continue;
         }
         if (flush->left == 0) {
@@ -220,31 +170,33 @@ static void serve_small(dm_flush *flush) {
         // Costs seldom fall, so behind the first group that waits the last cost is trusted. A long
         // queue is then costed once, and not in every flush.
         bool too_dear = (small_waits || large_waits) && group->known_cost > flush->left;
-        if (!too_dear && !serve_if_it_fits(flush, turn)) {
+        if (!too_dear && !serve_if_it_fits(flush, group)) {
+            end_turn(turn);
             continue;
         }
-        turn->large = group->known_cost > flush->budget || dynmesh__round_started(group);
-        turn->may_overshoot = !small_waits;
-        small_waits = small_waits || !turn->large;
-        if (turn->large && !large_waits) {
+        group->large = group->known_cost > flush->budget || dynmesh__round_started(group);
+        group->may_overshoot = !small_waits;
+        small_waits = small_waits || !group->large;
+        if (group->large && !large_waits) {
             uint64_t half = flush->left - flush->left / 2;
             if (group->refused) { // ask at once, so that nothing is kept for another refusal
-                turn->large = run_large_turn(flush, turn, half);
+                group->large = run_large_turn(flush, group, half);
             } else {
                 set_aside = half;
                 flush->left -= half;
             }
-            large_waits = turn->large;
+            large_waits = group->large;
         }
     }
     flush->left += set_aside;
+    return i;
 }
 
 // One at a time, so that few versions are pinned and few hidden copies exist.
-static void serve_large(dm_flush *flush) {
-    for (size_t i = 0; i < flush->turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
-        const dm_turn *turn = &flush->gpu->turns[i];
-        if (turn->large && run_large_turn(flush, turn, flush->left)) {
+static void serve_large(dm_flush *flush, size_t turn_count) {
+    for (size_t i = 0; i < turn_count && flush->status != DYNMESH_DEVICE_LOST; i++) {
+        dynmesh_group *group = flush->gpu->turns[i].group;
+        if (group && group->large && run_large_turn(flush, group, flush->left)) {
             return;
         }
     }
@@ -252,17 +204,16 @@ static void serve_large(dm_flush *flush) {
 
 // ---- The public calls ---------------------------------------------------------------------------
 
-// Detached mirrors keep their snapshots until the host's finish has succeeded.
-static void let_go_if_detached(const dynmesh_group *group) {
-    for (dynmesh_mirror *mirror = group->members; mirror; mirror = mirror->next_member) {
-        if (mirror->lets_go) {
-            dynmesh__settle_mirror(mirror);
-        }
+// A detached mirror keeps its snapshot until the host's finish has succeeded.
+static void let_go_if_detached(dynmesh_mirror *mirror) {
+    if (mirror->lets_go) {
+        dynmesh__settle_mirror(mirror);
     }
 }
 
-static void count_if_behind(const dynmesh_mirror *mirror) {
-    if (dynmesh__is_behind(mirror)) {
+static void review_mirror(dynmesh_mirror *mirror) {
+    let_go_if_detached(mirror);
+    if (dm_is_behind(mirror)) {
         dynmesh_gpu_counters *counters = &mirror->gpu->counters;
         uint64_t lag = mirror->behind_since ? mirror->gpu->flushes - mirror->behind_since + 1 : 1;
         counters->mirrors_behind++;
@@ -270,19 +221,20 @@ static void count_if_behind(const dynmesh_mirror *mirror) {
     }
 }
 
-static void count_lag(const dm_flush *flush) {
+// After a failure in the host's finish, or a loss, mirrors that are not in the queue are behind
+// too.
+static void review_queue(const dm_flush *flush, bool finish_failed) {
     dynmesh_gpu *gpu = flush->gpu;
     gpu->counters.mirrors_behind = gpu->counters.longest_lag = 0;
-    if (flush->status == DYNMESH_DEVICE_LOST) { // those that were not queued are behind too
-        for (size_t i = 0; i < gpu->mirror_count; i++) {
-            count_if_behind(gpu->watches[i].mirror);
-        }
-        return;
+    bool all = flush->status == DYNMESH_DEVICE_LOST || finish_failed;
+    for (size_t i = 0; all && i < gpu->mirror_count; i++) {
+        review_mirror(gpu->watches[i].mirror);
     }
-    for (size_t i = 0; i < flush->turn_count; i++) {
-        for (const dynmesh_mirror *mirror = gpu->turns[i].group->members; mirror;
+    for (size_t i = 0; !all && i < flush->turn_count; i++) {
+        const dynmesh_group *group = gpu->turns[i].group;
+        for (dynmesh_mirror *mirror = group ? group->members : NULL; mirror;
              mirror = mirror->next_member) {
-            count_if_behind(mirror);
+            review_mirror(mirror);
         }
     }
 }
@@ -297,16 +249,12 @@ dynmesh_status dynmesh_gpu_flush(dynmesh_gpu *gpu, size_t budget, dynmesh_error 
     gpu->before_draws = !gpu->flushed;
     gpu->flushed = true;
 
-    queue_mirrors(&flush);
-    dynmesh__sort(gpu->turns, flush.turn_count, sizeof *gpu->turns, turn_comes_before);
-    serve_small(&flush);
-    serve_large(&flush);
+    flush.turn_count = dynmesh__queue_groups(gpu);
+    serve_large(&flush, serve_small(&flush));
     pay_debts_with_the_rest(&flush);
+    uint64_t failures = gpu->counters.failures;
     flush.status = dynmesh__finish_call(gpu, flush.status, error);
-    for (size_t i = 0; i < flush.turn_count; i++) {
-        let_go_if_detached(gpu->turns[i].group);
-    }
-    count_lag(&flush);
+    review_queue(&flush, gpu->counters.failures != failures);
 
     gpu->before_draws = false;
     return flush.status ? flush.status : dm_succeed(error);
@@ -318,11 +266,14 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_re
     bool uploaded = false;
     if (!mirror) {
         status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
-    } else if (dynmesh__is_behind(mirror)) {
-        uint64_t switches = mirror->switches;
+    } else if (dm_is_behind(mirror)) {
+        uint8_t switches = mirror->switches;
         status = dynmesh__catch_up_group(mirror->group, error);
         status = dynmesh__finish_call(mirror->gpu, status, error);
-        let_go_if_detached(mirror->group);
+        for (dynmesh_mirror *member = mirror->group->members; member;
+             member = member->next_member) {
+            let_go_if_detached(member);
+        }
         uploaded = mirror->switches != switches && mirror->drawable.version != DYNMESH_NO_VERSION;
     } else if (mirror->needs_data) {
         status = DM_FAIL(error, DYNMESH_NEEDS_DATA,

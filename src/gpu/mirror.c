@@ -71,15 +71,16 @@ dynmesh_status dynmesh_group_create(dynmesh_gpu *gpu, dynmesh_group **group, dyn
     if (!gpu || !group) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", gpu ? "group" : "gpu");
     }
-    dynmesh_group *made = dm_allocate(&gpu->allocator, sizeof *made);
+    dm_listed_group *made = dm_allocate(&gpu->allocator, sizeof *made);
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a group");
     }
-    *made = (dynmesh_group){.gpu = gpu, .next = gpu->groups, .link = &gpu->groups};
+    *made = (dm_listed_group){.group = {.gpu = gpu}, .next = gpu->groups, .link = &gpu->groups};
     if (made->next) {
         made->next->link = &made->next;
     }
-    *group = gpu->groups = made;
+    gpu->groups = made;
+    *group = &made->group;
     return dm_succeed(error);
 }
 
@@ -110,11 +111,12 @@ void dynmesh_group_destroy(dynmesh_group *group) {
         next = mirror->next_member;
         move_to_group(mirror, &mirror->alone);
     }
-    *group->link = group->next;
-    if (group->next) {
-        group->next->link = group->link;
+    dm_listed_group *listed = (dm_listed_group *)group;
+    *listed->link = listed->next;
+    if (listed->next) {
+        listed->next->link = listed->link;
     }
-    dm_free(&group->gpu->allocator, group, sizeof *group);
+    dm_free(&group->gpu->allocator, listed, sizeof *listed);
 }
 
 static dynmesh_status make_room_in_group(dynmesh_gpu *gpu, const dynmesh_group *group,
@@ -159,7 +161,7 @@ static bool make_room_for_mirror(dynmesh_gpu *gpu) {
         dynmesh__grow(&gpu->allocator, gpu->watches, sizeof *watches, count, &gpu->watch_capacity);
     gpu->watches = watches ? watches : gpu->watches;
     dm_turn *turns =
-        dynmesh__grow(&gpu->allocator, gpu->turns, sizeof *turns, count, &gpu->turn_capacity);
+        dynmesh__grow(&gpu->allocator, gpu->turns, sizeof *turns, 2 * count, &gpu->turn_capacity);
     gpu->turns = turns ? turns : gpu->turns;
     return watches && turns;
 }

@@ -16,8 +16,10 @@ static bool store_range(dm_planner *planner, uint32_t array, uint32_t first, uin
     dynmesh_gpu *gpu = planner->gpu;
     const dynmesh_snapshot *target = planner->target;
     uint32_t place = planner->plan.range_count;
-    dynmesh_gpu_range *ranges = dynmesh__grow(&gpu->allocator, gpu->ranges, sizeof *ranges,
-                                              (size_t)place + 1, &gpu->range_capacity);
+    dynmesh_gpu_range *ranges = place < gpu->range_capacity
+                                    ? gpu->ranges
+                                    : dynmesh__grow(&gpu->allocator, gpu->ranges, sizeof *ranges,
+                                                    (size_t)place + 1, &gpu->range_capacity);
     if (!ranges) {
         planner->out_of_memory = true;
         return false;
@@ -82,12 +84,14 @@ static bool plan_array(dm_planner *planner, uint32_t array, uint32_t from) {
 }
 
 static void plan_arrays(dm_planner *planner, dm_cursor from) {
-    planner->plan.completes = true;
-    for (uint32_t array = from.array; array < DYNMESH_MAX_ARRAYS && planner->plan.completes;
-         array++) {
-        planner->plan.completes =
-            plan_array(planner, array, array == from.array ? from.element : 0);
+    bool completes = true;
+    for (uint32_t stream = from.array; completes && stream < planner->target->stream_count;
+         stream++) {
+        completes = plan_array(planner, stream, stream == from.array ? from.element : 0);
     }
+    planner->plan.completes =
+        completes &&
+        plan_array(planner, DYNMESH_INDICES, from.array == DYNMESH_INDICES ? from.element : 0);
 }
 
 uint64_t dynmesh__write_cost(dynmesh_gpu *gpu, const dm_copy *copy, const dynmesh_snapshot *target,

@@ -1,23 +1,10 @@
 // What a mirror shows, whether it is behind, and how it gives up an upload.
 #include "device.h"
 
-// No mesh reaches this version, so a flush always looks at a mirror that is "settled" at it.
-#define DM_UNSETTLED (DYNMESH_NO_VERSION - 1)
-
 // ---- State -------------------------------------------------------------------------------------
 
-static bool shows_version(const dynmesh_mirror *mirror, uint64_t version) {
-    return mirror->drawable.mesh_id == mirror->source_id && mirror->drawable.version == version;
-}
-
-bool dynmesh__is_behind(const dynmesh_mirror *mirror) {
-    return mirror->upload.target ||
-           (mirror->mesh && !shows_version(mirror, dynmesh_current_version(mirror->mesh))) ||
-           (mirror->aim && !shows_version(mirror, mirror->aim->version));
-}
-
 void dynmesh__settle_mirror(dynmesh_mirror *mirror) {
-    bool behind = dynmesh__is_behind(mirror);
+    bool behind = dm_is_behind(mirror);
     if (!behind) {
         mirror->behind_since = 0;
         mirror->obstacle = DYNMESH_OK;
@@ -43,7 +30,7 @@ dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror) {
     if (!mirror) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    if (dynmesh__is_behind(mirror)) {
+    if (dm_is_behind(mirror)) {
         return mirror->obstacle ? mirror->obstacle : DYNMESH_PENDING;
     }
     return mirror->needs_data ? DYNMESH_NEEDS_DATA : DYNMESH_OK;
@@ -52,10 +39,7 @@ dynmesh_status dynmesh_mirror_status(const dynmesh_mirror *mirror) {
 // ---- Drawables ---------------------------------------------------------------------------------
 
 const dynmesh_drawable *dynmesh_mirror_drawable(const dynmesh_mirror *mirror) {
-    return mirror && dm_has_primitives(&mirror->layout, mirror->drawable.vertex_count,
-                                       mirror->drawable.index_count)
-               ? &mirror->drawable
-               : NULL;
+    return mirror && mirror->drawable.layout ? &mirror->drawable : NULL;
 }
 
 uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
@@ -63,21 +47,23 @@ uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
 }
 
 void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version) {
-    bool was_drawn = dynmesh_mirror_drawable(mirror) != NULL;
-    mirror->drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
-    if (version) {
-        // With the mirror's own layout and submeshes, so that it pins no snapshot.
-        mirror->drawable = dm_drawable_of(version, mirror->front, &mirror->layout);
-        dm_sent_layout(mirror->gpu, version, &mirror->layout);
-        mirror->drawable.submeshes = mirror->submeshes;
+    dynmesh_drawable *drawable = &mirror->drawable;
+    bool was_drawn = drawable->layout != NULL;
+    if (!version) {
+        *drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
+    } else if (!dm_has_primitives(&version->layout, version->vertex_count, version->index_count)) {
+        *drawable = (dynmesh_drawable){.mesh_id = version->mesh_id, .version = version->version};
+    } else {
+        dm_describe(drawable, version, mirror->front);
+        drawable->submeshes = mirror->submeshes; // its own, so that it pins no snapshot
         if (version->submesh_count) {
             memcpy(mirror->submeshes, version->submeshes,
                    version->submesh_count * sizeof(dynmesh_submesh));
         }
     }
     const dynmesh_gpu_host *host = &mirror->gpu->host;
-    const dynmesh_gpu_show_args args = {dynmesh_mirror_drawable(mirror), mirror->user};
-    if (host->show && (was_drawn || args.drawable)) {
+    if (host->show && (was_drawn || drawable->layout)) {
+        const dynmesh_gpu_show_args args = {drawable->layout ? drawable : NULL, mirror->user};
         host->show(host->user, &args);
     }
 }

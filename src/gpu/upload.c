@@ -72,15 +72,18 @@ static dynmesh_status admit_target(dynmesh_mirror *mirror, dynmesh_error *error)
                                                          : "one_write_per_frame");
     }
     if (target->submesh_count > mirror->submesh_capacity) {
+        size_t capacity = mirror->submesh_capacity;
         dynmesh_submesh *room = dynmesh__grow(&gpu->allocator, mirror->submeshes, sizeof *room,
-                                              target->submesh_count, &mirror->submesh_capacity);
+                                              target->submesh_count, &capacity);
         if (!room) {
             return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for %u submeshes",
                            target->submesh_count);
         }
+        mirror->submesh_capacity = (uint32_t)capacity;
         mirror->submeshes = room;
         mirror->drawable.submeshes = room;
     }
+    mirror->upload.size = dm_sent_size(gpu, target);
     mirror->upload.written = !target_has_primitives(target);
     return mirror->upload.written ? DYNMESH_OK : dynmesh__check_host_limits(mirror, target, error);
 }
@@ -114,7 +117,7 @@ static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
 
 static bool prefers_front(const dynmesh_mirror *mirror, bool may_write) {
     return front_can_serve(mirror, may_write) &&
-           !dynmesh__copy_is_wasteful(mirror->gpu, mirror->front, mirror->upload.target);
+           !dm_copy_is_wasteful(mirror->front, mirror->upload.size);
 }
 
 uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
@@ -157,11 +160,10 @@ static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
     dynmesh_gpu *gpu = mirror->gpu;
     dm_upload *upload = &mirror->upload;
     dm_copy *copy = upload->copy;
-    dynmesh_layout layout;
-    dm_sent_layout(gpu, upload->target, &layout);
-    const dynmesh_drawable whole = dm_drawable_of(upload->target, copy, &layout);
+    dynmesh_drawable whole;
+    dm_describe(&whole, upload->target, copy);
     const dynmesh_gpu_write_args args = {.handle = copy->handle,
-                                         .layout = &layout,
+                                         .layout = whole.layout,
                                          .ranges = gpu->ranges,
                                          .range_count = plan->range_count,
                                          .size = (size_t)plan->size,
@@ -224,9 +226,8 @@ static void switch_mirror(dynmesh_mirror *mirror) {
     dynmesh_gpu *gpu = mirror->gpu;
     dm_upload *upload = &mirror->upload;
     // A version with no primitives has no copy, and keeps a small one for the mesh's return.
-    bool replaces = upload->copy
-                        ? upload->copy != mirror->front
-                        : dynmesh__copy_is_wasteful(mirror->gpu, mirror->front, upload->target);
+    bool replaces = upload->copy ? upload->copy != mirror->front
+                                 : dm_copy_is_wasteful(mirror->front, upload->size);
     dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
     mirror->front = replaces ? upload->copy : mirror->front;
     dynmesh__show_version(mirror, upload->target);
@@ -238,7 +239,7 @@ static void switch_mirror(dynmesh_mirror *mirror) {
     dynmesh__prune_copies(mirror, 0, upload->target);
     mirror->switches++;
     gpu->counters.uploads++;
-    gpu->counters.bytes_if_whole += dynmesh__mesh_size(gpu, upload->target);
+    gpu->counters.bytes_if_whole += upload->size;
     mirror->behind_since = 0;
     dynmesh__upload_drop(mirror);
 }
