@@ -34,6 +34,8 @@ static void adopt_host(dynmesh_gpu *gpu, const dynmesh_gpu_host *host) {
     limits->max_buffer_size = limits->max_buffer_size ? limits->max_buffer_size : SIZE_MAX;
     limits->max_vertex_count = limits->max_vertex_count ? limits->max_vertex_count : UINT32_MAX;
     limits->max_index_16 = limits->max_index_16 ? limits->max_index_16 : UINT16_MAX;
+    gpu->writes_any_range = !limits->frozen_arrays && !limits->idle_writes_only &&
+                            !limits->whole_arrays && !limits->exact_counts;
 }
 
 dynmesh_status dynmesh_gpu_create(const dynmesh_gpu_desc *desc, dynmesh_gpu **gpu,

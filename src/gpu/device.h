@@ -3,7 +3,8 @@
 // 1. A mirror's front copy holds the drawable's version. It is written only by a single write that
 //    is shown in the same call, so it never holds part of a version.
 // 2. Uploads go in rounds. A round pins a version for each mirror of a group that is behind, writes
-//    them, and switches them all. A mirror that is in no group is a group of one.
+//    them, and switches them all. A mirror that is in no group is a group of one. The
+//    simplest rounds take a short cut, in direct.c.
 // 3. A round that has written something keeps its versions until it ends, so a stream finishes
 //    however often the mesh changes. One that has not is dropped, and pins nothing.
 // 4. All that can fail comes before the switch.
@@ -11,8 +12,8 @@
 //    That call then destroys every copy.
 // 6. Every public call that can make a callback ends in dynmesh__finish_call.
 //
-// Calls run one way: flush.c, device.c, mirror.c, failure.c, then queue.c and upload.c, state.c,
-// copy.c and ranges.c, layouts.c.
+// Calls run one way: flush.c, device.c, mirror.c, failure.c, then queue.c, direct.c and
+// upload.c, state.c, copy.c and ranges.c, layouts.c.
 #ifndef DYNMESH_GPU_DEVICE_H
 #define DYNMESH_GPU_DEVICE_H
 
@@ -154,10 +155,11 @@ struct dynmesh_gpu {
     uint64_t frame, completed; // both 0 with no frames in flight
     bool losing;               // the call under way is destroying the copies of a lost device
     bool may_restart_frames;
-    bool flushed;      // in this frame
-    bool before_draws; // the call under way is this frame's first flush
-    bool unfinished;   // the call under way has made a create, write or destroy callback
-    uint64_t call;     // numbers the public call under way
+    bool writes_any_range; // the host takes any range of any copy, at any time
+    bool flushed;          // in this frame
+    bool before_draws;     // the call under way is this frame's first flush
+    bool unfinished;       // the call under way has made a create, write or destroy callback
+    uint64_t call;         // numbers the public call under way
     uint64_t flushes;
     dm_debt debts[DM_MAX_DEBTS];
     // The copies that mirrors hold, chained by a hash of their handles.
@@ -228,20 +230,6 @@ static inline uint64_t dm_copy_since(const dm_copy *copy, const dynmesh_snapshot
 // Whether the host's finish could still fail the copy.
 static inline bool dm_touched_in_call(const dynmesh_gpu *gpu, const dm_copy *copy) {
     return copy && copy->touched_in == gpu->call;
-}
-
-// For a version with primitives. Its submeshes point into the snapshot.
-static inline void dm_describe(dynmesh_drawable *drawable, const dynmesh_snapshot *version,
-                               const dm_copy *copy) {
-    drawable->handle = copy->handle;
-    drawable->mesh_id = version->mesh_id;
-    drawable->version = version->version;
-    drawable->vertex_count = version->vertex_count;
-    drawable->index_count = version->index_count;
-    drawable->layout = &copy->shared->layout;
-    drawable->submeshes = version->submeshes;
-    drawable->submesh_count = version->submesh_count;
-    drawable->bounds = version->bounds;
 }
 
 static inline uint64_t dm_sent_size(const dynmesh_gpu *gpu, const dynmesh_snapshot *version) {
@@ -362,14 +350,19 @@ bool dynmesh__plan_write(dynmesh_gpu *gpu, const dm_upload *upload, bool may_spl
 // To be called after any change to a mirror: detaches if that is due, and updates its watch.
 void dynmesh__settle_mirror(dynmesh_mirror *mirror);
 
-// Makes the version the drawable, with the front copy's handle. With NULL, ends the drawable.
-void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version);
-
 // Ends the drawable, and retires the front copy.
 void dynmesh__lose_front(dynmesh_mirror *mirror);
 
 // Ends the mirror's part in a round. A hidden copy that holds one version becomes a spare.
 void dynmesh__upload_drop(dynmesh_mirror *mirror);
+
+// ---- direct.c ----
+
+// Uploads for a mirror if that takes one write of up to `*room` bytes to its front copy. Returns
+// false, having changed nothing, if a round is needed. Otherwise it sets `*status`, and takes what
+// it wrote from `*room`.
+bool dynmesh__upload_directly(dynmesh_mirror *mirror, uint64_t *room, dynmesh_status *status,
+                              dynmesh_error *error);
 
 // ---- upload.c ----
 

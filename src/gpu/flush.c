@@ -132,19 +132,15 @@ static bool serve_if_it_fits(dm_flush *flush, dynmesh_group *group) {
     return true;
 }
 
-// Detached mirrors count, since they have their snapshots to let go.
-static bool has_work_left(const dynmesh_group *group) {
-    const dynmesh_mirror *mirror = group->members;
-    while (mirror && !mirror->behind_since && !mirror->lets_go &&
-           group->gpu->watches[mirror->watch].settled != DM_UNSETTLED) {
-        mirror = mirror->next_member;
+// Returns whether the turn is over. One that has succeeded leaves the queue.
+static bool serve_directly(dm_flush *flush, dm_turn *turn, uint64_t *room) {
+    dynmesh_status status;
+    dynmesh_error cause;
+    if (!dynmesh__upload_directly(turn->group->members, room, &status, &cause)) {
+        return false;
     }
-    return mirror != NULL;
-}
-
-// Takes a group that has been served out of the queue, while it is still in the cache.
-static void end_turn(dm_turn *turn) {
-    turn->group = has_work_left(turn->group) ? turn->group : NULL;
+    turn->group = note_outcome(flush, status, &cause) ? turn->group : NULL;
+    return true;
 }
 
 // Serves the groups that can finish in this flush, and marks those that never could. Returns how
@@ -159,9 +155,10 @@ static size_t serve_small(dm_flush *flush) {
         dynmesh_group *group = turn->group;
         group->large = group->may_overshoot = false;
         if (turn->rank < DM_NOT_URGENT || flush->budget == UINT64_MAX) {
-            dynmesh_error cause;
-            (void)note_outcome(flush, dynmesh__catch_up_group(group, &cause), &cause);
-            end_turn(turn);
+            if (!serve_directly(flush, turn, &(uint64_t){UINT64_MAX})) {
+                dynmesh_error cause;
+                (void)note_outcome(flush, dynmesh__catch_up_group(group, &cause), &cause);
+            }
             continue;
         }
         if (flush->left == 0) {
@@ -170,8 +167,8 @@ static size_t serve_small(dm_flush *flush) {
         // Costs seldom fall, so behind the first group that waits the last cost is trusted. A long
         // queue is then costed once, and not in every flush.
         bool too_dear = (small_waits || large_waits) && group->known_cost > flush->left;
-        if (!too_dear && !serve_if_it_fits(flush, group)) {
-            end_turn(turn);
+        if (!too_dear &&
+            (serve_directly(flush, turn, &flush->left) || !serve_if_it_fits(flush, group))) {
             continue;
         }
         group->large = group->known_cost > flush->budget || dynmesh__round_started(group);
@@ -221,7 +218,7 @@ static void review_mirror(dynmesh_mirror *mirror) {
     }
 }
 
-// After a failure in the host's finish, or a loss, mirrors that are not in the queue are behind
+// After a loss, or a failure in the host's finish, mirrors that are not in the queue are behind
 // too.
 static void review_queue(const dm_flush *flush, bool finish_failed) {
     dynmesh_gpu *gpu = flush->gpu;
@@ -268,7 +265,9 @@ dynmesh_status dynmesh_upload_if_dirty(dynmesh_mirror *mirror, dynmesh_upload_re
         status = DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "mirror is NULL");
     } else if (dm_is_behind(mirror)) {
         uint8_t switches = mirror->switches;
-        status = dynmesh__catch_up_group(mirror->group, error);
+        if (!dynmesh__upload_directly(mirror, &(uint64_t){UINT64_MAX}, &status, error)) {
+            status = dynmesh__catch_up_group(mirror->group, error);
+        }
         status = dynmesh__finish_call(mirror->gpu, status, error);
         for (dynmesh_mirror *member = mirror->group->members; member;
              member = member->next_member) {

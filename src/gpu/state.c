@@ -1,5 +1,5 @@
 // What a mirror shows, whether it is behind, and how it gives up an upload.
-#include "device.h"
+#include "steps.h"
 
 // ---- State -------------------------------------------------------------------------------------
 
@@ -46,30 +46,8 @@ uint64_t dynmesh_mirror_version(const dynmesh_mirror *mirror) {
     return mirror ? mirror->drawable.version : DYNMESH_NO_VERSION;
 }
 
-void dynmesh__show_version(dynmesh_mirror *mirror, const dynmesh_snapshot *version) {
-    dynmesh_drawable *drawable = &mirror->drawable;
-    bool was_drawn = drawable->layout != NULL;
-    if (!version) {
-        *drawable = (dynmesh_drawable){.version = DYNMESH_NO_VERSION};
-    } else if (!dm_has_primitives(&version->layout, version->vertex_count, version->index_count)) {
-        *drawable = (dynmesh_drawable){.mesh_id = version->mesh_id, .version = version->version};
-    } else {
-        dm_describe(drawable, version, mirror->front);
-        drawable->submeshes = mirror->submeshes; // its own, so that it pins no snapshot
-        if (version->submesh_count) {
-            memcpy(mirror->submeshes, version->submeshes,
-                   version->submesh_count * sizeof(dynmesh_submesh));
-        }
-    }
-    const dynmesh_gpu_host *host = &mirror->gpu->host;
-    if (host->show && (was_drawn || drawable->layout)) {
-        const dynmesh_gpu_show_args args = {drawable->layout ? drawable : NULL, mirror->user};
-        host->show(host->user, &args);
-    }
-}
-
 void dynmesh__lose_front(dynmesh_mirror *mirror) {
-    dynmesh__show_version(mirror, NULL);
+    dm_show_version(mirror, NULL);
     dynmesh__retire_copy(mirror->gpu, dynmesh__take_front(mirror));
     dynmesh__settle_mirror(mirror);
 }

@@ -1,5 +1,5 @@
 // One round of a group, from top to bottom: pin the versions, choose copies, write, switch.
-#include "device.h"
+#include "steps.h"
 
 static bool target_has_primitives(const dynmesh_snapshot *target) {
     return dm_has_primitives(&target->layout, target->vertex_count, target->index_count);
@@ -155,41 +155,17 @@ static dynmesh_status choose_copy(dynmesh_mirror *mirror, bool in_place, bool al
 
 // ---- Write -------------------------------------------------------------------------------------
 
-static dynmesh_status call_write(dynmesh_mirror *mirror, const dm_plan *plan,
-                                 dynmesh_error *error) {
-    dynmesh_gpu *gpu = mirror->gpu;
+static dynmesh_status send_plan(dynmesh_mirror *mirror, const dm_plan *plan, dynmesh_error *error) {
     dm_upload *upload = &mirror->upload;
     dm_copy *copy = upload->copy;
-    dynmesh_drawable whole;
-    dm_describe(&whole, upload->target, copy);
-    const dynmesh_gpu_write_args args = {.handle = copy->handle,
-                                         .layout = whole.layout,
-                                         .ranges = gpu->ranges,
-                                         .range_count = plan->range_count,
-                                         .size = (size_t)plan->size,
-                                         .drawable = plan->completes ? &whole : NULL,
-                                         .mirror_user = mirror->user};
-    dynmesh_error reason;
-    (void)dm_succeed(&reason);
-    gpu->unfinished = true;
-    dynmesh_status answer = gpu->host.write(gpu->host.user, &args, &reason);
-    copy->used_until = answer == DYNMESH_RETRY ? copy->used_until : gpu->frame;
-    if (answer == DYNMESH_OK) {
-        gpu->counters.writes++;
-        gpu->counters.ranges += plan->range_count;
-        gpu->counters.bytes_written += plan->size;
-        copy->written_in = gpu->frame;
-        copy->touched_in = gpu->call;
-        upload->started = true;
-        return DYNMESH_OK;
-    }
-    answer = dynmesh__host_refused(mirror, "write", answer, &reason, error);
+    dynmesh_status answer = dm_call_write(mirror, copy, upload->target, plan, error);
+    upload->started = upload->started || answer == DYNMESH_OK;
     if (answer == DYNMESH_HOST_FAILED) {
         upload->copy = NULL;
         if (copy == mirror->front) {
             dynmesh__lose_front(mirror);
         } else {
-            dynmesh__retire_copy(gpu, copy);
+            dynmesh__retire_copy(mirror->gpu, copy);
         }
     }
     return answer;
@@ -203,7 +179,7 @@ static dynmesh_status write_upload(dynmesh_mirror *mirror, dm_allowance *allowan
     if (!dynmesh__plan_write(mirror->gpu, upload, may_split, allowance, &plan)) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an upload's ranges");
     }
-    dynmesh_status status = plan.range_count ? call_write(mirror, &plan, error) : DYNMESH_OK;
+    dynmesh_status status = plan.range_count ? send_plan(mirror, &plan, error) : DYNMESH_OK;
     if (status) {
         return status;
     }
@@ -230,17 +206,14 @@ static void switch_mirror(dynmesh_mirror *mirror) {
                                  : dm_copy_is_wasteful(mirror->front, upload->size);
     dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
     mirror->front = replaces ? upload->copy : mirror->front;
-    dynmesh__show_version(mirror, upload->target);
+    dm_show_version(mirror, upload->target);
     if (old && upload->hides) {
         dynmesh__shelve_copy(mirror, old);
     } else {
         dynmesh__retire_copy(gpu, old);
     }
     dynmesh__prune_copies(mirror, 0, upload->target);
-    mirror->switches++;
-    gpu->counters.uploads++;
-    gpu->counters.bytes_if_whole += upload->size;
-    mirror->behind_since = 0;
+    dm_count_switch(mirror, upload->size);
     dynmesh__upload_drop(mirror);
 }
 
