@@ -75,6 +75,8 @@ DYNMESH_API uint32_t dynmesh_library_version(void);
 // As an array, a stream is named by its number, and the indices by this.
 #define DYNMESH_INDICES DYNMESH_MAX_STREAMS
 #define DYNMESH_MAX_ARRAYS (DYNMESH_MAX_STREAMS + 1U)
+// Stands in for an array when asking which submeshes have changed.
+#define DYNMESH_SUBMESHES DYNMESH_MAX_ARRAYS
 
 // The version of a follower that has seen nothing yet. Everything has changed since it.
 #define DYNMESH_NO_VERSION UINT64_MAX
@@ -255,7 +257,9 @@ typedef struct dynmesh_desc {
     uint32_t vertex_count;
     uint32_t index_count;
     uint32_t submesh_count;
-    uint32_t max_spares; // kept per array for later edits. Default 3.
+    // Kept per array for later edits. Default: 3, rising to at most 64 while snapshots are released
+    // in larger batches.
+    uint32_t max_spares;
     dynmesh_allocator allocator;
     bool no_spares; // keep none, so that every partial edit copies the arrays that it touches
     // Checking mode: refuse an edit that wrote outside the ranges it asked for, just outside
@@ -310,6 +314,8 @@ typedef struct dynmesh_snapshot {
     uint64_t shaded_by; // the dynmesh_edit_id of the edit that made that version
     // An edit since then has removed or rewritten primitives, and not only added some.
     bool rewired_since_shaded;
+    // The newest version that changed the number of submeshes, or one's first, count or tag.
+    uint64_t submeshes_version;
 } dynmesh_snapshot;
 
 // The current version. Cannot fail, allocates nothing, and never waits for an edit's work.
@@ -339,7 +345,8 @@ DYNMESH_API uint64_t dynmesh_current_version(const dynmesh_mesh *mesh);
 // below the count. They are exact when one commit has changed the array, and otherwise rounded out
 // to blocks of 16 vertices or 32 indices. Added elements are changes; removed ones show only in the
 // count. If `since` is DYNMESH_NO_VERSION or is later than the snapshot, everything is reported.
-// Costs what it reports.
+// Costs what it reports. With DYNMESH_SUBMESHES it lists submeshes, whose spans and bounds count
+// too. Up to 16 are reported together.
 DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array,
                                      uint64_t since, dynmesh_range *range);
 
@@ -347,6 +354,31 @@ DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t 
 // mesh stays at its last version, and beginning an edit of it gives DYNMESH_CLOSED.
 DYNMESH_API void dynmesh_follow(dynmesh_mesh *mesh);
 DYNMESH_API void dynmesh_unfollow(dynmesh_mesh *mesh);
+
+// A watchlist says which of many meshes have changed, so that a follower need not poll them all.
+// Calls on one are made one at a time, and its meshes may be edited on any thread meanwhile.
+typedef struct dynmesh_watchlist dynmesh_watchlist;
+
+typedef struct dynmesh_watchlist_desc {
+    dynmesh_allocator allocator;
+    uint64_t reserved[4];
+} dynmesh_watchlist_desc;
+
+// `desc` may be NULL.
+DYNMESH_API dynmesh_status dynmesh_watchlist_create(const dynmesh_watchlist_desc *desc,
+                                                    dynmesh_watchlist **list, dynmesh_error *error);
+DYNMESH_API void dynmesh_watchlist_destroy(dynmesh_watchlist *list);
+
+// The list follows the mesh until it is removed. Adding it twice is refused, and removing one that
+// is not in the list does nothing. `user` is yours, and may be NULL.
+DYNMESH_API dynmesh_status dynmesh_watchlist_add(dynmesh_watchlist *list, dynmesh_mesh *mesh,
+                                                 void *user, dynmesh_error *error);
+DYNMESH_API void dynmesh_watchlist_remove(dynmesh_watchlist *list, dynmesh_mesh *mesh);
+
+// A mesh that has had a new version, or been destroyed, since it was added or last given. The one
+// that has waited longest comes first, and NULL means that there are no more. Once you have
+// acquired one mesh of a dynmesh_edit_commit_all, the others are waiting too. `user` may be NULL.
+DYNMESH_API dynmesh_mesh *dynmesh_watchlist_next(dynmesh_watchlist *list, void **user);
 
 // ---- Edits -------------------------------------------------------------------------------------
 //
@@ -435,7 +467,11 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit,
                                                       const dynmesh_submesh *submeshes,
                                                       uint32_t count);
 
-// The submeshes as the edit has them now, until they are set or it ends. For the new version's
+// Replaces one submesh, or adds one if `number` is their count. The others cost nothing.
+DYNMESH_API dynmesh_status dynmesh_edit_set_submesh(dynmesh_edit *edit, uint32_t number,
+                                                    const dynmesh_submesh *submesh);
+
+// The submeshes as the edit has them now, until any is set or it ends. For the new version's
 // spans and bounds, ask after prepare. `count` may be NULL.
 DYNMESH_API const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit,
                                                                uint32_t *count);

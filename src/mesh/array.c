@@ -26,10 +26,6 @@ static uint32_t summary_shift(const dm_array *array) {
 }
 #endif
 
-static size_t whole_lines(size_t size) {
-    return (size + DM_CACHE_LINE - 1) / DM_CACHE_LINE * DM_CACHE_LINE;
-}
-
 // Rounded up to 4, for the zero after an odd number of 16-bit indices.
 static size_t array_block_size(uint32_t stride, uint32_t capacity, bool guarded) {
     return DM_CACHE_LINE + ((size_t)stride * capacity + 3) / 4 * 4 +
@@ -76,12 +72,12 @@ bool dynmesh__array_add_summaries(const dynmesh_allocator *allocator, dm_array *
     dm_summaries head;
     uint32_t nodes = dm_tree_shape(&head.tree, summary_shift(array), array->capacity);
     // The root's level is last, and needs no padding.
-    head.size = whole_lines(sizeof head) + (nodes - (DM_FAN - 1)) * sizeof(dm_summary);
+    head.size = dm_whole_lines(sizeof head) + (nodes - (DM_FAN - 1)) * sizeof(dm_summary);
     unsigned char *block = allocator->allocate(allocator->user, head.size, DM_CACHE_LINE);
     if (!block) {
         return false;
     }
-    head.nodes = (void *)(block + whole_lines(sizeof head));
+    head.nodes = (void *)(block + dm_whole_lines(sizeof head));
     array->summaries = memcpy(block, &head, sizeof head);
     return true;
 }
@@ -93,12 +89,12 @@ bool dynmesh__array_add_changes(const dynmesh_allocator *allocator, dm_array *ar
     dm_changes head = {0};
     size_t stamps = dm_tree_shape(&head.tree, stamp_shift(array), array->capacity);
     size_t words = dynmesh__bitset_shape(&head.marks, array->capacity);
-    head.size = whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t);
+    head.size = dm_whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t);
     unsigned char *block = allocator->allocate(allocator->user, head.size, DM_CACHE_LINE);
     if (!block) {
         return false;
     }
-    head.stamps = (void *)(block + whole_lines(sizeof head));
+    head.stamps = (void *)(block + dm_whole_lines(sizeof head));
     head.marks.words = head.stamps + stamps;
     memset(head.stamps, 0, (stamps + words) * sizeof(uint64_t));
     array->changes = memcpy(block, &head, sizeof head);

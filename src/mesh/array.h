@@ -1,4 +1,4 @@
-// A versioned array: the contiguous bytes of one stream, or of the indices.
+// A versioned array: the contiguous bytes of one stream, the indices or the submeshes.
 //
 // 1. An array in a snapshot never changes in any way that a reader can see.
 // 2. Arrays with the same `rewritten_at` are states of one line of edits, so the older can catch up
@@ -42,10 +42,10 @@ typedef struct dm_array {
     uint32_t count;
     uint32_t capacity;
     uint16_t stride;
-    uint8_t slot;    // its stream, or DYNMESH_INDICES
+    uint8_t slot;    // its stream, DYNMESH_INDICES or DYNMESH_SUBMESHES
     bool guarded;    // checking mode: DM_GUARD_SIZE more bytes on each side
     bool summarised; // `summaries` is valid, not merely allocated
-    bool tracked;    // so is `changes`, and a measured array is summarised
+    bool tracked;    // so is `changes`
     bool spoiled;    // an edit that did not land wrote to the marked elements and past the count
 } dm_array;
 
@@ -57,6 +57,16 @@ typedef struct dm_work {
     uint64_t bytes_copied;
     uint64_t elements_measured;
 } dm_work;
+
+static inline void dm_add_work(dm_work *total, const dm_work *more) {
+    total->whole_copies += more->whole_copies;
+    total->bytes_copied += more->bytes_copied;
+    total->elements_measured += more->elements_measured;
+}
+
+static inline size_t dm_whole_lines(size_t size) {
+    return (size + DM_CACHE_LINE - 1) / DM_CACHE_LINE * DM_CACHE_LINE;
+}
 
 static inline unsigned char *dm_element(dm_array *array, uint32_t index) {
     DM_ASSERT(index <= array->capacity);
@@ -104,10 +114,11 @@ void dynmesh__changes_stamp(dm_array *array, const dm_spans *elements, uint64_t 
 bool dynmesh__changes_next(const dm_array *array, uint64_t since, uint32_t limit,
                            dynmesh_range *range);
 
-// Makes `spare` equal to the first `count` elements of the tracked `source`, trees and all, with
-// nothing marked. Elements in `skip` are left as junk. `spare` has the trees that `source` has.
+// Makes `spare` equal to the first `count` elements of the tracked `source`, with its stamps and,
+// if asked, its summaries, and with nothing marked. Elements in `skip` are left as junk. `spare`
+// has the memory for those trees.
 void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmesh_range skip,
-                       dm_work *work);
+                       bool summaries, dm_work *work);
 
 // ---- summaries.c: bounds ----
 

@@ -1,24 +1,28 @@
 // Opening and closing an edit.
 #include "edit.h"
 
-// What an edit takes from its mesh in one hold of the lock.
+// What an edit takes from its mesh in one hold of the lock, besides a reference to it.
 typedef struct dm_opening {
     dm_version *current; // referenced; NULL if the mesh has no version yet
-    dynmesh_edit *idle_edit;
+    dm_version *next;
+    dynmesh_edit *edit;
     uint64_t number;
     dm_room room;
 } dm_opening;
 
-static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, bool is_first,
-                                 dm_opening *opening) {
+static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, dm_opening *opening) {
     dm_lock_take(&mesh->lock);
     dynmesh_status status = mesh->closed               ? DYNMESH_CLOSED
                             : partial && mesh->editing ? DYNMESH_BUSY
                                                        : DYNMESH_OK;
     if (!status) {
-        *opening = (dm_opening){.current = mesh->current, .idle_edit = mesh->idle_edit};
+        *opening = (dm_opening){.current = mesh->current,
+                                .next = dm_take_idle_version(mesh),
+                                .edit = mesh->idle_edit,
+                                .number = ++mesh->edits_begun};
         mesh->idle_edit = NULL;
-        if (!is_first) {
+        mesh->references++;
+        if (mesh->current) {
             (void)dm_atomic_add(&mesh->current->references, 1);
         }
         if (partial) {
@@ -26,40 +30,47 @@ static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, bool is_first
             mesh->keeps_idle = true;
             opening->room = mesh->room;
         }
-        opening->number = ++mesh->edits_begun;
     }
     dm_lock_give(&mesh->lock);
     return status;
 }
 
-static void start_candidate(dynmesh_edit *edit, const dynmesh_snapshot *like) {
-    dm_version *next = edit->next;
-    memset(next->arrays, 0, sizeof next->arrays);
-    memset(&next->snapshot, 0, offsetof(dynmesh_snapshot, layout));
-    memcpy(&next->snapshot.layout, &like->layout, sizeof like->layout);
-    if (!edit->base) {
-        next->snapshot.layout.index_format = (dynmesh_index_format)edit->mesh->index_format;
+// Allocates what the mesh had none of to reuse, or else gives the claim up.
+static bool complete_opening(dynmesh_mesh *mesh, bool partial, const dynmesh_snapshot *like,
+                             dm_opening *opening) {
+    if (!opening->edit) {
+        const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
+        opening->edit = dm_allocate(&allocator, dm_edit_size(mesh));
+        if (opening->edit) {
+            *opening->edit = (dynmesh_edit){.mesh = mesh, .allocator = allocator};
+        }
     }
-    next->snapshot.mesh_id = like->mesh_id;
-    next->snapshot.stream_count = like->stream_count;
-    next->snapshot.submesh_count = edit->base ? like->submesh_count : 0;
-    for (uint32_t slot = like->stream_count; slot < DYNMESH_MAX_STREAMS; slot++) {
-        edit->drafts[slot].array = NULL;
+    if (opening->edit && !opening->next) {
+        opening->next = dynmesh__create_version(mesh, like);
     }
-    DM_EACH_SLOT(slot, like) {
-        const dm_array *base = dm_base_array(edit, slot);
-        uint32_t count = base ? base->count : 0;
-        edit->drafts[slot] = (dm_draft){.count = count, .kept = count, .exposed_first = UINT32_MAX};
+    if (opening->edit && opening->next) {
+        return true;
     }
+    dynmesh_release(opening->current ? like : NULL);
+    dm_lock_take(&mesh->lock);
+    dm_garbage garbage = {.edit = opening->edit};
+    if (opening->next) {
+        dynmesh__shelve_version(mesh, opening->next, &garbage);
+    }
+    mesh->editing = mesh->editing && !partial;
+    dynmesh__leave_mesh(mesh, 1, &garbage);
+    return false;
 }
 
-static void give_up_claim(dynmesh_mesh *mesh, bool partial, const dm_garbage *garbage) {
-    if (partial) {
-        dm_lock_take(&mesh->lock);
-        mesh->editing = false;
-        dm_lock_give(&mesh->lock);
+// A version keeps its mesh's id and layout from one use to the next. Prepare fills in the rest.
+static void start_candidate(dynmesh_edit *edit) {
+    dynmesh_snapshot *next = &edit->next->snapshot;
+    next->layout.index_format = edit->base ? edit->base->snapshot.layout.index_format
+                                           : (dynmesh_index_format)edit->mesh->index_format;
+    DM_EACH_ARRAY(slot, next) {
+        const dm_array *base = dm_base_array(edit, slot);
+        dm_start_draft(dm_draft_of(edit, slot), base ? base->count : 0);
     }
-    dynmesh__free_garbage(mesh, garbage);
 }
 
 dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmesh_snapshot *first,
@@ -71,7 +82,7 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", mesh ? "edit" : "mesh");
     }
     dm_opening opening;
-    dynmesh_status status = claim_mesh(mesh, partial, first != NULL, &opening);
+    dynmesh_status status = claim_mesh(mesh, partial, &opening);
     if (status) {
         return DM_FAIL(error, status, "%s",
                        status == DYNMESH_CLOSED
@@ -79,26 +90,19 @@ dynmesh_status dynmesh__edit_open(dynmesh_mesh *mesh, bool partial, const dynmes
                            : "another partial edit of this mesh is open: commit or abort it first");
     }
     const dynmesh_snapshot *current = first ? NULL : &opening.current->snapshot;
-    const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
-    dynmesh_edit *made = opening.idle_edit;
-    made = made ? made : dm_allocate(&allocator, sizeof *made);
-    dm_version *next = made ? dynmesh__take_version(mesh) : NULL;
-    if (!next) {
-        give_up_claim(mesh, partial, &(dm_garbage){.edit = made});
-        dynmesh_release(current);
+    if ((!opening.edit || !opening.next) &&
+        !complete_opening(mesh, partial, first ? first : current, &opening)) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an edit");
     }
-    (void)dm_atomic_add(&mesh->references, 1);
-    memset(made, 0, offsetof(dynmesh_edit, drafts));
-    made->mesh = mesh;
-    made->allocator = allocator;
+    dynmesh_edit *made = opening.edit;
+    memset(&made->base, 0, offsetof(dynmesh_edit, error) - offsetof(dynmesh_edit, base));
     made->base = partial ? opening.current : NULL;
-    made->next = next;
+    made->next = opening.next;
     made->number = opening.number;
     made->item = DYNMESH_NONE;
     made->room = opening.room;
     made->error.status = DYNMESH_OK;
-    start_candidate(made, first ? first : current);
+    start_candidate(made);
     if (!partial) {
         dynmesh_release(current); // a rebuild pins nothing, however long its job takes
     }
@@ -127,17 +131,18 @@ static void shelve_draft(dynmesh_edit *edit, const dm_draft *draft, dm_garbage *
 
 void dynmesh__edit_close(dynmesh_edit *edit, bool refused) {
     dynmesh_mesh *mesh = edit->mesh;
-    const dm_version *base = edit->base;
-    const dm_version *replaced = edit->landed ? edit->next : NULL;
-    // Before the next edit can begin, so that it finds the arrays that these held.
-    dynmesh_release(base ? &base->snapshot : NULL);
-    dynmesh_release(replaced ? &replaced->snapshot : NULL);
+    // A partial edit that landed has replaced its base, and holds the mesh's reference to it too.
+    dm_version *held = edit->landed ? edit->next : edit->base;
+    bool last = held && dm_atomic_add(&held->references, edit->landed && edit->base ? -2 : -1) == 0;
 
     dm_garbage garbage = {0};
     dm_lock_take(&mesh->lock);
-    for (uint32_t slot = 0; slot < DYNMESH_MAX_ARRAYS; slot++) {
-        if (edit->drafts[slot].array) {
-            shelve_draft(edit, &edit->drafts[slot], &garbage);
+    if (last) {
+        dynmesh__retire_version(mesh, held, &garbage);
+    }
+    DM_EACH_ARRAY(slot, mesh) {
+        if (dm_draft_of(edit, slot)->array) {
+            shelve_draft(edit, dm_draft_of(edit, slot), &garbage);
         } else if (mesh->spares[slot]) {
             dynmesh__prune_spares(mesh, slot, &garbage);
         }
@@ -145,15 +150,11 @@ void dynmesh__edit_close(dynmesh_edit *edit, bool refused) {
     if (!edit->landed) {
         dynmesh__shelve_version(mesh, edit->next, &garbage);
     }
-    mesh->editing = mesh->editing && !base;
+    mesh->editing = mesh->editing && !edit->base;
     mesh->refusals += refused;
-    mesh->work.whole_copies += edit->work.whole_copies;
-    mesh->work.bytes_copied += edit->work.bytes_copied;
-    mesh->work.elements_measured += edit->work.elements_measured;
+    dm_add_work(&mesh->work, &edit->work);
     *(mesh->keeps_idle && !mesh->idle_edit ? &mesh->idle_edit : &garbage.edit) = edit;
-    dm_lock_give(&mesh->lock);
-    dynmesh__free_garbage(mesh, &garbage);
-    dynmesh__mesh_release(mesh);
+    dynmesh__leave_mesh(mesh, last ? 2 : 1, &garbage);
 }
 
 void dynmesh_edit_abort(dynmesh_edit *edit) {

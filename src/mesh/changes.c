@@ -101,6 +101,7 @@ typedef struct dm_transfer {
     dm_array *to;
     dm_array *from;
     dynmesh_range skip;
+    bool summaries;
     dm_work *work;
 } dm_transfer;
 
@@ -141,19 +142,21 @@ static void transfer_spans(const dm_transfer *transfer, const dm_spans *spans) {
     }
     transfer_nodes(to->changes->stamps, &to->changes->tree, from->changes->stamps,
                    &from->changes->tree, sizeof(uint64_t), spans, to->count);
-    if (from->summarised) {
+    if (transfer->summaries) {
         transfer_nodes(to->summaries->nodes, &to->summaries->tree, from->summaries->nodes,
                        &from->summaries->tree, sizeof(dm_summary), spans, to->count);
     }
 }
 
 void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmesh_range skip,
-                       dm_work *work) {
+                       bool summaries, dm_work *work) {
     DM_ASSERT(source->tracked && spare->references == 0 && spare->stride == source->stride);
     DM_ASSERT(count > 0 && count <= source->count && count <= spare->capacity);
-    const dm_transfer transfer = {spare, source, skip.count ? skip : (dynmesh_range){0, 0}, work};
+    const dm_transfer transfer = {spare, source, skip.count ? skip : (dynmesh_range){0, 0},
+                                  summaries, work};
     // A spare of another line of edits is of no use, even a newer one that a rebuild has left.
-    bool related = spare->tracked && spare->rewritten_at == source->rewritten_at;
+    bool related = spare->tracked && spare->rewritten_at == source->rewritten_at &&
+                   (spare->summarised || !summaries);
     uint32_t common = related ? dm_min(spare->count, count) : 0;
     bool ends_differ = !related || spare->spoiled || spare->count != count;
     spare->count = count;
@@ -178,7 +181,7 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
     spare->changes->before = source->version;
     spare->version = source->version;
     spare->rewritten_at = source->rewritten_at;
-    spare->summarised = source->summarised;
+    spare->summarised = summaries;
     spare->tracked = true;
     spare->spoiled = false;
 }

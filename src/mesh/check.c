@@ -14,7 +14,7 @@ void dynmesh__write_guard(dm_draft *draft) {
 }
 
 bool dynmesh__check_guard(dynmesh_edit *edit, uint32_t slot) {
-    const dm_draft *draft = &edit->drafts[slot];
+    const dm_draft *draft = dm_draft_in(edit, slot);
     const unsigned char *guard = dm_element(draft->array, draft->guard_at);
     const unsigned char *lead = dm_element(draft->array, 0) - DM_GUARD_SIZE;
     for (uint32_t i = 0; i < DM_GUARD_SIZE; i++) {
@@ -36,7 +36,7 @@ bool dynmesh__check_guard(dynmesh_edit *edit, uint32_t slot) {
 
 // Whether an element is as the base has it, or zero if it has been added.
 static bool is_unwritten(const dynmesh_edit *edit, uint32_t slot, uint32_t index) {
-    const dm_draft *draft = &edit->drafts[slot];
+    const dm_draft *draft = dm_draft_in(edit, slot);
     const unsigned char *bytes = dm_element(draft->array, index);
     size_t size = draft->array->stride;
     if (index < draft->kept) {
@@ -46,7 +46,7 @@ static bool is_unwritten(const dynmesh_edit *edit, uint32_t slot, uint32_t index
 }
 
 bool dynmesh__check_unmarked(dynmesh_edit *edit, uint32_t slot) {
-    const dm_draft *draft = &edit->drafts[slot];
+    const dm_draft *draft = dm_draft_in(edit, slot);
     const uint64_t *marked = draft->array->changes->marks.words;
     for (uint32_t i = 0; i < draft->count; i++) {
         if (!(marked[i >> 6] >> (i & 63) & 1) && !is_unwritten(edit, slot, i)) {
@@ -64,7 +64,7 @@ uint64_t dynmesh__checksum_drafts(const dynmesh_edit *edit) {
     uint64_t sum = 0xCBF29CE484222325U;
     DM_EACH_SLOT(slot, &edit->next->snapshot) {
         dm_array *array = dm_candidate_array(edit, slot);
-        if (array && array == edit->drafts[slot].array) {
+        if (array && array == dm_draft_in(edit, slot)->array) {
             const unsigned char *end = dm_element(array, array->count);
             for (const unsigned char *byte = dm_element(array, 0); byte < end; byte++) {
                 sum = (sum ^ *byte) * 0x100000001B3U;

@@ -7,7 +7,7 @@
 static dynmesh_status check_whole_primitives(dynmesh_edit *edit) {
     const dynmesh_layout *layout = dm_edit_layout(edit);
     uint32_t slot = layout->index_format ? DYNMESH_INDICES : 0;
-    uint32_t count = edit->drafts[slot].count;
+    uint32_t count = dm_draft_in(edit, slot)->count;
     uint32_t extra = count % dm_corners(layout);
     if (extra) {
         return DM_SPOIL(edit, DYNMESH_BAD_COUNT, slot, count - extra,
@@ -22,7 +22,7 @@ static bool is_valid_summary(const dynmesh_edit *edit, const dm_measure_spec *sp
                              const dm_summary *summary) {
     dynmesh_bounds bounds;
     return spec->position ? dynmesh__summary_bounds(spec->position, summary, &bounds)
-                          : dm_key_index(summary->high[0]) < edit->drafts[0].count;
+                          : dm_key_index(summary->high[0]) < dm_draft_in(edit, 0)->count;
 }
 
 // The first element at fault, in an array whose root summary is not valid.
@@ -44,13 +44,15 @@ static dynmesh_status measure_bounds(dynmesh_edit *edit) {
     dynmesh_snapshot *next = &edit->next->snapshot;
     uint32_t slot = next->layout.position.stream;
     if (next->vertex_count == 0) {
+        next->bounds = (dynmesh_bounds){{0}, {0}};
         return DYNMESH_OK;
     }
     if (edit->base && !dm_draft_changed(edit, slot)) {
         next->bounds = edit->base->snapshot.bounds;
         return DYNMESH_OK;
     }
-    if (dynmesh__summary_bounds(&next->layout.position, &edit->drafts[slot].root, &next->bounds)) {
+    if (dynmesh__summary_bounds(&next->layout.position, &dm_draft_in(edit, slot)->root,
+                                &next->bounds)) {
         return DYNMESH_OK;
     }
     uint32_t vertex = find_fault(edit, slot);
@@ -69,7 +71,7 @@ static dynmesh_status check_indices(dynmesh_edit *edit) {
     }
     version->highest_index = edit->base && !dm_draft_changed(edit, DYNMESH_INDICES)
                                  ? edit->base->highest_index
-                                 : dm_key_index(edit->drafts[DYNMESH_INDICES].root.high[0]);
+                                 : dm_key_index(dm_draft_in(edit, DYNMESH_INDICES)->root.high[0]);
     if (version->highest_index < next->vertex_count) {
         return DYNMESH_OK;
     }
@@ -83,13 +85,13 @@ static dynmesh_status check_indices(dynmesh_edit *edit) {
 
 static dynmesh_status finish_arrays(dynmesh_edit *edit) {
     dynmesh_snapshot *next = &edit->next->snapshot;
-    next->vertex_count = edit->drafts[0].count;
-    next->index_count = edit->drafts[DYNMESH_INDICES].count;
+    next->vertex_count = dm_draft_in(edit, 0)->count;
+    next->index_count = dm_draft_in(edit, DYNMESH_INDICES)->count;
     edit->changes = !edit->base || edit->submeshes_set;
     DM_EACH_SLOT(slot, next) {
         if (dm_draft_changed(edit, slot)) {
             edit->changes = true;
-            if (edit->drafts[slot].count && !dynmesh__draft_finish(edit, slot)) {
+            if (dm_draft_in(edit, slot)->count && !dynmesh__draft_finish(edit, slot)) {
                 return edit->error.status;
             }
         }
@@ -98,6 +100,17 @@ static dynmesh_status finish_arrays(dynmesh_edit *edit) {
         *pointer = array ? dm_element(array, 0) : NULL;
     }
     return DYNMESH_OK;
+}
+
+static dynmesh_status finish_submeshes(dynmesh_edit *edit) {
+    dynmesh_snapshot *next = &edit->next->snapshot;
+    next->submesh_count = dm_draft_in(edit, DYNMESH_SUBMESHES)->count;
+    if (!dynmesh__measure_submeshes(edit) && next->submesh_count &&
+        dm_draft_changed(edit, DYNMESH_SUBMESHES)) {
+        (void)dynmesh__draft_finish(edit, DYNMESH_SUBMESHES);
+    }
+    next->submeshes = dm_edit_submeshes(edit);
+    return edit->error.status;
 }
 
 static dynmesh_status prepare_edit(dynmesh_edit *edit) {
@@ -112,7 +125,7 @@ static dynmesh_status prepare_edit(dynmesh_edit *edit) {
         return DYNMESH_OK;
     }
     if (check_whole_primitives(edit) || finish_arrays(edit) || measure_bounds(edit) ||
-        check_indices(edit) || dynmesh__measure_submeshes(edit)) {
+        check_indices(edit) || finish_submeshes(edit)) {
         return edit->error.status;
     }
     edit->prepared = true;
@@ -180,9 +193,9 @@ static void explain_obstacle(dynmesh_edit *edit, dm_obstacle obstacle, unsigned 
 
 static bool rewires_base(const dynmesh_edit *edit) {
     const dynmesh_snapshot *base = &edit->base->snapshot;
-    const dm_draft *draft = &edit->drafts[DYNMESH_INDICES];
+    const dm_draft *draft = dm_draft_in(edit, DYNMESH_INDICES);
     if (!base->layout.index_format) {
-        return edit->drafts[0].kept < base->vertex_count;
+        return dm_draft_in(edit, 0)->kept < base->vertex_count;
     }
     return draft->kept < base->index_count ||
            (draft->touched && draft->kept &&
@@ -212,8 +225,10 @@ static void publish_edit(dynmesh_edit *edit) {
     dm_version *next = edit->next;
     uint64_t version = dm_atomic64_load(&mesh->version) + 1; // DYNMESH_NO_VERSION wraps to 0
     record_shading(edit, version);
-    DM_EACH_SLOT(slot, &next->snapshot) {
-        dm_draft *draft = &edit->drafts[slot];
+    next->snapshot.submeshes_version =
+        edit->regrouped ? version : edit->base->snapshot.submeshes_version;
+    DM_EACH_ARRAY(slot, &next->snapshot) {
+        dm_draft *draft = dm_draft_of(edit, slot);
         dm_array *array = next->arrays[slot] = dm_candidate_array(edit, slot);
         if (!array) {
             continue;
@@ -229,7 +244,7 @@ static void publish_edit(dynmesh_edit *edit) {
     }
     next->snapshot.version = version;
     dm_atomic_store(&next->references, 1);
-    (void)dm_atomic_add(&mesh->references, 1);
+    mesh->references++;
     if (edit->base) {
         mesh->rebuilds_passed = mesh->edits_begun;
     } else {
@@ -238,7 +253,7 @@ static void publish_edit(dynmesh_edit *edit) {
     edit->next = mesh->current;
     edit->landed = true;
     mesh->current = next;
-    dm_atomic64_store(&mesh->version, version);
+    dm_announce_version(mesh);
 }
 
 // Publishes prepared edits, listed in the order of their meshes' addresses so that two commits

@@ -24,19 +24,3 @@ static void counted_deallocate(void *user, void *memory, size_t size) {
 dynmesh_allocator dynmesh__counted_allocator(dynmesh_mesh *mesh) {
     return (dynmesh_allocator){counted_allocate, counted_deallocate, mesh};
 }
-
-bool dynmesh__reserve_submeshes(dm_version *version, uint32_t count) {
-    if (count <= version->submesh_capacity) {
-        return true;
-    }
-    const dynmesh_allocator allocator = dynmesh__counted_allocator(version->mesh);
-    uint32_t capacity = dm_max(count, version->submesh_capacity * 2);
-    dynmesh_submesh *submeshes = dm_allocate(&allocator, capacity * sizeof *submeshes);
-    if (!submeshes) {
-        return false;
-    }
-    dm_free(&allocator, version->submeshes, version->submesh_capacity * sizeof *submeshes);
-    version->submeshes = submeshes;
-    version->submesh_capacity = capacity;
-    return true;
-}

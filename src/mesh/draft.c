@@ -2,10 +2,13 @@
 #include "edit.h"
 
 dynmesh_status dynmesh__out_of_memory(dynmesh_edit *edit, uint32_t slot) {
-    return DM_SPOIL(
-        edit, DYNMESH_OUT_OF_MEMORY, slot, DYNMESH_NONE, "out of memory for %u %s of %u bytes",
-        dm_max(edit->drafts[slot].count, dm_room_in(edit->room, slot)),
-        slot == DYNMESH_INDICES ? "indices" : "vertices", dm_stride(dm_edit_layout(edit), slot));
+    return DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, slot < DYNMESH_MAX_ARRAYS ? slot : DYNMESH_NONE,
+                    DYNMESH_NONE, "out of memory for %u %s of %u bytes",
+                    dm_max(dm_draft_in(edit, slot)->count, dm_room_in(edit->room, slot)),
+                    slot < DYNMESH_INDICES    ? "vertices"
+                    : slot == DYNMESH_INDICES ? "indices"
+                                              : "submeshes",
+                    dm_slot_stride(dm_edit_layout(edit), slot));
 }
 
 void dynmesh__draft_resize(dm_draft *draft, uint32_t count) {
@@ -19,27 +22,17 @@ void dynmesh__draft_resize(dm_draft *draft, uint32_t count) {
     }
 }
 
-// Exact at first, since most meshes never grow, and geometric once one does.
-static uint32_t choose_capacity(const dm_array *previous, uint32_t needed, uint32_t stride) {
-    if (!previous || dm_is_oversized(previous, needed)) {
-        return needed;
-    }
-    if (needed <= previous->capacity) {
-        return previous->capacity;
-    }
-    uint32_t grown = previous->capacity + previous->capacity / 2 + 64;
-    return dm_max(needed, dm_min(grown, dynmesh__array_limit(stride)));
-}
-
 // A spare or a new array, with the memory for the trees that the draft keeps.
 static dm_array *obtain_array(dynmesh_edit *edit, uint32_t slot, const dm_array *previous) {
-    const dm_draft *draft = &edit->drafts[slot];
-    uint32_t stride = dm_stride(dm_edit_layout(edit), slot);
+    const dm_draft *draft = dm_draft_in(edit, slot);
+    uint32_t stride = dm_slot_stride(dm_edit_layout(edit), slot);
     uint32_t needed = dm_max(draft->count, dm_room_in(edit->room, slot));
     bool checking = edit->mesh->checking;
+    dm_lock_take(&edit->mesh->lock);
     dm_array *array = dynmesh__take_spare(edit->mesh, slot, stride, needed, edit->base != NULL);
+    dm_lock_give(&edit->mesh->lock);
     if (!array) {
-        uint32_t capacity = choose_capacity(previous, needed, stride);
+        uint32_t capacity = dm_choose_capacity(previous, needed);
         array = dynmesh__array_create(&edit->allocator, slot, stride, capacity, checking);
     }
     if (!array) {
@@ -60,25 +53,31 @@ static dm_array *obtain_array(dynmesh_edit *edit, uint32_t slot, const dm_array 
 }
 
 static bool track_base(dynmesh_edit *edit, uint32_t slot, dm_array *base) {
-    if (base->tracked) {
-        return true;
+    if (dm_draft_in(edit, slot)->by_blocks && !base->summarised) {
+        const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
+        if (!dynmesh__summarise(&edit->allocator, base, &spec, &edit->work)) {
+            return false;
+        }
     }
-    const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
-    if ((dm_is_measured(edit, slot) &&
-         !dynmesh__summarise(&edit->allocator, base, &spec, &edit->work)) ||
-        !dynmesh__array_add_changes(&edit->allocator, base)) {
-        return false;
+    if (!base->tracked) {
+        if (!dynmesh__array_add_changes(&edit->allocator, base)) {
+            return false;
+        }
+        dynmesh__changes_begin(base);
     }
-    dynmesh__changes_begin(base);
     return true;
 }
 
 static bool start_draft(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     dm_array *base = dm_base_array(edit, slot);
     bool whole = !base || draft->kept == 0 || (skip.first == 0 && skip.count >= draft->kept);
     draft->whole = whole;
-    draft->by_blocks = dm_is_measured(edit, slot) && (!whole || dm_submeshes_need_tree(edit, slot));
+    bool large = !whole &&
+                 (uint64_t)dm_max(dm_max(draft->count, base->count), dm_room_in(edit->room, slot)) *
+                         base->stride >
+                     DM_TINY_ARRAY;
+    draft->by_blocks = dm_is_measured(edit, slot) && (large || dm_submeshes_need_tree(edit, slot));
     if (!whole && !track_base(edit, slot, base)) {
         return false;
     }
@@ -87,14 +86,14 @@ static bool start_draft(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip) {
         return false;
     }
     if (!whole) {
-        dynmesh__catch_up(draft->array, base, draft->kept, skip, &edit->work);
+        dynmesh__catch_up(draft->array, base, draft->kept, skip, draft->by_blocks, &edit->work);
     }
     draft->filled = draft->kept;
     return true;
 }
 
 static bool grow_draft(dynmesh_edit *edit, uint32_t slot) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     dm_array *old = draft->array;
     dm_array *array = obtain_array(edit, slot, old);
     if (!array) {
@@ -107,7 +106,8 @@ static bool grow_draft(dynmesh_edit *edit, uint32_t slot) {
         dm_array *base = dm_base_array(edit, slot);
         uint32_t count = dm_max(draft->kept, 1);
         array->tracked = false;
-        dynmesh__catch_up(array, base, count, (dynmesh_range){0, count}, &edit->work);
+        dynmesh__catch_up(array, base, count, (dynmesh_range){0, count}, draft->by_blocks,
+                          &edit->work);
     }
     size_t size = (size_t)draft->filled * old->stride;
     memcpy(dm_element(array, 0), dm_element(old, 0), size);
@@ -127,7 +127,7 @@ static bool grow_draft(dynmesh_edit *edit, uint32_t slot) {
 }
 
 bool dynmesh__draft_ready(dynmesh_edit *edit, uint32_t slot, dynmesh_range skip) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     bool checking = edit->mesh->checking;
     if (draft->array && checking && !dynmesh__check_guard(edit, slot)) {
         return false;
@@ -158,14 +158,14 @@ void dynmesh__draft_fill(dm_draft *draft, uint32_t end) {
 
 bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                           bool keep_values) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     uint32_t end = range.first + range.count;
     if (!dynmesh__draft_ready(edit, slot, keep_values ? (dynmesh_range){0, 0} : range)) {
         return false;
     }
     dynmesh__draft_fill(draft, keep_values ? end : range.first);
     draft->filled = dm_max(draft->filled, end);
-    edit->shaded = false;
+    edit->shaded = edit->shaded && slot == DYNMESH_SUBMESHES; // which measuring writes, too
     draft->touched = true;
     draft->plain = !draft->whole && !edit->mesh->checking;
     if (dm_keeps_marks(edit, draft)) {
@@ -250,7 +250,7 @@ bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
     if (!dynmesh__draft_touch(edit, slot, range, false)) {
         return false;
     }
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     dm_pass copy = {.source = source,
                     .source_stride = source_stride,
@@ -279,7 +279,7 @@ static void measure_rest(dynmesh_edit *edit, dm_draft *draft, const dm_measure_s
 
 // Stamps and measures what changed. A partial edit lands only on its base, so its version is known.
 static void stamp_and_measure(dynmesh_edit *edit, uint32_t slot, const dm_measure_spec *spec) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     dm_array *array = draft->array;
     dm_spans spans;
     if (!draft->whole) {
@@ -307,7 +307,7 @@ static void stamp_and_measure(dynmesh_edit *edit, uint32_t slot, const dm_measur
 }
 
 bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     if (!dynmesh__draft_ready(edit, slot, (dynmesh_range){0, 0}) ||
         (edit->mesh->checking && !dynmesh__check_unmarked(edit, slot))) {
         return false;

@@ -28,7 +28,7 @@ static inline dynmesh_status check_stream(dynmesh_edit *edit, uint32_t stream) {
 
 static inline dynmesh_status check_range(dynmesh_edit *edit, uint32_t slot, uint32_t first,
                                          uint32_t count) {
-    uint32_t limit = edit->drafts[slot].count;
+    uint32_t limit = dm_draft_in(edit, slot)->count;
     if (first > limit || count > limit - first) {
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, slot, dm_max(first, limit),
                         "%u %s from %u reach outside %u: resize or append first", count,
@@ -80,7 +80,7 @@ static dynmesh_status resize_drafts(dynmesh_edit *edit, uint64_t vertices, uint6
         return edit->error.status;
     }
     DM_EACH_SLOT(slot, &edit->next->snapshot) {
-        dynmesh__draft_resize(&edit->drafts[slot],
+        dynmesh__draft_resize(dm_draft_of(edit, slot),
                               (uint32_t)(slot == DYNMESH_INDICES ? indices : vertices));
     }
     return DYNMESH_OK;
@@ -105,7 +105,7 @@ dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
     edit->reserved = true;
     // New room is allocated now, so that the mesh never remembers room that it cannot have.
     DM_EACH_SLOT(slot, &edit->next->snapshot) {
-        const dm_array *own = edit->drafts[slot].array;
+        const dm_array *own = dm_draft_in(edit, slot)->array;
         const dm_array *array = own ? own : dm_base_array(edit, slot);
         if (dm_stride(dm_edit_layout(edit), slot) &&
             dm_room_in(edit->room, slot) > (array ? array->capacity : 0) &&
@@ -161,9 +161,10 @@ static void *append_range(dynmesh_edit *edit, uint32_t slot, uint32_t count, uin
     if (check_changeable(edit)) {
         return NULL;
     }
-    uint32_t end = edit->drafts[slot].count;
-    uint64_t vertices = (uint64_t)edit->drafts[0].count + (slot == 0 ? count : 0);
-    uint64_t indices = (uint64_t)edit->drafts[DYNMESH_INDICES].count + (slot == 0 ? 0 : count);
+    uint32_t end = dm_draft_in(edit, slot)->count;
+    uint64_t vertices = (uint64_t)dm_draft_in(edit, 0)->count + (slot == 0 ? count : 0);
+    uint64_t indices =
+        (uint64_t)dm_draft_in(edit, DYNMESH_INDICES)->count + (slot == 0 ? 0 : count);
     if (first) {
         *first = end;
     }
@@ -191,7 +192,7 @@ void *dynmesh_edit_write_vertex_list(dynmesh_edit *edit, uint32_t stream, const 
         (void)DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, stream, DYNMESH_NONE, "ids is NULL");
         return NULL;
     }
-    dm_draft *draft = &edit->drafts[stream];
+    dm_draft *draft = dm_draft_of(edit, stream);
     uint32_t lowest = UINT32_MAX;
     uint32_t highest = 0;
     for (uint32_t i = 0; i < id_count; i++) {
@@ -261,7 +262,7 @@ static const void *read_range(dynmesh_edit *edit, uint32_t slot, uint32_t first,
     if (count == 0) {
         return edit + 1;
     }
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     if (edit->prepared) {
         return dm_element(dm_candidate_array(edit, slot), first);
     }
@@ -299,6 +300,27 @@ dynmesh_status dynmesh_edit_set_submeshes(dynmesh_edit *edit, const dynmesh_subm
     return dynmesh__store_submeshes(edit, submeshes, count);
 }
 
+dynmesh_status dynmesh_edit_set_submesh(dynmesh_edit *edit, uint32_t number,
+                                        const dynmesh_submesh *submesh) {
+    if (check_changeable(edit)) {
+        return edit_status(edit);
+    }
+    uint32_t count = dm_draft_in(edit, DYNMESH_SUBMESHES)->count;
+    if (!submesh) {
+        return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, number, "submesh is NULL");
+    }
+    if (number > count) {
+        return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_NONE, number,
+                        "submesh %u outside %u: add them in order", number, count);
+    }
+    if (number == DYNMESH_MAX_SUBMESHES) {
+        return DM_SPOIL(edit, DYNMESH_TOO_LARGE, DYNMESH_NONE, number,
+                        "the mesh has the limit of %u submeshes", DYNMESH_MAX_SUBMESHES);
+    }
+    edit->shaded = false;
+    return dynmesh__store_submesh(edit, number, submesh);
+}
+
 static void convert_indices(dynmesh_edit *edit, dm_array *old, uint32_t count) {
     void *indices = dynmesh_edit_overwrite_indices(edit, 0, count);
     uint32_t stride = dm_stride(dm_edit_layout(edit), DYNMESH_INDICES);
@@ -325,9 +347,9 @@ dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit, dynmesh_index_f
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_INDICES, DYNMESH_NONE,
                         "only a rebuild can change the index format");
     }
-    dm_draft *draft = &edit->drafts[DYNMESH_INDICES];
+    dm_draft *draft = dm_draft_of(edit, DYNMESH_INDICES);
     edit->next->snapshot.layout.index_format = format;
-    if (check_format(edit, format, edit->drafts[0].count, draft->count) ||
+    if (check_format(edit, format, dm_draft_in(edit, 0)->count, draft->count) ||
         check_limit(edit, DYNMESH_INDICES, dm_max(draft->count, edit->room.indices))) {
         return edit->error.status;
     }
@@ -389,22 +411,18 @@ dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit) {
     if (!status) {
         edit->shaded = true;
         DM_EACH_SLOT(slot, &edit->next->snapshot) {
-            edit->drafts[slot].plain = false; // the next write goes the long way, and unmarks
+            dm_draft_of(edit, slot)->plain = false; // the next write goes the long way, and unmarks
         }
     }
     return status;
 }
 
 const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uint32_t *count) {
-    const dm_version *holder = NULL;
-    if (edit && !edit->error.status) {
-        holder = edit->submeshes_set ? edit->next : edit->base;
-    }
-    uint32_t held = holder ? holder->snapshot.submesh_count : 0;
+    bool open = edit && !edit->error.status;
     if (count) {
-        *count = held;
+        *count = open ? dm_draft_in(edit, DYNMESH_SUBMESHES)->count : 0;
     }
-    return held ? holder->submeshes : NULL;
+    return open ? dm_edit_submeshes(edit) : NULL;
 }
 
 uint64_t dynmesh_edit_id(const dynmesh_edit *edit) {
@@ -421,19 +439,19 @@ const dynmesh_layout *dynmesh_edit_layout(const dynmesh_edit *edit) {
 }
 
 uint32_t dynmesh_edit_vertex_count(const dynmesh_edit *edit) {
-    return edit ? edit->drafts[0].count : 0;
+    return edit ? dm_draft_in(edit, 0)->count : 0;
 }
 
 uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit) {
-    return edit ? edit->drafts[DYNMESH_INDICES].count : 0;
+    return edit ? dm_draft_in(edit, DYNMESH_INDICES)->count : 0;
 }
 
 bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array, dynmesh_range *range) {
-    if (!edit || !range ||
-        (array != DYNMESH_INDICES && array >= edit->next->snapshot.stream_count)) {
+    if (!edit || !range || array >= DM_SLOTS ||
+        (array < DYNMESH_INDICES && array >= edit->mesh->stream_count)) {
         return false;
     }
-    const dm_draft *draft = &edit->drafts[array];
+    const dm_draft *draft = dm_draft_in(edit, array);
     if (draft->array && draft->whole) {
         return dm_next_rest(0, draft->count, range);
     }

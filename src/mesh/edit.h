@@ -3,11 +3,14 @@
 #define DYNMESH_MESH_EDIT_H
 
 #include "../base/error.h"
+#include "intervals.h"
 #include "mesh.h"
 
 #ifdef DYNMESH_TINY_BLOCKS
+#define DM_TINY_ARRAY 64U
 #define DM_SMALL_ARRAY 256U
 #else
+#define DM_TINY_ARRAY 2048U // bytes: measuring all of it is quicker than keeping a tree
 #define DM_SMALL_ARRAY 32768U
 #endif
 
@@ -24,15 +27,17 @@ typedef struct dm_draft {
     bool by_blocks; // measured into the array's summaries, not into `root` alone
     // What copying has measured on the way: whole blocks, or else a prefix summed up in `root`.
     dynmesh_range measured;
-    dm_summary root;
     // The caller has pointers into this span, so measuring there counts only at prepare.
     uint32_t exposed_first, exposed_end;
     uint32_t guard_at; // checking mode: the element where the guard bytes start
+    dm_summary root;
 } dm_draft;
 
 struct dynmesh_edit {
     dynmesh_mesh *mesh;
     dynmesh_allocator allocator;
+    dm_intervals *intervals[2]; // of the submeshes' ranges and spans: kept from edit to edit
+    // From here to `error` is cleared when an edit begins.
     dm_version *base;      // NULL for a rebuild
     dm_version *next;      // the candidate; once published, the version that it replaced
     dynmesh_edit *sibling; // among the edits of one commit
@@ -45,14 +50,37 @@ struct dynmesh_edit {
     bool requires_version;
     bool replaces_edits;
     bool submeshes_set;
-    bool shaded; // marked, and not asked to change since; then no draft is plain
+    bool regrouped; // known once prepared: the submeshes differ in number, first, count or tag
+    bool shaded;    // marked, and not asked to change since; then no draft is plain
     bool prepared;
     bool changes; // known once prepared
     bool landed;
     dm_work work;
-    dm_draft drafts[DYNMESH_MAX_ARRAYS];
     dynmesh_error error; // the first; while its status is DYNMESH_OK, the rest is junk
+    dm_draft drafts[];   // of the indices, the submeshes, and then each stream that the mesh has
 };
+
+static inline size_t dm_edit_size(const dynmesh_mesh *mesh) {
+    return sizeof(dynmesh_edit) + (2U + mesh->stream_count) * sizeof(dm_draft);
+}
+
+static inline uint32_t dm_draft_number(uint32_t slot) {
+    return slot < DYNMESH_INDICES ? slot + 2 : slot - DYNMESH_INDICES;
+}
+
+static inline dm_draft *dm_draft_of(dynmesh_edit *edit, uint32_t slot) {
+    return &edit->drafts[dm_draft_number(slot)];
+}
+
+static inline const dm_draft *dm_draft_in(const dynmesh_edit *edit, uint32_t slot) {
+    return &edit->drafts[dm_draft_number(slot)];
+}
+
+static inline void dm_start_draft(dm_draft *draft, uint32_t kept) {
+    memset(draft, 0, offsetof(dm_draft, root));
+    draft->count = draft->kept = kept;
+    draft->exposed_first = UINT32_MAX;
+}
 
 // Spoils the edit. Callers have checked that it is not spoiled yet.
 #define DM_SPOIL(edit, status, array, element, ...)                                                \
@@ -67,17 +95,23 @@ static inline dm_array *dm_base_array(const dynmesh_edit *edit, uint32_t slot) {
 }
 
 static inline bool dm_draft_changed(const dynmesh_edit *edit, uint32_t slot) {
-    const dm_draft *draft = &edit->drafts[slot];
+    const dm_draft *draft = dm_draft_in(edit, slot);
     const dm_array *base = dm_base_array(edit, slot);
     return draft->touched || draft->kept != draft->count || draft->kept != (base ? base->count : 0);
 }
 
 // The array that the candidate will have, once the drafts are finished. NULL if it is empty.
 static inline dm_array *dm_candidate_array(const dynmesh_edit *edit, uint32_t slot) {
-    if (edit->drafts[slot].count == 0) {
+    if (dm_draft_in(edit, slot)->count == 0) {
         return NULL;
     }
-    return dm_draft_changed(edit, slot) ? edit->drafts[slot].array : dm_base_array(edit, slot);
+    return dm_draft_changed(edit, slot) ? dm_draft_in(edit, slot)->array
+                                        : dm_base_array(edit, slot);
+}
+
+static inline const dynmesh_submesh *dm_edit_submeshes(const dynmesh_edit *edit) {
+    dm_array *array = dm_candidate_array(edit, DYNMESH_SUBMESHES);
+    return array ? (const void *)dm_element(array, 0) : NULL;
 }
 
 static inline bool dm_keeps_marks(const dynmesh_edit *edit, const dm_draft *draft) {
@@ -90,15 +124,16 @@ static inline bool dm_is_measured(const dynmesh_edit *edit, uint32_t slot) {
 
 // A few submeshes of a small array are measured directly, since a tree would outweigh it.
 static inline bool dm_submeshes_need_tree(const dynmesh_edit *edit, uint32_t slot) {
-    uint32_t submeshes = edit->next->snapshot.submesh_count;
-    uint64_t size = (uint64_t)edit->drafts[slot].count * dm_stride(dm_edit_layout(edit), slot);
+    uint32_t submeshes = dm_draft_in(edit, DYNMESH_SUBMESHES)->count;
+    uint64_t size =
+        (uint64_t)dm_draft_in(edit, slot)->count * dm_stride(dm_edit_layout(edit), slot);
     return submeshes > 8 || (submeshes > 0 && size > DM_SMALL_ARRAY);
 }
 
 static inline dm_measure_spec dm_measure_spec_of(const dynmesh_edit *edit, uint32_t slot) {
     const dynmesh_layout *layout = dm_edit_layout(edit);
     return (dm_measure_spec){slot == DYNMESH_INDICES ? NULL : &layout->position,
-                             dm_stride(layout, slot), (dm_isa)edit->mesh->isa};
+                             dm_slot_stride(layout, slot), (dm_isa)edit->mesh->isa};
 }
 
 // Returns the edit's status, and copies its error to `error`, which may be NULL.
@@ -140,11 +175,11 @@ bool dynmesh__draft_touch(dynmesh_edit *edit, uint32_t slot, dynmesh_range range
 // The same, for a caller who gets the pointer.
 static inline unsigned char *dm_draft_write(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                                             bool keep_values) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     uint32_t end = range.first + range.count;
     DM_ASSERT(!edit->prepared && range.count > 0 && end <= draft->count);
     if (draft->plain && end <= draft->filled) {
-        DM_ASSERT(draft->touched && !edit->shaded);
+        DM_ASSERT(draft->touched && (!edit->shaded || slot == DYNMESH_SUBMESHES));
         dm_bitset_add(&draft->array->changes->marks, range.first, range.count);
         if (draft->by_blocks) {
             dm_prefetch_blocks(draft->array, range);
@@ -175,8 +210,13 @@ uint64_t dynmesh__checksum_drafts(const dynmesh_edit *edit);
 // Gives the candidate these ranges and tags, not yet measured. Spoils the edit if it fails.
 dynmesh_status dynmesh__store_submeshes(dynmesh_edit *edit, const dynmesh_submesh *submeshes,
                                         uint32_t count);
+dynmesh_status dynmesh__store_submesh(dynmesh_edit *edit, uint32_t number,
+                                      const dynmesh_submesh *submesh);
 
 // Validates and measures the candidate's submeshes, once its arrays are known to be valid.
 dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit);
+
+// Builds now what finding the reached submeshes needs.
+void dynmesh__warm_submeshes(dynmesh_edit *edit);
 
 #endif

@@ -7,8 +7,16 @@ uint32_t dynmesh_library_version(void) {
     return DYNMESH_LIBRARY_VERSION;
 }
 
-void dynmesh__mesh_release(dynmesh_mesh *mesh) {
-    if (dm_atomic_add(&mesh->references, -1) == 0) {
+void dynmesh__leave_mesh(dynmesh_mesh *mesh, uint32_t references, const dm_garbage *garbage) {
+    if (garbage->arrays || garbage->versions || garbage->edit) {
+        dm_lock_give(&mesh->lock);
+        dynmesh__free_garbage(mesh, garbage);
+        dm_lock_take(&mesh->lock);
+    }
+    mesh->references -= references;
+    bool last = mesh->references == 0;
+    dm_lock_give(&mesh->lock);
+    if (last) {
         dm_free(&mesh->allocator, mesh, sizeof *mesh);
     }
 }
@@ -19,6 +27,7 @@ void dynmesh_destroy(dynmesh_mesh *mesh) {
     }
     dm_lock_take(&mesh->lock);
     mesh->closed = true;
+    dynmesh__tell_watchers(mesh->watchers);
     dm_lock_give(&mesh->lock);
     dynmesh_trim(mesh);
     dynmesh_unfollow(mesh);
@@ -37,9 +46,12 @@ void dynmesh_unfollow(dynmesh_mesh *mesh) {
     dm_lock_take(&mesh->lock);
     dm_version *last = mesh->current;
     mesh->current = NULL;
-    dm_lock_give(&mesh->lock);
-    dynmesh_release(last ? &last->snapshot : NULL);
-    dynmesh__mesh_release(mesh);
+    dm_garbage garbage = {0};
+    bool retired = last && dm_atomic_add(&last->references, -1) == 0;
+    if (retired) {
+        dynmesh__retire_version(mesh, last, &garbage);
+    }
+    dynmesh__leave_mesh(mesh, retired ? 2 : 1, &garbage);
 }
 
 uint64_t dynmesh_current_version(const dynmesh_mesh *mesh) {
@@ -108,22 +120,13 @@ void dynmesh_release(const dynmesh_snapshot *snapshot) {
     dynmesh_mesh *mesh = version->mesh;
     dm_garbage garbage = {0};
     dm_lock_take(&mesh->lock);
-    DM_EACH_SLOT(slot, &version->snapshot) {
-        dm_array *array = version->arrays[slot];
-        DM_ASSERT(!array || array->references > 0);
-        if (array && --array->references == 0) {
-            dynmesh__shelve_array(mesh, array, &garbage);
-        }
-    }
-    dynmesh__shelve_version(mesh, version, &garbage);
-    dm_lock_give(&mesh->lock);
-    dynmesh__free_garbage(mesh, &garbage);
-    dynmesh__mesh_release(mesh);
+    dynmesh__retire_version(mesh, version, &garbage);
+    dynmesh__leave_mesh(mesh, 1, &garbage);
 }
 
 bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array, uint64_t since,
                          dynmesh_range *range) {
-    if (!snapshot || !range || array >= DYNMESH_MAX_ARRAYS) {
+    if (!snapshot || !range || array >= DM_SLOTS) {
         return false;
     }
     const dm_array *elements = dm_version_of(snapshot)->arrays[array];
@@ -148,7 +151,7 @@ dynmesh_counters dynmesh_get_counters(dynmesh_mesh *mesh) {
     counters.whole_copies = mesh->work.whole_copies;
     counters.bytes_copied = mesh->work.bytes_copied;
     counters.elements_measured = mesh->work.elements_measured;
-    for (uint32_t slot = 0; slot < DYNMESH_MAX_ARRAYS; slot++) {
+    for (uint32_t slot = 0; slot < DM_SLOTS; slot++) {
         for (const dm_array *spare = mesh->spares[slot]; spare; spare = spare->next) {
             counters.bytes_spare += dynmesh__array_size(spare);
         }

@@ -7,6 +7,7 @@ library_sources += files(
   'counted.c',
   'draft.c',
   'edit.c',
+  'intervals.c',
   'layout.c',
   'mesh.c',
   'reorder.c',
@@ -14,5 +15,7 @@ library_sources += files(
   'submesh.c',
   'summaries.c',
   'transactions.c',
+  'update.c',
+  'watch.c',
 )
 subdir('kernels')

@@ -12,18 +12,28 @@ static bool is_worth_keeping(const dynmesh_mesh *mesh, const dm_array *spare) {
     }
     const dm_array *current = mesh->current->arrays[spare->slot];
     uint32_t needed = dm_max(current ? current->count : 0, dm_room_in(mesh->room, spare->slot));
-    return spare->stride == dm_stride(&mesh->current->snapshot.layout, spare->slot) &&
+    return spare->stride == dm_slot_stride(&mesh->current->snapshot.layout, spare->slot) &&
            spare->capacity >= needed && !dm_is_oversized(spare, needed);
+}
+
+// A limit that has grown holds only for spares that are still being used in turn.
+static bool has_place_for(const dynmesh_mesh *mesh, const dm_array *spare, uint32_t kept) {
+    return kept < mesh->max_spares &&
+           (!mesh->spares_adapt || kept < DM_USUAL_SPARES ||
+            mesh->current->snapshot.version - spare->version <= (uint64_t)8 * mesh->max_spares);
 }
 
 void dynmesh__prune_spares(dynmesh_mesh *mesh, uint32_t slot, dm_garbage *garbage) {
     uint32_t kept = 0;
     for (dm_array **link = &mesh->spares[slot]; *link;) {
         dm_array *spare = *link;
-        if (kept < mesh->max_spares && is_worth_keeping(mesh, spare)) {
+        bool worthy = is_worth_keeping(mesh, spare);
+        if (worthy && has_place_for(mesh, spare, kept)) {
             kept++;
             link = &spare->next;
         } else {
+            mesh->turned_away =
+                (uint8_t)dm_min(mesh->turned_away + (worthy ? 1U : 0U), DM_MOST_SPARES);
             *link = spare->next;
             discard_array(spare, garbage);
         }
@@ -52,6 +62,17 @@ void dynmesh__shelve_version(dynmesh_mesh *mesh, dm_version *version, dm_garbage
     *list = version;
 }
 
+void dynmesh__retire_version(dynmesh_mesh *mesh, dm_version *version, dm_garbage *garbage) {
+    DM_EACH_ARRAY(slot, &version->snapshot) {
+        dm_array *array = version->arrays[slot];
+        DM_ASSERT(!array || array->references > 0);
+        if (array && --array->references == 0) {
+            dynmesh__shelve_array(mesh, array, garbage);
+        }
+    }
+    dynmesh__shelve_version(mesh, version, garbage);
+}
+
 void dynmesh__free_garbage(dynmesh_mesh *mesh, const dm_garbage *garbage) {
     const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
     for (dm_array *array = garbage->arrays, *next; array; array = next) {
@@ -60,16 +81,17 @@ void dynmesh__free_garbage(dynmesh_mesh *mesh, const dm_garbage *garbage) {
     }
     for (dm_version *version = garbage->versions, *next; version; version = next) {
         next = version->next;
-        dm_free(&allocator, version->submeshes,
-                version->submesh_capacity * sizeof *version->submeshes);
         dm_free(&allocator, version, sizeof *version);
     }
-    dm_free(&allocator, garbage->edit, sizeof *garbage->edit);
+    for (uint32_t i = 0; i < 2 && garbage->edit; i++) {
+        dm_intervals *intervals = garbage->edit->intervals[i];
+        dm_free(&allocator, intervals, intervals ? intervals->size : 0);
+    }
+    dm_free(&allocator, garbage->edit, dm_edit_size(mesh));
 }
 
 dm_array *dynmesh__take_spare(dynmesh_mesh *mesh, uint32_t slot, uint32_t stride, uint32_t needed,
                               bool partial) {
-    dm_lock_take(&mesh->lock);
     if (partial && !mesh->closed) {
         mesh->edited |= (uint16_t)(1U << slot);
     }
@@ -81,8 +103,11 @@ dm_array *dynmesh__take_spare(dynmesh_mesh *mesh, uint32_t slot, uint32_t stride
     dm_array *spare = *link;
     if (spare) {
         *link = spare->next;
+    } else if (mesh->spares_adapt && mesh->turned_away && !mesh->spares[slot]) {
+        // One that was turned away would have served, so snapshots are being released in batches.
+        mesh->turned_away--;
+        mesh->max_spares = dm_min(mesh->max_spares + 1, DM_MOST_SPARES);
     }
-    dm_lock_give(&mesh->lock);
     return spare;
 }
 
@@ -97,24 +122,23 @@ void dynmesh_trim(dynmesh_mesh *mesh) {
     mesh->keeps_idle = false;
     mesh->edited = 0;
     mesh->room = (dm_room){0, 0};
-    for (uint32_t slot = 0; slot < DYNMESH_MAX_ARRAYS; slot++) {
+    mesh->turned_away = 0;
+    mesh->max_spares = mesh->spares_adapt ? DM_USUAL_SPARES : mesh->max_spares;
+    for (uint32_t slot = 0; slot < DM_SLOTS; slot++) {
         dynmesh__prune_spares(mesh, slot, &garbage);
     }
     dm_lock_give(&mesh->lock);
     dynmesh__free_garbage(mesh, &garbage);
 }
 
-dm_version *dynmesh__take_version(dynmesh_mesh *mesh) {
-    dm_lock_take(&mesh->lock);
-    dm_version *version = mesh->idle_versions;
-    mesh->idle_versions = version ? version->next : NULL;
-    dm_lock_give(&mesh->lock);
-    if (!version) {
-        const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
-        version = dm_allocate(&allocator, sizeof *version);
-        if (version) {
-            *version = (dm_version){.mesh = mesh};
-        }
+dm_version *dynmesh__create_version(dynmesh_mesh *mesh, const dynmesh_snapshot *like) {
+    const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
+    dm_version *version = dm_allocate(&allocator, sizeof *version);
+    if (version) {
+        *version =
+            (dm_version){.snapshot = {.mesh_id = like->mesh_id, .stream_count = like->stream_count},
+                         .mesh = mesh};
+        memcpy(&version->snapshot.layout, &like->layout, sizeof like->layout);
     }
     return version;
 }

@@ -1,53 +1,113 @@
 // Storing and validating a candidate's submeshes, and measuring those that the edit reaches.
+//
+// The submeshes are one more versioned array, so a commit copies and reports only those that
+// change.
 #include "edit.h"
+
+#ifdef DYNMESH_TINY_BLOCKS
+#define DM_FEW_SUBMESHES 2U
+#else
+#define DM_FEW_SUBMESHES 16U // are all looked at, and all copied when one changes
+#endif
+
+static const dynmesh_submesh *base_submesh(const dynmesh_edit *edit, uint32_t number) {
+    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
+    return base && number < base->submesh_count ? &base->submeshes[number] : NULL;
+}
+
+// Gives the edit its own array of submeshes. Few need no record of changes.
+static bool take_submeshes(dynmesh_edit *edit) {
+    const dm_draft *draft = dm_draft_in(edit, DYNMESH_SUBMESHES);
+    if (!draft->array && draft->kept && draft->count <= DM_FEW_SUBMESHES) {
+        return dynmesh__draft_copy(edit, DYNMESH_SUBMESHES, (dynmesh_range){0, draft->kept},
+                                   (const void *)base_submesh(edit, 0), sizeof(dynmesh_submesh));
+    }
+    return dynmesh__draft_ready(edit, DYNMESH_SUBMESHES, (dynmesh_range){0, 0});
+}
+
+// It keeps its value, and one past the base's is zero. NULL if that spoils the edit.
+static dynmesh_submesh *write_submesh(dynmesh_edit *edit, uint32_t number) {
+    return (void *)dm_draft_write(edit, DYNMESH_SUBMESHES, (dynmesh_range){number, 1}, true);
+}
+
+static dynmesh_submesh unmeasured(const dynmesh_submesh *submesh) {
+    return (dynmesh_submesh){.first = submesh->first, .count = submesh->count, .tag = submesh->tag};
+}
 
 dynmesh_status dynmesh__store_submeshes(dynmesh_edit *edit, const dynmesh_submesh *submeshes,
                                         uint32_t count) {
-    if (!dynmesh__reserve_submeshes(edit->next, count)) {
-        return DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
-                        "out of memory for %u submeshes", count);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        edit->next->submeshes[i] = (dynmesh_submesh){
-            .first = submeshes[i].first, .count = submeshes[i].count, .tag = submeshes[i].tag};
-    }
-    edit->next->snapshot.submesh_count = count;
     edit->submeshes_set = true;
-    return DYNMESH_OK;
-}
-
-static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range range) {
-    const dm_draft *draft = &edit->drafts[slot];
-    if (!dm_draft_changed(edit, slot)) {
-        return false;
+    dynmesh__draft_resize(dm_draft_of(edit, DYNMESH_SUBMESHES), count);
+    dynmesh_submesh *stored =
+        count ? (void *)dm_draft_write(edit, DYNMESH_SUBMESHES, (dynmesh_range){0, count}, false)
+              : NULL;
+    for (uint32_t i = 0; stored && i < count; i++) {
+        stored[i] = unmeasured(&submeshes[i]);
     }
-    // A finished draft has marked what it added, too.
-    return draft->whole ||
-           dynmesh__bitset_first(&draft->array->changes->marks, range.first) < dm_range_end(range);
+    return edit->error.status;
 }
 
-static dynmesh_status check_submesh(dynmesh_edit *edit, uint32_t number) {
+dynmesh_status dynmesh__store_submesh(dynmesh_edit *edit, uint32_t number,
+                                      const dynmesh_submesh *submesh) {
+    const dynmesh_submesh given = unmeasured(submesh); // it may be in the array, which may move
+    dm_draft *draft = dm_draft_of(edit, DYNMESH_SUBMESHES);
+    edit->submeshes_set = true;
+    dynmesh__draft_resize(draft, dm_max(draft->count, number + 1));
+    dynmesh_submesh *stored = take_submeshes(edit) ? write_submesh(edit, number) : NULL;
+    if (stored) {
+        *stored = given;
+    }
+    return edit->error.status;
+}
+
+// ---- Measuring one -----------------------------------------------------------------------------
+
+// A finished draft has marked what it added, too.
+static bool edit_reaches(const dynmesh_edit *edit, uint32_t slot, dynmesh_range range) {
+    const dm_draft *draft = dm_draft_in(edit, slot);
+    return dm_draft_changed(edit, slot) &&
+           (draft->whole || dynmesh__bitset_first(&draft->array->changes->marks, range.first) <
+                                dm_range_end(range));
+}
+
+// The array that submeshes are ranges of.
+static uint32_t drawn_slot(const dynmesh_layout *layout) {
+    return layout->index_format ? DYNMESH_INDICES : layout->position.stream;
+}
+
+static bool is_inside(const dynmesh_edit *edit, const dynmesh_submesh *submesh) {
+    uint32_t limit = dm_draft_in(edit, drawn_slot(dm_edit_layout(edit)))->count;
+    return submesh->first <= limit && submesh->count <= limit - submesh->first;
+}
+
+static bool is_whole_primitives(const dynmesh_edit *edit, const dynmesh_submesh *submesh) {
+    uint32_t corners = dm_corners(dm_edit_layout(edit));
+    return submesh->first % corners == 0 && submesh->count % corners == 0;
+}
+
+static dynmesh_status refuse_submesh(dynmesh_edit *edit, uint32_t number) {
     const dynmesh_layout *layout = dm_edit_layout(edit);
-    const dynmesh_submesh *submesh = &edit->next->submeshes[number];
-    uint32_t limit = edit->drafts[layout->index_format ? DYNMESH_INDICES : 0].count;
+    const dynmesh_submesh *submesh = &dm_edit_submeshes(edit)[number];
     const char *unit = layout->index_format ? "indices" : "vertices";
-    if (submesh->first > limit || submesh->count > limit - submesh->first) {
+    if (!is_inside(edit, submesh)) {
         return DM_SPOIL(edit, DYNMESH_BAD_SUBMESH, DYNMESH_NONE, number,
                         "submesh %u, with %u %s from %u, reaches outside %u", number,
-                        submesh->count, unit, submesh->first, limit);
+                        submesh->count, unit, submesh->first,
+                        dm_draft_in(edit, drawn_slot(layout))->count);
     }
-    if (submesh->first % dm_corners(layout) || submesh->count % dm_corners(layout)) {
-        return DM_SPOIL(edit, DYNMESH_BAD_SUBMESH, DYNMESH_NONE, number,
-                        "submesh %u, with %u %s from %u, splits a %s", number, submesh->count, unit,
-                        submesh->first, dm_primitive_name(layout));
-    }
-    return DYNMESH_OK;
+    return DM_SPOIL(edit, DYNMESH_BAD_SUBMESH, DYNMESH_NONE, number,
+                    "submesh %u, with %u %s from %u, splits a %s", number, submesh->count, unit,
+                    submesh->first, dm_primitive_name(layout));
 }
 
 static dynmesh_status summarise_range(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
                                       dm_summary *summary) {
     const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     dm_array *array = dm_candidate_array(edit, slot);
+    if (range.count == array->count && dm_draft_changed(edit, slot)) {
+        *summary = dm_draft_in(edit, slot)->root;
+        return DYNMESH_OK;
+    }
     if (dm_submeshes_need_tree(edit, slot) &&
         !dynmesh__summarise(&edit->allocator, array, &spec, &edit->work)) {
         return dynmesh__out_of_memory(edit, slot);
@@ -82,25 +142,92 @@ static dynmesh_status measure_submesh(dynmesh_edit *edit, const dynmesh_submesh 
     return edit->error.status;
 }
 
-dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit) {
-    dm_version *next = edit->next;
-    uint32_t count = next->snapshot.submesh_count;
-    if (count == 0 || !edit->changes) {
-        return DYNMESH_OK;
+// Returns false if the submesh is not valid, or the edit has been spoiled.
+static bool update_submesh(void *context, uint32_t number) {
+    dynmesh_edit *edit = context;
+    const dynmesh_submesh *current = &dm_edit_submeshes(edit)[number];
+    const dynmesh_submesh *old = base_submesh(edit, number);
+    dynmesh_submesh submesh = *current;
+    bool same = old && old->first == submesh.first && old->count == submesh.count;
+    if (!is_inside(edit, &submesh) || !is_whole_primitives(edit, &submesh) ||
+        (submesh.count && measure_submesh(edit, same ? old : NULL, &submesh))) {
+        return false;
     }
-    const dynmesh_snapshot *base = edit->base ? &edit->base->snapshot : NULL;
-    if (base && !edit->submeshes_set && dynmesh__store_submeshes(edit, base->submeshes, count)) {
-        return edit->error.status;
+    edit->regrouped = edit->regrouped || !same || old->tag != submesh.tag;
+    if (memcmp((const void *)current, (const void *)&submesh, sizeof submesh) == 0) {
+        return true;
     }
-    next->snapshot.submeshes = next->submeshes;
-    for (uint32_t i = 0; i < count; i++) {
-        dynmesh_submesh *submesh = &next->submeshes[i];
-        const dynmesh_submesh *old = base && i < base->submesh_count ? &base->submeshes[i] : NULL;
-        bool same = old && old->first == submesh->first && old->count == submesh->count;
-        if (check_submesh(edit, i) ||
-            (submesh->count && measure_submesh(edit, same ? old : NULL, submesh))) {
-            return edit->error.status;
+    dynmesh_submesh *stored = write_submesh(edit, number);
+    if (stored) {
+        *stored = submesh;
+    }
+    return stored != NULL;
+}
+
+// ---- Measuring those that the edit reaches -----------------------------------------------------
+
+static bool follow_base(dynmesh_edit *edit, bool of_spans) {
+    return dynmesh__follow_intervals(&edit->allocator, &edit->intervals[of_spans],
+                                     dm_base_array(edit, DYNMESH_SUBMESHES), of_spans) ||
+           !dynmesh__out_of_memory(edit, DYNMESH_SUBMESHES);
+}
+
+// Those that the edit has not set are where the base has them, so the base's intervals find them.
+static bool update_reached_in(dynmesh_edit *edit, uint32_t slot) {
+    const dm_draft *draft = dm_draft_in(edit, slot);
+    bool of_spans = slot != drawn_slot(dm_edit_layout(edit));
+    if (!dm_draft_changed(edit, slot)) {
+        return true;
+    }
+    const dm_interval_search search = {draft->count ? &draft->array->changes->marks : NULL,
+                                       draft->count, update_submesh, edit};
+    return follow_base(edit, of_spans) &&
+           dynmesh__search_intervals(edit->intervals[of_spans], &search);
+}
+
+static bool has_many_submeshes(const dynmesh_edit *edit) {
+    return edit->base && edit->base->snapshot.submesh_count > DM_FEW_SUBMESHES;
+}
+
+// Returns false if it cannot find them this way, or if one is not valid.
+static bool update_reached(dynmesh_edit *edit) {
+    uint32_t positions = dm_edit_layout(edit)->position.stream;
+    const dm_draft *draft = dm_draft_in(edit, DYNMESH_SUBMESHES);
+    if (!has_many_submeshes(edit) || draft->kept < edit->base->snapshot.submesh_count ||
+        draft->whole || dm_draft_in(edit, positions)->whole ||
+        dm_draft_in(edit, DYNMESH_INDICES)->whole) {
+        return false;
+    }
+    for (dynmesh_range r = {0, 0}; dynmesh_edit_next_change(edit, DYNMESH_SUBMESHES, &r);) {
+        for (uint32_t number = r.first; number < r.first + r.count; number++) {
+            if (!update_submesh(edit, number)) {
+                return false;
+            }
         }
     }
-    return DYNMESH_OK;
+    return update_reached_in(edit, DYNMESH_INDICES) && update_reached_in(edit, positions);
+}
+
+dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit) {
+    uint32_t count = dm_draft_in(edit, DYNMESH_SUBMESHES)->count;
+    edit->regrouped = !edit->base || count != edit->base->snapshot.submesh_count;
+    bool may_change = edit->submeshes_set || dm_draft_changed(edit, DYNMESH_INDICES) ||
+                      dm_draft_changed(edit, dm_edit_layout(edit)->position.stream);
+    // Taking the array whether or not a box changes keeps an allocation from coming late.
+    if (count == 0 || !may_change || !take_submeshes(edit) || update_reached(edit)) {
+        return edit->error.status;
+    }
+    for (uint32_t number = 0; number < count && !edit->error.status; number++) {
+        if (!update_submesh(edit, number) && !edit->error.status) {
+            return refuse_submesh(edit, number);
+        }
+    }
+    return edit->error.status;
+}
+
+void dynmesh__warm_submeshes(dynmesh_edit *edit) {
+    if (has_many_submeshes(edit) && follow_base(edit, false) &&
+        dm_edit_layout(edit)->index_format) {
+        (void)follow_base(edit, true);
+    }
 }

@@ -1,4 +1,4 @@
-// Calls on a mesh that begin and end an edit of their own: creating, updating and warming.
+// Calls on a mesh that begin and end an edit of their own: creating and warming.
 #include "edit.h"
 
 static uint64_t scramble(uint64_t value) {
@@ -51,12 +51,14 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for the mesh");
     }
-    uint32_t max_spares = desc->max_spares ? desc->max_spares : 3;
+    uint32_t max_spares = desc->max_spares ? desc->max_spares : DM_USUAL_SPARES;
     *made = (dynmesh_mesh){.version = {DYNMESH_NO_VERSION},
-                           .references = {1},
+                           .references = 1,
                            .followers = {1},
                            .allocator = allocator,
                            .max_spares = desc->no_spares ? 0 : max_spares,
+                           .spares_adapt = !desc->no_spares && !desc->max_spares,
+                           .stream_count = (uint8_t)first.stream_count,
                            .isa = (uint8_t)dynmesh__best_isa(),
                            .index_format = (uint8_t)first.layout.index_format,
                            .checking = desc->check_writes,
@@ -78,26 +80,9 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
     return DYNMESH_OK;
 }
 
-dynmesh_status dynmesh_update_vertices(dynmesh_mesh *mesh, uint32_t stream, const void *vertices,
-                                       uint32_t count, dynmesh_error *error) {
-    dynmesh_edit *edit;
-    dynmesh_status status = dynmesh_edit_begin(mesh, &edit, error);
-    if (status) {
-        return status;
-    }
-    if (count != edit->drafts[0].count) {
-        (void)DM_SPOIL(edit, DYNMESH_BAD_COUNT, stream, DYNMESH_NONE,
-                       "vertex layout changed: %u vertices given for a mesh of %u; resize or "
-                       "rebuild it to change the count",
-                       count, edit->drafts[0].count);
-    }
-    (void)dynmesh_edit_copy_vertices(edit, stream, 0, count, vertices, 0);
-    return dynmesh_edit_commit(edit, error);
-}
-
 // Drafts the array `spares` times, holding each so that the next is another.
 static void warm_array(dynmesh_edit *edit, uint32_t slot, uint32_t spares) {
-    dm_draft *draft = &edit->drafts[slot];
+    dm_draft *draft = dm_draft_of(edit, slot);
     dm_array *held = NULL;
     for (uint32_t i = 0; i < spares && !edit->error.status; i++) {
         if (dynmesh__draft_ready(edit, slot, (dynmesh_range){0, 0})) {
@@ -118,12 +103,14 @@ static void warm_array(dynmesh_edit *edit, uint32_t slot, uint32_t spares) {
 
 // Likewise for versions, of which the edit already holds one.
 static bool warm_versions(dynmesh_edit *edit, uint32_t spares) {
-    uint32_t submeshes = edit->base->snapshot.submesh_count;
-    bool done = dynmesh__reserve_submeshes(edit->next, submeshes);
+    bool done = true;
     dm_version *held = NULL;
     for (uint32_t i = 1; i < spares && done; i++) {
-        dm_version *version = dynmesh__take_version(edit->mesh);
-        done = version && dynmesh__reserve_submeshes(version, submeshes);
+        dm_lock_take(&edit->mesh->lock);
+        dm_version *version = dm_take_idle_version(edit->mesh);
+        dm_lock_give(&edit->mesh->lock);
+        version = version ? version : dynmesh__create_version(edit->mesh, &edit->base->snapshot);
+        done = version != NULL;
         if (version) {
             version->next = held;
             held = version;
@@ -146,16 +133,21 @@ dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *
     if (status) {
         return status;
     }
+    dm_lock_take(&mesh->lock);
     spares = dm_min(spares, mesh->max_spares);
+    dm_lock_give(&mesh->lock);
     if (!warm_versions(edit, spares)) {
         (void)DM_SPOIL(edit, DYNMESH_OUT_OF_MEMORY, DYNMESH_NONE, DYNMESH_NONE,
                        "out of memory for a spare version");
     }
-    DM_EACH_SLOT(slot, &edit->base->snapshot) {
-        bool wanted = edit->drafts[slot].count || dm_room_in(edit->room, slot);
-        if (wanted && dm_stride(dm_edit_layout(edit), slot)) {
+    DM_EACH_ARRAY(slot, mesh) {
+        bool wanted = dm_draft_in(edit, slot)->count || dm_room_in(edit->room, slot);
+        if (wanted && dm_slot_stride(dm_edit_layout(edit), slot)) {
             warm_array(edit, slot, spares);
         }
+    }
+    if (!edit->error.status) {
+        dynmesh__warm_submeshes(edit);
     }
     status = dm_report_edit(edit, error);
     dynmesh_edit_abort(edit);

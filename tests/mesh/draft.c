@@ -249,6 +249,18 @@ static void set_submeshes(draft *d) {
     send_submeshes(d);
 }
 
+static void set_one_submesh(draft *d) {
+    model *m = d->model;
+    uint32_t number =
+        choose(d->choices, m->submesh_count + (m->submesh_count < MODEL_MAX_SUBMESHES));
+    m->submeshes[number] = choose_submesh(d->choices, m);
+    m->submesh_count += number == m->submesh_count;
+    if (went_through(d, !dynmesh_edit_set_submesh(d->edit, number, &m->submeshes[number]))) {
+        d->asked = true;
+        d->shaded = false;
+    }
+}
+
 static void set_index_format(draft *d) {
     if (d->is_rebuild) {
         uint32_t bytes = d->model->index_count ? 2 + 2 * choose(d->choices, 2) // keep the indices
@@ -318,6 +330,7 @@ void draft_step(draft *d) {
         reserve,          read_range,
         set_submeshes,    set_index_format,
         ask_out_of_range, draft_mark_shaded,
+        set_one_submesh,
     };
     if (d->prepared && !one_in(d->choices, 4)) {
         read_range(d);

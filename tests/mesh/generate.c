@@ -136,14 +136,18 @@ void break_element(const choices *c, model *m, uint32_t array, uint32_t element)
     }
 }
 
-void choose_submeshes(const choices *c, model *m) {
+dynmesh_submesh choose_submesh(const choices *c, const model *m) {
     uint32_t size = primitive_size(&m->layout);
+    dynmesh_range r = choose_range(c, model_corner_count(m) / size);
+    // The measured fields hold junk, which the library must ignore.
+    return (dynmesh_submesh){
+        r.first * size, r.count * size, choose(c, 100), {7, 7}, {{9, 9, 9}, {-9, -9, -9}}};
+}
+
+void choose_submeshes(const choices *c, model *m) {
     m->submesh_count = choose(c, MODEL_MAX_SUBMESHES + 1);
     for (uint32_t i = 0; i < m->submesh_count; i++) {
-        dynmesh_range r = choose_range(c, model_corner_count(m) / size);
-        // The measured fields hold junk, which the library must ignore.
-        m->submeshes[i] = (dynmesh_submesh){
-            r.first * size, r.count * size, choose(c, 100), {7, 7}, {{9, 9, 9}, {-9, -9, -9}}};
+        m->submeshes[i] = choose_submesh(c, m);
     }
 }
 

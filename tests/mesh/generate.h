@@ -28,6 +28,7 @@ dynmesh_layout choose_layout(const choices *c, dynmesh_type position_type);
 void fill_elements(const choices *c, model *m, uint32_t array, dynmesh_range range);
 // Makes a vertex NaN or infinite, if its type can be, or an index too large.
 void break_element(const choices *c, model *m, uint32_t array, uint32_t element);
+dynmesh_submesh choose_submesh(const choices *c, const model *m);
 void choose_submeshes(const choices *c, model *m);
 // A valid, measured version 0 with up to `most` vertices and indices.
 model *choose_model(const choices *c, const dynmesh_layout *layout, uint32_t most);

@@ -16,9 +16,11 @@ foreach name : [
   'edits',
   'model',
   'positions',
+  'submeshes',
   'threads',
   'transactions',
   'validation',
+  'watchlists',
 ]
   program = executable(
     'test_' + name,

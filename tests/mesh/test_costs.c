@@ -124,7 +124,7 @@ TEST(steady_whole_updates_allocate_nothing_and_the_next_stroke_copies_once) {
     dynmesh_mesh *mesh = row(LARGE);
     float *xyz = row_positions(LARGE);
     assert_ok(dynmesh_update_vertices(mesh, 0, xyz, LARGE, NULL));
-    assert_ok(dynmesh_update_vertices(mesh, 0, xyz, LARGE, NULL));
+    commit(begin_edit(mesh));
     dynmesh_counters before = counters(mesh);
     for (int i = 0; i < 3; i++) {
         assert_ok(dynmesh_update_vertices(mesh, 0, xyz, LARGE, NULL));
@@ -255,6 +255,33 @@ TEST(no_more_spares_are_kept_than_the_limit) {
     }
 }
 
+TEST(snapshots_released_in_batches_soon_cost_no_copies_and_later_no_memory) {
+    dynmesh_mesh *mesh = row(LARGE);
+    stroke_while_holding(mesh, 8);
+    stroke_while_holding(mesh, 8);
+    dynmesh_counters before = counters(mesh);
+    for (int batch = 0; batch < 20; batch++) {
+        stroke_while_holding(mesh, 8);
+    }
+    require(since(mesh, before).allocations == 0 && since(mesh, before).whole_copies == 0);
+    for (uint32_t turn = 0; turn < 100; turn++) {
+        stroke(mesh, turn);
+    }
+    assert_int_equal(counters(mesh).bytes_spare / POSITION_BYTES, 3);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_small_mesh_that_is_updated_whole_holds_two_copies_and_1_kb) {
+    dynmesh_mesh *mesh = row(33);
+    float *xyz = row_positions(33);
+    for (int i = 0; i < 3; i++) {
+        assert_ok(dynmesh_update_vertices(mesh, 0, xyz, 33, NULL));
+    }
+    assert_in_range(counters(mesh).bytes_held, 1, (2 * 12 + 4) * 33 + 1024);
+    free(xyz);
+    dynmesh_destroy(mesh);
+}
+
 TEST(the_newest_spare_is_the_one_taken) {
     dynmesh_mesh *mesh = row(LARGE);
     const dynmesh_snapshot *oldest = dynmesh_acquire(mesh);
@@ -306,6 +333,8 @@ int main(void) {
         MESH_TEST(reserved_room_serves_later_partial_edits),
         MESH_TEST(a_warmed_mesh_edits_without_allocating_or_copying_from_the_first_stroke),
         MESH_TEST(no_more_spares_are_kept_than_the_limit),
+        MESH_TEST(snapshots_released_in_batches_soon_cost_no_copies_and_later_no_memory),
+        MESH_TEST(a_small_mesh_that_is_updated_whole_holds_two_copies_and_1_kb),
         MESH_TEST(the_newest_spare_is_the_one_taken),
         MESH_TEST(spares_far_larger_than_the_mesh_are_dropped),
         MESH_TEST(trimming_frees_the_spares_and_keeps_none_until_the_next_partial_edit),
