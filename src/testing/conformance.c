@@ -1,6 +1,6 @@
 // The conformance kit's rules. Each asks for one thing that none before it has, so the first to
-// fail names the fault. The rig checks four more on every call: legal-answers, retry-ends,
-// retry-touches-nothing and distinct-handles.
+// fail names the fault. The rig checks five more on every call: legal-answers, retry-ends,
+// retry-touches-nothing, distinct-handles and finish.
 #include "conformance.h"
 #include "../base/error.h"
 #include "../base/memory.h"

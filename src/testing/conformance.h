@@ -64,7 +64,8 @@ typedef struct dm_kit {
     const char *rule;
     uint64_t frame;
     bool in_frame;
-    bool scribbles; // over all that a callback was lent, as soon as it returns
+    bool unfinished; // the host is owed a finish
+    bool scribbles;  // over all that a callback was lent, as soon as it returns
     uint32_t random;
     dm_kit_copy copies[DM_KIT_COPIES];
     dm_kit_loan loan;

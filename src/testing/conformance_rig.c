@@ -51,7 +51,19 @@ static bool kit_begin_frame(dm_kit *kit) {
     return !kit->status;
 }
 
+// One finish follows all the creates and writes of a frame, as it does in a flush.
+static void kit_finish(dm_kit *kit) {
+    const dynmesh_gpu_host *host = &kit->desc.host;
+    if (kit->unfinished && host->finish) {
+        dynmesh_error reason = {0};
+        dynmesh_status answer = host->finish(host->user, &reason);
+        kit_expect_ok(kit, "finish", "finish", answer, &reason);
+    }
+    kit->unfinished = false;
+}
+
 static void kit_end_frame(dm_kit *kit) {
+    kit_finish(kit);
     if (kit->in_frame && kit->desc.end_frame) {
         dynmesh_error reason = {0};
         dynmesh_status answer = kit->desc.end_frame(kit->desc.user, kit->frame, &reason);
@@ -204,14 +216,6 @@ static bool kit_handle_is_new(dm_kit *kit, const void *handle) {
     return true;
 }
 
-// Gives the host its finish, as the uploader does after any create, write or destroy.
-static void kit_finish(dm_kit *kit) {
-    const dynmesh_gpu_host *host = &kit->desc.host;
-    dynmesh_error reason = {0};
-    dynmesh_status answer = host->finish ? host->finish(host->user, &reason) : DYNMESH_OK;
-    kit_expect_ok(kit, "finish", "finish", answer, &reason);
-}
-
 void dynmesh__kit_create(dm_kit *kit, uint32_t slot, const dm_kit_shape *shape) {
     if (!kit_begin_frame(kit)) {
         return;
@@ -238,7 +242,7 @@ void dynmesh__kit_create(dm_kit *kit, uint32_t slot, const dm_kit_shape *shape) 
         memcpy(&kit->loan.layout, &copy->shape.layout, sizeof kit->loan.layout);
         dynmesh_status answer = host->create(host->user, &args, &copy->handle, &reason);
         copy->exists = answer == DYNMESH_OK && kit_handle_is_new(kit, copy->handle);
-        kit_finish(kit);
+        kit->unfinished = true;
         asks = kit_asks_again(kit, copy, "create", answer, &reason, tries);
     }
 }
@@ -249,6 +253,7 @@ void dynmesh__kit_destroy(dm_kit *kit, uint32_t slot) {
     if (copy->exists) {
         const dynmesh_gpu_destroy_args args = {.handle = copy->handle};
         kit->desc.host.destroy(kit->desc.host.user, &args);
+        kit->unfinished = true;
         kit_finish(kit);
     }
     dm_free(&kit->desc.allocator, copy->memory, copy->memory_size);
@@ -377,7 +382,7 @@ static bool kit_offer(dm_kit *kit, dm_kit_copy *copy, dm_kit_stroke stroke, uint
     for (uint32_t array = 0; kit->scribbles && array < DYNMESH_MAX_ARRAYS; array++) {
         memset(copy->arrays[array].sent, DM_KIT_JUNK, written[array]);
     }
-    kit_finish(kit);
+    kit->unfinished = true;
     return kit_asks_again(kit, copy, "write", answer, &reason, tries);
 }
 

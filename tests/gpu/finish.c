@@ -110,6 +110,26 @@ TEST(a_detached_mirror_keeps_its_data_until_a_finish_succeeds) {
     rig_close(&t);
 }
 
+static dynmesh_status refuse_to_finish(void *user, dynmesh_error *error) {
+    (void)user, (void)error;
+    return DYNMESH_RETRY;
+}
+
+static dynmesh_status read_copy(void *recorder, void *handle, uint32_t array, size_t size,
+                                void *bytes, dynmesh_error *error) {
+    return dynmesh_recorder_read(recorder, handle, array, 0, size, bytes, error);
+}
+
+TEST(the_conformance_kit_reports_a_finish_that_fails) {
+    rig t;
+    open_points(&t);
+    dynmesh_conformance_desc desc = {.host = t.inner, .read = read_copy, .user = t.recorder};
+    desc.host.finish = refuse_to_finish;
+    assert_status(dynmesh_conformance_check(&desc, &t.error), DYNMESH_HOST_FAILED);
+    assert_says(t.error, "rule finish: finish answered");
+    rig_close(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_finishes_once_if_it_used_the_host),
@@ -117,6 +137,7 @@ int main(void) {
         cmocka_unit_test(a_finish_can_find_the_device_lost),
         cmocka_unit_test(a_failed_finish_hides_a_retry_but_not_an_earlier_failure),
         cmocka_unit_test(a_detached_mirror_keeps_its_data_until_a_finish_succeeds),
+        cmocka_unit_test(the_conformance_kit_reports_a_finish_that_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

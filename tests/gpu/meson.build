@@ -7,7 +7,7 @@ rig_library = static_library('test-rig', 'rig.c', 'world.c', dependencies: scene
 
 foreach name : [
   'upload', 'faults', 'recorder', 'budget', 'frames', 'sources', 'frustum', 'simulation',
-  'fairness', 'engines', 'finish',
+  'fairness', 'engines', 'finish', 'crowds',
 ]
   program = executable(
     'test-gpu-' + name,
