@@ -8,6 +8,7 @@
 #define DRAG_STEP 4.0F
 #define STROKE_RISE 0.001F
 #define DAB_RISE 0.00001F
+#define DAB_ROUGHNESS 0.0001F
 #define DAB_RADIUS 0.05F // of the model's width
 
 stroke_path stroke_path_start(uint32_t side, stroke_gait gait) {
@@ -119,36 +120,36 @@ void brush_start(const geometry *model, round_brush *brush) {
     float radius = DAB_RADIUS * (box.max[0] - box.min[0]);
     rng random = {1};
     brush->dabs = 0;
-    for (size_t dab = 0; dab < BRUSH_DABS; dab++) {
+    for (size_t turn = 0; turn < BRUSH_DABS; turn++) {
         uint32_t corner = random_below(&random, model->index_count);
         const float *centre = geometry_vertex(model, model->indices[corner]);
-        brush->id_counts[dab] = find_in_ball(model, centre, radius, NULL);
-        brush->ids[dab] = bench_allocate(brush->id_counts[dab] * sizeof(uint32_t));
-        find_in_ball(model, centre, radius, brush->ids[dab]);
+        brush->id_counts[turn] = find_in_ball(model, centre, radius, NULL);
+        brush->ids[turn] = bench_allocate(brush->id_counts[turn] * sizeof(uint32_t));
+        find_in_ball(model, centre, radius, brush->ids[turn]);
     }
 }
 
 void brush_free(round_brush *brush) {
-    for (size_t dab = 0; dab < BRUSH_DABS; dab++) {
-        free(brush->ids[dab]);
+    for (size_t turn = 0; turn < BRUSH_DABS; turn++) {
+        free(brush->ids[turn]);
     }
 }
 
-static void raise_dab(const round_brush *brush, size_t dab, float *xyz) {
-    for (size_t i = 0; i < brush->id_counts[dab]; i++) {
-        xyz[3 * (size_t)brush->ids[dab][i] + 1] += DAB_RISE;
+static void raise_dab(const round_brush *brush, size_t turn, float *xyz) {
+    for (size_t i = 0; i < brush->id_counts[turn]; i++) {
+        xyz[3 * (size_t)brush->ids[turn][i] + 1] += DAB_RISE;
     }
 }
 
 uint32_t brush_mesh(round_brush *brush, dynmesh_mesh *mesh) {
-    size_t dab = brush->dabs++ % BRUSH_DABS;
+    size_t turn = brush->dabs++ % BRUSH_DABS;
     dynmesh_edit *edit;
     bench_ok(dynmesh_edit_begin(mesh, &edit, NULL));
-    float *xyz = dynmesh_edit_write_vertex_list(edit, 0, brush->ids[dab], brush->id_counts[dab]);
+    float *xyz = dynmesh_edit_write_vertex_list(edit, 0, brush->ids[turn], brush->id_counts[turn]);
     bench_require(xyz);
-    raise_dab(brush, dab, xyz);
+    raise_dab(brush, turn, xyz);
     bench_ok(dynmesh_edit_commit(edit, NULL));
-    return brush->id_counts[dab];
+    return brush->id_counts[turn];
 }
 
 void brush_geometry(round_brush *brush, geometry *model) {
@@ -158,5 +159,39 @@ void brush_geometry(round_brush *brush, geometry *model) {
 void brush_replay(const round_brush *brush, geometry *model) {
     for (size_t i = 0; i < brush->dabs; i++) {
         raise_dab(brush, i % BRUSH_DABS, model->vertices);
+    }
+}
+
+void stroke_list(stroke_path *path, float height, dab *next) {
+    uint32_t first = next_square(path);
+    next->count = 0;
+    for (uint32_t row = 0; row < STROKE_SIDE; row++) {
+        for (uint32_t column = 0; column < STROKE_SIDE; column++) {
+            next->ids[next->count] = first + row * path->side + column;
+            next->rises[next->count++] = STROKE_RISE + height * falloff(row) * falloff(column);
+        }
+    }
+}
+
+void brush_list(round_brush *brush, dab *next) {
+    size_t turn = brush->dabs++ % BRUSH_DABS;
+    next->count = brush->id_counts[turn];
+    bench_require(next->count <= COUNT_OF(next->ids));
+    rng random = {brush->dabs};
+    for (size_t i = 0; i < next->count; i++) {
+        next->ids[i] = brush->ids[turn][i];
+        next->rises[i] = random_between(&random, -DAB_ROUGHNESS, DAB_ROUGHNESS);
+    }
+}
+
+void dab_edit(const dab *d, dynmesh_edit *edit) {
+    float *xyz = dynmesh_edit_write_vertex_list(edit, 0, d->ids, d->count);
+    bench_require(xyz);
+    dab_raise(d, xyz);
+}
+
+void dab_raise(const dab *d, float *xyz) {
+    for (size_t i = 0; i < d->count; i++) {
+        xyz[3 * (size_t)d->ids[i] + 1] += d->rises[i];
     }
 }

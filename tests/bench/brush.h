@@ -55,4 +55,19 @@ void brush_geometry(round_brush *brush, geometry *model);
 // Makes on `model` all the dabs that `brush` has made so far.
 void brush_replay(const round_brush *brush, geometry *model);
 
+// One touch of either brush as a list, so that code which knows nothing of grids can make it.
+typedef struct dab {
+    uint32_t count;
+    uint32_t ids[STROKE_SIDE * STROKE_SIDE]; // in rising order
+    float rises[STROKE_SIDE * STROKE_SIDE];
+} dab;
+
+// Each lists the next dab. It rises unevenly, because a flat lift would leave most normals alone.
+void stroke_list(stroke_path *path, float height, dab *next);
+void brush_list(round_brush *brush, dab *next);
+
+// Each raises the vertices of a dab: in an open edit, or in an array of positions.
+void dab_edit(const dab *d, dynmesh_edit *edit);
+void dab_raise(const dab *d, float *xyz);
+
 #endif

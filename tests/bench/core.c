@@ -283,7 +283,7 @@ typedef struct dab_work {
     round_brush brush;
 } dab_work;
 
-static void dab(void *context) {
+static void dab_mesh(void *context) {
     dab_work *w = context;
     brush_mesh(&w->brush, w->mesh);
 }
@@ -316,7 +316,7 @@ static void report_dabs(dab_work *w, const char *time_name, const char *changed_
         changed += changed_since(w->mesh, before);
         changed_in_pairs += i % 2 ? changed_since(w->mesh, before - 1) : 0;
     }
-    bench_task task = {dab, w, 0};
+    bench_task task = {dab_mesh, w, 0};
     bench_race(&task, 1);
     brush_replay(&w->brush, &w->model);
     geometry_verify(&w->model, w->mesh);

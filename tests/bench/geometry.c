@@ -101,6 +101,29 @@ bool geometry_scan(const geometry *g, dynmesh_bounds *bounds) {
     return true;
 }
 
+void geometry_normals(const geometry *g, float *normals) {
+    memset(normals, 0, geometry_vertex_bytes(g));
+    for (size_t triangle = 0; triangle < g->index_count / 3; triangle++) {
+        float face[3];
+        geometry_face(g, triangle, face);
+        const uint32_t *corners = g->indices + 3 * triangle;
+        vector_add(normals + 3 * (size_t)corners[0], face);
+        vector_add(normals + 3 * (size_t)corners[1], face);
+        vector_add(normals + 3 * (size_t)corners[2], face);
+    }
+    for (size_t i = 0; i < g->vertex_count; i++) {
+        vector_unit(normals + 3 * i, normals + 3 * i);
+    }
+}
+
+dynmesh_desc geometry_lit_desc(const geometry *g, const float *normals) {
+    dynmesh_desc desc = geometry_desc(g);
+    desc.layout.strides[1] = 12;
+    desc.layout.attributes[0] = (dynmesh_attribute){.semantic = DYNMESH_NORMAL, .stream = 1};
+    desc.vertices[1] = normals;
+    return desc;
+}
+
 void geometry_verify(const geometry *g, dynmesh_mesh *mesh) {
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
     bench_require(now->vertex_count == g->vertex_count);

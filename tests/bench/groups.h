@@ -5,6 +5,7 @@
 void bench_core(void);
 void bench_gpu(void);
 void bench_query(void);
+void bench_dab(void);
 void bench_patch(void);
 void bench_world(void);
 void bench_scale(void);

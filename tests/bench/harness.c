@@ -8,6 +8,10 @@
 #include <string.h>
 #include <time.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #define MAX_TASKS 4
 #define ROUNDS 25
 // Long enough to hide the clock, and short enough that most rounds are not preempted.
@@ -147,6 +151,13 @@ void bench_fail(const char *message, ...) {
     va_end(arguments);
     fprintf(stderr, "\n");
     exit(EXIT_FAILURE);
+}
+
+void bench_steady_malloc(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
 }
 
 void *bench_allocate(size_t size) {

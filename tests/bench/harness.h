@@ -62,6 +62,10 @@ static inline void bench_check_status(dynmesh_status status, const char *call) {
     }
 }
 
+// glibc adapts its thresholds to what has been freed so far. Left alone, a malloc baseline would
+// pay for system calls or not, depending on which figures ran before it.
+void bench_steady_malloc(void);
+
 // Zeroed, never NULL, and given back with free. Page-aligned, so that a baseline's memcpy is never
 // slowed by misalignment.
 void *bench_allocate(size_t size);

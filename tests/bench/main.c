@@ -5,15 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"core", bench_core},   {"gpu", bench_gpu},     {"query", bench_query},
+    {"core", bench_core},   {"gpu", bench_gpu},     {"query", bench_query}, {"dab", bench_dab},
     {"patch", bench_patch}, {"world", bench_world}, {"scale", bench_scale},
 };
 
@@ -27,22 +23,13 @@ static int usage(void) {
     return 2;
 }
 
-// glibc adapts these to what has been freed so far. Left alone, a malloc baseline would pay for
-// system calls or not, depending on which figures ran before it.
-static void steady_malloc(void) {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-#endif
-}
-
 int main(int argc, char **argv) {
     if (argc > 3) {
         return usage();
     }
     const char *group = argc > 1 ? argv[1] : "all";
     bench_select(argc > 2 ? argv[2] : "");
-    steady_malloc();
+    bench_steady_malloc();
 #ifndef __OPTIMIZE__
     fprintf(stderr, "dynmesh-bench: this build is not optimised, so its times mean little\n");
 #endif

@@ -25,7 +25,7 @@ endif
 if embree_dep.found()
   bench_args += '-DBENCH_HAS_EMBREE'
   bench_deps += embree_dep
-  bench_sources += files('peer.c')
+  bench_sources += files('by_hand.c', 'peer.c')
 endif
 
 dynmesh_bench = executable(
@@ -35,6 +35,7 @@ dynmesh_bench = executable(
   'commits.c',
   'core.c',
   'counting_gpu.c',
+  'dab.c',
   'flight.c',
   'geometry.c',
   'gpu.c',
@@ -49,6 +50,7 @@ dynmesh_bench = executable(
   'scale.c',
   'small.c',
   'small_gl.c',
+  'subject.c',
   'versus.c',
   'world.c',
   '../../examples/voxels/land.c',
@@ -58,6 +60,42 @@ dynmesh_bench = executable(
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'patch', 'world', 'scale']
+foreach group : ['core', 'gpu', 'query', 'dab', 'patch', 'world', 'scale']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
+
+# Embree 3 and 4 export the same names, so the figures against 4 are a program of their own.
+embree4_prefix = get_option('embree4_prefix')
+embree4_args = embree4_prefix == '' ? [] : ['-isystem' + embree4_prefix / 'include']
+embree4_dep = meson.get_compiler('c').find_library(
+  'embree4',
+  dirs: embree4_prefix == '' ? [] : [embree4_prefix / 'lib'],
+  has_headers: 'embree4/rtcore.h',
+  header_args: embree4_args,
+  required: get_option('embree4'),
+)
+if embree4_dep.found()
+  executable(
+    'dynmesh-bench-embree4',
+    'brush.c',
+    'by_hand.c',
+    'dab.c',
+    'embree4.c',
+    'geometry.c',
+    'harness.c',
+    'model.c',
+    'peer.c',
+    'picking.c',
+    'subject.c',
+    'versus.c',
+    c_args: [
+      embree4_args,
+      '-DBENCH_HAS_EMBREE',
+      '-DBENCH_EMBREE_4',
+      bench_assimp_dep.found() ? ['-DBENCH_HAS_ASSIMP'] : [],
+    ],
+    include_directories: support_includes,
+    # Embree comes before assimp, so that the newer C++ library beside it is the one loaded.
+    dependencies: [embree4_dep, dynmesh_dep, math_dep, bench_assimp_dep],
+  )
+endif

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define HILL_HEIGHT 0.05F
-#define DAB_ROUGHNESS 0.0001F
 #define CLOTH_SIDE 384U
 
 typedef struct relight_work {
@@ -26,49 +25,11 @@ typedef struct plain_work {
     float *normals;
 } plain_work;
 
-static void add_to(float *sum, float x, float y, float z) {
-    sum[0] += x;
-    sum[1] += y;
-    sum[2] += z;
-}
-
 static void recompute_plainly(void *context) {
     const plain_work *w = context;
-    size_t bytes = geometry_vertex_bytes(w->model);
-    memset(w->normals, 0, bytes);
-    for (size_t i = 0; i < w->model->index_count; i += 3) {
-        const uint32_t *corners = w->model->indices + i;
-        const float *a = w->positions + 3 * (size_t)corners[0];
-        const float *b = w->positions + 3 * (size_t)corners[1];
-        const float *c = w->positions + 3 * (size_t)corners[2];
-        float u[] = {b[0] - a[0], b[1] - a[1], b[2] - a[2]};
-        float v[] = {c[0] - a[0], c[1] - a[1], c[2] - a[2]};
-        float x = u[1] * v[2] - u[2] * v[1];
-        float y = u[2] * v[0] - u[0] * v[2];
-        float z = u[0] * v[1] - u[1] * v[0];
-        add_to(w->normals + 3 * (size_t)corners[0], x, y, z);
-        add_to(w->normals + 3 * (size_t)corners[1], x, y, z);
-        add_to(w->normals + 3 * (size_t)corners[2], x, y, z);
-    }
-    for (float *n = w->normals; n < w->normals + bytes / sizeof *n; n += 3) {
-        float square = n[0] * n[0] + n[1] * n[1] + n[2] * n[2];
-        float scale = square > 0 ? 1 / sqrtf(square) : 0;
-        n[0] *= scale;
-        n[1] *= scale;
-        n[2] = square > 0 ? n[2] * scale : 1;
-    }
-}
-
-// Uneven, because a dab that only lifts would leave most normals as they were.
-static void roughen_dab(round_brush *brush, dynmesh_edit *edit) {
-    size_t dab = brush->dabs++ % BRUSH_DABS;
-    const uint32_t *ids = brush->ids[dab];
-    float *xyz = dynmesh_edit_write_vertex_list(edit, 0, ids, brush->id_counts[dab]);
-    bench_require(xyz);
-    rng random = {brush->dabs};
-    for (size_t i = 0; i < brush->id_counts[dab]; i++) {
-        xyz[3 * (size_t)ids[i] + 1] += random_between(&random, -DAB_ROUGHNESS, DAB_ROUGHNESS);
-    }
+    geometry posed = *w->model;
+    posed.vertices = (float *)w->positions;
+    geometry_normals(&posed, w->normals);
 }
 
 static void next_stroke(void *context) {
@@ -78,7 +39,9 @@ static void next_stroke(void *context) {
     if (w->subject->side) {
         stroke_hill(&w->path, w->edit, HILL_HEIGHT);
     } else {
-        roughen_dab(&w->brush, w->edit);
+        dab next;
+        brush_list(&w->brush, &next);
+        dab_edit(&next, w->edit);
     }
 }
 
@@ -87,17 +50,8 @@ static void relight(void *context) {
     bench_ok(dynmesh_normals_update(w->normals, w->edit, NULL, NULL));
 }
 
-// Positions in stream 0, and these normals in stream 1.
-static dynmesh_desc lit_desc(const geometry *model, const float *normals) {
-    dynmesh_desc desc = geometry_desc(model);
-    desc.layout.strides[1] = 12;
-    desc.layout.attributes[0] = (dynmesh_attribute){.semantic = DYNMESH_NORMAL, .stream = 1};
-    desc.vertices[1] = normals;
-    return desc;
-}
-
 static void start_relighting(relight_work *w, const plain_work *plain, bool weld) {
-    const dynmesh_desc desc = lit_desc(plain->model, plain->normals);
+    const dynmesh_desc desc = geometry_lit_desc(plain->model, plain->normals);
     bench_ok(dynmesh_create(&desc, &w->mesh, NULL));
     bench_ok(dynmesh_normals_create(&(dynmesh_normals_desc){.weld = weld}, &w->normals, NULL));
     if (w->subject->side) {
@@ -178,7 +132,7 @@ void bench_tangents(const subject *terrain) {
         uvs[2 * v] = geometry_vertex(model, v)[0] / (float)terrain->side;
         uvs[2 * v + 1] = geometry_vertex(model, v)[2] / (float)terrain->side;
     }
-    dynmesh_desc desc = lit_desc(model, zeros);
+    dynmesh_desc desc = geometry_lit_desc(model, zeros);
     desc.layout.strides[2] = 16;
     desc.layout.strides[3] = 8;
     desc.layout.attributes[1] = (dynmesh_attribute){.semantic = DYNMESH_TANGENT, .stream = 2};
@@ -250,7 +204,7 @@ static void cloth_speed(const geometry *cloth) {
     cloth_work plain = ours;
     plain.plain_positions = bench_allocate(bytes);
     plain.plain = (plain_work){cloth, plain.plain_positions, bench_allocate(bytes)};
-    const dynmesh_desc desc = lit_desc(cloth, plain.plain.normals);
+    const dynmesh_desc desc = geometry_lit_desc(cloth, plain.plain.normals);
     bench_ok(dynmesh_create(&desc, &ours.mesh, NULL));
     bench_ok(dynmesh_normals_create(NULL, &ours.normals, NULL));
     bench_task t[] = {{.run = wave_cloth, .context = &ours},
@@ -273,7 +227,7 @@ static void sculpting_memory(const geometry *cloth) {
     }
     bench_heap heaps[3] = {{0}};
     float *zeros = bench_allocate(geometry_vertex_bytes(cloth));
-    dynmesh_desc desc = lit_desc(cloth, zeros);
+    dynmesh_desc desc = geometry_lit_desc(cloth, zeros);
     desc.allocator = bench_allocator(&heaps[0]);
     const subject s = {.side = CLOTH_SIDE};
     relight_work w = {.subject = &s, .path = stroke_path_start(CLOTH_SIDE, STROKE_DRAG)};
@@ -368,12 +322,12 @@ static void growth(void) {
     for (size_t run = 0; run < RUNS; run++) {
         time_growth(runs[run]);
     }
-    for (size_t dab = 0; dab < DABS; dab++) {
+    for (size_t i = 0; i < DABS; i++) {
         double same[RUNS];
         for (size_t run = 0; run < RUNS; run++) {
-            same[run] = runs[run][dab];
+            same[run] = runs[run][i];
         }
-        times[dab] = bench_percentile(same, RUNS, 50);
+        times[i] = bench_percentile(same, RUNS, 50);
     }
     double median = bench_percentile(times, DABS, 50);
     bench_report(name, times[DABS - 1] / median, "%.0f us, median %.0f us; %d dabs of %d triangles",

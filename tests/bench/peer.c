@@ -1,6 +1,11 @@
 #include "peer.h"
 
+#ifdef BENCH_EMBREE_4
+#include <embree4/rtcore.h>
+#else
 #include <embree3/rtcore.h>
+#endif
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +29,8 @@ struct peer {
     RTCDevice device;
     RTCScene scene;
     peer_part *parts;
-    uint32_t across; // parts along each side
+    uint32_t part_count;
+    uint32_t *part_of; // each triangle of the model as it was given
     ssize_t bytes;
 };
 
@@ -58,30 +64,51 @@ static bool on_memory(void *user, ssize_t bytes, bool after) {
     return true;
 }
 
-static uint32_t part_count(const peer *p) {
-    return p->across * p->across;
-}
-
-static size_t tile_end(size_t start, size_t cells) {
-    return start + PEER_TILE < cells ? start + PEER_TILE : cells;
-}
-
-static void sort_into_tiles(peer *p, const uint32_t *indices) {
-    size_t cells = p->desc.tiled_side - 1;
-    size_t done = 0;
-    for (size_t part = 0; part < part_count(p); part++) {
-        size_t left = part % p->across * PEER_TILE;
-        size_t top = part / p->across * PEER_TILE;
-        size_t width = 6 * (tile_end(left, cells) - left);
-        p->parts[part].first_index = done;
-        for (size_t row = top; row < tile_end(top, cells); row++) {
-            memcpy(p->model.indices + done, indices + 6 * (row * cells + left),
-                   width * sizeof *indices);
-            done += width;
+// Notes the cube that holds the middle of each triangle, and returns how many cubes there are.
+static uint32_t find_cubes(const geometry *model, float size, uint32_t *cube_of) {
+    dynmesh_bounds box;
+    bench_require(geometry_scan(model, &box));
+    uint32_t cubes = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        for (size_t i = 0; i < model->index_count; i += 3) {
+            float sum = 0;
+            for (size_t corner = i; corner < i + 3; corner++) {
+                sum += geometry_vertex(model, model->indices[corner])[axis] - box.min[axis];
+            }
+            cube_of[i / 3] += cubes * (uint32_t)(sum / 3 / size);
         }
-        p->parts[part].index_count = done - p->parts[part].first_index;
+        cubes *= (uint32_t)((box.max[axis] - box.min[axis]) / size) + 2; // one spare, for rounding
     }
-    bench_require(done == p->model.index_count);
+    return cubes;
+}
+
+// A counting sort of the triangles, with one part for each cube that has any.
+static void sort_into_parts(peer *p, const geometry *model) {
+    size_t triangles = model->index_count / 3;
+    p->part_of = bench_allocate(triangles * sizeof *p->part_of);
+    uint32_t cubes = p->desc.tile_size > 0 ? find_cubes(model, p->desc.tile_size, p->part_of) : 1;
+    struct {
+        uint32_t triangles, part;
+    } *in_cube = bench_allocate(cubes * sizeof *in_cube);
+    for (size_t t = 0; t < triangles; t++) {
+        in_cube[p->part_of[t]].triangles++;
+    }
+    p->parts = bench_allocate(cubes * sizeof *p->parts);
+    for (size_t cube = 0, first = 0; cube < cubes; cube++) {
+        if (in_cube[cube].triangles) {
+            in_cube[cube].part = p->part_count;
+            p->parts[p->part_count++].first_index = first;
+            first += 3 * (size_t)in_cube[cube].triangles;
+        }
+    }
+    for (size_t t = 0; t < triangles; t++) {
+        p->part_of[t] = in_cube[p->part_of[t]].part;
+        peer_part *part = &p->parts[p->part_of[t]];
+        memcpy(p->model.indices + part->first_index + part->index_count, model->indices + 3 * t,
+               3 * sizeof(uint32_t));
+        part->index_count += 3;
+    }
+    free(in_cube);
 }
 
 peer *peer_create(const geometry *model, peer_desc desc) {
@@ -91,14 +118,7 @@ peer *peer_create(const geometry *model, peer_desc desc) {
     p->model.vertices = bench_allocate(geometry_vertex_bytes(model) + READ_PAST);
     memcpy(p->model.vertices, model->vertices, geometry_vertex_bytes(model));
     p->model.indices = bench_allocate(model->index_count * sizeof(uint32_t) + READ_PAST);
-    p->across = desc.tiled_side ? (desc.tiled_side - 2) / PEER_TILE + 1 : 1;
-    p->parts = bench_allocate(part_count(p) * sizeof *p->parts);
-    if (desc.tiled_side) {
-        sort_into_tiles(p, model->indices);
-    } else {
-        memcpy(p->model.indices, model->indices, model->index_count * sizeof(uint32_t));
-        p->parts[0].index_count = model->index_count;
-    }
+    sort_into_parts(p, model);
     p->device = rtcNewDevice("threads=1");
     bench_require(p->device);
     rtcSetDeviceErrorFunction(p->device, on_error, NULL);
@@ -111,6 +131,7 @@ void peer_destroy(peer *p) {
     rtcReleaseDevice(p->device);
     geometry_free(&p->model);
     free(p->parts);
+    free(p->part_of);
     free(p);
 }
 
@@ -139,7 +160,7 @@ void peer_build(peer *p) {
                      RTC_SCENE_FLAG_DYNAMIC | (p->desc.robust ? RTC_SCENE_FLAG_ROBUST : 0));
     // Only at this quality does a scene keep a tree per geometry, and so refit at all.
     rtcSetSceneBuildQuality(p->scene, RTC_BUILD_QUALITY_LOW);
-    for (uint32_t part = 0; part < part_count(p); part++) {
+    for (uint32_t part = 0; part < p->part_count; part++) {
         attach_part(p, &p->parts[part]);
     }
     commit_scene(p);
@@ -157,30 +178,19 @@ geometry *peer_geometry(peer *p) {
 }
 
 void peer_touch_all(peer *p) {
-    for (uint32_t part = 0; part < part_count(p); part++) {
+    for (uint32_t part = 0; part < p->part_count; part++) {
         p->parts[part].touched = true;
     }
 }
 
-// The tiles of the cells before and after a vertex, which both use it.
-static uint32_t tile_before(const peer *p, uint32_t vertex) {
-    return p->across > 1 && vertex > 0 ? (vertex - 1) / PEER_TILE : 0;
-}
-
-static uint32_t tile_after(const peer *p, uint32_t vertex) {
-    return vertex / PEER_TILE < p->across ? vertex / PEER_TILE : p->across - 1;
-}
-
-void peer_touch_square(peer *p, uint32_t column, uint32_t row, uint32_t side) {
-    for (uint32_t z = tile_before(p, row); z <= tile_after(p, row + side - 1); z++) {
-        for (uint32_t x = tile_before(p, column); x <= tile_after(p, column + side - 1); x++) {
-            p->parts[z * p->across + x].touched = true;
-        }
+void peer_touch_triangles(peer *p, const uint32_t *triangles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        p->parts[p->part_of[triangles[i]]].touched = true;
     }
 }
 
 void peer_refit(peer *p) {
-    for (peer_part *part = p->parts; part < p->parts + part_count(p); part++) {
+    for (peer_part *part = p->parts; part < p->parts + p->part_count; part++) {
         if (part->touched) {
             rtcUpdateGeometryBuffer(part->handle, RTC_BUFFER_TYPE_VERTEX, 0);
             rtcCommitGeometry(part->handle);
@@ -190,11 +200,19 @@ void peer_refit(peer *p) {
     commit_scene(p);
 }
 
+static void intersect(RTCScene scene, struct RTCRayHit *query) {
+#ifdef BENCH_EMBREE_4
+    rtcIntersect1(scene, query, NULL);
+#else
+    struct RTCIntersectContext context;
+    rtcInitIntersectContext(&context);
+    rtcIntersect1(scene, &context, query);
+#endif
+}
+
 void peer_cast(const void *index, const dynmesh_ray *rays, size_t count, ray_answer *answers) {
     const peer *p = index;
     unsigned modes = flush_denormals();
-    struct RTCIntersectContext context;
-    rtcInitIntersectContext(&context);
     for (size_t i = 0; i < count; i++) {
         const float *from = rays[i].origin;
         const float *along = rays[i].direction;
@@ -209,7 +227,7 @@ void peer_cast(const void *index, const dynmesh_ray *rays, size_t count, ray_ans
                     .mask = ~0U},
             .hit = {.geomID = RTC_INVALID_GEOMETRY_ID},
         };
-        rtcIntersect1(p->scene, &context, &query);
+        intersect(p->scene, &query);
         bool found = query.hit.geomID != RTC_INVALID_GEOMETRY_ID;
         answers[i] = (ray_answer){found ? query.hit.primID : DYNMESH_NONE, query.ray.tfar};
     }

@@ -1,18 +1,25 @@
-// Embree 3, set up as its manual advises for a deforming mesh, on one thread.
+// Embree 3 or 4, set up as its manual advises for a deforming mesh, on one thread.
 #ifndef TESTS_BENCH_PEER_H
 #define TESTS_BENCH_PEER_H
 
 #include "picking.h"
 
-#define PEER_SETUP                                                                                 \
-    "1 thread, dynamic low-quality scene, refit geometry, shared buffers, denormals flushed"
-#define PEER_TILE 64U // cells
+// For the names of figures.
+#ifdef BENCH_EMBREE_4
+#define PEER_NAME "embree4"
+#define PEER_SUFFIX "_embree4"
+#else
+#define PEER_NAME "embree"
+#define PEER_SUFFIX ""
+#endif
 
 typedef struct peer peer;
 
 typedef struct peer_desc {
-    bool robust;         // watertight, as a picker is, and slower
-    uint32_t tiled_side; // a terrain's side, to make each tile a geometry. 0: one for the whole.
+    bool robust; // watertight, as a picker is, and slower
+    // Cuts space into cubes of this side, and makes the triangles of each a geometry of their own,
+    // so that only the touched ones need a refit. 0: one geometry for the whole model.
+    float tile_size;
 } peer_desc;
 
 // Copies the model, and builds nothing yet.
@@ -25,7 +32,7 @@ void peer_unbuild(peer *p);
 // The copy that Embree reads. Move its vertices, say where, and refit.
 geometry *peer_geometry(peer *p);
 void peer_touch_all(peer *p);
-void peer_touch_square(peer *p, uint32_t column, uint32_t row, uint32_t side);
+void peer_touch_triangles(peer *p, const uint32_t *triangles, size_t count);
 void peer_refit(peer *p);
 
 // With tiles, an answer's triangle is counted within its tile.

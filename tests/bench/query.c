@@ -4,9 +4,6 @@
 #include "groups.h"
 #include "subject.h"
 
-#include <stdlib.h>
-
-#define TERRAIN_SIDE 1024U
 #define AGING_STROKES 10000
 #define HILL_HEIGHT 3.0F // cells a stroke, and about 8 strokes pass over a point of the path
 
@@ -60,34 +57,19 @@ static void memory(const subject *s) {
     dynmesh_destroy(mesh);
 }
 
-static void measure(subject *s) {
-    bench_versus_embree(s, false);
+static void measure(const subject *s) {
+    bench_versus_embree(s);
     memory(s);
     bench_normals(s);
     if (s->side) {
         bench_tangents(s);
         bench_changing_normals();
         aging(s);
-        subject tiled = *s;
-        tiled.suffix = "_tiled";
-        bench_versus_embree(&tiled, true);
-    }
-    if (!s->side) {
+    } else {
         bench_churn(s->missing ? NULL : &s->model, s->rays);
     }
-    free(s->rays);
-    geometry_free(&s->model);
 }
 
 void bench_query(void) {
-    subject terrain = {.suffix = "", .side = TERRAIN_SIDE};
-    terrain.model = geometry_terrain(TERRAIN_SIDE, 12);
-    geometry_add_triangles(&terrain.model, TERRAIN_SIDE);
-    terrain.rays = rays_over_terrain(TERRAIN_SIDE, RACE_RAYS);
-    measure(&terrain);
-
-    subject bunny = {.suffix = "_bunny"};
-    bunny.missing = geometry_bunny(&bunny.model);
-    bunny.rays = bunny.missing ? NULL : rays_around_model(&bunny.model, RACE_RAYS);
-    measure(&bunny);
+    subject_each(measure);
 }

@@ -1,4 +1,4 @@
-// What the files of the `query` group share.
+// What the `query` and `dab` groups share.
 #ifndef TESTS_BENCH_SUBJECT_H
 #define TESTS_BENCH_SUBJECT_H
 
@@ -14,6 +14,11 @@ typedef struct subject {
     geometry model;
     dynmesh_ray *rays; // RACE_RAYS of them
 } subject;
+
+#define TERRAIN_SIDE 1024U
+
+// Calls `measure` with the terrain, and then with the bunny.
+void subject_each(void (*measure)(const subject *s));
 
 typedef struct figure {
     char name[64];
@@ -33,7 +38,7 @@ static inline bool figure_due(const figure *f, const char *missing) {
     return !missing && bench_wanted(f->name);
 }
 
-void bench_versus_embree(const subject *s, bool tiled);
+void bench_versus_embree(const subject *s);
 void bench_normals(const subject *s);
 void bench_tangents(const subject *terrain);
 void bench_changing_normals(void);

@@ -1,12 +1,17 @@
 // The picker against Embree: building, following strokes, single rays and memory.
+#include "peer.h"
 #include "subject.h"
 
 enum { BUILD, BYTES, SYNC, RAYS, FIGURES };
 
+#define TILE_CELLS 64.0F
+#define CLOTH_SIDE 256U
+
 #ifdef BENCH_HAS_EMBREE
 
 #include "brush.h"
-#include "peer.h"
+
+#include <stdlib.h>
 
 // Each side makes the same edits on its own copy, at its own pace.
 typedef struct duel {
@@ -55,12 +60,21 @@ static void sync_ours(void *context) {
     picker_follow(d->picker, d->mesh);
 }
 
+// Touches the cells on all sides of a stroke's vertices, of a terrain `cells` wide.
+static void touch_square(peer *embree, uint32_t cells, uint32_t column, uint32_t row) {
+    for (uint32_t z = row ? row - 1 : 0; z < row + STROKE_SIDE && z < cells; z++) {
+        for (uint32_t x = column ? column - 1 : 0; x < column + STROKE_SIDE && x < cells; x++) {
+            peer_touch_triangles(embree, &(uint32_t){2 * (z * cells + x)}, 1);
+        }
+    }
+}
+
 static void edit_theirs(void *context) {
     duel *d = context;
     if (d->subject->side) {
         stroke_geometry(&d->their_path, peer_geometry(d->embree));
         const float *corner = d->their_path.place;
-        peer_touch_square(d->embree, (uint32_t)corner[0], (uint32_t)corner[1], STROKE_SIDE);
+        touch_square(d->embree, d->subject->side - 1, (uint32_t)corner[0], (uint32_t)corner[1]);
     } else {
         brush_geometry(&d->their_brush, peer_geometry(d->embree));
         peer_touch_all(d->embree);
@@ -91,9 +105,8 @@ static void duel_syncs(duel *d, const figure *f) {
     refit_theirs(d);
     geometry_verify(peer_geometry(d->embree), d->mesh);
     race_rays(d->subject->rays, d->picker, peer_cast, d->embree); // for its check of the answers
-    bench_report(f->name, t[1].us / t[0].us,
-                 "%.1f us, at worst %.0f us, Embree %.0f us (%s" PEER_SETUP ")", t[0].us,
-                 t[0].worst_us, t[1].us, d->tiled ? "only the touched tiles of 64x64 cells, " : "");
+    bench_report(f->name, t[1].us / t[0].us, "%.1f us, Embree %.0f us; ours at worst %.0f us",
+                 t[0].us, t[1].us, t[0].worst_us);
 }
 
 static void duel_rays(const duel *d, const figure *f) {
@@ -114,7 +127,7 @@ static void report_bytes(const duel *d, const figure *f) {
 
 static void run_duel(const subject *s, bool tiled, const figure *figures) {
     duel d = {.subject = s, .tiled = tiled, .mesh = geometry_mesh(&s->model)};
-    d.embree = peer_create(&s->model, (peer_desc){.tiled_side = tiled ? s->side : 0});
+    d.embree = peer_create(&s->model, (peer_desc){.tile_size = tiled ? TILE_CELLS : 0});
     if (s->side) {
         d.our_path = d.their_path = stroke_path_start(s->side, STROKE_DRAG);
     } else {
@@ -139,16 +152,76 @@ static void run_duel(const subject *s, bool tiled, const figure *figures) {
     dynmesh_destroy(d.mesh);
 }
 
-#endif
+// ---- Cloth -------------------------------------------------------------------------------------
 
-void bench_versus_embree(const subject *s, bool tiled) {
+typedef struct cloth_duel {
+    geometry pose;
+    size_t our_frames, their_frames;
+    dynmesh_mesh *mesh;
+    dynmesh_picker *picker;
+    peer *embree;
+} cloth_duel;
+
+// A wave that travels across the cloth, and moves every vertex in every frame.
+static void wave(geometry *pose, size_t frame) {
+    for (size_t i = 0; i < pose->vertex_count; i++) {
+        float *p = geometry_vertex(pose, i);
+        p[1] = 8 * sinf(0.05F * p[0] + 0.03F * p[2] + 0.1F * (float)frame);
+    }
+}
+
+static void wave_ours(void *context) {
+    cloth_duel *d = context;
+    wave(&d->pose, ++d->our_frames);
+    bench_ok(dynmesh_update_vertices(d->mesh, 0, d->pose.vertices, d->pose.vertex_count, NULL));
+}
+
+static void wave_theirs(void *context) {
+    cloth_duel *d = context;
+    wave(peer_geometry(d->embree), ++d->their_frames);
+    peer_touch_all(d->embree);
+}
+
+static void sync_cloth(void *context) {
+    cloth_duel *d = context;
+    picker_follow(d->picker, d->mesh);
+}
+
+static void refit_cloth(void *context) {
+    peer_refit(((cloth_duel *)context)->embree);
+}
+
+static void duel_cloth(const char *name) {
+    cloth_duel d = {.pose = geometry_terrain(CLOTH_SIDE, 12)};
+    geometry_add_triangles(&d.pose, CLOTH_SIDE);
+    d.mesh = geometry_mesh(&d.pose);
+    d.picker = picker_build(d.mesh);
+    d.embree = peer_create(&d.pose, (peer_desc){0});
+    peer_build(d.embree);
+    bench_step t[] = {{.prepare = wave_ours, .run = sync_cloth, .context = &d, .runs = 4},
+                      {.prepare = wave_theirs, .run = refit_cloth, .context = &d, .runs = 4}};
+    bench_race_steps(t, COUNT_OF(t), 15);
+    geometry_verify(peer_geometry(d.embree), d.mesh);
+    dynmesh_ray *rays = rays_over_terrain(CLOTH_SIDE, RACE_RAYS);
+    race_rays(rays, d.picker, peer_cast, d.embree); // for its check of the answers
+    bench_report(name, t[0].us / t[1].us, "%.0f us, Embree %.0f us; %u vertices, all moved",
+                 t[0].us, t[1].us, d.pose.vertex_count);
+    free(rays);
+    peer_destroy(d.embree);
+    dynmesh_picker_destroy(d.picker);
+    dynmesh_destroy(d.mesh);
+    geometry_free(&d.pose);
+}
+
+// ---- Figures -----------------------------------------------------------------------------------
+
+static void versus(const subject *s, bool tiled) {
     const figure figures[FIGURES] = {
-        [BUILD] = figure_of(s, "build_time_vs_embree"),
-        [BYTES] = figure_of(s, "embree_bytes_per_triangle"),
-        [SYNC] = figure_of(s, "sync_speedup_vs_embree_refit"),
-        [RAYS] = figure_of(s, "ray_time_vs_embree"),
+        [BUILD] = figure_of(s, "build_time_vs_" PEER_NAME),
+        [BYTES] = figure_of(s, PEER_NAME "_bytes_per_triangle"),
+        [SYNC] = figure_of(s, "sync_speedup_vs_" PEER_NAME "_refit"),
+        [RAYS] = figure_of(s, "ray_time_vs_" PEER_NAME),
     };
-#ifdef BENCH_HAS_EMBREE
     bool due = false;
     for (size_t i = 0; i < FIGURES; i++) {
         due |= figure_due(&figures[i], s->missing);
@@ -156,10 +229,26 @@ void bench_versus_embree(const subject *s, bool tiled) {
     if (due) {
         run_duel(s, tiled, figures);
     }
-#else
-    (void)tiled;
-    for (size_t i = 0; i < FIGURES; i++) {
-        bench_skip(figures[i].name, "built without Embree 3");
-    }
-#endif
 }
+
+void bench_versus_embree(const subject *s) {
+    versus(s, false);
+    if (!s->side) {
+        return;
+    }
+    subject tiled = *s;
+    tiled.suffix = "_tiled";
+    versus(&tiled, true);
+    const char *cloth = "cloth_sync_vs_" PEER_NAME "_refit";
+    if (bench_wanted(cloth)) {
+        duel_cloth(cloth);
+    }
+}
+
+#else
+
+void bench_versus_embree(const subject *s) {
+    bench_skip(figure_of(s, "ray_time_vs_embree").name, "built without Embree 3");
+}
+
+#endif
