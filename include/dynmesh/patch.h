@@ -131,6 +131,7 @@ DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const vo
 //
 // A history follows some meshes and keeps steps: for each mesh that changed, a patch each way. It
 // holds one snapshot of each, from the end of the last step. Calls on one are made one at a time.
+// A call costs what has changed, or what it undoes or forgets, however many meshes are followed.
 
 typedef struct dynmesh_history dynmesh_history;
 

@@ -4,6 +4,8 @@
 //    to redo. So the nearest step's patches apply to it, once anything newer has been recorded.
 // 2. A step holds its patches both ways from the start, so nothing can fail after an undo commits.
 // 3. The steps fit in max_memory, or there is only one.
+// 4. A mesh whose version is not that of its `last` is in `changed`, or waits in the watchlist.
+//    So only growing and destroying the history visit the other meshes.
 #include "../../include/dynmesh/patch.h"
 #include "../base/error.h"
 #include "../base/memory.h"
@@ -14,16 +16,15 @@
 
 enum { DM_UNDO, DM_REDO };
 
-typedef struct dm_followed {
-    dynmesh_patcher *patcher;
-    const dynmesh_snapshot *last;
-    uint32_t next_in_slot; // a number, or DYNMESH_NONE
-} dm_followed;
+// A part is in two lists: that of its step and direction, and that of its mesh.
+enum { DM_IN_STEP, DM_IN_MESH };
 
 // One mesh's patch in one direction.
 typedef struct dm_part {
-    struct dm_part *next;
-    size_t mesh; // its number among those followed
+    struct dm_part *next[2];
+    struct dm_part **link[2]; // what points to this part
+    struct dm_step *step;
+    struct dm_followed *followed;
     size_t size;
     unsigned char bytes[];
 } dm_part;
@@ -31,7 +32,18 @@ typedef struct dm_part {
 typedef struct dm_step {
     struct dm_step *older, *newer;
     dm_part *parts[2]; // each direction lists the same meshes
+    int side;          // whether it is to undo or to redo
 } dm_step;
+
+typedef struct dm_followed {
+    dynmesh_mesh *mesh;
+    dynmesh_patcher *patcher;
+    const dynmesh_snapshot *last;
+    dm_part *parts;
+    struct dm_followed *next_in_slot;
+    uint64_t seen_in_round;
+    size_t place; // in `changed`, or SIZE_MAX
+} dm_followed;
 
 struct dynmesh_history {
     dynmesh_allocator allocator;
@@ -40,42 +52,131 @@ struct dynmesh_history {
     dm_step *oldest, *newest;
     dm_step *to_undo; // NULL if there is none. The steps after it are to redo.
     uint64_t step_counts[2];
-    // One entry each per followed mesh. The last two are for use within a call.
+    dynmesh_watchlist *watchlist;
+    uint64_t round; // of asking the watchlist
     uint32_t count;
-    dynmesh_mesh **meshes;
-    dm_followed *followed;
-    const dynmesh_snapshot **snapshots;
-    dynmesh_edit **edits;
-    size_t capacities[4];
-    uint32_t *slots; // a hash table from a mesh to its number
-    size_t slot_count;
+    uint32_t changed_count;
+    // These share one allocation, with room in each for every followed mesh.
+    size_t capacity;
+    dm_followed **slots; // a hash table of the meshes
+    dynmesh_mesh **changed;
+    const dynmesh_snapshot **snapshots; // for use within a call
+    dynmesh_edit **edits;               // likewise
 };
 
-// ---- Steps -------------------------------------------------------------------------------------
+#define DM_HISTORY_BYTES_PER_MESH (4 * sizeof(void *))
 
-static void free_part(dynmesh_history *history, dm_part **link) {
-    dm_part *part = *link;
-    *link = part->next;
-    history->size -= sizeof *part + part->size;
-    dm_free(&history->allocator, part, sizeof *part + part->size);
+// ---- Finding what changed ----------------------------------------------------------------------
+
+// The link that holds a mesh, or NULL where it would go. There are slots.
+static dm_followed **link_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
+    uint64_t hash = (uintptr_t)mesh * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    dm_followed **link = &history->slots[hash * history->capacity >> 32];
+    while (*link && (*link)->mesh != mesh) {
+        link = &(*link)->next_in_slot;
+    }
+    return link;
 }
 
-static void free_parts(dynmesh_history *history, dm_step *step) {
-    for (int way = 0; way < 2; way++) {
-        while (step->parts[way]) {
-            free_part(history, &step->parts[way]);
+static dm_followed *changed_mesh(const dynmesh_history *history, size_t place) {
+    return *link_of_mesh(history, history->changed[place]);
+}
+
+static void unlist_changed(dynmesh_history *history, dm_followed *followed) {
+    dm_followed *moved = changed_mesh(history, --history->changed_count);
+    history->changed[followed->place] = moved->mesh;
+    moved->place = followed->place;
+    followed->place = SIZE_MAX;
+}
+
+// Lists the meshes that wait in the watchlist, and returns whether any was not listed yet. Other
+// threads could keep it from ever emptying, but a mesh that comes twice is behind all that waited.
+static bool list_changed(dynmesh_history *history) {
+    uint32_t before = history->changed_count;
+    history->round++;
+    for (void *user; dynmesh_watchlist_next(history->watchlist, &user);) {
+        dm_followed *followed = user;
+        if (followed->seen_in_round == history->round) {
+            break;
+        }
+        followed->seen_in_round = history->round;
+        if (followed->place == SIZE_MAX) {
+            followed->place = history->changed_count;
+            history->changed[history->changed_count++] = followed->mesh;
+        }
+    }
+    return history->changed_count > before;
+}
+
+static void release_changed(const dynmesh_history *history, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        dynmesh_release(history->snapshots[i]);
+    }
+}
+
+// Acquires every changed mesh at one instant. Another thread's commit_all may reach a listed mesh
+// and an unlisted one, so this starts again if the list grows, which it cannot do for ever.
+static void acquire_changed(dynmesh_history *history) {
+    uint32_t held = 0;
+    (void)list_changed(history);
+    do {
+        release_changed(history, held);
+        held = history->changed_count;
+        dynmesh_acquire_all(history->changed, held, history->snapshots);
+    } while (list_changed(history));
+}
+
+// Makes what was acquired the boundary. A mesh that has changed again since then stays listed.
+static void accept_changed(dynmesh_history *history) {
+    for (uint32_t i = history->changed_count; i-- > 0;) {
+        dm_followed *followed = changed_mesh(history, i);
+        dynmesh_release(followed->last);
+        followed->last = history->snapshots[i];
+        if (dynmesh_current_version(followed->mesh) == followed->last->version) {
+            unlist_changed(history, followed);
         }
     }
 }
 
-static void forget_step(dynmesh_history *history, dm_step *step, int side) {
+// ---- Steps -------------------------------------------------------------------------------------
+
+static void link_part(dm_part *part, int list, dm_part **head) {
+    part->next[list] = *head;
+    part->link[list] = head;
+    if (*head) {
+        (*head)->link[list] = &part->next[list];
+    }
+    *head = part;
+}
+
+static void free_part(dynmesh_history *history, dm_part *part) {
+    for (int list = DM_IN_STEP; list <= DM_IN_MESH; list++) {
+        *part->link[list] = part->next[list];
+        if (part->next[list]) {
+            part->next[list]->link[list] = part->link[list];
+        }
+    }
+    history->size -= sizeof *part + part->size;
+    dm_free(&history->allocator, part, sizeof *part + part->size);
+}
+
+static void free_step(dynmesh_history *history, dm_step *step) {
+    for (int way = 0; way < 2; way++) {
+        for (dm_part *part = step->parts[way], *next; part; part = next) {
+            next = part->next[DM_IN_STEP];
+            free_part(history, part);
+        }
+    }
+    history->size -= sizeof *step;
+    dm_free(&history->allocator, step, sizeof *step);
+}
+
+static void forget_step(dynmesh_history *history, dm_step *step) {
     *(step->older ? &step->older->newer : &history->oldest) = step->newer;
     *(step->newer ? &step->newer->older : &history->newest) = step->older;
     history->to_undo = history->to_undo == step ? step->older : history->to_undo;
-    history->step_counts[side]--;
-    free_parts(history, step);
-    history->size -= sizeof *step;
-    dm_free(&history->allocator, step, sizeof *step);
+    history->step_counts[step->side]--;
+    free_step(history, step);
 }
 
 static dm_step *step_to_redo(const dynmesh_history *history) {
@@ -85,7 +186,7 @@ static dm_step *step_to_redo(const dynmesh_history *history) {
 static void forget_steps_to_redo(dynmesh_history *history) {
     for (dm_step *step = step_to_redo(history), *next; step; step = next) {
         next = step->newer;
-        forget_step(history, step, DM_REDO);
+        forget_step(history, step);
     }
 }
 
@@ -95,7 +196,7 @@ static void forget_oldest_steps(dynmesh_history *history, size_t size, const dm_
     for (dm_step *step = history->oldest, *next; step != kept && history->size > size;
          step = next) {
         next = step->newer;
-        forget_step(history, step, DM_UNDO);
+        forget_step(history, step);
     }
 }
 
@@ -104,68 +205,77 @@ static void forget_every_step(dynmesh_history *history) {
     forget_oldest_steps(history, 0, NULL);
 }
 
-static dynmesh_status add_part(dynmesh_history *history, dm_step *step, uint32_t mesh, int way,
-                               bool *empty, dynmesh_error *error) {
-    const dm_followed *followed = &history->followed[mesh];
-    const dynmesh_snapshot *ends[2] = {history->snapshots[mesh], followed->last};
-    dynmesh_patch patch;
-    dynmesh_status status =
-        dynmesh_patch_write(followed->patcher, ends[way], ends[1 - way], &patch, error);
-    *empty = patch.empty;
-    if (status || patch.empty) {
-        return status;
+// Makes `*step` too, if it is NULL.
+static bool add_part(dynmesh_history *history, dm_step **step, dm_followed *followed, int way,
+                     const dynmesh_patch *patch) {
+    if (!*step) {
+        *step = dm_allocate(&history->allocator, sizeof **step);
+        if (!*step) {
+            return false;
+        }
+        **step = (dm_step){.side = DM_UNDO};
+        history->size += sizeof **step;
     }
-    dm_part *part = dm_allocate(&history->allocator, sizeof *part + patch.size);
+    dm_part *part = dm_allocate(&history->allocator, sizeof *part + patch->size);
     if (!part) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
+        return false;
     }
-    *part = (dm_part){.next = step->parts[way], .mesh = mesh, .size = patch.size};
-    memcpy(part->bytes, patch.bytes, patch.size);
-    step->parts[way] = part;
-    history->size += sizeof *part + patch.size;
+    *part = (dm_part){.step = *step, .followed = followed, .size = patch->size};
+    memcpy(part->bytes, patch->bytes, patch->size);
+    link_part(part, DM_IN_STEP, &(*step)->parts[way]);
+    link_part(part, DM_IN_MESH, &followed->parts);
+    history->size += sizeof *part + patch->size;
+    return true;
+}
+
+// Adds a mesh's patches both ways, unless its content is as it was.
+static dynmesh_status add_parts(dynmesh_history *history, dm_step **step, dm_followed *followed,
+                                dynmesh_error *error) {
+    const dynmesh_snapshot *ends[2] = {history->snapshots[followed->place], followed->last};
+    for (int way = DM_REDO; way >= DM_UNDO && ends[0] != ends[1]; way--) {
+        dynmesh_patch patch;
+        dynmesh_status status =
+            dynmesh_patch_write(followed->patcher, ends[way], ends[1 - way], &patch, error);
+        if (status || patch.empty) {
+            return status;
+        }
+        if (!add_part(history, step, followed, way, &patch)) {
+            return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
+        }
+    }
     return DYNMESH_OK;
 }
 
-static dynmesh_status keep_step(dynmesh_history *history, const dm_step *draft,
-                                dynmesh_error *error) {
-    dm_step *step = dm_allocate(&history->allocator, sizeof *step);
-    if (!step) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
-    }
+static void keep_step(dynmesh_history *history, dm_step *step) {
     forget_steps_to_redo(history);
-    *step = *draft;
     step->older = history->newest;
     *(step->older ? &step->older->newer : &history->oldest) = step;
     history->newest = history->to_undo = step;
     history->step_counts[DM_UNDO]++;
-    history->size += sizeof *step;
     forget_oldest_steps(history, history->max_memory, step);
-    return DYNMESH_OK;
 }
 
 dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *error) {
     if (!history) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "history is NULL");
     }
-    dynmesh_acquire_all(history->meshes, history->count, history->snapshots);
-    dm_step draft = {0};
-    dynmesh_status status = DYNMESH_OK;
-    for (uint32_t i = 0; i < history->count && !status; i++) {
-        bool empty = history->snapshots[i] == history->followed[i].last;
-        for (int way = DM_REDO; way >= DM_UNDO && !empty && !status; way--) {
-            status = add_part(history, &draft, i, way, &empty, error);
+    acquire_changed(history);
+    dm_step *step = NULL;
+    for (uint32_t i = 0; i < history->changed_count; i++) {
+        dynmesh_status status = add_parts(history, &step, changed_mesh(history, i), error);
+        if (status) {
+            if (step) {
+                free_step(history, step);
+            }
+            release_changed(history, history->changed_count);
+            return status;
         }
     }
-    status = status || !draft.parts[DM_UNDO] ? status : keep_step(history, &draft, error);
-    if (status) {
-        free_parts(history, &draft);
+    if (step) {
+        keep_step(history, step);
     }
-    for (uint32_t i = 0; i < history->count; i++) {
-        const dynmesh_snapshot **last = &history->followed[i].last;
-        dynmesh_release(status ? history->snapshots[i] : *last);
-        *last = status ? *last : history->snapshots[i];
-    }
-    return status ? status : dm_succeed(error);
+    accept_changed(history);
+    return dm_succeed(error);
 }
 
 // ---- Undoing and redoing -----------------------------------------------------------------------
@@ -173,11 +283,11 @@ dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *e
 static dynmesh_status commit_parts(dynmesh_history *history, const dm_part *parts,
                                    dynmesh_error *error) {
     uint32_t count = 0;
-    for (const dm_part *part = parts; part; part = part->next, count++) {
-        const dm_followed *followed = &history->followed[part->mesh];
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], count++) {
+        const dm_followed *followed = part->followed;
         dynmesh_status status =
-            dynmesh_patch_begin(followed->patcher, history->meshes[part->mesh], part->bytes,
-                                part->size, NULL, &history->edits[count], error);
+            dynmesh_patch_begin(followed->patcher, followed->mesh, part->bytes, part->size, NULL,
+                                &history->edits[count], error);
         if (status) {
             while (count) {
                 dynmesh_edit_abort(history->edits[--count]);
@@ -197,15 +307,16 @@ static dynmesh_status commit_parts(dynmesh_history *history, const dm_part *part
 // replaced one of those, returns false and moves none.
 static bool follow_parts(dynmesh_history *history, const dm_part *parts) {
     bool ours = true;
-    for (const dm_part *part = parts; part; part = part->next) {
-        const dynmesh_snapshot *now = dynmesh_acquire(history->meshes[part->mesh]);
-        history->snapshots[part->mesh] = now;
-        ours = ours && now->version == history->followed[part->mesh].last->version + 1;
+    const dynmesh_snapshot **now = history->snapshots;
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], now++) {
+        *now = dynmesh_acquire(part->followed->mesh);
+        ours = ours && (*now)->version == part->followed->last->version + 1;
     }
-    for (const dm_part *part = parts; part; part = part->next) {
-        const dynmesh_snapshot **last = &history->followed[part->mesh].last;
-        dynmesh_release(ours ? *last : history->snapshots[part->mesh]);
-        *last = ours ? history->snapshots[part->mesh] : *last;
+    now = history->snapshots;
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], now++) {
+        const dynmesh_snapshot **last = &part->followed->last;
+        dynmesh_release(ours ? *last : *now);
+        *last = ours ? *now : *last;
     }
     return ours;
 }
@@ -228,6 +339,7 @@ static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error
     // other thread's. Every step before it still applies.
     if (follow_parts(history, step->parts[way])) {
         history->to_undo = way == DM_UNDO ? step->older : step;
+        step->side = 1 - way;
         history->step_counts[way]--;
         history->step_counts[1 - way]++;
     }
@@ -247,63 +359,47 @@ void dynmesh_history_clear(dynmesh_history *history) {
         return;
     }
     forget_every_step(history);
-    dynmesh_acquire_all(history->meshes, history->count, history->snapshots);
-    for (uint32_t i = 0; i < history->count; i++) {
-        dynmesh_release(history->followed[i].last);
-        history->followed[i].last = history->snapshots[i];
-    }
+    acquire_changed(history);
+    accept_changed(history);
 }
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
-// The link that holds a mesh's number, or DYNMESH_NONE where it would go. There are slots.
-static uint32_t *link_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
-    uint64_t hash = (uintptr_t)mesh * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    uint32_t *link = &history->slots[hash * history->slot_count >> 32];
-    while (*link != DYNMESH_NONE && history->meshes[*link] != mesh) {
-        link = &history->followed[*link].next_in_slot;
+static bool make_room_for_mesh(dynmesh_history *history) {
+    if (history->count < history->capacity) {
+        return true;
     }
-    return link;
-}
-
-static uint32_t number_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
-    return history->count ? *link_of_mesh(history, mesh) : DYNMESH_NONE;
-}
-
-static void enter_mesh(dynmesh_history *history, uint32_t mesh_number) {
-    history->followed[mesh_number].next_in_slot = DYNMESH_NONE;
-    *link_of_mesh(history, history->meshes[mesh_number]) = mesh_number;
-}
-
-static bool grow_mesh_slots(dynmesh_history *history) {
-    uint32_t *slots = dynmesh__grow(&history->allocator, history->slots, sizeof *slots,
-                                    (size_t)history->count + 1, &history->slot_count);
-    if (!slots) {
+    // This cannot overflow, since each of the meshes so far takes more memory than it adds here.
+    size_t capacity = history->capacity ? 2 * history->capacity : 4;
+    void **room = dm_allocate(&history->allocator, capacity * DM_HISTORY_BYTES_PER_MESH);
+    if (!room) {
         return false;
     }
-    history->slots = memset(slots, 0xFF, history->slot_count * sizeof *slots);
-    for (uint32_t mesh_number = 0; mesh_number < history->count; mesh_number++) {
-        enter_mesh(history, mesh_number);
+    const dynmesh_history old = *history;
+    history->capacity = capacity;
+    history->slots = memset(room, 0, capacity * sizeof *room);
+    history->changed = (void *)(room + capacity);
+    history->snapshots = (void *)(room + 2 * capacity);
+    history->edits = (void *)(room + 3 * capacity);
+    for (uint32_t i = 0; i < old.changed_count; i++) {
+        history->changed[i] = old.changed[i];
     }
+    for (size_t i = 0; i < old.capacity; i++) {
+        for (dm_followed *followed = old.slots[i], *next; followed; followed = next) {
+            next = followed->next_in_slot;
+            followed->next_in_slot = NULL;
+            *link_of_mesh(history, followed->mesh) = followed;
+        }
+    }
+    dm_free(&history->allocator, old.slots, old.capacity * DM_HISTORY_BYTES_PER_MESH);
     return true;
 }
 
-static bool make_room_for_mesh(dynmesh_history *history) {
-    const dynmesh_allocator *allocator = &history->allocator;
-    size_t count = (size_t)history->count + 1;
-    size_t *capacities = history->capacities;
-    void *meshes = dynmesh__grow(allocator, history->meshes, sizeof(void *), count, &capacities[0]);
-    void *followed =
-        dynmesh__grow(allocator, history->followed, sizeof(dm_followed), count, &capacities[1]);
-    void *snapshots =
-        dynmesh__grow(allocator, history->snapshots, sizeof(void *), count, &capacities[2]);
-    void *edits = dynmesh__grow(allocator, history->edits, sizeof(void *), count, &capacities[3]);
-    history->meshes = meshes ? meshes : history->meshes;
-    history->followed = followed ? followed : history->followed;
-    history->snapshots = snapshots ? snapshots : history->snapshots;
-    history->edits = edits ? edits : history->edits;
-    return meshes && followed && snapshots && edits &&
-           (count <= history->slot_count || grow_mesh_slots(history));
+static void free_followed(const dynmesh_history *history, dm_followed *followed) {
+    dynmesh_patcher_destroy(followed->patcher);
+    dynmesh_release(followed->last);
+    dynmesh_watchlist_remove(history->watchlist, followed->mesh);
+    dm_free(&history->allocator, followed, sizeof *followed);
 }
 
 dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
@@ -311,61 +407,47 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     if (!history || !mesh) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
     }
-    if (number_of_mesh(history, mesh) != DYNMESH_NONE) {
+    if (history->count && *link_of_mesh(history, mesh)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
     }
-    if (!make_room_for_mesh(history)) {
+    dm_followed *followed =
+        make_room_for_mesh(history) ? dm_allocate(&history->allocator, sizeof *followed) : NULL;
+    if (!followed) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history's meshes");
     }
-    dm_followed *followed = &history->followed[history->count];
+    *followed = (dm_followed){.mesh = mesh, .place = SIZE_MAX};
     const dynmesh_patcher_desc desc = {.max_mesh_size = SIZE_MAX, .allocator = history->allocator};
     dynmesh_status status = dynmesh_patcher_create(&desc, &followed->patcher, error);
-    if (!status) {
-        dynmesh_follow(mesh);
-        followed->last = dynmesh_acquire(mesh);
-        history->meshes[history->count] = mesh;
-        enter_mesh(history, history->count++);
+    status = status ? status : dynmesh_watchlist_add(history->watchlist, mesh, followed, error);
+    if (status) {
+        free_followed(history, followed);
+        return status;
     }
-    return status;
-}
-
-static void let_go_of_mesh(const dynmesh_history *history, uint32_t mesh_number) {
-    dynmesh_patcher_destroy(history->followed[mesh_number].patcher);
-    dynmesh_release(history->followed[mesh_number].last);
-    dynmesh_unfollow(history->meshes[mesh_number]);
+    followed->last = dynmesh_acquire(mesh); // once it is watched, so that no commit is missed
+    *link_of_mesh(history, mesh) = followed;
+    history->count++;
+    return DYNMESH_OK;
 }
 
 void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
-    uint32_t mesh_number = history ? number_of_mesh(history, mesh) : DYNMESH_NONE;
-    if (mesh_number == DYNMESH_NONE) {
+    dm_followed *followed = history && history->count ? *link_of_mesh(history, mesh) : NULL;
+    if (!followed) {
         return;
     }
-    *link_of_mesh(history, mesh) = history->followed[mesh_number].next_in_slot;
-    let_go_of_mesh(history, mesh_number);
-    uint32_t last = --history->count;
-    if (mesh_number != last) {
-        *link_of_mesh(history, history->meshes[last]) = mesh_number;
-    }
-    history->meshes[mesh_number] = history->meshes[last];
-    history->followed[mesh_number] = history->followed[last];
-    uint64_t to_undo = history->step_counts[DM_UNDO];
-    uint64_t number = 0;
-    for (dm_step *step = history->oldest, *next; step; step = next, number++) {
-        next = step->newer;
-        for (int way = 0; way < 2; way++) {
-            for (dm_part **link = &step->parts[way]; *link;) {
-                if ((*link)->mesh == mesh_number) {
-                    free_part(history, link);
-                } else {
-                    (*link)->mesh = (*link)->mesh == last ? mesh_number : (*link)->mesh;
-                    link = &(*link)->next;
-                }
-            }
-        }
-        if (!step->parts[DM_UNDO]) {
-            forget_step(history, step, number < to_undo ? DM_UNDO : DM_REDO);
+    for (dm_part *part = followed->parts, *next; part; part = next) {
+        next = part->next[DM_IN_MESH];
+        dm_step *step = part->step;
+        free_part(history, part);
+        if (!step->parts[DM_UNDO] && !step->parts[DM_REDO]) {
+            forget_step(history, step);
         }
     }
+    if (followed->place != SIZE_MAX) {
+        unlist_changed(history, followed);
+    }
+    *link_of_mesh(history, mesh) = followed->next_in_slot;
+    history->count--;
+    free_followed(history, followed);
 }
 
 // ---- Lives -------------------------------------------------------------------------------------
@@ -383,14 +465,21 @@ dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc, dynmesh_
         dynmesh__choose_allocator(&desc->allocator, &allocator, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    *history = dm_allocate(&allocator, sizeof **history);
-    if (!*history) {
+    dynmesh_history *made = dm_allocate(&allocator, sizeof *made);
+    if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history");
     }
-    **history = (dynmesh_history){.allocator = allocator,
-                                  .max_memory = desc->max_memory ? desc->max_memory
-                                                                 : DM_DEFAULT_HISTORY_SIZE};
-    return dm_succeed(error);
+    *made = (dynmesh_history){.allocator = allocator,
+                              .max_memory =
+                                  desc->max_memory ? desc->max_memory : DM_DEFAULT_HISTORY_SIZE};
+    dynmesh_status status = dynmesh_watchlist_create(
+        &(dynmesh_watchlist_desc){.allocator = allocator}, &made->watchlist, error);
+    if (status) {
+        dm_free(&allocator, made, sizeof *made);
+        return status;
+    }
+    *history = made;
+    return DYNMESH_OK;
 }
 
 void dynmesh_history_destroy(dynmesh_history *history) {
@@ -398,16 +487,15 @@ void dynmesh_history_destroy(dynmesh_history *history) {
         return;
     }
     forget_every_step(history);
-    for (uint32_t mesh_number = 0; mesh_number < history->count; mesh_number++) {
-        let_go_of_mesh(history, mesh_number);
+    for (size_t i = 0; i < history->capacity; i++) {
+        for (dm_followed *followed = history->slots[i], *next; followed; followed = next) {
+            next = followed->next_in_slot;
+            free_followed(history, followed);
+        }
     }
-    const dynmesh_allocator *allocator = &history->allocator;
-    dm_free(allocator, history->meshes, history->capacities[0] * sizeof(void *));
-    dm_free(allocator, history->followed, history->capacities[1] * sizeof(dm_followed));
-    dm_free(allocator, history->snapshots, history->capacities[2] * sizeof(void *));
-    dm_free(allocator, history->edits, history->capacities[3] * sizeof(void *));
-    dm_free(allocator, history->slots, history->slot_count * sizeof *history->slots);
-    dm_free(allocator, history, sizeof *history);
+    dynmesh_watchlist_destroy(history->watchlist);
+    dm_free(&history->allocator, history->slots, history->capacity * DM_HISTORY_BYTES_PER_MESH);
+    dm_free(&history->allocator, history, sizeof *history);
 }
 
 dynmesh_history_counters dynmesh_history_get_counters(const dynmesh_history *history) {

@@ -242,6 +242,65 @@ static void undo_time(const char *name) {
     geometry_free(&terrain);
 }
 
+typedef struct scene_work {
+    uint32_t count;
+    uint32_t edits;
+    dynmesh_mesh **meshes;
+    dynmesh_history *history;
+} scene_work;
+
+#define EDITED_MESHES 100U // spread through the scene, and edited in turn
+
+static void edit_one_mesh(void *context) {
+    scene_work *w = context;
+    const float triangle[9] = {(float)++w->edits, 0, 0, 0, 1, 0, 0, 0, 1};
+    uint32_t mesh = w->edits % EDITED_MESHES * (w->count / EDITED_MESHES);
+    bench_ok(dynmesh_update_vertices(w->meshes[mesh], 0, triangle, 3, NULL));
+}
+
+static void record_scene(void *context) {
+    scene_work *w = context;
+    bench_ok(dynmesh_history_record(w->history, NULL));
+}
+
+static scene_work open_scene(uint32_t count) {
+    scene_work w = {.count = count, .meshes = bench_allocate(count * sizeof(dynmesh_mesh *))};
+    bench_ok(dynmesh_history_create(NULL, &w.history, NULL));
+    const float triangle[9] = {0, 0, 0, 0, 1, 0, 0, 0, 1};
+    const dynmesh_desc desc = {
+        .layout = {.strides = {12}}, .vertices = {triangle}, .vertex_count = 3};
+    for (uint32_t i = 0; i < count; i++) {
+        bench_ok(dynmesh_create(&desc, &w.meshes[i], NULL));
+        bench_ok(dynmesh_history_add_mesh(w.history, w.meshes[i], NULL));
+    }
+    return w;
+}
+
+static void close_scene(scene_work *w) {
+    bench_require(dynmesh_history_get_counters(w->history).undo_steps == w->edits);
+    dynmesh_history_destroy(w->history);
+    for (uint32_t i = 0; i < w->count; i++) {
+        dynmesh_destroy(w->meshes[i]);
+    }
+    free(w->meshes);
+}
+
+static void record_scaling(const char *name) {
+    if (!bench_wanted(name)) {
+        return;
+    }
+    scene_work large = open_scene(100000);
+    scene_work small = open_scene(100);
+    bench_step t[] = {
+        {.prepare = edit_one_mesh, .run = record_scene, .context = &large, .runs = EDITED_MESHES},
+        {.prepare = edit_one_mesh, .run = record_scene, .context = &small, .runs = EDITED_MESHES}};
+    bench_race_steps(t, COUNT_OF(t), ROUNDS);
+    close_scene(&large);
+    close_scene(&small);
+    bench_report(name, t[0].us / t[1].us, "%.2f us, %.2f us to record one edit of a triangle",
+                 t[0].us, t[1].us);
+}
+
 void bench_patch(void) {
     stroke_size("stroke_patch_bytes_per_changed_byte");
     bunny_size("bunny_patch_bytes_per_changed_byte");
@@ -249,4 +308,5 @@ void bench_patch(void) {
     load_time("load_time_vs_memcpy", 12);
     load_time("load_time_vs_memcpy_stride32", 32);
     undo_time("stroke_record_and_undo_us");
+    record_scaling("record_among_100000_vs_100");
 }

@@ -1,6 +1,13 @@
 // The undo history's contract.
 #include "kit.h"
 
+#include <pthread.h>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
 typedef struct desk {
     dynmesh_history *history;
     dynmesh_mesh *meshes[3];
@@ -260,6 +267,153 @@ TEST(a_mesh_cannot_be_added_twice) {
     close_desk(&d);
 }
 
+TEST(changes_not_yet_recorded_outlast_a_failure_and_other_meshes_coming_and_going) {
+    desk d = open_desk(0);
+    for (size_t i = 0; i < COUNT_OF(d.meshes); i++) {
+        move_x(d.meshes[i], 0, 5);
+    }
+    heap.fail_at = heap.requests + 1;
+    assert_status(dynmesh_history_record(d.history, NULL), DYNMESH_OUT_OF_MEMORY);
+    dynmesh_history_remove_mesh(d.history, d.meshes[0]);
+    for (int i = 0; i < 20; i++) {
+        dynmesh_mesh *mesh = row(3);
+        assert_ok(dynmesh_history_add_mesh(d.history, mesh, NULL));
+        dynmesh_destroy(mesh);
+    }
+    undo(&d);
+    assert_xs(d, 5, 0, 0);
+    close_desk(&d);
+}
+
+enum { PAIRS = 1000 };
+
+typedef struct pairs {
+    dynmesh_mesh *meshes[PAIRS][2];
+    atomic_bool done;
+} pairs;
+
+// One of a pair changes alone first, so that the history often knows of only that one.
+static void *commit_pairs(void *context) {
+    pairs *p = context;
+    for (size_t i = 0; i < PAIRS; i++) {
+        dynmesh_mesh **pair = p->meshes[i];
+        move_x(pair[0], 1, 5);
+        dynmesh_edit *edits[] = {begin_edit(pair[0]), begin_edit(pair[1])};
+        set_x(edits[0], 0, 7);
+        set_x(edits[1], 0, 7);
+        assert_ok(dynmesh_edit_commit_all(edits, 2, NULL));
+    }
+    p->done = true;
+    return NULL;
+}
+
+static void record_while_pairs_commit(void) {
+    dynmesh_history *history = new_history(0);
+    pairs p = {0};
+    for (size_t i = 0; i < 2 * (size_t)PAIRS; i++) {
+        p.meshes[i / 2][i % 2] = row(3);
+        assert_ok(dynmesh_history_add_mesh(history, p.meshes[i / 2][i % 2], NULL));
+    }
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, commit_pairs, &p) == 0);
+    while (!p.done) {
+        assert_ok(dynmesh_history_record(history, NULL));
+    }
+    require(pthread_join(thread, NULL) == 0);
+    dynmesh_status status;
+    while (!(status = dynmesh_history_undo(history, NULL))) {
+        for (size_t i = 0; i < PAIRS; i++) {
+            require(x_of(p.meshes[i][0], 0) == x_of(p.meshes[i][1], 0));
+        }
+    }
+    assert_status(status, DYNMESH_NO_STEP);
+    for (size_t i = 0; i < PAIRS; i++) {
+        require(x_of(p.meshes[i][0], 0) == 0 && x_of(p.meshes[i][0], 1) == 1);
+        dynmesh_destroy(p.meshes[i][0]);
+        dynmesh_destroy(p.meshes[i][1]);
+    }
+    dynmesh_history_destroy(history);
+}
+
+TEST(no_step_splits_or_misses_what_another_thread_commits_together) {
+    for (int round = 0; round < 8; round++) {
+        record_while_pairs_commit();
+    }
+}
+
+#ifdef __linux__
+// Memory that can be locked, so that any look at it is a crash. It serves while `open` is set, and
+// the heap serves otherwise.
+typedef struct vault {
+    unsigned char *memory;
+    size_t used;
+    bool open;
+} vault;
+
+#define VAULT_SIZE ((size_t)16 << 20)
+
+static void *vault_allocate(void *user, size_t size, size_t alignment) {
+    vault *v = user;
+    if (!v->open) {
+        return heap_allocator(&heap).allocate(&heap, size, alignment);
+    }
+    v->used = (v->used + alignment - 1) / alignment * alignment + size;
+    require(v->used <= VAULT_SIZE);
+    return v->memory + v->used - size;
+}
+
+static void vault_deallocate(void *user, void *memory, size_t size) {
+    const vault *v = user;
+    if ((uintptr_t)memory - (uintptr_t)v->memory >= VAULT_SIZE) {
+        heap_allocator(&heap).deallocate(&heap, memory, size);
+    }
+}
+
+// Returns how many allocations one mesh's life in the history takes. The idle meshes, and a step
+// for each, are locked away meanwhile.
+static size_t work_beside_idle_meshes(uint32_t idle_count) {
+    vault v = {.memory = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), VAULT_SIZE)};
+    require(v.memory);
+    const dynmesh_allocator allocator = {vault_allocate, vault_deallocate, &v};
+    dynmesh_history *history;
+    assert_ok(
+        dynmesh_history_create(&(dynmesh_history_desc){.allocator = allocator}, &history, NULL));
+    for (uint32_t i = 0; i <= idle_count; i++) {
+        bool locked = i < idle_count; // the last step is not, since the next one links to it
+        v.open = locked;
+        dynmesh_mesh *idle = row_with((dynmesh_desc){.allocator = allocator}, 3);
+        v.open = false;
+        assert_ok(dynmesh_history_add_mesh(history, idle, NULL));
+        v.open = locked;
+        move_x(idle, 0, 1);
+        dynmesh_destroy(idle);
+        assert_ok(dynmesh_history_record(history, NULL));
+    }
+    require(mprotect(v.memory, VAULT_SIZE, PROT_NONE) == 0);
+    size_t before = heap.requests;
+    dynmesh_mesh *mesh = row(3);
+    assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
+    move_x(mesh, 0, 7);
+    assert_ok(dynmesh_history_record(history, NULL));
+    assert_ok(dynmesh_history_undo(history, NULL));
+    require(x_of(mesh, 0) == 0);
+    assert_ok(dynmesh_history_redo(history, NULL));
+    require(x_of(mesh, 0) == 7);
+    dynmesh_history_remove_mesh(history, mesh);
+    dynmesh_destroy(mesh);
+    size_t work = heap.requests - before;
+    require(mprotect(v.memory, VAULT_SIZE, PROT_READ | PROT_WRITE) == 0);
+    assert_int_equal(dynmesh_history_get_counters(history).undo_steps, idle_count + 1);
+    dynmesh_history_destroy(history);
+    free(v.memory);
+    return work;
+}
+
+TEST(work_on_one_mesh_touches_no_other_mesh_and_none_of_their_steps) {
+    assert_int_equal(work_beside_idle_meshes(1000), work_beside_idle_meshes(10));
+}
+#endif
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         MESH_TEST(several_commits_to_several_meshes_undo_as_one_step),
@@ -274,6 +428,11 @@ int main(void) {
         MESH_TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded),
         MESH_TEST(a_history_knows_its_meshes_however_they_come_and_go),
         MESH_TEST(a_mesh_cannot_be_added_twice),
+        MESH_TEST(changes_not_yet_recorded_outlast_a_failure_and_other_meshes_coming_and_going),
+        MESH_TEST(no_step_splits_or_misses_what_another_thread_commits_together),
+#ifdef __linux__
+        MESH_TEST(work_on_one_mesh_touches_no_other_mesh_and_none_of_their_steps),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
