@@ -12,6 +12,7 @@
 
 #include "../../include/dynmesh/normals.h"
 #include "../surface/attributes.h"
+#include "../surface/submeshes.h"
 #include "../surface/surface.h"
 
 // What is followed, and what goes stale when it changes.
@@ -39,6 +40,7 @@ struct dynmesh_normals {
     uint32_t vertex_count;
     bool owed_in_part; // `owed` was found through triangles that were not its base's
 
+    dm_submesh_map submeshes; // as of the last call that looked for seams
     dm_table table;
     dm_watch watches[2];
     dm_list origins;   // dm_origin: the copies that have been split off in that edit, in order

@@ -175,6 +175,22 @@ static bool is_unmerged(const dm_shading *pass, const dm_seam_side *sides, size_
     return 2 * smooth > count;
 }
 
+static bool map_edit_submeshes(const dm_shading *pass) {
+    dm_submesh_map *map = &pass->normals->submeshes;
+    const dynmesh_snapshot *base = pass->view.snapshot;
+    uint32_t count;
+    const dynmesh_submesh *submeshes = dynmesh_edit_read_submeshes(pass->view.edit, &count);
+    const dynmesh_snapshot *owner = base && base->submeshes == submeshes && base->submesh_count == count ? base : NULL;
+    if (owner && dm_maps_submeshes_of(map, owner)) {
+        return true;
+    }
+    if (!dynmesh__reserve_submesh_map(pass->allocator, map, submeshes, count)) {
+        return false;
+    }
+    dynmesh__fill_submesh_map(map, submeshes, count, owner);
+    return true;
+}
+
 // Whether vertices with one normal were split for some other reason than to shade them flat.
 static bool is_seam(const dm_shading *pass, dm_seam_side *sides, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -186,13 +202,13 @@ static bool is_seam(const dm_shading *pass, dm_seam_side *sides, size_t count) {
         return true;
     }
     uint32_t submesh_count;
-    const dynmesh_submesh *submeshes = dynmesh_edit_read_submeshes(pass->view.edit, &submesh_count);
+    (void)dynmesh_edit_read_submeshes(pass->view.edit, &submesh_count);
     if (count < 2 || count > submesh_count) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t triangle = pass->surface->lists.first[sides[i].vertex] / 3;
-        sides[i].submesh = dynmesh__find_submesh(submeshes, submesh_count, triangle);
+        sides[i].submesh = dynmesh__find_submesh(&pass->normals->submeshes, triangle);
     }
     dynmesh__sort(sides, count, sizeof *sides, side_has_lower_submesh);
     for (size_t i = 1; i < count; i++) {
@@ -297,6 +313,9 @@ dynmesh_status dynmesh__shade_shared(dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     const dm_welds *welds = &pass->surface->welds;
     bool every_vertex = normals->desc.crease || welds->distance > 0;
+    if (pass->seams && !map_edit_submeshes(pass)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
+    }
     if (normals->desc.crease) {
         make_copies_stale(pass);
     }

@@ -56,6 +56,7 @@ void dynmesh_normals_destroy(dynmesh_normals *normals) {
         dm_list_free(allocator, lists[i]);
     }
     dm_table_free(allocator, &normals->table);
+    dm_free(allocator, normals->submeshes.spans, dm_submesh_map_size(&normals->submeshes));
     dynmesh__surface_free(&normals->surface);
     dm_free(allocator, normals, sizeof *normals);
 }
@@ -73,7 +74,7 @@ dynmesh_normals_counters dynmesh_normals_get_counters(const dynmesh_normals *nor
                           dynmesh_surface_get_counters(&normals->surface).bytes_held +
                           normals->table.size + normals->sums.size + normals->members.size +
                           normals->wedges.size + normals->hashed.size + normals->splits.size +
-                          normals->moves.size + normals->origins.size + normals->spokes.size;
+                          normals->moves.size + normals->origins.size + normals->spokes.size + dm_submesh_map_size(&normals->submeshes);
     return counters;
 }
 

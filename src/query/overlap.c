@@ -246,7 +246,7 @@ static void offer_contact(dm_search *search, const dm_facet *facet, const dm_spo
     }
     uint32_t triangle = spot->leaf->triangles[spot->lane];
     dynmesh_contact contact = {.triangle = triangle,
-                               .submesh = dynmesh__submesh_of(spot->picker, triangle),
+                               .submesh = dynmesh__find_submesh(&spot->picker->submeshes, triangle),
                                .depth = dm_saturated(depth)};
     for (uint32_t i = 0; i < 3; i++) {
         contact.position[i] = dm_saturated(position.at[i]);

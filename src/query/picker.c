@@ -30,7 +30,7 @@ void dynmesh_picker_destroy(dynmesh_picker *picker) {
     if (picker) {
         const dynmesh_allocator *allocator = &picker->allocator;
         dynmesh__free_index(allocator, &picker->index);
-        dm_free(allocator, picker->submeshes, picker->submesh_capacity * sizeof *picker->submeshes);
+        dm_free(allocator, picker->submeshes.spans, dm_submesh_map_size(&picker->submeshes));
         dm_free(allocator, picker, sizeof *picker);
     }
 }
@@ -40,25 +40,9 @@ dynmesh_picker_counters dynmesh_picker_get_counters(const dynmesh_picker *picker
     if (picker) {
         counters = picker->counters;
         counters.bytes_held = sizeof *picker + dynmesh__index_size(&picker->index) +
-                              picker->submesh_capacity * sizeof *picker->submeshes;
+                              dm_submesh_map_size(&picker->submeshes);
     }
     return counters;
-}
-
-uint32_t dynmesh__submesh_of(const dynmesh_picker *picker, uint32_t triangle) {
-    const dynmesh_range *ranges = picker->submeshes;
-    uint32_t first = 0;
-    uint32_t end = picker->submesh_count;
-    while (picker->submeshes_sorted && end - first > 1) {
-        uint32_t middle = first + (end - first) / 2;
-        *(ranges[middle].first <= triangle ? &first : &end) = middle;
-    }
-    for (; first < end; first++) {
-        if (triangle - ranges[first].first < ranges[first].count) {
-            return first;
-        }
-    }
-    return DYNMESH_NONE;
 }
 
 dynmesh_status dynmesh__begin_hit(const dynmesh_picker *picker, dynmesh_hit *hit,
@@ -99,7 +83,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
     hit->version = picker->version;
     hit->found = true;
     hit->triangle = leaf->triangles[lane];
-    hit->submesh = dynmesh__submesh_of(picker, hit->triangle);
+    hit->submesh = dynmesh__find_submesh(&picker->submeshes, hit->triangle);
     hit->distance = distance < FLT_MAX ? (float)distance : FLT_MAX;
 }
 

@@ -12,6 +12,7 @@
 #include "../base/error.h"
 #include "../base/memory.h"
 #include "../surface/corners.h"
+#include "../surface/submeshes.h"
 #include "../surface/view.h"
 
 #define DM_TREE_DEPTH 100U
@@ -90,10 +91,7 @@ struct dynmesh_picker {
     uint64_t mesh_id;
     uint64_t version;
     bool indexed;
-    dynmesh_range *submeshes; // in triangles
-    uint32_t submesh_count;
-    size_t submesh_capacity;
-    bool submeshes_sorted; // and disjoint
+    dm_submesh_map submeshes;
     int64_t repair_credit;
     dynmesh_allocator allocator;
     dynmesh_picker_counters counters;
@@ -114,9 +112,6 @@ static inline const float *dm_position_at(const dm_bvh *index, uint32_t vertex) 
 }
 
 // ---- picker.c: for every query ----
-
-// The first submesh that holds the triangle, or DYNMESH_NONE.
-uint32_t dynmesh__submesh_of(const dynmesh_picker *picker, uint32_t triangle);
 
 // Makes `hit` a miss, then refuses a NULL `picker` or `hit`.
 dynmesh_status dynmesh__begin_hit(const dynmesh_picker *picker, dynmesh_hit *hit,

@@ -288,32 +288,19 @@ static bool update_index(dm_syncing *sync) {
     return true;
 }
 
-static void copy_submeshes(dynmesh_picker *picker, const dynmesh_snapshot *mesh) {
-    picker->submesh_count = mesh->submesh_count;
-    picker->submeshes_sorted = true;
-    for (uint32_t i = 0, end = 0; i < mesh->submesh_count; i++) {
-        const dynmesh_range range = {mesh->submeshes[i].first / 3, mesh->submeshes[i].count / 3};
-        picker->submeshes[i] = range;
-        picker->submeshes_sorted = picker->submeshes_sorted && range.first >= end;
-        end = range.first + range.count;
-    }
-}
-
 static bool sync_picker(dm_syncing *sync) {
     dynmesh_picker *picker = sync->picker;
     const dynmesh_snapshot *mesh = sync->mesh;
-    if (mesh->submesh_count) {
-        dynmesh_range *room = dynmesh__grow(&picker->allocator, picker->submeshes, sizeof *room,
-                                            mesh->submesh_count, &picker->submesh_capacity);
-        if (!room) {
-            return false;
-        }
-        picker->submeshes = room;
+    bool mapped = dm_maps_submeshes_of(&picker->submeshes, mesh);
+    if (!mapped && !dynmesh__reserve_submesh_map(&picker->allocator, &picker->submeshes, mesh->submeshes, mesh->submesh_count)) {
+        return false;
     }
     if (!(picker->mesh_id == mesh->mesh_id ? update_index(sync) : build_afresh(sync))) {
         return false;
     }
-    copy_submeshes(picker, mesh);
+    if (!mapped) {
+        dynmesh__fill_submesh_map(&picker->submeshes, mesh->submeshes, mesh->submesh_count, mesh);
+    }
     picker->mesh_id = mesh->mesh_id;
     picker->version = mesh->version;
     picker->indexed = mesh->layout.index_format != DYNMESH_INDEX_NONE;

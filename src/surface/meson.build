@@ -5,6 +5,7 @@ library_sources += files(
   'corners.c',
   'follow.c',
   'storage.c',
+  'submeshes.c',
   'validate.c',
   'view.c',
   'welds.c',

@@ -114,24 +114,3 @@ bool dynmesh__next_changed_rows(const dynmesh_snapshot *snapshot, uint64_t since
     }
     return false;
 }
-
-uint32_t dynmesh__find_submesh(const dynmesh_submesh *submeshes, uint32_t count,
-                               uint32_t triangle) {
-    uint32_t corner = 3 * triangle;
-    uint32_t low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (submeshes[middle].first + submeshes[middle].count <= corner) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    for (uint32_t tried = 0; tried < count; tried++) {
-        uint32_t i = (low + tried) % count;
-        if (corner >= submeshes[i].first && corner - submeshes[i].first < submeshes[i].count) {
-            return i;
-        }
-    }
-    return DYNMESH_NONE;
-}

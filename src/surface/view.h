@@ -104,8 +104,4 @@ static inline bool dm_next_piece(dynmesh_range range, dynmesh_range *part) {
     return part->count > 0;
 }
 
-// The first submesh that holds a triangle, if they are in order, and otherwise some submesh that
-// does. DYNMESH_NONE if there is none.
-uint32_t dynmesh__find_submesh(const dynmesh_submesh *submeshes, uint32_t count, uint32_t triangle);
-
 #endif
