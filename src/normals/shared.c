@@ -180,7 +180,8 @@ static bool map_edit_submeshes(const dm_shading *pass) {
     const dynmesh_snapshot *base = pass->view.snapshot;
     uint32_t count;
     const dynmesh_submesh *submeshes = dynmesh_edit_read_submeshes(pass->view.edit, &count);
-    const dynmesh_snapshot *owner = base && base->submeshes == submeshes && base->submesh_count == count ? base : NULL;
+    const dynmesh_snapshot *owner =
+        base && base->submeshes == submeshes && base->submesh_count == count ? base : NULL;
     if (owner && dm_maps_submeshes_of(map, owner)) {
         return true;
     }

@@ -74,7 +74,8 @@ dynmesh_normals_counters dynmesh_normals_get_counters(const dynmesh_normals *nor
                           dynmesh_surface_get_counters(&normals->surface).bytes_held +
                           normals->table.size + normals->sums.size + normals->members.size +
                           normals->wedges.size + normals->hashed.size + normals->splits.size +
-                          normals->moves.size + normals->origins.size + normals->spokes.size + dm_submesh_map_size(&normals->submeshes);
+                          normals->moves.size + normals->origins.size + normals->spokes.size +
+                          dm_submesh_map_size(&normals->submeshes);
     return counters;
 }
 

@@ -5,6 +5,7 @@ library_sources += files(
   'overlap.c',
   'picker.c',
   'ray.c',
+  'refit.c',
   'repair.c',
   'scene.c',
   'storage.c',

@@ -60,6 +60,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
                          const double weights[3], double distance, const double towards[3],
                          dynmesh_hit *hit) {
     const float *corners[3];
+    DM_UNROLL
     for (uint32_t c = 0; c < 3; c++) {
         hit->vertices[c] = leaf->corners[c][lane];
         hit->weights[c] = (float)weights[c];
@@ -67,6 +68,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
     }
     double u[3];
     double v[3];
+    DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
         u[axis] = (double)corners[1][axis] - corners[0][axis];
         v[axis] = (double)corners[2][axis] - corners[0][axis];
@@ -77,6 +79,7 @@ void dynmesh__finish_hit(const dynmesh_picker *picker, const dm_leaf *leaf, uint
                              u[0] * v[1] - u[1] * v[0]};
     double squared = cross[0] * cross[0] + cross[1] * cross[1] + cross[2] * cross[2];
     double scale = squared > 0 ? 1 / sqrt(squared) : 0;
+    DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
         hit->normal[axis] = (float)(squared > 0 ? cross[axis] * scale : towards[axis]);
     }

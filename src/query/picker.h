@@ -80,6 +80,8 @@ typedef struct dm_bvh {
     uint32_t *leaf_slots; // per leaf, where it hangs
     uint32_t vertex_count, vertex_capacity;
     float *positions; // xyz per vertex, and a float more so that any can be loaded as four
+    dm_bitset movers; // the vertices with corners that a sync has moved. Empty between syncs.
+    uint32_t mover_capacity;
     uint32_t triangle_count, triangle_capacity;
     dm_corner_lists lists; // in no order, and with collapsed triangles, which a ray can hit
     uint32_t *places;      // per triangle, its leaf times 4, plus its lane

@@ -73,6 +73,7 @@ DM_SPECIALISED dynmesh_status begin_cast(dm_ray_cast *cast, const dynmesh_ray *r
 // The furthest that the mesh reaches from a point, along any axis.
 DM_SPECIALISED float furthest_reach(const dm_node *root, const float *point) {
     dm_f4 most = dm_f4_all(0);
+    DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
         dm_f4 at = dm_f4_all(point[axis]);
         most = dm_f4_max(most, dm_f4_max(dm_f4_sub(at, dm_f4_load(root->planes[axis])),
@@ -92,6 +93,7 @@ DM_SPECIALISED void aim_beam(dm_beam *beam, const float *origin, const dm_node *
     double length = beam->cast->length;
     float padding = furthest_reach(root, origin) * 0x1p-20F + FLT_MIN;
     beam->slack = 64 * padding;
+    DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint32_t backwards = d[axis] < 0;
         // In this form the division runs beside the root, and nothing here branches.
@@ -157,6 +159,7 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
     double weights[3];
     double sum = 0;
     double z = 0;
+    DM_UNROLL
     for (uint32_t c = 0; c < 3; c++) {
         uint32_t a = c == 2 ? 0 : c + 1;
         uint32_t b = c == 0 ? 2 : c - 1;
@@ -200,11 +203,8 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
 
 // In a part of a scene, each coordinate is rounded once, from a number that is the same whichever
 // part holds the vertex. That is also what one picker over all the parts would get.
-DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertices[4], uint32_t i,
-                                 bool placed) {
-    uint32_t axis = beam->axes[i];
-    const dm_f4 local =
-        dm_f4_of(vertices[0][axis], vertices[1][axis], vertices[2][axis], vertices[3][axis]);
+DM_SPECIALISED dm_f4 measure_from_origin(const dm_beam *beam, dm_f4 local, uint32_t i,
+                                         bool placed) {
     if (!placed) {
         return dm_f4_sub(local, dm_f4_all(beam->origin[i]));
     }
@@ -223,11 +223,13 @@ DM_SPECIALISED dm_f4 gather_axis(const dm_beam *beam, const float *const vertice
 
 DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_bvh *index, const uint32_t ids[4],
                                   bool placed, dm_f4 xyz[3]) {
-    const float *const vertices[4] = {dm_position_at(index, ids[0]), dm_position_at(index, ids[1]),
-                                      dm_position_at(index, ids[2]), dm_position_at(index, ids[3])};
-    xyz[0] = gather_axis(beam, vertices, 0, placed);
-    xyz[1] = gather_axis(beam, vertices, 1, placed);
-    xyz[2] = gather_axis(beam, vertices, 2, placed);
+    dm_f4 rows[4] = {
+        dm_f4_load(dm_position_at(index, ids[0])), dm_f4_load(dm_position_at(index, ids[1])),
+        dm_f4_load(dm_position_at(index, ids[2])), dm_f4_load(dm_position_at(index, ids[3]))};
+    dm_f4_transpose(rows);
+    xyz[0] = measure_from_origin(beam, rows[beam->axes[0]], 0, placed);
+    xyz[1] = measure_from_origin(beam, rows[beam->axes[1]], 1, placed);
+    xyz[2] = measure_from_origin(beam, rows[beam->axes[2]], 2, placed);
 }
 
 // A picker and a scene must round alike, but -ffast-math may rearrange each copy of a sum in its
@@ -244,6 +246,7 @@ DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_bvh *index, cons
 DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_bvh *index, const dm_leaf *leaf,
                              bool placed) {
     dm_sheared at;
+    DM_UNROLL
     for (uint32_t c = 0; c < 3; c++) {
         dm_f4 xyz[3];
         if (placed) {
@@ -261,6 +264,7 @@ DM_SPECIALISED bool hit_leaf(const dm_beam *beam, const dm_bvh *index, const dm_
     // Rounding can make two products equal, but never reverse them. So this drops no hit.
     uint32_t front = 15;
     uint32_t back = 15;
+    DM_UNROLL
     for (uint32_t a = 0, b = 2; a < 3; b = a++) {
         dm_f4 left = dm_f4_mul(dm_f4_load(at.x[a]), dm_f4_load(at.y[b]));
         dm_f4 right = dm_f4_mul(dm_f4_load(at.y[a]), dm_f4_load(at.x[b]));
@@ -327,6 +331,13 @@ DM_SPECIALISED void prefetch_grandchildren(const dm_bvh *index, const dm_node *n
     }
 }
 
+// Returns a child that the ray is about to visit.
+DM_SPECIALISED uint32_t approach_child(const dm_bvh *index, const dm_node *node, uint32_t i) {
+    prefetch_child(index, node->children[i]);
+    prefetch_grandchildren(index, node, i);
+    return node->children[i];
+}
+
 // How far along the ray a box can still hold the best hit, or one that ties with it.
 DM_SPECIALISED float search_end(const dm_beam *beam) {
     return (float)dm_lesser((double)beam->cast->end + beam->slack, FLT_MAX);
@@ -343,18 +354,24 @@ DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_bvh *index, bool an
             const dm_node *node = dm_node_at(index, child);
             float entries[4];
             uint32_t hits = hit_boxes(beam, node, start, dm_f4_all(end), entries);
-            if (hits && !(hits & (hits - 1))) {
-                child = node->children[dm_lowest_bit(hits)];
-                prefetch_child(index, child);
-                prefetch_grandchildren(index, node, dm_lowest_bit(hits));
+            uint32_t others = hits & (hits - 1);
+            if (hits && !others) {
+                child = approach_child(index, node, dm_lowest_bit(hits));
+                continue;
+            }
+            if (others && !(others & (others - 1))) {
+                // Which of two is nearer cannot be predicted, so they are swapped without a branch.
+                uint32_t a = dm_lowest_bit(hits);
+                uint32_t b = dm_lowest_bit(others);
+                uint32_t swap = (a ^ b) & (0U - (entries[b] < entries[a]));
+                child = approach_child(index, node, a ^ swap);
+                stack[top++] = (dm_visit){approach_child(index, node, b ^ swap), entries[b ^ swap]};
                 continue;
             }
             // The nearest ends up on top.
             for (uint32_t bottom = top; hits; hits &= hits - 1) {
-                const dm_visit visit = {node->children[dm_lowest_bit(hits)],
-                                        entries[dm_lowest_bit(hits)]};
-                prefetch_child(index, visit.child);
-                prefetch_grandchildren(index, node, dm_lowest_bit(hits));
+                uint32_t i = dm_lowest_bit(hits);
+                const dm_visit visit = {approach_child(index, node, i), entries[i]};
                 uint32_t at = top++;
                 for (; at > bottom && stack[at - 1].entry < visit.entry; at--) {
                     stack[at] = stack[at - 1];

@@ -196,7 +196,7 @@ void dynmesh__insert_next(dm_insertions *run, uint32_t triangle) {
     run->picker->repair_credit += DM_INSERT_CREDIT;
     run->pending--;
     if (run->overdue >= DM_MOST_OVERDUE && run->picker->repair_credit > 0) {
-        dynmesh__refit(index, NULL);
+        dynmesh__refit(index);
         repair_below(run, index->root, 0);
         run->overdue = 0;
     }
@@ -223,12 +223,12 @@ void dynmesh__rehome(dynmesh_picker *picker, const dynmesh_snapshot *mesh, const
             }
         }
     }
-    dynmesh__refit(index, NULL);
+    dynmesh__refit(index);
     while (run.pending > pending) {
         uint32_t triangle = homeless;
         homeless = index->places[triangle] & ~DM_DOOMED;
         dynmesh__insert_next(&run, triangle);
     }
-    dynmesh__refit(index, NULL);
+    dynmesh__refit(index);
     picker->repairs++;
 }

@@ -63,6 +63,28 @@ bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index
     return true;
 }
 
+static size_t movers_size(const dm_bitset *movers) {
+    return movers->start[movers->levels] * sizeof *movers->words;
+}
+
+bool dynmesh__reserve_movers(const dynmesh_allocator *allocator, dm_bvh *index) {
+    if (index->vertex_count <= index->mover_capacity) {
+        return true;
+    }
+    uint32_t capacity = dm_min(index->vertex_capacity, DYNMESH_MAX_COUNT);
+    dm_bitset movers;
+    (void)dynmesh__bitset_shape(&movers, capacity);
+    movers.words = dm_allocate(allocator, movers_size(&movers));
+    if (!movers.words) {
+        return false;
+    }
+    memset(movers.words, 0, movers_size(&movers));
+    dm_free(allocator, index->movers.words, movers_size(&index->movers));
+    index->movers = movers;
+    index->mover_capacity = capacity;
+    return true;
+}
+
 bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count) {
     uint32_t *next = grow_pair(allocator, index->lists.next, DM_TRIANGLE_PAIR,
                                index->triangle_count, count, &index->triangle_capacity);
@@ -93,13 +115,14 @@ bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, ui
 
 void dynmesh__free_index(const dynmesh_allocator *allocator, dm_bvh *index) {
     dm_free(allocator, index->positions, pair_size(DM_VERTEX_PAIR, index->vertex_capacity));
+    dm_free(allocator, index->movers.words, movers_size(&index->movers));
     dm_free(allocator, index->lists.next, pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity));
     dm_free(allocator, index->leaves.items, pair_size(DM_LEAF_PAIR, index->leaves.capacity));
     dm_free(allocator, index->nodes.items, pair_size(DM_NODE_PAIR, index->nodes.capacity));
 }
 
 uint64_t dynmesh__index_size(const dm_bvh *index) {
-    return pair_size(DM_VERTEX_PAIR, index->vertex_capacity) +
+    return pair_size(DM_VERTEX_PAIR, index->vertex_capacity) + movers_size(&index->movers) +
            pair_size(DM_TRIANGLE_PAIR, index->triangle_capacity) +
            pair_size(DM_LEAF_PAIR, index->leaves.capacity) +
            pair_size(DM_NODE_PAIR, index->nodes.capacity);

@@ -9,7 +9,7 @@ typedef struct dm_syncing {
     bool too_many;              // to be worth changing one by one
     dm_insertions insertions;
     uint32_t moved;
-    uint32_t corners_moved; // so at least a third as many triangles
+    dm_motion motion;
     bool changed;
     dm_box region;
 } dm_syncing;
@@ -123,24 +123,31 @@ static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
 
 // ---- Moving ------------------------------------------------------------------------------------
 
-static void move_vertex_to(dm_syncing *sync, uint32_t vertex, const float *to) {
+// `piece` lies in one word of a bit set.
+static void move_piece(dm_syncing *sync, dynmesh_range piece, const float *to) {
     dm_bvh *index = &sync->picker->index;
-    float *position = index->positions + (size_t)vertex * 3;
-    if (position[0] == to[0] && position[1] == to[1] && position[2] == to[2]) {
-        return;
+    const uint32_t *first_corners = index->lists.first + piece.first;
+    float *position = index->positions + (size_t)piece.first * 3;
+    dm_motion motion = sync->motion;
+    uint64_t movers = 0;
+    uint32_t moved = 0;
+    for (uint32_t i = 0; i < piece.count; i++, position += 3, to += 3) {
+        const dm_f4 was = dm_f4_load3(position);
+        const dm_f4 is = dm_f4_load3(to);
+        if ((dm_f4_at_most(was, is) & dm_f4_at_most(is, was)) == 15) {
+            continue;
+        }
+        memcpy(position, to, 3 * sizeof *to);
+        moved++;
+        if (first_corners[i] < DM_LIST_END) {
+            motion.from = dm_box_join(motion.from, (dm_box){was, was});
+            motion.count++;
+            movers |= (uint64_t)1 << i;
+        }
     }
-    dm_box box = dm_box_add(dm_box_empty(), to);
-    DM_EACH_CORNER(corner, &index->lists, vertex) {
-        uint32_t place = index->places[corner / 3];
-        box = dm_box_join(box, dm_lane_box(index, dm_leaf_at(index, place / 4), place % 4));
-        dm_mark_dirty(index, index->leaf_slots[place / 4]);
-        sync->corners_moved++;
-    }
-    if (dm_has_corners(&index->lists, vertex)) {
-        widen_region(sync, box);
-    }
-    memcpy(position, to, 3 * sizeof *to);
-    sync->moved++;
+    dm_bitset_add_word(&index->movers, piece.first / 64, movers << piece.first % 64);
+    sync->motion = motion;
+    sync->moved += moved;
 }
 
 // Judges by a sample whether the new positions tear so many leaves apart that a build is cheaper.
@@ -172,22 +179,17 @@ static bool looks_scattered(const dm_syncing *sync) {
 
 // Returns whether it gave up and built afresh, rather than pay for a refit and then a build.
 static bool move_vertices(dm_syncing *sync) {
-    enum { BATCH = 64 };
     const dynmesh_snapshot *mesh = sync->mesh;
     dm_bvh *index = &sync->picker->index;
     uint32_t stream = mesh->layout.position.stream;
     uint32_t common = dm_min(index->vertex_count, mesh->vertex_count);
-    float decoded[BATCH * 3 + 1] = {0};
-    uint32_t sample_after = sync->common / 16 + 8192; // corners, so that the sample is cheap
-    for (dynmesh_range r = {0, 0}; dynmesh_next_change(mesh, stream, sync->picker->version, &r);) {
-        uint32_t end = dm_min(r.first + r.count, common);
-        for (uint32_t first = r.first; first < end; first += BATCH) {
-            uint32_t count = dm_min(BATCH, end - first);
-            dynmesh_decode_positions(&mesh->layout, mesh->vertices[stream], first, count, decoded);
-            for (uint32_t i = 0; i < count; i++) {
-                move_vertex_to(sync, first + i, decoded + (size_t)i * 3);
-            }
-            if (sync->corners_moved > sample_after) {
+    const dm_view view = dynmesh__view_of_snapshot(mesh);
+    float decoded[64 * 3];
+    uint32_t sample_after = sync->common / 48 + 2048; // movers, so that the sample is cheap
+    DM_EACH_COMMITTED(change, mesh, sync->picker->version, stream, common) {
+        for (dynmesh_range piece = {0, 0}; dm_next_piece(change.rows, &piece);) {
+            move_piece(sync, piece, dynmesh__view_positions(&view, piece, decoded));
+            if (sync->motion.count > sample_after) {
                 sample_after = UINT32_MAX;
                 if (looks_scattered(sync) && build_afresh(sync)) {
                     return true;
@@ -222,7 +224,7 @@ static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
 // Whether moving vertices has stirred the triangles so much that a build is quicker than repairs.
 static bool is_stirred(const dm_syncing *sync, const dm_strays *strays) {
     const dm_bvh *index = &sync->picker->index;
-    uint32_t moved = sync->corners_moved / 3;
+    uint32_t moved = sync->motion.corners / 3;
     int64_t flung = (int64_t)strays->flung * 4;
     if (flung > 1024 && is_build_cheaper(sync, sync->inserted + flung, flung)) {
         return true;
@@ -255,6 +257,7 @@ static bool update_index(dm_syncing *sync) {
         return build_afresh(sync);
     }
     if (!dynmesh__reserve_vertices(&picker->allocator, index, sync->mesh->vertex_count) ||
+        !dynmesh__reserve_movers(&picker->allocator, index) ||
         !dynmesh__reserve_triangles(&picker->allocator, index, after) ||
         !dynmesh__reserve_tree(&picker->allocator, index, sync->inserted, sync->inserted)) {
         return false;
@@ -269,7 +272,11 @@ static bool update_index(dm_syncing *sync) {
         return true;
     }
     dm_strays strays = {.allocator = &picker->allocator};
-    dynmesh__refit(index, sync->corners_moved ? &strays : NULL);
+    if (sync->motion.count) {
+        widen_region(sync, dynmesh__refit_movers(index, &sync->motion, &strays));
+    } else {
+        dynmesh__refit(index);
+    }
     index->triangle_count = after;
 
     // If there is no memory for this build, the refitted tree is still right.
@@ -279,7 +286,7 @@ static bool update_index(dm_syncing *sync) {
             sync->insertions =
                 (dm_insertions){.picker = picker, .mesh = sync->mesh, .pending = sync->inserted};
             for_each_suspect(sync, after, insert_if_absent);
-            dynmesh__refit(index, NULL);
+            dynmesh__refit(index);
         }
         picker->repair_credit += (int64_t)sync->moved + repair_allowance(sync) + 8;
         dynmesh__repair(picker, sync->mesh);
@@ -292,7 +299,8 @@ static bool sync_picker(dm_syncing *sync) {
     dynmesh_picker *picker = sync->picker;
     const dynmesh_snapshot *mesh = sync->mesh;
     bool mapped = dm_maps_submeshes_of(&picker->submeshes, mesh);
-    if (!mapped && !dynmesh__reserve_submesh_map(&picker->allocator, &picker->submeshes, mesh->submeshes, mesh->submesh_count)) {
+    if (!mapped && !dynmesh__reserve_submesh_map(&picker->allocator, &picker->submeshes,
+                                                 mesh->submeshes, mesh->submesh_count)) {
         return false;
     }
     if (!(picker->mesh_id == mesh->mesh_id ? update_index(sync) : build_afresh(sync))) {
@@ -319,7 +327,10 @@ dynmesh_status dynmesh_picker_sync(dynmesh_picker *picker, const dynmesh_snapsho
         return DM_FAIL(error, DYNMESH_BAD_LAYOUT, "a picker needs triangles, and the mesh has %s",
                        snapshot->layout.primitive == DYNMESH_LINES ? "lines" : "points");
     }
-    dm_syncing syncing = {.picker = picker, .mesh = snapshot, .region = dm_box_empty()};
+    dm_syncing syncing = {.picker = picker,
+                          .mesh = snapshot,
+                          .motion = {.from = dm_box_empty()},
+                          .region = dm_box_empty()};
     bool current = picker->mesh_id == snapshot->mesh_id && picker->version == snapshot->version;
     if (!current && !sync_picker(&syncing)) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory to index %u triangles",

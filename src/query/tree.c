@@ -1,4 +1,4 @@
-// Changing the tree one triangle at a time, and making its boxes exact again.
+// Changing the tree one triangle at a time.
 #include "tree.h"
 
 // An insertion that could make a path longer than this goes by height rather than by place, which
@@ -8,18 +8,10 @@
 // Above this height that is too little, so each further level counts only half as many changes. A
 // repair cuts a large node raggedly, between coarse pieces, so frequent ones would do harm.
 #define DM_TALL 7U
-// A leaf has been flung if its node grows this many times in area in one sync. Strays that have
-// only drifted can wait, so a refit lists a limited number of them.
-#define DM_FLUNG_GROWTH 16.0F
-#define DM_MOST_DRIFTERS 1024U
 // An insertion looks at this many triangles around each vertex, for a leaf that is within this
 // factor of the new triangle in size.
 #define DM_NEIGHBOURS 5U
 #define DM_NEIGHBOUR_SIZE 8.0F
-// A leaf is a stray if its node has grown this many times in area since it was built, or if its own
-// box is this many times those of its triangles.
-#define DM_STRAY_GROWTH 24.0F
-#define DM_STRAY_LOOSENESS 8.0F
 // A leaf costs a ray about this many times what a node does.
 #define DM_LEAF_COST 1.5F
 
@@ -56,7 +48,7 @@ void dynmesh__fill_lane(dm_bvh *index, uint32_t leaf, uint32_t lane, const dynme
 // Only the lowest levels are large enough to miss the cache.
 static void note_grandchildren(const dm_bvh *index, dm_node *node) {
     node->grandchildren = DYNMESH_NONE;
-    for (uint32_t i = 0; i < 4 && node->height <= 5; i++) {
+    for (uint32_t i = 0; i < 4 && node->height > 1 && node->height <= 5; i++) {
         uint32_t child = node->children[i];
         uint32_t first = child & DM_LEAF ? DYNMESH_NONE : dm_node_at(index, child)->children[0];
         node->grandchildren = node->grandchildren == DYNMESH_NONE ? first : node->grandchildren;
@@ -77,22 +69,22 @@ static uint32_t fresh_patience(const dm_bvh *index, const dm_node *node) {
 
 dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built) {
     dm_node *node = dm_node_at(index, number);
+    const dm_boxes boxes = dm_slot_boxes(node);
+    float areas[4];
+    dm_f4_store(areas, dm_box_areas(&boxes));
     float cost = 0;
     uint32_t height = 0;
     uint32_t worn = 0;
+    DM_UNROLL
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t child = node->children[i];
-        if (child == DYNMESH_NONE) {
-            continue;
-        }
-        float area = dm_box_area(dm_slot_box(node, i));
         if (child & DM_LEAF) {
-            cost += DM_LEAF_COST * area;
+            cost += DM_LEAF_COST * areas[i]; // nothing, for an empty slot
         } else {
             const dm_node *below = dm_node_at(index, child);
-            cost += area + index->wear[child].cost;
+            cost += areas[i] + index->wear[child].cost;
             height = dm_max(height, below->height);
-            worn |= (uint32_t)(below->worn || dm_wants_repair(below, index->wear[child], area))
+            worn |= (uint32_t)(below->worn || dm_wants_repair(below, index->wear[child], areas[i]))
                     << i;
         }
     }
@@ -107,94 +99,6 @@ dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built) {
         index->wear[number] = (dm_wear){cost, cost, area > 0 ? cost / area : DM_LEAF_COST};
     }
     return box;
-}
-
-// ---- Refitting ---------------------------------------------------------------------------------
-
-// Returns whether the leaf has jumped away, or its triangles are drifting apart.
-static bool refit_leaf(const dm_bvh *index, dm_node *node, uint32_t i) {
-    const dm_leaf *leaf = dm_leaf_at(index, node->children[i]);
-    const dm_box lanes[4] = {dm_lane_box(index, leaf, 0), dm_lane_box(index, leaf, 1),
-                             dm_lane_box(index, leaf, 2), dm_lane_box(index, leaf, 3)};
-    dm_box box = dm_box_join(dm_box_join(lanes[0], lanes[1]), dm_box_join(lanes[2], lanes[3]));
-    float area = dm_box_area(box);
-    dm_box before = dm_slot_box(node, i);
-    bool grew = area > dm_box_area(before);
-    bool jumped =
-        dm_box_area(dm_box_join(before, box)) > DM_STRAY_LOOSENESS * (dm_box_area(before) + area);
-    dm_set_slot_box(node, i, box);
-    return jumped ||
-           (grew && area > DM_STRAY_LOOSENESS * (dm_box_area(lanes[0]) + dm_box_area(lanes[1]) +
-                                                 dm_box_area(lanes[2]) + dm_box_area(lanes[3])));
-}
-
-// Replaces a node that removals have left with one child or none.
-static void collapse_if_thin(dm_bvh *index, uint32_t slot, uint32_t number, dm_box box) {
-    const dm_node *node = dm_node_at(index, number);
-    uint32_t only = DYNMESH_NONE;
-    for (uint32_t i = 0; i < 4; i++) {
-        if (node->children[i] != DYNMESH_NONE && only != DYNMESH_NONE) {
-            return;
-        }
-        only = only == DYNMESH_NONE ? node->children[i] : only;
-    }
-    dynmesh__hang(index, slot, only, box);
-    dynmesh__free_child(index, number);
-}
-
-static void note_strays(const dm_node *node, uint32_t slots, bool flung, dm_strays *strays) {
-    for (; slots && (flung || strays->count - strays->flung < DM_MOST_DRIFTERS);
-         slots &= slots - 1) {
-        uint32_t *leaves = dynmesh__grow(strays->allocator, strays->leaves, sizeof *leaves,
-                                         strays->count + 1, &strays->capacity);
-        if (!leaves) {
-            return;
-        }
-        strays->leaves = leaves;
-        leaves[strays->count++] = node->children[dm_lowest_bit(slots)] & ~DM_LEAF;
-        strays->flung += flung;
-    }
-}
-
-static dm_box refit_node(dm_bvh *index, uint32_t number, dm_strays *strays) {
-    uint32_t moved_leaves = 0;
-    uint32_t loose_leaves = 0;
-    dm_node *node = dm_node_at(index, number);
-    for (uint32_t dirty = node->dirty; dirty; dirty &= dirty - 1) {
-        uint32_t i = dm_lowest_bit(dirty);
-        uint32_t child = node->children[i];
-        if (!(child & DM_LEAF)) {
-            dm_box box = refit_node(index, child, strays);
-            dm_set_slot_box(node, i, box);
-            collapse_if_thin(index, number * 4 + i, child, box);
-        } else if (child != DYNMESH_NONE) {
-            loose_leaves |= (uint32_t)refit_leaf(index, node, i) << i;
-            moved_leaves |= 1U << i;
-        }
-    }
-    node->dirty = 0;
-    dm_box box = dynmesh__sum_up(index, number, false);
-    if (strays && moved_leaves) {
-        const dm_wear wear = index->wear[number];
-        bool torn = dm_box_area(box) * wear.built_ratio > wear.built_cost * DM_STRAY_GROWTH;
-        uint32_t slots = torn ? moved_leaves : loose_leaves;
-        if (slots) {
-            // The parent still holds the box that this node had before.
-            bool flung =
-                node->slot != DYNMESH_NONE &&
-                dm_box_area(box) >
-                    DM_FLUNG_GROWTH *
-                        dm_box_area(dm_slot_box(dm_node_at(index, node->slot / 4), node->slot % 4));
-            note_strays(node, slots, flung, strays);
-        }
-    }
-    return box;
-}
-
-void dynmesh__refit(dm_bvh *index, dm_strays *strays) {
-    if (dm_node_at(index, index->root)->dirty) {
-        (void)refit_node(index, index->root, strays);
-    }
 }
 
 // ---- Removing and inserting --------------------------------------------------------------------

@@ -64,9 +64,45 @@ DM_SPECIALISED void dm_set_slot_box(dm_node *node, uint32_t i, dm_box box) {
     }
 }
 
+// Four boxes, one in each lane, as a node holds them.
+typedef struct dm_boxes {
+    dm_f4 min[3], max[3];
+} dm_boxes;
+
+DM_SPECIALISED dm_boxes dm_slot_boxes(const dm_node *node) {
+    return (dm_boxes){
+        {dm_f4_load(node->planes[0]), dm_f4_load(node->planes[1]), dm_f4_load(node->planes[2])},
+        {dm_f4_load(node->planes[3]), dm_f4_load(node->planes[4]), dm_f4_load(node->planes[5])}};
+}
+
+DM_SPECIALISED void dm_split_boxes(const dm_boxes *boxes, dm_f4 mins[4], dm_f4 maxes[4]) {
+    DM_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        mins[axis] = boxes->min[axis];
+        maxes[axis] = boxes->max[axis];
+    }
+    mins[3] = maxes[3] = dm_f4_all(0);
+    dm_f4_transpose(mins);
+    dm_f4_transpose(maxes);
+}
+
+// As dm_box_area, but an empty box has the area 0.
+DM_SPECIALISED dm_f4 dm_box_areas(const dm_boxes *boxes) {
+    dm_f4 size[3];
+    DM_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        size[axis] = dm_f4_sub(dm_f4_max(boxes->max[axis], boxes->min[axis]), boxes->min[axis]);
+    }
+    return dm_f4_add(dm_f4_mul(size[0], dm_f4_add(size[1], size[2])), dm_f4_mul(size[1], size[2]));
+}
+
 DM_SPECIALISED dm_box dm_node_box(const dm_node *node) {
-    return dm_box_join(dm_box_join(dm_slot_box(node, 0), dm_slot_box(node, 1)),
-                       dm_box_join(dm_slot_box(node, 2), dm_slot_box(node, 3)));
+    const dm_boxes boxes = dm_slot_boxes(node);
+    dm_f4 mins[4];
+    dm_f4 maxes[4];
+    dm_split_boxes(&boxes, mins, maxes);
+    return (dm_box){dm_f4_min(dm_f4_min(mins[0], mins[1]), dm_f4_min(mins[2], mins[3])),
+                    dm_f4_max(dm_f4_max(maxes[0], maxes[1]), dm_f4_max(maxes[2], maxes[3]))};
 }
 
 DM_SPECIALISED dm_box dm_corners_box(const dm_bvh *index, uint32_t a, uint32_t b, uint32_t c) {
@@ -124,6 +160,8 @@ static inline void dm_link_corners(dm_bvh *index, const dynmesh_snapshot *mesh, 
 // Each makes room and keeps the contents, or returns false and changes nothing that matters.
 bool dynmesh__reserve_vertices(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count);
 bool dynmesh__reserve_triangles(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t count);
+// For the vertices that the index has now.
+bool dynmesh__reserve_movers(const dynmesh_allocator *allocator, dm_bvh *index);
 // Room for this many more.
 bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t nodes,
                            uint32_t leaves);
@@ -136,15 +174,6 @@ uint32_t dynmesh__new_leaf(dm_bvh *index); // as a child
 void dynmesh__free_child(dm_bvh *index, uint32_t child);
 
 // ---- tree.c ----
-
-// Leaves that a refit has found far from their siblings. Without memory, some are left out.
-typedef struct dm_strays {
-    const dynmesh_allocator *allocator;
-    uint32_t *leaves;
-    size_t capacity;
-    uint32_t count;
-    uint32_t flung; // those that this one sync has thrown far, rather than a slow drift
-} dm_strays;
 
 // Puts a child, or DYNMESH_NONE, in a slot.
 void dynmesh__hang(dm_bvh *index, uint32_t slot, uint32_t child, dm_box box);
@@ -160,7 +189,6 @@ dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built);
 // at most, and returns whether it passed a node that has run out of patience.
 bool dynmesh__insert_triangle(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t triangle);
 void dynmesh__remove_triangle(dm_bvh *index, uint32_t place);
-void dynmesh__refit(dm_bvh *index, dm_strays *strays); // `strays` may be NULL
 
 static inline void dm_mark_dirty(dm_bvh *index, uint32_t slot) {
     while (slot != DYNMESH_NONE) {
@@ -187,6 +215,31 @@ static inline bool dm_wants_repair(const dm_node *node, dm_wear wear, float area
     return !node->patience ||
            (wear.cost > 0 && (dm_is_worn(wear, area, DM_WEAR) || wear.cost * 3 < wear.built_cost));
 }
+
+// ---- refit.c ----
+
+// Leaves that a refit has found far from their siblings. Without memory, some are left out.
+typedef struct dm_strays {
+    const dynmesh_allocator *allocator;
+    uint32_t *leaves;
+    size_t capacity;
+    uint32_t count;
+    uint32_t flung; // those that this one sync has thrown far, rather than a slow drift
+} dm_strays;
+
+// What a sync knows of the index's `movers`.
+typedef struct dm_motion {
+    dm_box from; // around their old positions
+    uint32_t count;
+    uint32_t corners; // about how many they have, once they have been refitted
+} dm_motion;
+
+// Makes the dirty boxes exact.
+void dynmesh__refit(dm_bvh *index);
+
+// Does that for the boxes of the movers' triangles too, and empties `movers`. Returns a box around
+// those triangles, as they were and as they are.
+dm_box dynmesh__refit_movers(dm_bvh *index, dm_motion *motion, dm_strays *strays);
 
 // ---- build.c ----
 

@@ -100,5 +100,7 @@ uint32_t check_invariants(const dynmesh_picker *picker, const surface *s) {
     require(seen.triangles == s->count);
     require(seen.nodes == index->nodes.live && seen.leaves == index->leaves.live);
     check_corner_lists(index, s);
+    require(!index->movers.words ||
+            index->movers.words[index->movers.start[index->movers.levels - 1]] == 0);
     return dm_node_at(index, index->root)->height;
 }

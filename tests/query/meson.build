@@ -10,7 +10,7 @@ query_support = static_library(
   dependencies: [dynmesh_dep, test_dep],
 )
 
-foreach name : ['contract', 'quality', 'rays', 'shapes', 'sweeps', 'sync']
+foreach name : ['contract', 'quality', 'rays', 'shapes', 'submeshes', 'sweeps', 'sync']
   program = executable(
     'test-query-' + name,
     name + '.c',

@@ -266,6 +266,35 @@ TEST(a_sync_without_memory_leaves_the_last_version_answering) {
     }
 }
 
+// The vertices of a disc, and perhaps of a second one far away, as a mirrored brush moves them.
+TEST(a_brush_reports_the_exact_region_whether_its_vertices_are_together_or_apart) {
+    rng r = {8};
+    dynmesh_mesh *mesh = make_grid(70, 1, ORIGIN, 1);
+    follower f;
+    follower_start(&f, mesh);
+    for (uint32_t step = 0; step < 30; step++) {
+        const vec centre = {random_between(&r, 0, 30), 0, random_between(&r, 0, 70)};
+        double radius = random_between(&r, 1, 20);
+        dynmesh_edit *edit = begin_edit(mesh);
+        for (uint32_t v = 0; v < f.now.snapshot->vertex_count; v++) {
+            const vec at = vec_of(f.now.positions[v]);
+            const vec flat = {step % 3 || at.x < 35 ? at.x : 70 - at.x, 0, at.z};
+            if (length(minus(flat, centre)) < radius && !random_one_in(&r, 10)) {
+                move_vertex(edit, v, minus(at, random_vec(&r, 0.1)));
+            }
+        }
+        if (step % 4 == 0) {
+            memset(dynmesh_edit_write_indices(edit, 3 * random_below(&r, f.now.count), 3), 0, 12);
+        }
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        follow(&f, mesh);
+        check_queries(f.picker, &f.now, &r, 1);
+    }
+    assert_int_equal(counters_of(&f).builds, 1);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_meshes_answer_as_brute_force_after_random_edits),
@@ -280,6 +309,8 @@ int main(void) {
         cmocka_unit_test(a_fan_appended_one_sync_at_a_time_stays_shallow),
         cmocka_unit_test(a_strip_that_grows_geometrically_stays_within_the_depth_limit),
         cmocka_unit_test(a_sync_without_memory_leaves_the_last_version_answering),
+        cmocka_unit_test(
+            a_brush_reports_the_exact_region_whether_its_vertices_are_together_or_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
