@@ -10,8 +10,31 @@ typedef struct dm_opening {
     dm_room room;
 } dm_opening;
 
+// Under the lock.
+static void prefetch_for_edit(const dynmesh_mesh *mesh) {
+    if (!mesh->idle_edit) {
+        return;
+    }
+    dm_prefetch_version(mesh->current);
+    dm_prefetch_version(mesh->idle_versions);
+    dm_prefetch(mesh->idle_edit, dm_edit_size(mesh));
+    DM_EACH_SLOT(slot, mesh) {
+        dm_prefetch_array(mesh->spares[slot], 0);
+    }
+    DM_EACH_SLOT(slot, mesh) {
+        const dm_array *spare = mesh->spares[slot];
+        dm_prefetch_array(mesh->current->arrays[slot], 0);
+        dm_prefetch_array(spare, spare ? (size_t)spare->count * spare->stride : 0);
+        if (spare && spare->changes) {
+            dm_prefetch(spare->changes, (size_t)5 * DM_CACHE_LINE);
+        }
+    }
+}
+
 static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, dm_opening *opening) {
+    dm_prefetch(mesh, offsetof(dynmesh_mesh, rebuild_landed));
     dm_lock_take(&mesh->lock);
+    prefetch_for_edit(mesh);
     dynmesh_status status = mesh->closed               ? DYNMESH_CLOSED
                             : partial && mesh->editing ? DYNMESH_BUSY
                                                        : DYNMESH_OK;

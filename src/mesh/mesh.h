@@ -88,6 +88,21 @@ static inline uint32_t dm_slot_stride(const dynmesh_layout *layout, uint32_t slo
     return slot == DYNMESH_SUBMESHES ? (uint32_t)sizeof(dynmesh_submesh) : dm_stride(layout, slot);
 }
 
+// Among thousands of small meshes each is cold, and a commit mostly waits for memory. These start
+// loading all that it is about to need, so that it waits once for each level of pointers.
+static inline void dm_prefetch_version(const dm_version *version) {
+    if (version) {
+        dm_prefetch(version, sizeof *version);
+    }
+}
+
+// Its header, and its `size` bytes of elements if they are few.
+static inline void dm_prefetch_array(const dm_array *array, size_t size) {
+    if (array) {
+        dm_prefetch(array, DM_CACHE_LINE + (size <= 2048 ? size : 0));
+    }
+}
+
 // Under the lock, once `current` is the new version.
 static inline void dm_announce_version(dynmesh_mesh *mesh) {
     dm_atomic64_store(&mesh->version, mesh->current->snapshot.version);

@@ -16,12 +16,17 @@ typedef struct dm_shortcut {
 
 static bool claim_stream(dynmesh_mesh *mesh, uint32_t stream, uint32_t count,
                          dm_shortcut *shortcut) {
+    dm_prefetch(mesh, offsetof(dynmesh_mesh, rebuild_landed));
     dm_lock_take(&mesh->lock);
+    dm_prefetch_version(mesh->current);
+    dm_prefetch_array(mesh->spares[0], 0);
     const dynmesh_snapshot *now = &mesh->current->snapshot;
     bool usual = !mesh->closed && !mesh->editing && !mesh->checking && stream < now->stream_count &&
                  count == now->vertex_count && now->submesh_count == 0;
     if (usual) {
         uint32_t needed = dm_max(count, mesh->room.vertices);
+        dm_prefetch_array(mesh->current->arrays[stream], 0);
+        dm_prefetch_array(mesh->spares[stream], (size_t)count * now->layout.strides[stream]);
         shortcut->version = now->version;
         shortcut->position = now->layout.position;
         shortcut->spec =
@@ -29,7 +34,8 @@ static bool claim_stream(dynmesh_mesh *mesh, uint32_t stream, uint32_t count,
         shortcut->measured = stream == now->layout.position.stream;
         shortcut->bounds = now->bounds;
         shortcut->array = dynmesh__take_spare(mesh, stream, shortcut->spec.stride, needed, true);
-        shortcut->capacity = dm_choose_capacity(mesh->current->arrays[stream], needed);
+        shortcut->capacity =
+            shortcut->array ? 0 : dm_choose_capacity(mesh->current->arrays[stream], needed);
         mesh->editing = mesh->keeps_idle = true;
         mesh->references++;
     }
