@@ -19,11 +19,11 @@ static void prefetch_for_edit(const dynmesh_mesh *mesh) {
     dm_prefetch_version(mesh->idle_versions);
     dm_prefetch(mesh->idle_edit, dm_edit_size(mesh));
     DM_EACH_SLOT(slot, mesh) {
-        dm_prefetch_array(mesh->spares[slot], 0);
+        dm_prefetch_array(mesh->spares[dm_place_of(slot)], 0);
     }
     DM_EACH_SLOT(slot, mesh) {
-        const dm_array *spare = mesh->spares[slot];
-        dm_prefetch_array(mesh->current->arrays[slot], 0);
+        const dm_array *spare = mesh->spares[dm_place_of(slot)];
+        dm_prefetch_array(mesh->current->arrays[dm_place_of(slot)], 0);
         dm_prefetch_array(spare, spare ? (size_t)spare->count * spare->stride : 0);
         if (spare && spare->changes) {
             dm_prefetch(spare->changes, (size_t)5 * DM_CACHE_LINE);
@@ -32,7 +32,7 @@ static void prefetch_for_edit(const dynmesh_mesh *mesh) {
 }
 
 static dynmesh_status claim_mesh(dynmesh_mesh *mesh, bool partial, dm_opening *opening) {
-    dm_prefetch(mesh, offsetof(dynmesh_mesh, rebuild_landed));
+    dm_prefetch_mesh(mesh);
     dm_lock_take(&mesh->lock);
     prefetch_for_edit(mesh);
     dynmesh_status status = mesh->closed               ? DYNMESH_CLOSED
@@ -166,7 +166,7 @@ void dynmesh__edit_close(dynmesh_edit *edit, bool refused) {
     DM_EACH_ARRAY(slot, mesh) {
         if (dm_draft_of(edit, slot)->array) {
             shelve_draft(edit, dm_draft_of(edit, slot), &garbage);
-        } else if (mesh->spares[slot]) {
+        } else if (mesh->spares[dm_place_of(slot)]) {
             dynmesh__prune_spares(mesh, slot, &garbage);
         }
     }

@@ -229,7 +229,7 @@ static void publish_edit(dynmesh_edit *edit) {
         edit->regrouped ? version : edit->base->snapshot.submeshes_version;
     DM_EACH_ARRAY(slot, &next->snapshot) {
         dm_draft *draft = dm_draft_of(edit, slot);
-        dm_array *array = next->arrays[slot] = dm_candidate_array(edit, slot);
+        dm_array *array = next->arrays[dm_place_of(slot)] = dm_candidate_array(edit, slot);
         if (!array) {
             continue;
         }

@@ -447,8 +447,7 @@ uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit) {
 }
 
 bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array, dynmesh_range *range) {
-    if (!edit || !range || array >= DM_SLOTS ||
-        (array < DYNMESH_INDICES && array >= edit->mesh->stream_count)) {
+    if (!edit || !range || !dm_has_slot(&edit->next->snapshot, array)) {
         return false;
     }
     const dm_draft *draft = dm_draft_in(edit, array);

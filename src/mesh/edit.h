@@ -57,23 +57,19 @@ struct dynmesh_edit {
     bool landed;
     dm_work work;
     dynmesh_error error; // the first; while its status is DYNMESH_OK, the rest is junk
-    dm_draft drafts[];   // of the indices, the submeshes, and then each stream that the mesh has
+    dm_draft drafts[];   // by dm_place_of
 };
 
 static inline size_t dm_edit_size(const dynmesh_mesh *mesh) {
-    return sizeof(dynmesh_edit) + (2U + mesh->stream_count) * sizeof(dm_draft);
-}
-
-static inline uint32_t dm_draft_number(uint32_t slot) {
-    return slot < DYNMESH_INDICES ? slot + 2 : slot - DYNMESH_INDICES;
+    return sizeof(dynmesh_edit) + dm_place_count(mesh->stream_count) * sizeof(dm_draft);
 }
 
 static inline dm_draft *dm_draft_of(dynmesh_edit *edit, uint32_t slot) {
-    return &edit->drafts[dm_draft_number(slot)];
+    return &edit->drafts[dm_place_of(slot)];
 }
 
 static inline const dm_draft *dm_draft_in(const dynmesh_edit *edit, uint32_t slot) {
-    return &edit->drafts[dm_draft_number(slot)];
+    return &edit->drafts[dm_place_of(slot)];
 }
 
 static inline void dm_start_draft(dm_draft *draft, uint32_t kept) {
@@ -91,7 +87,7 @@ static inline const dynmesh_layout *dm_edit_layout(const dynmesh_edit *edit) {
 }
 
 static inline dm_array *dm_base_array(const dynmesh_edit *edit, uint32_t slot) {
-    return edit->base ? edit->base->arrays[slot] : NULL;
+    return edit->base ? edit->base->arrays[dm_place_of(slot)] : NULL;
 }
 
 static inline bool dm_draft_changed(const dynmesh_edit *edit, uint32_t slot) {

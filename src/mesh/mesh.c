@@ -17,7 +17,7 @@ void dynmesh__leave_mesh(dynmesh_mesh *mesh, uint32_t references, const dm_garba
     bool last = mesh->references == 0;
     dm_lock_give(&mesh->lock);
     if (last) {
-        dm_free(&mesh->allocator, mesh, sizeof *mesh);
+        dm_free(&mesh->allocator, mesh, dm_mesh_size(mesh->stream_count));
     }
 }
 
@@ -126,10 +126,10 @@ void dynmesh_release(const dynmesh_snapshot *snapshot) {
 
 bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array, uint64_t since,
                          dynmesh_range *range) {
-    if (!snapshot || !range || array >= DM_SLOTS) {
+    if (!snapshot || !range || !dm_has_slot(snapshot, array)) {
         return false;
     }
-    const dm_array *elements = dm_version_of(snapshot)->arrays[array];
+    const dm_array *elements = dm_version_of(snapshot)->arrays[dm_place_of(array)];
     if (!elements) {
         return false;
     }
@@ -151,8 +151,8 @@ dynmesh_counters dynmesh_get_counters(dynmesh_mesh *mesh) {
     counters.whole_copies = mesh->work.whole_copies;
     counters.bytes_copied = mesh->work.bytes_copied;
     counters.elements_measured = mesh->work.elements_measured;
-    for (uint32_t slot = 0; slot < DM_SLOTS; slot++) {
-        for (const dm_array *spare = mesh->spares[slot]; spare; spare = spare->next) {
+    DM_EACH_ARRAY(slot, mesh) {
+        for (const dm_array *spare = mesh->spares[dm_place_of(slot)]; spare; spare = spare->next) {
             counters.bytes_spare += dynmesh__array_size(spare);
         }
     }

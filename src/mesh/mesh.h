@@ -17,6 +17,19 @@
 // A version's arrays: the streams, the indices, and the submeshes.
 #define DM_SLOTS (DYNMESH_SUBMESHES + 1U)
 
+// What is kept for each array has no place for the streams that a mesh lacks.
+static inline uint32_t dm_place_of(uint32_t slot) {
+    return slot < DYNMESH_INDICES ? slot + 2 : slot - DYNMESH_INDICES;
+}
+
+static inline size_t dm_place_count(uint32_t stream_count) {
+    return (size_t)stream_count + 2;
+}
+
+static inline bool dm_has_slot(const dynmesh_snapshot *snapshot, uint32_t slot) {
+    return slot < snapshot->stream_count || slot == DYNMESH_INDICES || slot == DYNMESH_SUBMESHES;
+}
+
 #define DM_USUAL_SPARES 3U
 #define DM_MOST_SPARES 64U
 
@@ -28,7 +41,7 @@ typedef struct dm_version {
         dynmesh_mesh *mesh;
         struct dm_version *next; // among the idle ones
     };
-    dm_array *arrays[DM_SLOTS]; // NULL if empty
+    dm_array *arrays[]; // by dm_place_of; NULL if empty
 } dm_version;
 
 // The counts that a reserve asked to keep room for.
@@ -38,6 +51,14 @@ typedef struct dm_room {
 } dm_room;
 
 struct dynmesh_mesh {
+    dynmesh_allocator allocator; // the host's; allocate through dynmesh__counted_allocator
+
+    // Under the lock, and seldom used.
+    uint64_t rebuild_landed; // its number among those begun
+    uint64_t bytes_held;
+    uint64_t allocations;
+    uint64_t refusals;
+
     dm_atomic64 version; // of `current`, for polling without the lock
     dm_atomic followers; // the owner is one, until it destroys the mesh
 
@@ -66,14 +87,16 @@ struct dynmesh_mesh {
     dm_work work;
     dm_version *idle_versions;
     dynmesh_edit *idle_edit;
-    dm_array *spares[DM_SLOTS]; // newest first
-    uint64_t rebuild_landed;    // its number among those begun
-    uint64_t bytes_held;
-    uint64_t allocations;
-    uint64_t refusals;
-
-    dynmesh_allocator allocator; // the host's; allocate through dynmesh__counted_allocator
+    dm_array *spares[]; // by dm_place_of; newest first
 };
+
+static inline size_t dm_mesh_size(uint32_t stream_count) {
+    return sizeof(dynmesh_mesh) + dm_place_count(stream_count) * sizeof(dm_array *);
+}
+
+static inline size_t dm_version_size(const dynmesh_mesh *mesh) {
+    return sizeof(dm_version) + dm_place_count(mesh->stream_count) * sizeof(dm_array *);
+}
 
 // These visit a mesh's or a snapshot's streams and indices, and the second its submeshes too.
 // NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a name to declare
@@ -90,9 +113,15 @@ static inline uint32_t dm_slot_stride(const dynmesh_layout *layout, uint32_t slo
 
 // Among thousands of small meshes each is cold, and a commit mostly waits for memory. These start
 // loading all that it is about to need, so that it waits once for each level of pointers.
+static inline void dm_prefetch_mesh(const dynmesh_mesh *mesh) {
+    dm_prefetch(&mesh->version, (size_t)3 * DM_CACHE_LINE);
+}
+
+// All but its layout's attributes.
 static inline void dm_prefetch_version(const dm_version *version) {
     if (version) {
-        dm_prefetch(version, sizeof *version);
+        dm_prefetch(version, offsetof(dynmesh_snapshot, layout.attributes) + DM_CACHE_LINE - 1);
+        dm_prefetch(&version->snapshot.shaded_version, (size_t)2 * DM_CACHE_LINE);
     }
 }
 

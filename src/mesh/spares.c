@@ -10,7 +10,7 @@ static bool is_worth_keeping(const dynmesh_mesh *mesh, const dm_array *spare) {
     if (!(mesh->edited >> spare->slot & 1)) {
         return false;
     }
-    const dm_array *current = mesh->current->arrays[spare->slot];
+    const dm_array *current = mesh->current->arrays[dm_place_of(spare->slot)];
     uint32_t needed = dm_max(current ? current->count : 0, dm_room_in(mesh->room, spare->slot));
     return spare->stride == dm_slot_stride(&mesh->current->snapshot.layout, spare->slot) &&
            spare->capacity >= needed && !dm_is_oversized(spare, needed);
@@ -25,7 +25,7 @@ static bool has_place_for(const dynmesh_mesh *mesh, const dm_array *spare, uint3
 
 void dynmesh__prune_spares(dynmesh_mesh *mesh, uint32_t slot, dm_garbage *garbage) {
     uint32_t kept = 0;
-    for (dm_array **link = &mesh->spares[slot]; *link;) {
+    for (dm_array **link = &mesh->spares[dm_place_of(slot)]; *link;) {
         dm_array *spare = *link;
         bool worthy = is_worth_keeping(mesh, spare);
         if (worthy && has_place_for(mesh, spare, kept)) {
@@ -42,7 +42,7 @@ void dynmesh__prune_spares(dynmesh_mesh *mesh, uint32_t slot, dm_garbage *garbag
 
 void dynmesh__shelve_array(dynmesh_mesh *mesh, dm_array *array, dm_garbage *garbage) {
     DM_ASSERT(array->references == 0);
-    dm_array **link = &mesh->spares[array->slot];
+    dm_array **link = &mesh->spares[dm_place_of(array->slot)];
     while (*link && (*link)->version > array->version) {
         link = &(*link)->next;
     }
@@ -64,7 +64,7 @@ void dynmesh__shelve_version(dynmesh_mesh *mesh, dm_version *version, dm_garbage
 
 void dynmesh__retire_version(dynmesh_mesh *mesh, dm_version *version, dm_garbage *garbage) {
     DM_EACH_ARRAY(slot, &version->snapshot) {
-        dm_array *array = version->arrays[slot];
+        dm_array *array = version->arrays[dm_place_of(slot)];
         DM_ASSERT(!array || array->references > 0);
         if (array && --array->references == 0) {
             dynmesh__shelve_array(mesh, array, garbage);
@@ -81,7 +81,7 @@ void dynmesh__free_garbage(dynmesh_mesh *mesh, const dm_garbage *garbage) {
     }
     for (dm_version *version = garbage->versions, *next; version; version = next) {
         next = version->next;
-        dm_free(&allocator, version, sizeof *version);
+        dm_free(&allocator, version, dm_version_size(mesh));
     }
     for (uint32_t i = 0; i < 2 && garbage->edit; i++) {
         dm_intervals *intervals = garbage->edit->intervals[i];
@@ -95,7 +95,7 @@ dm_array *dynmesh__take_spare(dynmesh_mesh *mesh, uint32_t slot, uint32_t stride
     if (partial && !mesh->closed) {
         mesh->edited |= (uint16_t)(1U << slot);
     }
-    dm_array **link = &mesh->spares[slot];
+    dm_array **link = &mesh->spares[dm_place_of(slot)];
     while (*link && ((*link)->stride != stride || (*link)->capacity < needed ||
                      (!partial && dm_is_oversized(*link, needed)))) {
         link = &(*link)->next;
@@ -103,7 +103,7 @@ dm_array *dynmesh__take_spare(dynmesh_mesh *mesh, uint32_t slot, uint32_t stride
     dm_array *spare = *link;
     if (spare) {
         *link = spare->next;
-    } else if (mesh->spares_adapt && mesh->turned_away && !mesh->spares[slot]) {
+    } else if (mesh->spares_adapt && mesh->turned_away && !mesh->spares[dm_place_of(slot)]) {
         // One that was turned away would have served, so snapshots are being released in batches.
         mesh->turned_away--;
         mesh->max_spares = dm_min(mesh->max_spares + 1, DM_MOST_SPARES);
@@ -124,7 +124,7 @@ void dynmesh_trim(dynmesh_mesh *mesh) {
     mesh->room = (dm_room){0, 0};
     mesh->turned_away = 0;
     mesh->max_spares = mesh->spares_adapt ? DM_USUAL_SPARES : mesh->max_spares;
-    for (uint32_t slot = 0; slot < DM_SLOTS; slot++) {
+    DM_EACH_ARRAY(slot, mesh) {
         dynmesh__prune_spares(mesh, slot, &garbage);
     }
     dm_lock_give(&mesh->lock);
@@ -133,8 +133,9 @@ void dynmesh_trim(dynmesh_mesh *mesh) {
 
 dm_version *dynmesh__create_version(dynmesh_mesh *mesh, const dynmesh_snapshot *like) {
     const dynmesh_allocator allocator = dynmesh__counted_allocator(mesh);
-    dm_version *version = dm_allocate(&allocator, sizeof *version);
+    dm_version *version = dm_allocate(&allocator, dm_version_size(mesh));
     if (version) {
+        memset(version, 0, dm_version_size(mesh));
         *version =
             (dm_version){.snapshot = {.mesh_id = like->mesh_id, .stream_count = like->stream_count},
                          .mesh = mesh};

@@ -47,11 +47,12 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
     if (status) {
         return status;
     }
-    dynmesh_mesh *made = dm_allocate(&allocator, sizeof *made);
+    dynmesh_mesh *made = dm_allocate(&allocator, dm_mesh_size(first.stream_count));
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for the mesh");
     }
     uint32_t max_spares = desc->max_spares ? desc->max_spares : DM_USUAL_SPARES;
+    memset(made, 0, dm_mesh_size(first.stream_count));
     *made = (dynmesh_mesh){.version = {DYNMESH_NO_VERSION},
                            .references = 1,
                            .followers = {1},
@@ -62,7 +63,7 @@ dynmesh_status dynmesh_create(const dynmesh_desc *desc, dynmesh_mesh **mesh, dyn
                            .isa = (uint8_t)dynmesh__best_isa(),
                            .index_format = (uint8_t)first.layout.index_format,
                            .checking = desc->check_writes,
-                           .bytes_held = sizeof *made,
+                           .bytes_held = dm_mesh_size(first.stream_count),
                            .allocations = 1};
     first.mesh_id = make_mesh_id(made);
 

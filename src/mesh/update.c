@@ -16,17 +16,18 @@ typedef struct dm_shortcut {
 
 static bool claim_stream(dynmesh_mesh *mesh, uint32_t stream, uint32_t count,
                          dm_shortcut *shortcut) {
-    dm_prefetch(mesh, offsetof(dynmesh_mesh, rebuild_landed));
+    dm_prefetch_mesh(mesh);
     dm_lock_take(&mesh->lock);
     dm_prefetch_version(mesh->current);
-    dm_prefetch_array(mesh->spares[0], 0);
+    dm_prefetch_array(mesh->spares[dm_place_of(0)], 0);
     const dynmesh_snapshot *now = &mesh->current->snapshot;
     bool usual = !mesh->closed && !mesh->editing && !mesh->checking && stream < now->stream_count &&
                  count == now->vertex_count && now->submesh_count == 0;
     if (usual) {
         uint32_t needed = dm_max(count, mesh->room.vertices);
-        dm_prefetch_array(mesh->current->arrays[stream], 0);
-        dm_prefetch_array(mesh->spares[stream], (size_t)count * now->layout.strides[stream]);
+        dm_prefetch_array(mesh->current->arrays[dm_place_of(stream)], 0);
+        dm_prefetch_array(mesh->spares[dm_place_of(stream)],
+                          (size_t)count * now->layout.strides[stream]);
         shortcut->version = now->version;
         shortcut->position = now->layout.position;
         shortcut->spec =
@@ -35,7 +36,9 @@ static bool claim_stream(dynmesh_mesh *mesh, uint32_t stream, uint32_t count,
         shortcut->bounds = now->bounds;
         shortcut->array = dynmesh__take_spare(mesh, stream, shortcut->spec.stride, needed, true);
         shortcut->capacity =
-            shortcut->array ? 0 : dm_choose_capacity(mesh->current->arrays[stream], needed);
+            shortcut->array
+                ? 0
+                : dm_choose_capacity(mesh->current->arrays[dm_place_of(stream)], needed);
         mesh->editing = mesh->keeps_idle = true;
         mesh->references++;
     }
@@ -82,9 +85,9 @@ static dm_version *unshared_version(dynmesh_mesh *mesh, dm_garbage *garbage) {
     copy->highest_index = current->highest_index;
     dm_atomic_store(&copy->references, 1);
     DM_EACH_ARRAY(slot, mesh) {
-        copy->arrays[slot] = current->arrays[slot];
-        if (copy->arrays[slot]) {
-            copy->arrays[slot]->references++;
+        copy->arrays[dm_place_of(slot)] = current->arrays[dm_place_of(slot)];
+        if (copy->arrays[dm_place_of(slot)]) {
+            copy->arrays[dm_place_of(slot)]->references++;
         }
     }
     mesh->current = copy;
@@ -100,11 +103,11 @@ static dm_version *unshared_version(dynmesh_mesh *mesh, dm_garbage *garbage) {
 static void publish_stream(dynmesh_mesh *mesh, dm_version *next, const dm_shortcut *shortcut,
                            dm_garbage *garbage) {
     dm_array *array = shortcut->array;
-    dm_array *old = next->arrays[array->slot];
+    dm_array *old = next->arrays[dm_place_of(array->slot)];
     next->snapshot.version = array->version = array->rewritten_at = shortcut->version + 1;
     next->snapshot.vertices[array->slot] = dm_element(array, 0);
     next->snapshot.bounds = shortcut->bounds;
-    next->arrays[array->slot] = array;
+    next->arrays[dm_place_of(array->slot)] = array;
     array->references = 1;
     if (--old->references == 0) {
         dynmesh__shelve_array(mesh, old, garbage);
