@@ -57,12 +57,13 @@ DM_SPECIALISED void dm_show_version(dynmesh_mirror *mirror, const dynmesh_snapsh
     } else if (!dm_has_primitives(&version->layout, version->vertex_count, version->index_count)) {
         *drawable = (dynmesh_drawable){.mesh_id = version->mesh_id, .version = version->version};
     } else {
-        uint64_t since =
-            was_drawn && drawable->mesh_id == version->mesh_id ? drawable->version : DYNMESH_NO_VERSION;
+        uint64_t since = was_drawn && drawable->mesh_id == version->mesh_id ? drawable->version
+                                                                            : DYNMESH_NO_VERSION;
         dm_describe(drawable, version, mirror->front);
         drawable->submeshes = mirror->submeshes; // its own, so that it pins no snapshot
         for (dynmesh_range r = {0, 0};
-             version->submesh_count && dynmesh_next_change(version, DYNMESH_SUBMESHES, since, &r);) {
+             version->submesh_count &&
+             dynmesh_next_change(version, DYNMESH_SUBMESHES, since, &r);) {
             memcpy(mirror->submeshes + r.first, version->submeshes + r.first,
                    r.count * sizeof(dynmesh_submesh));
         }

@@ -155,14 +155,14 @@ static void lower_clearance(dm_search *search, const dm_facet *facet, const dm_s
 }
 
 static bool starts_on_surface(dm_sweep *sweep) {
-    dm_rounded near = sweep->shape;
-    near.radius += 8 * most_rounding(sweep, sweep->horizon);
+    dm_rounded nearby = sweep->shape;
+    nearby.radius += 8 * most_rounding(sweep, sweep->horizon);
     if (sweep->clearance < 0) {
         sweep->clearance = DBL_MAX;
-        dm_clearance_check check = {{dynmesh__box_around(&near), lower_clearance}, sweep};
+        dm_clearance_check check = {{dynmesh__box_around(&nearby), lower_clearance}, sweep};
         sweep->scene->search(sweep->scene, &check.search);
     }
-    return sweep->clearance <= near.radius;
+    return sweep->clearance <= nearby.radius;
 }
 
 typedef struct dm_shelter_check {
@@ -190,8 +190,9 @@ static void stop_if_sheltering(dm_search *search, const dm_facet *facet, const d
 // Whether the segment slides on some triangle whose plane has all of `ahead` behind it, as a floor
 // has the drop at its rim.
 static bool is_sheltered(const dm_sweep *sweep, const dm_facet *ahead) {
-    const dm_rounded near = {sweep->shape.a, sweep->shape.b, most_rounding(sweep, sweep->horizon)};
-    dm_shelter_check check = {{dynmesh__box_around(&near), stop_if_sheltering}, sweep, ahead};
+    const dm_rounded nearby = {sweep->shape.a, sweep->shape.b,
+                               most_rounding(sweep, sweep->horizon)};
+    dm_shelter_check check = {{dynmesh__box_around(&nearby), stop_if_sheltering}, sweep, ahead};
     sweep->scene->search(sweep->scene, &check.search);
     return check.search.box.end < 0;
 }

@@ -248,7 +248,7 @@ static void cast_in_chunk(dm_ray_walk *walk, dm_chunk *chunk) {
 // It ends, at the latest, where the ready chunks do.
 static void cast_through_chunks(dm_ray_walk *walk) {
     const dm_moving_box whole = walk->box;
-    dm_chunk_walk near = begin_walk(&walk->scene, &whole, DM_CHUNK_MARGIN);
+    dm_chunk_walk nearby = begin_walk(&walk->scene, &whole, DM_CHUNK_MARGIN);
     // The box's own path needs checking only once a chunk near it is not ready.
     bool checking = walk->sweep;
     if (checking) { // a shape can touch any number of chunks from the start
@@ -260,20 +260,21 @@ static void cast_through_chunks(dm_ray_walk *walk) {
     }
     // A ray is near at most 8 chunks at once, so `late` cuts short only a walk that is so far from
     // the world that its time stands still.
-    for (uint32_t late = 0; late < 8 && !walk->scene.status; step_walk(&near)) {
-        bool arrived = near.time <= walk->box.end;
-        dm_chunk *chunk = arrived ? chunk_at(&near) : NULL;
+    for (uint32_t late = 0; late < 8 && !walk->scene.status; step_walk(&nearby)) {
+        bool arrived = nearby.time <= walk->box.end;
+        dm_chunk *chunk = arrived ? chunk_at(&nearby) : NULL;
         if (arrived && !checking && (!chunk || !chunk->meshed)) {
             checking = true;
             walk->ready = begin_walk(&walk->scene, &whole, 0);
         }
-        walk->blocked = checking && find_unready(&walk->ready, dm_lesser(near.time, walk->box.end));
-        if (!arrived || (walk->blocked && near.time > walk->ready.time)) {
+        walk->blocked =
+            checking && find_unready(&walk->ready, dm_lesser(nearby.time, walk->box.end));
+        if (!arrived || (walk->blocked && nearby.time > walk->ready.time)) {
             return;
         }
         late += walk->blocked;
         cast_in_chunk(walk, chunk);
-        near.box.end = dm_lesser(near.box.end, walk->box.end);
+        nearby.box.end = dm_lesser(nearby.box.end, walk->box.end);
     }
 }
 
