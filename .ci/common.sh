@@ -89,13 +89,34 @@ need() {
 webgpu_packages=(wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208)
 webgpu_prefix=$root/build-webgpu
 
-has_webgpu() {
-    [[ -f $webgpu_prefix/packages && $(<"$webgpu_prefix/packages") == "${webgpu_packages[*]}" ]]
+# Nor has it Embree 4. That needs a newer C++ library, which only its own benchmark loads.
+embree4_packages=(embree=4.4.1 tbb=2023.1.0 libstdcxx=16.2.0 libgcc=16.2.0)
+embree4_prefix=$root/build-embree4
+
+# has_fetched PREFIX PACKAGE...
+has_fetched() {
+    [[ -f $1/packages && $(<"$1/packages") == "${*:2}" ]]
 }
 
-# Succeeds if need_webgpu has what it needs, and otherwise says what to install.
+# fetch_packages PREFIX PACKAGE... puts these conda-forge packages there, and none of their
+# dependencies.
+fetch_packages() {
+    if has_fetched "$@"; then
+        return 0
+    fi
+    echo "Fetching from conda-forge with micromamba, into $1: ${*:2}" >&2
+    rm -rf "$1"
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge \
+        --no-deps "${@:2}" >&2 || return
+    echo "${*:2}" >"$1/packages"
+}
+
+# Succeeds if those two are here or can be fetched, and otherwise says what to install.
 can_get_webgpu() {
-    if ! has_webgpu && ! command -v micromamba >/dev/null; then
+    if ! command -v micromamba >/dev/null && ! {
+        has_fetched "$webgpu_prefix" "${webgpu_packages[@]}" &&
+            has_fetched "$embree4_prefix" "${embree4_packages[@]}"
+    }; then
         echo "The WebGPU tests need micromamba on the PATH, to fetch wgpu-native. Install it with" \
             "your package manager, or as the Mamba manual says under \"Micromamba Installation\"." >&2
         return 1
@@ -106,14 +127,7 @@ can_get_webgpu() {
 # libstdc++ would then be loaded in place of those that the system's Mesa was built for.
 need_webgpu() {
     can_get_webgpu || return
-    if has_webgpu; then
-        return 0
-    fi
-    echo "Fetching from conda-forge with micromamba, into $webgpu_prefix: ${webgpu_packages[*]}" >&2
-    rm -rf "$webgpu_prefix"
-    micromamba create --quiet --yes --prefix "$webgpu_prefix" --override-channels \
-        --channel conda-forge --no-deps "${webgpu_packages[@]}" >&2 || return
-    echo "${webgpu_packages[*]}" >"$webgpu_prefix/packages"
+    fetch_packages "$webgpu_prefix" "${webgpu_packages[@]}"
 }
 
 # configure FOLDER [OPTION...] sets a build folder up, unless it already is with these options.
@@ -133,5 +147,7 @@ configure() {
 # configure_everything FOLDER [OPTION...] is configure with every feature required.
 configure_everything() {
     need_webgpu || return
-    configure "$@" -Dauto_features=enabled -Dwebgpu=enabled "-Dwebgpu_prefix=$webgpu_prefix"
+    fetch_packages "$embree4_prefix" "${embree4_packages[@]}" || return
+    configure "$@" -Dauto_features=enabled -Dwebgpu=enabled "-Dwebgpu_prefix=$webgpu_prefix" \
+        -Dembree4=enabled "-Dembree4_prefix=$embree4_prefix"
 }

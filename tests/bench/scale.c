@@ -312,8 +312,9 @@ void bench_scale(void) {
             steps[i] = (bench_step){.run = subjects[s].run, .context = &jobs[i], .runs = 1};
         }
         bench_race_steps(steps, 2, ROUNDS);
-        bench_report(name, steps[1].us / steps[0].us, "%.2f ms for %u, %.2f for %u; memory x %.1f",
-                     steps[1].us / 1e3, jobs[1].count, steps[0].us / 1e3, jobs[0].count,
+        bench_report(name, steps[1].us / steps[0].us,
+                     "%.2f ms for %u, %.2f ms for %u; memory x %.1f", steps[1].us / 1e3,
+                     jobs[1].count, steps[0].us / 1e3, jobs[0].count,
                      (double)jobs[1].peak_bytes / (double)jobs[0].peak_bytes);
         end_job(&jobs[0]);
         end_job(&jobs[1]);

@@ -27,10 +27,10 @@ static void long_flight(const char *time_name, const char *memory_name) {
     bench_require(counters.pending < counters.chunks / 10 && counters.failures == 0);
     double meshing = bench_percentile(trip->meshing_us, trip->meshing_count, 50);
     double p99 = bench_percentile(times, LONG_FRAMES, 99);
-    bench_report(time_name, p99 / meshing, "p99 %.0f us, median %.0f; meshing %.0f", p99,
+    bench_report(time_name, p99 / meshing, "p99 %.0f us, median %.0f us; meshing %.0f us", p99,
                  bench_percentile(times, LONG_FRAMES, 50), meshing);
     bench_report(memory_name, (double)trip->peak_bytes / (double)short_peak,
-                 "peak %.1f MB over %.0f chunks, %.1f over the first %.0f",
+                 "peak %.1f MB over %.0f chunks, %.1f MB over the first %.0f",
                  (double)trip->peak_bytes / 1e6, LONG_FRAMES * SPEED / CHUNK_SIDE,
                  (double)short_peak / 1e6, SHORT_FRAMES * SPEED / CHUNK_SIDE);
     free(times);
@@ -62,7 +62,7 @@ static void idle_update(const char *time_name, const char *allocations_name) {
             dynmesh_world_get_counters(trips[i]->world).chunks_visited - before[i].chunks_visited;
         flight_destroy(trips[i]);
     }
-    bench_report(time_name, tasks[1].us / tasks[0].us, "%.0f ns with %zu chunks, %.0f with %zu",
+    bench_report(time_name, tasks[1].us / tasks[0].us, "%.0f ns with %zu chunks, %.0f ns with %zu",
                  tasks[1].us * 1e3, (size_t)before[1].chunks, tasks[0].us * 1e3,
                  (size_t)before[0].chunks);
     bench_report(allocations_name, (double)allocations, "at both radii, with %zu chunks visited",
