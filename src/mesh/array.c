@@ -89,14 +89,16 @@ bool dynmesh__array_add_changes(const dynmesh_allocator *allocator, dm_array *ar
     dm_changes head = {0};
     size_t stamps = dm_tree_shape(&head.tree, stamp_shift(array), array->capacity);
     size_t words = dynmesh__bitset_shape(&head.marks, array->capacity);
-    head.size = dm_whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t);
+    size_t list = array->capacity >= 128 * DM_BATCH ? sizeof(dm_spans) : 0;
+    head.size = dm_whole_lines(sizeof head) + (stamps + words) * sizeof(uint64_t) + list;
     unsigned char *block = allocator->allocate(allocator->user, head.size, DM_CACHE_LINE);
     if (!block) {
         return false;
     }
     head.stamps = (void *)(block + dm_whole_lines(sizeof head));
     head.marks.words = head.stamps + stamps;
-    memset(head.stamps, 0, (stamps + words) * sizeof(uint64_t));
+    head.listed = list ? (void *)(head.marks.words + words) : NULL;
+    memset(head.stamps, 0, (stamps + words) * sizeof(uint64_t) + list);
     array->changes = memcpy(block, &head, sizeof head);
     return true;
 }

@@ -29,6 +29,8 @@ typedef struct dm_changes {
     // usual catch-up, both the walk and the rounding to blocks.
     dm_bitset marks;
     uint64_t before;
+    // Large arrays only: the marks as a list, if they fit in one batch. Otherwise its count is 0.
+    dm_spans *listed;
 } dm_changes;
 
 // The elements follow at DM_CACHE_LINE bytes, and after any guard.

@@ -1,8 +1,16 @@
 // What has changed in an array since a version, and catching a spare up by asking that.
 #include "array.h"
 
+static void clear_marks(dm_changes *changes) {
+    dm_spans *listed = changes->listed;
+    dynmesh__bitset_clear(&changes->marks);
+    if (listed) {
+        listed->count = 0;
+    }
+}
+
 void dynmesh__changes_begin(dm_array *array) {
-    dynmesh__bitset_clear(&array->changes->marks);
+    clear_marks(array->changes);
     dm_spans all;
     dynmesh__changes_stamp(array, dm_spans_one(&all, 0, array->count), array->version);
     array->changes->before = array->version;
@@ -167,8 +175,14 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
                                                                        common, &at, &spans);) {
             transfer_spans(&transfer, &spans);
         }
-        for (uint32_t at = 0; gather_changes(source, spare->version, common, &at, &spans);) {
-            transfer_spans(&transfer, &spans);
+        const dm_spans *listed = source->changes->listed;
+        if (listed && listed->count && spare->version == source->changes->before &&
+            common == source->count) {
+            transfer_spans(&transfer, listed);
+        } else {
+            for (uint32_t at = 0; gather_changes(source, spare->version, common, &at, &spans);) {
+                transfer_spans(&transfer, &spans);
+            }
         }
     } else {
         work->whole_copies++;
@@ -177,7 +191,7 @@ void dynmesh__catch_up(dm_array *spare, dm_array *source, uint32_t count, dynmes
         // From the last common element: shrinking writes nothing, yet changes its summaries.
         transfer_spans(&transfer, dm_spans_one(&spans, common ? common - 1 : 0, count));
     }
-    dynmesh__bitset_clear(&spare->changes->marks);
+    clear_marks(spare->changes);
     spare->changes->before = source->version;
     spare->version = source->version;
     spare->rewritten_at = source->rewritten_at;

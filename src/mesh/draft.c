@@ -287,10 +287,18 @@ static void stamp_and_measure(dynmesh_edit *edit, uint32_t slot, const dm_measur
         if (draft->kept < draft->count) {
             dynmesh__bitset_add(marks, draft->kept, draft->count - draft->kept);
         }
-        for (uint32_t at = 0; dynmesh__bitset_gather(marks, draft->count, &at, &spans);) {
-            dynmesh__changes_stamp(array, &spans, edit->base->snapshot.version + 1);
+        // The first batch is kept for the next catch-up, unless there is a second.
+        dm_spans *listed = array->changes->listed;
+        dm_spans *batch = listed ? listed : &spans;
+        for (uint32_t at = 0;
+             at < draft->count && dynmesh__bitset_gather(marks, draft->count, &at, batch);
+             batch = &spans) {
+            dynmesh__changes_stamp(array, batch, edit->base->snapshot.version + 1);
             if (draft->by_blocks) {
-                dynmesh__refresh(array, spec, &spans, draft->measured, &edit->work);
+                dynmesh__refresh(array, spec, batch, draft->measured, &edit->work);
+            }
+            if (listed && batch != listed) {
+                listed->count = 0;
             }
         }
     }

@@ -63,7 +63,11 @@ const dynmesh_snapshot *dynmesh_acquire(dynmesh_mesh *mesh) {
         return NULL;
     }
     dm_lock_take(&mesh->lock);
-    const dynmesh_snapshot *snapshot = dynmesh_retain(&mesh->current->snapshot);
+    const dm_version *current = mesh->current;
+    dm_prefetch_version(current);
+    dm_prefetch_array(current->arrays[dm_place_of(DYNMESH_INDICES)], 0);
+    dm_prefetch_array(current->arrays[dm_place_of(0)], 0);
+    const dynmesh_snapshot *snapshot = dynmesh_retain(&current->snapshot);
     dm_lock_give(&mesh->lock);
     return snapshot;
 }
