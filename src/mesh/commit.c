@@ -226,7 +226,7 @@ static void publish_edit(dynmesh_edit *edit) {
     uint64_t version = dm_atomic64_load(&mesh->version) + 1; // DYNMESH_NO_VERSION wraps to 0
     record_shading(edit, version);
     next->snapshot.submeshes_version =
-        edit->regrouped ? version : edit->base->snapshot.submeshes_version;
+        edit->regrouped || !edit->base ? version : edit->base->snapshot.submeshes_version;
     DM_EACH_ARRAY(slot, &next->snapshot) {
         dm_draft *draft = dm_draft_of(edit, slot);
         dm_array *array = next->arrays[dm_place_of(slot)] = dm_candidate_array(edit, slot);

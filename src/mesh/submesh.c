@@ -210,7 +210,7 @@ static bool update_reached(dynmesh_edit *edit) {
 
 dynmesh_status dynmesh__measure_submeshes(dynmesh_edit *edit) {
     uint32_t count = dm_draft_in(edit, DYNMESH_SUBMESHES)->count;
-    edit->regrouped = !edit->base || count != edit->base->snapshot.submesh_count;
+    edit->regrouped = edit->base && count != edit->base->snapshot.submesh_count;
     bool may_change = edit->submeshes_set || dm_draft_changed(edit, DYNMESH_INDICES) ||
                       dm_draft_changed(edit, dm_edit_layout(edit)->position.stream);
     // Taking the array whether or not a box changes keeps an allocation from coming late.

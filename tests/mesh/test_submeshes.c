@@ -162,7 +162,7 @@ TEST(an_edit_among_the_most_submeshes_copies_and_reports_only_those_that_it_reac
     assert_ok(dynmesh_warm(mesh, 1, NULL));
     const dynmesh_counters before = dynmesh_get_counters(mesh);
     for (uint32_t s = 0; s < 20; s++) {
-        move_x(mesh, submeshes[s * 1000].first, -1);
+        move_x(mesh, submeshes[(size_t)s * 1000].first, -1);
         assert_changes(mesh, DYNMESH_SUBMESHES, s, &(dynmesh_range){s * 1000, 1}, 1);
     }
     const dynmesh_counters after = dynmesh_get_counters(mesh);
