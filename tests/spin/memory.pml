@@ -18,7 +18,7 @@ typedef Mesh {
     bool allocated; bool locked; bool closed; bool editing; bool keeps_idle; bool idle_edit;
     byte version; byte references; byte followers; byte current; byte edited;
     byte rebuilds_begun; byte rebuild_landed; byte rebuilds_passed; byte idle_versions;
-    byte spares[SLOTS] // spare_limit is 1
+    byte spares[SLOTS] // max_spares is 1
 }
 typedef Garbage { short arrays; byte versions; bool edit } // a bit for each pointer
 
@@ -54,6 +54,12 @@ inline check_array_is_not_held(property, array) {
 inline check_version_is_not_held(property, pointer) {
     for (thread : 0 .. THREADS - 1) { check(property, held[thread] != pointer) }
     skip
+}
+
+inline write_array(array, unfinished) {
+    check(no_use_after_free, arrays[array].allocated);
+    check_array_is_not_held(held_is_never_written, array);
+    arrays[array].half_written = unfinished
 }
 
 inline check_readable(pointer) {
@@ -164,21 +170,36 @@ inline dynmesh__shelve_version(pointer) {
     fi
 }
 
-// ---- Spares: these take the lock ----
-
-inline dynmesh__take_version(pointer) {
-    d_step {
-        under_lock;
-        pointer = mesh.idle_versions;
-        mesh.idle_versions = versions[pointer].next;
-        versions[pointer].next = 0;
-        if :: !pointer -> counted_allocate(versions, VERSIONS, pointer) :: else fi;
-        check(no_use_after_free, versions[pointer].allocated);
-        check_version_is_not_held(held_is_never_written, pointer) // start_candidate
+inline dynmesh__retire_version(pointer) {
+    check(no_double_free, versions[pointer].arrays[0]); // cleared when shelved
+    for (slot : 0 .. SLOTS - 1) {
+        at = versions[pointer].arrays[slot];
+        check(no_use_after_free, arrays[at].allocated);
+        arrays[at].references--;
+        if
+#ifdef SHELVE_SHARED_ARRAY
+        :: true -> dynmesh__shelve_array(at)
+#else
+        :: arrays[at].references == 0 -> dynmesh__shelve_array(at)
+        :: else
+#endif
+        fi
     }
+    dynmesh__shelve_version(pointer)
 }
 
-// Part of a step under the lock.
+inline dm_take_idle_version(pointer) {
+    pointer = mesh.idle_versions;
+    mesh.idle_versions = versions[pointer].next;
+    versions[pointer].next = 0;
+    if
+    :: pointer ->
+           check(no_use_after_free, versions[pointer].allocated);
+           check_version_is_not_held(held_is_never_written, pointer) // the taker will write it
+    :: else
+    fi
+}
+
 inline obtain_array(array, partial) {
     if // dynmesh__take_spare
     :: partial && !mesh.closed -> mesh.edited = mesh.edited | 1 << slot
@@ -188,6 +209,8 @@ inline obtain_array(array, partial) {
     mesh.spares[slot] = 0;
     if :: !array -> counted_allocate(arrays, ARRAYS, array) :: else fi // dynmesh__array_create
 }
+
+// ---- Spares: this takes the lock ----
 
 inline dynmesh_trim() {
     d_step {

@@ -1,21 +1,35 @@
-// One mesh, with readers, partial editors, rebuilders and an owner who destroys it.
-// Follows src/mesh/{mesh,begin,commit,draft}.c, and names each step after its C function.
+// One mesh, with readers, partial editors, updaters, rebuilders and an owner who destroys it.
+// Follows src/mesh/{mesh,begin,commit,draft,update}.c, and names each step after its C function.
 // Memory is sequentially consistent. Each #ifdef is a seeded bug, which `run` expects to be caught.
 #include "memory.pml"
 
 // Only for checking.
 byte partial_edits_open;
 byte newest_rebuild; // of those that have landed
-byte newest_edit;    // the last version that a partial edit made
+byte newest_edit;    // the last version that a partial edit or the shortcut made
 
 // ---- mesh.c ----
 
-inline dynmesh__mesh_release() {
-    d_step {
-        check(no_use_after_free, mesh.allocated);
-        mesh.references--;
-        mesh.allocated = mesh.references > 0
-    }
+inline give_references_back() {
+    check(no_double_free, mesh.references >= leaving);
+    mesh.references = mesh.references - leaving;
+    mesh.allocated = mesh.references > 0;
+    leaving = 0
+}
+
+// Ends a step under the lock, and gives back `leaving` references unless there is garbage to free
+// first. finish_leaving must follow.
+inline dynmesh__leave_mesh() {
+#ifdef LEAVE_BEFORE_GARBAGE
+    give_references_back()
+#else
+    if :: !has_garbage -> give_references_back() :: else fi
+#endif
+}
+
+inline finish_leaving() {
+    dynmesh__free_garbage();
+    if :: leaving -> d_step { under_lock; give_references_back() } :: else fi
 }
 
 inline dynmesh_retain(pointer) {
@@ -33,55 +47,31 @@ inline dynmesh_acquire(pointer) {
 #endif
 }
 
-inline drop_arrays(pointer) { // the loop in dynmesh_release
-    for (slot : 0 .. SLOTS - 1) {
-        at = versions[pointer].arrays[slot];
-        check(no_use_after_free, arrays[at].allocated);
-        arrays[at].references--;
-        if
-#ifdef SHELVE_SHARED_ARRAY
-        :: true -> dynmesh__shelve_array(at)
-#else
-        :: arrays[at].references == 0 -> dynmesh__shelve_array(at)
-        :: else
-#endif
-        fi
-    }
-    skip
+// One atomic subtraction. Leaves the pointer NULL unless those were the last references.
+inline drop_references(pointer, count) {
+    check(no_use_after_free, versions[pointer].allocated && versions[pointer].references >= count);
+    held[_pid] = (held[_pid] == pointer -> 0 : held[_pid]);
+    versions[pointer].references = versions[pointer].references - count;
+    pointer = (versions[pointer].references > 0 -> 0 : pointer)
+}
+
+// Under the lock, after drop_references. Each version has a reference to its mesh.
+inline retire_if_last(pointer) {
+    if :: pointer -> dynmesh__retire_version(pointer); pointer = 0; leaving++ :: else fi
 }
 
 // Leaves the pointer NULL.
 inline dynmesh_release(pointer) {
-    if
-    :: pointer -> d_step {
-           check(no_use_after_free, versions[pointer].allocated);
-           held[_pid] = (held[_pid] == pointer -> 0 : held[_pid]);
-           versions[pointer].references--;
-#ifndef READ_COUNT_AGAIN
-           pointer = (versions[pointer].references > 0 -> 0 : pointer)
-#endif
-       }
 #ifdef READ_COUNT_AGAIN
-       pointer = (versions[pointer].references > 0 -> 0 : pointer)
+    d_step { held[_pid] = 0; versions[pointer].references-- }
+    pointer = (versions[pointer].references > 0 -> 0 : pointer);
+#else
+    d_step { drop_references(pointer, 1) }
 #endif
-    :: else
-    fi;
     if
     :: pointer ->
-           d_step {
-               under_lock;
-               check(no_double_free, versions[pointer].arrays[0]); // cleared when shelved
-               drop_arrays(pointer);
-               dynmesh__shelve_version(pointer);
-               pointer = 0
-           }
-#ifdef RELEASE_MESH_BEFORE_GARBAGE
-           dynmesh__mesh_release();
-           dynmesh__free_garbage()
-#else
-           dynmesh__free_garbage();
-           dynmesh__mesh_release()
-#endif
+           d_step { under_lock; retire_if_last(pointer); dynmesh__leave_mesh() }
+           finish_leaving()
     :: else
     fi
 }
@@ -94,9 +84,16 @@ inline dynmesh_unfollow() {
     }
     if
     :: last ->
-           d_step { under_lock; last = mesh.current; mesh.current = 0 }
-           dynmesh_release(last);
-           dynmesh__mesh_release()
+           d_step {
+               under_lock;
+               last = mesh.current;
+               mesh.current = 0;
+               drop_references(last, 1);
+               retire_if_last(last);
+               leaving++;
+               dynmesh__leave_mesh()
+           }
+           finish_leaving()
     :: else
     fi
 }
@@ -125,6 +122,13 @@ inline dynmesh_create() { // what it leaves, since no other thread can see it so
 
 // ---- begin.c, draft.c and commit.c: the edit's fields are the variables of `writer` ----
 
+inline start_editing() {
+    mesh.editing = true;
+    mesh.keeps_idle = true;
+    partial_edits_open++;
+    check(one_partial_edit_at_a_time, partial_edits_open == 1)
+}
+
 inline claim_mesh() {
     d_step {
         under_lock;
@@ -135,18 +139,16 @@ inline claim_mesh() {
 #endif
         if
         :: open ->
-               edits_allocated = edits_allocated + !mesh.idle_edit; // dynmesh__edit_open
+               edits_allocated = edits_allocated + !mesh.idle_edit; // complete_opening
                mesh.idle_edit = false;
+               dm_take_idle_version(next);
+               mesh.references++;
                base = mesh.current;
                dynmesh_retain(base);
                held[_pid] = base;
                began_at = mesh.version;
                if
-               :: partial ->
-                      mesh.editing = true;
-                      mesh.keeps_idle = true;
-                      partial_edits_open++;
-                      check(one_partial_edit_at_a_time, partial_edits_open == 1)
+               :: partial -> start_editing()
                :: else -> mesh.rebuilds_begun++; rebuild_number = mesh.rebuilds_begun
                fi
         :: else
@@ -156,19 +158,11 @@ inline claim_mesh() {
 
 inline dynmesh__edit_open() {
     claim_mesh();
-    if
-    :: open ->
-           dynmesh__take_version(next);
-           d_step { check(no_use_after_free, mesh.allocated); mesh.references++ }
-           if :: !partial -> dynmesh_release(base) :: else fi
+    if // complete_opening
+    :: open && !next -> d_step { under_lock; counted_allocate(versions, VERSIONS, next) }
     :: else
-    fi
-}
-
-inline write_array(array, unfinished) {
-    check(no_use_after_free, arrays[array].allocated);
-    check_array_is_not_held(held_is_never_written, array);
-    arrays[array].half_written = unfinished
+    fi;
+    if :: open && !partial -> dynmesh_release(base) :: else fi
 }
 
 inline start_draft(which) {
@@ -244,10 +238,17 @@ inline publish_all() {
 }
 
 inline dynmesh__edit_close() {
-    dynmesh_release(base);
-    dynmesh_release(replaced);
+    d_step {
+        if
+        :: replaced && base -> drop_references(replaced, 2); base = 0 // they are the same version
+        :: replaced && !base -> drop_references(replaced, 1)
+        :: !replaced && base -> replaced = base; base = 0; drop_references(replaced, 1)
+        :: else
+        fi
+    }
     d_step {
         under_lock;
+        retire_if_last(replaced);
         for (slot : 0 .. SLOTS - 1) {
             if
             :: drafts[slot] -> dynmesh__shelve_array(drafts[slot]); drafts[slot] = 0 // shelve_draft
@@ -263,10 +264,114 @@ inline dynmesh__edit_close() {
         garbage.edit = !mesh.keeps_idle || mesh.idle_edit;
 #endif
         mesh.idle_edit = mesh.idle_edit || !garbage.edit;
-        next = 0; began_at = 0; rebuild_number = 0; open = false
+        next = 0; began_at = 0; rebuild_number = 0; open = false;
+        leaving++;
+        dynmesh__leave_mesh()
     }
-    dynmesh__free_garbage();
-    dynmesh__mesh_release()
+    finish_leaving()
+}
+
+// ---- update.c: the shortcut replaces the array in slot 0, with no edit and no base ----
+
+inline claim_stream() {
+    d_step {
+        under_lock;
+        check(no_use_after_free, versions[mesh.current].allocated);
+        open = !mesh.closed && !mesh.editing;
+        if
+        :: open ->
+               began_at = versions[mesh.current].number;
+#ifdef COUNT_READERS_TOO_SOON
+               shared = versions[mesh.current].references > 1;
+#endif
+               slot = 0;
+               obtain_array(drafts[0], true);
+               write_array(drafts[0], true); // fill_stream begins
+               start_editing();
+               mesh.references++
+        :: else
+        fi
+    }
+}
+
+// The rest of unshared_version, once it has seen a reader. That reader may have let go since.
+inline copy_version() {
+    dm_take_idle_version(next);
+    if
+    :: next ->
+           versions[next].number = versions[mesh.current].number;
+           versions[next].references = 1;
+           for (slot : 0 .. SLOTS - 1) {
+               at = versions[mesh.current].arrays[slot];
+               versions[next].arrays[slot] = at;
+               arrays[at].references++
+           }
+           replaced = mesh.current;
+           mesh.current = next;
+           drop_references(replaced, 1);
+           if
+#ifndef TRUST_READER_TO_RETIRE
+           :: replaced -> dynmesh__retire_version(replaced) // the copy takes over its reference
+#else
+           :: replaced -> mesh.references++
+#endif
+           :: else -> mesh.references++
+           fi;
+           replaced = 0
+    :: else
+    fi
+}
+
+inline publish_stream() {
+    check_version_is_not_held(held_is_never_written, next);
+    check(edit_lands_on_its_base, began_at == versions[next].number);
+    check(versions_only_rise, began_at == mesh.version);
+    newest_edit = began_at + 1;
+    versions[next].number = began_at + 1;
+    arrays[drafts[0]].version = began_at + 1;
+    arrays[drafts[0]].references = 1;
+    at = versions[next].arrays[0];
+    versions[next].arrays[0] = drafts[0];
+    arrays[at].references--;
+    if :: arrays[at].references == 0 -> dynmesh__shelve_array(at) :: else fi;
+    mesh.rebuilds_passed = mesh.rebuilds_begun;
+    mesh.version = versions[mesh.current].number // dm_announce_version
+}
+
+#ifdef UPDATE_IGNORES_REBUILD
+#define lands (!mesh.closed)
+#else
+#define lands (!mesh.closed && versions[mesh.current].number == began_at)
+#endif
+
+// The second hold of the lock is up to three steps, because it uses three atomics.
+inline take_shortcut() {
+    claim_stream();
+    if
+    :: open ->
+           d_step {
+               dm_lock_take;
+               write_array(drafts[0], false); // fill_stream has ended
+#if !defined(CHANGE_SHARED_VERSION) && !defined(COUNT_READERS_TOO_SOON)
+               shared = lands && versions[mesh.current].references > 1; // unshared_version
+#endif
+               next = (lands && !shared -> mesh.current : 0)
+           }
+           if :: shared -> d_step { copy_version(); shared = false } :: else fi;
+           d_step {
+               slot = 0;
+               if :: next -> publish_stream() :: else -> dynmesh__shelve_array(drafts[0]) fi;
+               mesh.editing = false;
+               partial_edits_open--;
+               updated = next != 0;
+               next = 0; drafts[0] = 0; began_at = 0; open = false;
+               dm_lock_give;
+               leaving++;
+               dynmesh__leave_mesh()
+           }
+           finish_leaving()
+    :: else
+    fi
 }
 
 // ---- The threads ----
@@ -277,20 +382,22 @@ inline unfollow_after_last_call() {
 }
 
 // A partial edit writes one array and shares the other with its base. A rebuild writes both.
-proctype writer(bool partial; byte rounds; bool follows) {
+// An updater is dynmesh_update_vertices: it tries the shortcut, and then a partial edit.
+proctype writer(bool partial, updates; byte rounds; bool follows) {
     Garbage garbage;
-    bool open;
-    byte base, next, replaced, last, rebuild_number, number, began_at;
+    bool open, shared, updated;
+    byte base, next, replaced, last, leaving, rebuild_number, number, began_at;
     byte drafts[SLOTS], written[SLOTS];
     do
     :: rounds > 0 ->
-           dynmesh__edit_open();
+           if :: updates -> take_shortcut() :: else fi;
+           if :: updated -> updated = false :: else -> dynmesh__edit_open() fi;
            unfollow_after_last_call();
            if
            :: open ->
                   if
                   :: partial -> start_draft(0)
-                  :: partial -> start_draft(1)
+                  :: partial && !updates -> start_draft(1)
                   :: else -> start_draft(0); start_draft(1)
                   fi;
 #ifdef PUBLISH_BEFORE_WRITTEN
@@ -313,7 +420,7 @@ proctype writer(bool partial; byte rounds; bool follows) {
 
 proctype reader(byte rounds; bool follows) {
     Garbage garbage;
-    byte snapshot, last, seen;
+    byte snapshot, last, leaving, seen;
     do
     :: rounds > 0 ->
            d_step { // dynmesh_version
@@ -335,21 +442,22 @@ proctype reader(byte rounds; bool follows) {
 }
 
 // Every thread at once is too much to search, so the owner picks one of several casts. -DCAST=n
-// leaves it no choice. The last two are large, and are searched only when they are named.
+// leaves it no choice. The last three are large, and are searched only when they are named.
 #ifdef CAST
 #define may_cast(n) (CAST == n)
 #else
-#define may_cast(n) (n <= 8)
+#define may_cast(n) (n <= 12)
 #endif
 
-#define editing(rounds)    run writer(true, rounds, follows)
-#define rebuilding(rounds) run writer(false, rounds, follows)
+#define editing(rounds)    run writer(true, false, rounds, follows)
+#define updating(rounds)   run writer(true, true, rounds, follows)
+#define rebuilding(rounds) run writer(false, false, rounds, follows)
 #define reading(rounds)    run reader(rounds, follows)
 #define dynmesh_follow(threads) mesh.followers = mesh.followers + threads; follows = true
 
 init {
     Garbage garbage;
-    byte last;
+    byte last, leaving;
     bool trims;
     bool follows; // the other threads do, so the owner destroys the mesh without waiting for them
     atomic {
@@ -363,8 +471,13 @@ init {
         :: may_cast(6) -> editing(1); editing(1); trims = true
         :: may_cast(7) -> dynmesh_follow(2); editing(2); reading(1)
         :: may_cast(8) -> dynmesh_follow(2); editing(1); rebuilding(1)
-        :: may_cast(9) -> editing(2); rebuilding(1); reading(1)
-        :: may_cast(10) -> dynmesh_follow(3); editing(1); rebuilding(1); reading(1)
+        :: may_cast(9) -> updating(3); reading(2)
+        :: may_cast(10) -> updating(2); rebuilding(1)
+        :: may_cast(11) -> updating(1); editing(1); trims = true
+        :: may_cast(12) -> dynmesh_follow(2); updating(2); reading(2)
+        :: may_cast(13) -> editing(2); rebuilding(1); reading(1)
+        :: may_cast(14) -> dynmesh_follow(3); editing(1); rebuilding(1); reading(1)
+        :: may_cast(15) -> updating(2); rebuilding(1); reading(1)
         fi
     }
     if :: trims -> dynmesh_trim() :: else fi;
