@@ -41,7 +41,8 @@ static bool starts_earlier(const void *left, const void *right) {
 static void sort_intervals(dm_intervals *intervals, dm_array *submeshes) {
     uint32_t count = intervals->count = submeshes->count;
     dm_interval *leaves = intervals->nodes;
-    for (uint32_t i = dm_tree_shape(&intervals->tree, 0, count); i-- > count;) {
+    intervals->room = dm_min(count + count / 16, intervals->capacity);
+    for (uint32_t i = dm_tree_shape(&intervals->tree, 0, intervals->room); i-- > count;) {
         leaves[i] = no_interval;
     }
     bool sorted = true;
@@ -65,6 +66,13 @@ static void sort_intervals(dm_intervals *intervals, dm_array *submeshes) {
     intervals->drift = 0;
 }
 
+static void fold_above_leaf(dm_intervals *intervals, uint32_t node) {
+    for (uint32_t level = 1; final_interval(intervals, level - 1) > 0; level++) {
+        node /= DM_FAN;
+        fold_intervals(intervals, level, node);
+    }
+}
+
 static void move_interval(dm_intervals *intervals, dm_array *submeshes, uint32_t number) {
     const dm_interval now = interval_of(intervals, submeshes, number);
     uint32_t node = intervals->leaf_of[number];
@@ -74,10 +82,16 @@ static void move_interval(dm_intervals *intervals, dm_array *submeshes, uint32_t
     }
     intervals->drift += leaf->first != now.first;
     *leaf = now;
-    for (uint32_t level = 1; final_interval(intervals, level - 1) > 0; level++) {
-        node /= DM_FAN;
-        fold_intervals(intervals, level, node);
-    }
+    fold_above_leaf(intervals, node);
+}
+
+// The next submesh takes the next leaf, wherever it starts.
+static void add_interval(dm_intervals *intervals, dm_array *submeshes) {
+    uint32_t number = intervals->count++;
+    intervals->submesh_at[number] = intervals->leaf_of[number] = number;
+    intervals->nodes[number] = interval_of(intervals, submeshes, number);
+    intervals->drift++;
+    fold_above_leaf(intervals, number);
 }
 
 static dm_intervals *create_intervals(const dynmesh_allocator *allocator, uint32_t capacity,
@@ -107,8 +121,8 @@ bool dynmesh__follow_intervals(const dynmesh_allocator *allocator, dm_intervals 
         }
     }
     // Sorting again costs about as much as the changes that call for it.
-    if (kept->count != submeshes->count || kept->version < submeshes->rewritten_at ||
-        kept->drift > kept->count / 16) {
+    if (submeshes->count < kept->count || submeshes->count > kept->room ||
+        kept->version < submeshes->rewritten_at || kept->drift > kept->count / 16) {
         sort_intervals(kept, submeshes);
     } else {
         for (dynmesh_range r = {0, 0};
@@ -116,6 +130,9 @@ bool dynmesh__follow_intervals(const dynmesh_allocator *allocator, dm_intervals 
             for (uint32_t number = r.first; number < r.first + r.count; number++) {
                 move_interval(kept, submeshes, number);
             }
+        }
+        while (kept->count < submeshes->count) {
+            add_interval(kept, submeshes);
         }
     }
     kept->version = submeshes->version;

@@ -16,8 +16,9 @@ typedef struct dm_intervals {
     size_t size; // of the allocation
     uint64_t version;
     uint32_t count;
+    uint32_t room; // the count that the tree is shaped for, so that adding a few needs no sorting
     uint32_t capacity;
-    uint32_t drift; // intervals that have changed since they were sorted
+    uint32_t drift; // intervals that have moved or been added since they were sorted
     bool of_spans;  // or else of the submeshes' own ranges
     dm_tree tree;
     dm_interval *nodes;

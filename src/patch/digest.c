@@ -66,10 +66,12 @@ void dynmesh__snapshot_content(const dynmesh_snapshot *snapshot, dm_content *con
     }
     content->arrays[DYNMESH_INDICES] = snapshot->indices;
     content->submeshes = snapshot->submeshes;
+    content->mesh_id = snapshot->mesh_id;
+    content->submeshes_version = snapshot->submeshes_version;
 }
 
-static uint64_t finish_digest(const dm_content *content, const uint64_t sums[DYNMESH_MAX_ARRAYS]) {
-    unsigned char bytes[8 * DYNMESH_MAX_ARRAYS];
+static uint64_t hash_head(const dm_content *content) {
+    unsigned char bytes[DM_PATCH_SUBMESH]; // as large as the three counts
     unsigned char *at = bytes;
     dm_put(&at, content->vertex_count, 4);
     dm_put(&at, content->index_count, 4);
@@ -85,11 +87,25 @@ static uint64_t finish_digest(const dm_content *content, const uint64_t sums[DYN
         }
         hash = dynmesh__xxh64(submesh, DM_PATCH_SUBMESH, hash);
     }
-    at = bytes;
+    return hash;
+}
+
+static uint64_t head_of(const dynmesh_patcher *patcher, const dm_content *content) {
+    const dm_digest_head *head = &patcher->head;
+    bool known = content->mesh_id && content->mesh_id == head->mesh_id &&
+                 content->submeshes_version == head->submeshes_version &&
+                 content->vertex_count == head->vertex_count &&
+                 content->index_count == head->index_count;
+    return known ? head->hash : hash_head(content);
+}
+
+static uint64_t finish_digest(uint64_t head, const uint64_t sums[DYNMESH_MAX_ARRAYS]) {
+    unsigned char bytes[8 * DYNMESH_MAX_ARRAYS];
+    unsigned char *at = bytes;
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         dm_put(&at, sums[array], 8);
     }
-    return dynmesh__xxh64(bytes, sizeof bytes, hash);
+    return dynmesh__xxh64(bytes, sizeof bytes, head);
 }
 
 // ---- Sums --------------------------------------------------------------------------------------
@@ -152,7 +168,7 @@ uint64_t dynmesh__digest_nearby(const dynmesh_patcher *patcher, const dm_content
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         sums[array] = resum_array(&patcher->hashes[array], content, array, suspects, NULL);
     }
-    return finish_digest(content, sums);
+    return finish_digest(head_of(patcher, content), sums);
 }
 
 uint64_t dynmesh__digest_afresh(const dm_content *content) {
@@ -161,7 +177,7 @@ uint64_t dynmesh__digest_afresh(const dm_content *content) {
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         sums[array] = resum_array(&none, content, array, &(dm_suspects){0}, NULL);
     }
-    return finish_digest(content, sums);
+    return finish_digest(hash_head(content), sums);
 }
 
 dynmesh_status dynmesh__follow_digest(dynmesh_patcher *patcher, const dynmesh_snapshot *snapshot,
@@ -194,7 +210,10 @@ dynmesh_status dynmesh__follow_digest(dynmesh_patcher *patcher, const dynmesh_sn
     }
     patcher->mesh_id = snapshot->mesh_id;
     patcher->version = snapshot->version;
-    patcher->digest = finish_digest(&content, sums);
+    patcher->head =
+        (dm_digest_head){content.mesh_id, content.submeshes_version, content.vertex_count,
+                         content.index_count, head_of(patcher, &content)};
+    patcher->digest = finish_digest(patcher->head.hash, sums);
     return DYNMESH_OK;
 }
 

@@ -20,6 +20,8 @@ typedef struct dm_content {
     uint32_t vertex_count, index_count, submesh_count;
     const dynmesh_submesh *submeshes;
     const unsigned char *packed_submeshes; // as in a patch; used instead if not NULL
+    // Of a snapshot that has these submeshes and this layout. `mesh_id` is 0 if none is known.
+    uint64_t mesh_id, submeshes_version;
 } dm_content;
 
 typedef struct dm_hashes {
@@ -29,6 +31,13 @@ typedef struct dm_hashes {
     uint64_t sum;
 } dm_hashes;
 
+// The hash of a layout, the counts and the submeshes, which most edits leave as it is.
+typedef struct dm_digest_head {
+    uint64_t mesh_id, submeshes_version;
+    uint32_t vertex_count, index_count;
+    uint64_t hash;
+} dm_digest_head;
+
 struct dynmesh_patcher {
     dynmesh_allocator allocator;
     size_t max_mesh_size;
@@ -36,6 +45,7 @@ struct dynmesh_patcher {
     uint64_t mesh_id; // that the hashes are of; 0 for none
     uint64_t version;
     uint64_t digest;
+    dm_digest_head head;
     dm_hashes hashes[DYNMESH_MAX_ARRAYS];
     unsigned char *buffer; // the patch that it wrote last
     size_t buffer_capacity;

@@ -186,6 +186,8 @@ static dynmesh_status fill_difference(const dynmesh_patcher *patcher, const dm_p
     result.arrays[DYNMESH_INDICES] = dynmesh_edit_read_indices(edit, 0, header->index_count);
     result.submeshes = base->submeshes;
     result.packed_submeshes = patch->submeshes;
+    result.mesh_id = patch->submeshes ? 0 : base->mesh_id;
+    result.submeshes_version = base->submeshes_version;
     return check_result_digest(
         patch, dynmesh__digest_nearby(patcher, &result, &(dm_suspects){.edit = edit}), error);
 }

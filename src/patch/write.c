@@ -129,6 +129,9 @@ static void write_runs(dm_writer *writer, const dm_content *from, const dm_conte
 }
 
 static bool submeshes_differ(const dm_content *a, const dm_content *b) {
+    if (a->mesh_id == b->mesh_id && a->submeshes_version == b->submeshes_version) {
+        return false;
+    }
     bool differ = a->submesh_count != b->submesh_count;
     for (uint32_t i = 0; i < a->submesh_count && !differ; i++) {
         differ = a->submeshes[i].first != b->submeshes[i].first ||

@@ -175,6 +175,25 @@ TEST(an_edit_among_the_most_submeshes_copies_and_reports_only_those_that_it_reac
     dynmesh_destroy(mesh);
 }
 
+TEST(submeshes_added_one_at_a_time_are_found_as_their_tree_gains_levels) {
+    dynmesh_mesh *mesh =
+        row_with((dynmesh_desc){.layout.index_format = DYNMESH_INDEX_32}, VERTICES);
+    rng r = {1};
+    for (uint32_t count = 0; count < MOST; count++) {
+        const dynmesh_submesh added = random_submesh(&r, VERTICES);
+        dynmesh_edit *edit = begin_edit(mesh);
+        assert_ok(dynmesh_edit_set_submesh(edit, count, &added));
+        commit(edit);
+        move_x(mesh, added.first % VERTICES, -1 - (float)count);
+        set_index(edit = begin_edit(mesh), added.first % VERTICES, random_below(&r, VERTICES));
+        commit(edit);
+        const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+        assert_measured(now);
+        dynmesh_release(now);
+    }
+    dynmesh_destroy(mesh);
+}
+
 TEST(a_submesh_that_is_null_or_would_leave_a_gap_spoils_the_edit) {
     dynmesh_mesh *mesh = row(3);
     const dynmesh_submesh all = {.count = 3};
@@ -192,6 +211,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         MESH_TEST(random_edits_keep_every_span_and_box_exact_and_name_the_first_bad_submesh),
         MESH_TEST(an_edit_among_the_most_submeshes_copies_and_reports_only_those_that_it_reaches),
+        MESH_TEST(submeshes_added_one_at_a_time_are_found_as_their_tree_gains_levels),
         MESH_TEST(a_submesh_that_is_null_or_would_leave_a_gap_spoils_the_edit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -412,6 +412,49 @@ static size_t work_beside_idle_meshes(uint32_t idle_count) {
 TEST(work_on_one_mesh_touches_no_other_mesh_and_none_of_their_steps) {
     assert_int_equal(work_beside_idle_meshes(1000), work_beside_idle_meshes(10));
 }
+
+// Sets the access to the whole pages within the current version's submeshes.
+static void protect_submeshes(dynmesh_mesh *mesh, int access) {
+    const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t skipped = page - (uintptr_t)now->submeshes % page;
+    size_t size = (now->submesh_count * sizeof *now->submeshes - skipped) / page * page;
+    unsigned char *bytes;
+    memcpy((void *)&bytes, (const void *)&now->submeshes, sizeof bytes);
+    assert_int_equal(mprotect(bytes + skipped, size, access), 0);
+    dynmesh_release(now);
+}
+
+TEST(recording_and_undoing_read_no_submeshes_unless_they_were_set) {
+    static const dynmesh_submesh submeshes[8192];
+    static const float zeros[9];
+    dynmesh_mesh *mesh;
+    assert_ok(dynmesh_create(&(dynmesh_desc){.layout.strides = {12, 4},
+                                             .vertices = {zeros, zeros},
+                                             .vertex_count = 3,
+                                             .submeshes = submeshes,
+                                             .submesh_count = COUNT_OF(submeshes)},
+                             &mesh, NULL));
+    dynmesh_history *history = new_history(0);
+    assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
+    assert_ok(dynmesh_update_vertices(mesh, 1, (float[]){1, 2, 3}, 3, NULL));
+    assert_ok(dynmesh_history_record(history, NULL));
+    protect_submeshes(mesh, PROT_NONE);
+    assert_ok(dynmesh_update_vertices(mesh, 1, (float[]){4, 5, 6}, 3, NULL));
+    assert_ok(dynmesh_history_undo(history, NULL));
+    assert_ok(dynmesh_history_redo(history, NULL));
+    protect_submeshes(mesh, PROT_READ | PROT_WRITE);
+
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_set_submesh(edit, 5000, &(dynmesh_submesh){.tag = 7}));
+    commit(edit);
+    assert_ok(dynmesh_history_undo(history, NULL));
+    const dynmesh_snapshot *now = dynmesh_acquire(mesh);
+    require(now->submeshes[5000].tag == 0 && *(const float *)now->vertices[1] == 4);
+    dynmesh_release(now);
+    dynmesh_history_destroy(history);
+    dynmesh_destroy(mesh);
+}
 #endif
 
 int main(void) {
@@ -432,6 +475,7 @@ int main(void) {
         MESH_TEST(no_step_splits_or_misses_what_another_thread_commits_together),
 #ifdef __linux__
         MESH_TEST(work_on_one_mesh_touches_no_other_mesh_and_none_of_their_steps),
+        MESH_TEST(recording_and_undoing_read_no_submeshes_unless_they_were_set),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
