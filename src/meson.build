@@ -6,6 +6,7 @@ subdir('gpu')
 subdir('surface')
 subdir('query')
 subdir('normals')
+subdir('topology')
 subdir('patch')
 subdir('world')
 subdir('testing')
@@ -55,6 +56,7 @@ install_headers(
   '../include/dynmesh/query.h',
   '../include/dynmesh/surface.h',
   '../include/dynmesh/testing.h',
+  '../include/dynmesh/topology.h',
   '../include/dynmesh/world.h',
   subdir: 'dynmesh',
 )

@@ -110,6 +110,7 @@ typedef enum dynmesh_status {
     DYNMESH_NEEDS_FULL = 21,    // the patch is for other content
     DYNMESH_NEEDS_REBUILD = 22, // the host cannot amend this chunk in place
     DYNMESH_NO_STEP = 23,       // there is nothing to undo, or to redo
+    DYNMESH_DECLINED = 24, // it would damage the surface; nothing changed, and the edit goes on
     DYNMESH_STATUS_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_status;
 
@@ -197,7 +198,7 @@ typedef enum dynmesh_primitive {
     DYNMESH_PRIMITIVE_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_primitive;
 
-// Fixed when a mesh is created, except that a rebuild may change the index format. In the layouts
+// Fixed when a mesh is created, except that an edit may change the index format. In the layouts
 // that dynmesh hands out, every default has been filled in.
 typedef struct dynmesh_layout {
     // Bytes per vertex in each stream, multiples of 4. The first 0 ends the list. Default: {12}.
@@ -476,8 +477,8 @@ DYNMESH_API dynmesh_status dynmesh_edit_set_submesh(dynmesh_edit *edit, uint32_t
 DYNMESH_API const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit,
                                                                uint32_t *count);
 
-// Changes a rebuild's index format, converting the indices that it already has. Every rebuild
-// starts with the format that the mesh was created with.
+// Changes the index format, converting all the indices that the edit has. A partial edit can only
+// go between 16 and 32 bits. Every rebuild starts with the format that the mesh was created with.
 DYNMESH_API dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit,
                                                          dynmesh_index_format format);
 
@@ -499,6 +500,21 @@ DYNMESH_API uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit);
 // exact to the element.
 DYNMESH_API bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array,
                                           dynmesh_range *range);
+
+// For an operation that is called many times in one edit, and keeps a cache of it. A checkpoint
+// ends the edit's pointers, and returns a number by which to ask what has been done since.
+DYNMESH_API uint64_t dynmesh_edit_checkpoint(dynmesh_edit *edit);
+
+typedef struct dynmesh_changed {
+    uint32_t arrays; // bit n is set if array n, or DYNMESH_SUBMESHES, may have changed or moved
+    bool shrank;     // a count was lowered
+    dynmesh_range positions; // covers every vertex whose position was written or added
+    uint64_t reserved[2];
+} dynmesh_changed;
+
+// Returns false, since it cannot tell, unless `checkpoint` is the edit's latest.
+DYNMESH_API bool dynmesh_edit_changed_since(const dynmesh_edit *edit, uint64_t checkpoint,
+                                            dynmesh_changed *changed);
 
 // The edit's first error so far, or DYNMESH_OK. It validates nothing.
 DYNMESH_API dynmesh_status dynmesh_edit_status(const dynmesh_edit *edit, dynmesh_error *error);

@@ -62,6 +62,7 @@ const char *dynmesh_status_name(dynmesh_status status) {
         DM_NAME(DYNMESH_NEEDS_FULL);
         DM_NAME(DYNMESH_NEEDS_REBUILD);
         DM_NAME(DYNMESH_NO_STEP);
+        DM_NAME(DYNMESH_DECLINED);
     case DYNMESH_STATUS_FORCE_32:
         break;
     }

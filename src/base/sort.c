@@ -32,3 +32,21 @@ void dynmesh__sort(void *items, size_t count, size_t size,
         sift_down(bytes, 0, count - 1, size, comes_before);
     }
 }
+
+// Shell's sort, since most lists here are very short, and it needs no memory either.
+void dynmesh__sort_numbers(uint32_t *numbers, size_t count) {
+    size_t gap = 1;
+    while (gap < count / 3) {
+        gap = 2 * gap + gap / 4 + 1;
+    }
+    for (; gap > 0; gap = gap > 1 && gap < 5 ? 1 : (size_t)((uint64_t)gap * 4 / 9)) {
+        for (size_t i = gap; i < count; i++) {
+            uint32_t number = numbers[i];
+            size_t at = i;
+            for (; at >= gap && numbers[at - gap] > number; at -= gap) {
+                numbers[at] = numbers[at - gap];
+            }
+            numbers[at] = number;
+        }
+    }
+}

@@ -87,7 +87,8 @@ static dynmesh_status finish_arrays(dynmesh_edit *edit) {
     dynmesh_snapshot *next = &edit->next->snapshot;
     next->vertex_count = dm_draft_in(edit, 0)->count;
     next->index_count = dm_draft_in(edit, DYNMESH_INDICES)->count;
-    edit->changes = !edit->base || edit->submeshes_set;
+    edit->changes = !edit->base || edit->submeshes_set ||
+                    next->layout.index_format != edit->base->snapshot.layout.index_format;
     DM_EACH_SLOT(slot, next) {
         if (dm_draft_changed(edit, slot)) {
             edit->changes = true;

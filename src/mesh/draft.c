@@ -252,6 +252,7 @@ bool dynmesh__draft_copy(dynmesh_edit *edit, uint32_t slot, dynmesh_range range,
     }
     dm_draft *draft = dm_draft_of(edit, slot);
     const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
+    dm_note_recent(edit, slot, range.first, range.first + range.count);
     dm_pass copy = {.source = source,
                     .source_stride = source_stride,
                     .target = dm_element(draft->array, range.first),
@@ -326,10 +327,7 @@ bool dynmesh__draft_finish(dynmesh_edit *edit, uint32_t slot) {
     if (array->stride == 2 && array->count % 2) {
         memset(dm_element(array, array->count), 0, 2);
     }
-    if (draft->exposed_first < dm_range_end(draft->measured) &&
-        draft->exposed_end > draft->measured.first) {
-        draft->measured = (dynmesh_range){0, 0};
-    }
+    dm_end_pointers(draft);
     const dm_measure_spec spec = dm_measure_spec_of(edit, slot);
     stamp_and_measure(edit, slot, &spec);
     if (!draft->by_blocks && dm_is_measured(edit, slot)) {

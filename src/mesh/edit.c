@@ -1,5 +1,6 @@
 // The calls on an open edit: checking their arguments, and handing them to the drafts.
 #include "edit.h"
+#include "shaded.h"
 
 #define DM_MAX_16_BIT_VERTICES 65536U
 
@@ -60,8 +61,8 @@ static dynmesh_status check_format(dynmesh_edit *edit, dynmesh_index_format form
                                    uint32_t vertices, uint32_t indices) {
     if (format == DYNMESH_INDEX_16 && vertices > DM_MAX_16_BIT_VERTICES) {
         return DM_SPOIL(edit, DYNMESH_TOO_LARGE, DYNMESH_INDICES, DYNMESH_NONE,
-                        "16-bit indices reach %u vertices, not %u: create or rebuild the mesh with "
-                        "DYNMESH_INDEX_32, or split it",
+                        "16-bit indices reach %u vertices, not %u: set the index format to "
+                        "DYNMESH_INDEX_32, or split the mesh",
                         DM_MAX_16_BIT_VERTICES, vertices);
     }
     if (format == DYNMESH_INDEX_NONE && indices) {
@@ -80,8 +81,13 @@ static dynmesh_status resize_drafts(dynmesh_edit *edit, uint64_t vertices, uint6
         return edit->error.status;
     }
     DM_EACH_SLOT(slot, &edit->next->snapshot) {
-        dynmesh__draft_resize(dm_draft_of(edit, slot),
-                              (uint32_t)(slot == DYNMESH_INDICES ? indices : vertices));
+        dm_draft *draft = dm_draft_of(edit, slot);
+        uint32_t count = (uint32_t)(slot == DYNMESH_INDICES ? indices : vertices);
+        if (count != draft->count) {
+            edit->shrank = edit->shrank || count < draft->count;
+            dm_note_recent(edit, slot, draft->count, count);
+            dynmesh__draft_resize(draft, count);
+        }
     }
     return DYNMESH_OK;
 }
@@ -103,6 +109,7 @@ dynmesh_status dynmesh_edit_reserve(dynmesh_edit *edit, uint32_t vertex_count,
     }
     edit->room = (dm_room){vertex_count, index_count};
     edit->reserved = true;
+    edit->recent_arrays |= (1U << edit->mesh->stream_count) - 1;
     // New room is allocated now, so that the mesh never remembers room that it cannot have.
     DM_EACH_SLOT(slot, &edit->next->snapshot) {
         const dm_array *own = dm_draft_in(edit, slot)->array;
@@ -343,9 +350,9 @@ dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit, dynmesh_index_f
         return DM_SPOIL(edit, DYNMESH_BAD_LAYOUT, DYNMESH_INDICES, DYNMESH_NONE,
                         "unknown index format %d", (int)format);
     }
-    if (edit->base) {
+    if (edit->base && (!format || !dm_edit_layout(edit)->index_format)) {
         return DM_SPOIL(edit, DYNMESH_BAD_ARGUMENT, DYNMESH_INDICES, DYNMESH_NONE,
-                        "only a rebuild can change the index format");
+                        "only a rebuild can add or remove the index format");
     }
     dm_draft *draft = dm_draft_of(edit, DYNMESH_INDICES);
     edit->next->snapshot.layout.index_format = format;
@@ -353,11 +360,19 @@ dynmesh_status dynmesh_edit_set_index_format(dynmesh_edit *edit, dynmesh_index_f
         check_limit(edit, DYNMESH_INDICES, dm_max(draft->count, edit->room.indices))) {
         return edit->error.status;
     }
+    bool looks_the_same = edit->base && !dm_draft_changed(edit, DYNMESH_INDICES) &&
+                          !dm_draft_changed(edit, dm_edit_layout(edit)->position.stream);
     const dm_draft old = *draft;
     *draft = (dm_draft){.count = old.count, .exposed_first = UINT32_MAX};
+    dm_note_recent(edit, DYNMESH_INDICES, 0, 0);
     if (old.array) {
         convert_indices(edit, old.array, old.filled);
         dynmesh__array_destroy(&edit->allocator, old.array);
+    } else if (old.kept) {
+        convert_indices(edit, dm_base_array(edit, DYNMESH_INDICES), old.kept);
+    }
+    if (looks_the_same) {
+        dm_keep_shaded(edit);
     }
     return edit->error.status;
 }
@@ -415,50 +430,4 @@ dynmesh_status dynmesh_edit_mark_shaded(dynmesh_edit *edit) {
         }
     }
     return status;
-}
-
-const dynmesh_submesh *dynmesh_edit_read_submeshes(const dynmesh_edit *edit, uint32_t *count) {
-    bool open = edit && !edit->error.status;
-    if (count) {
-        *count = open ? dm_draft_in(edit, DYNMESH_SUBMESHES)->count : 0;
-    }
-    return open ? dm_edit_submeshes(edit) : NULL;
-}
-
-uint64_t dynmesh_edit_id(const dynmesh_edit *edit) {
-    uint64_t id = edit ? edit->next->snapshot.mesh_id + edit->number : 0;
-    return edit && !id ? edit->next->snapshot.mesh_id : id;
-}
-
-const dynmesh_snapshot *dynmesh_edit_base(const dynmesh_edit *edit) {
-    return edit && edit->base ? &edit->base->snapshot : NULL;
-}
-
-const dynmesh_layout *dynmesh_edit_layout(const dynmesh_edit *edit) {
-    return edit ? dm_edit_layout(edit) : NULL;
-}
-
-uint32_t dynmesh_edit_vertex_count(const dynmesh_edit *edit) {
-    return edit ? dm_draft_in(edit, 0)->count : 0;
-}
-
-uint32_t dynmesh_edit_index_count(const dynmesh_edit *edit) {
-    return edit ? dm_draft_in(edit, DYNMESH_INDICES)->count : 0;
-}
-
-bool dynmesh_edit_next_change(const dynmesh_edit *edit, uint32_t array, dynmesh_range *range) {
-    if (!edit || !range || !dm_has_slot(&edit->next->snapshot, array)) {
-        return false;
-    }
-    const dm_draft *draft = dm_draft_in(edit, array);
-    if (draft->array && draft->whole) {
-        return dm_next_rest(0, draft->count, range);
-    }
-    if (draft->array && dynmesh__bitset_next(&draft->array->changes->marks, draft->kept, range)) {
-        if (range->first + range->count == draft->kept) {
-            range->count = draft->count - range->first;
-        }
-        return true;
-    }
-    return dm_next_rest(draft->kept, draft->count, range);
 }

@@ -56,6 +56,11 @@ struct dynmesh_edit {
     bool changes; // known once prepared
     bool landed;
     dm_work work;
+    // Since the last checkpoint, besides what the drafts have exposed:
+    uint64_t checkpoint;
+    uint32_t recent_arrays;
+    uint32_t recent_first, recent_end; // positions. With an end of 0, none.
+    bool shrank;
     dynmesh_error error; // the first; while its status is DYNMESH_OK, the rest is junk
     dm_draft drafts[];   // by dm_place_of
 };
@@ -108,6 +113,25 @@ static inline dm_array *dm_candidate_array(const dynmesh_edit *edit, uint32_t sl
 static inline const dynmesh_submesh *dm_edit_submeshes(const dynmesh_edit *edit) {
     dm_array *array = dm_candidate_array(edit, DYNMESH_SUBMESHES);
     return array ? (const void *)dm_element(array, 0) : NULL;
+}
+
+// For a change that gives out no pointer.
+static inline void dm_note_recent(dynmesh_edit *edit, uint32_t slot, uint32_t first, uint32_t end) {
+    edit->recent_arrays |= 1U << slot;
+    if (slot == dm_edit_layout(edit)->position.stream && first < end) {
+        edit->recent_first = edit->recent_end ? dm_min(edit->recent_first, first) : first;
+        edit->recent_end = dm_max(edit->recent_end, end);
+    }
+}
+
+// What the caller's pointers may have written has not been measured after all.
+static inline void dm_end_pointers(dm_draft *draft) {
+    if (draft->exposed_first < dm_range_end(draft->measured) &&
+        draft->exposed_end > draft->measured.first) {
+        draft->measured = (dynmesh_range){0, 0};
+    }
+    draft->exposed_first = UINT32_MAX;
+    draft->exposed_end = 0;
 }
 
 static inline bool dm_keeps_marks(const dynmesh_edit *edit, const dm_draft *draft) {

@@ -7,6 +7,7 @@ library_sources += files(
   'counted.c',
   'draft.c',
   'edit.c',
+  'inspect.c',
   'intervals.c',
   'layout.c',
   'mesh.c',

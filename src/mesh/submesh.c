@@ -37,6 +37,7 @@ static dynmesh_submesh unmeasured(const dynmesh_submesh *submesh) {
 dynmesh_status dynmesh__store_submeshes(dynmesh_edit *edit, const dynmesh_submesh *submeshes,
                                         uint32_t count) {
     edit->submeshes_set = true;
+    dm_note_recent(edit, DYNMESH_SUBMESHES, 0, 0);
     dynmesh__draft_resize(dm_draft_of(edit, DYNMESH_SUBMESHES), count);
     dynmesh_submesh *stored =
         count ? (void *)dm_draft_write(edit, DYNMESH_SUBMESHES, (dynmesh_range){0, count}, false)

@@ -22,7 +22,7 @@ static void suspect_changes(dynmesh_surface *surface, const dm_view *view, bool 
 }
 
 static void forget_mesh(dynmesh_surface *surface) {
-    surface->mesh_id = 0;
+    surface->mesh_id = surface->edit_id = 0;
     surface->vertex_count = surface->triangle_count = surface->collapsed_end = 0;
 }
 
@@ -262,6 +262,7 @@ static void apply_sync(dynmesh_surface *surface, const dm_view *view, bool build
     }
     surface->mesh_id = view->snapshot ? view->snapshot->mesh_id : 0;
     surface->version = view->snapshot ? view->snapshot->version : DYNMESH_NO_VERSION;
+    surface->edit_id = dynmesh_edit_id(view->edit);
     surface->index_format = view->layout->index_format;
     surface->vertex_count = view->vertex_count;
     surface->triangle_count = view->triangle_count;

@@ -1,5 +1,6 @@
 library_sources += files(
   'adjacency.c',
+  'amend.c',
   'attributes.c',
   'blend.c',
   'corners.c',

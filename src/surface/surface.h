@@ -31,6 +31,7 @@ struct dynmesh_surface {
 
     uint64_t mesh_id; // 0 if it follows no mesh
     uint64_t version;
+    uint64_t edit_id; // of the edit that it was last synced to, or 0
     dynmesh_index_format index_format;
     uint32_t vertex_count;
     uint32_t triangle_count;

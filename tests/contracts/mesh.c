@@ -33,6 +33,7 @@ TEST(every_status_has_its_own_name) {
         NAMED(DYNMESH_NEEDS_FULL),
         NAMED(DYNMESH_NEEDS_REBUILD),
         NAMED(DYNMESH_NO_STEP),
+        NAMED(DYNMESH_DECLINED),
     };
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         assert_string_equal(dynmesh_status_name(all[i].status), all[i].name);
