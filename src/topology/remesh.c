@@ -213,21 +213,26 @@ static void split_long_edges(dm_remeshing *job) {
 
 // ---- The other operations, each at one vertex --------------------------------------------------
 
-// Returns whether it did.
+// Tries the vertex's short edges from the shortest up, which keeps the triangles even.
 static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
     // The ends are on the surface as it was, and the middle may not be.
     static const float fractions[] = {1, 0, 0.5F};
     const dynmesh_surface *surface = job->surface;
-    DM_EACH_CORNER(corner, &surface->lists, vertex) {
-        uint32_t next = surface->indices[dm_next_corner(corner)];
-        if (edge_squared(job, vertex, next) >= job->shortest) {
-            continue;
+    double tried = -1;
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t next = DYNMESH_NONE;
+        double shortest = job->shortest;
+        DM_EACH_CORNER(corner, &surface->lists, vertex) {
+            uint32_t other = surface->indices[dm_next_corner(corner)];
+            double squared = edge_squared(job, vertex, other);
+            next = squared < shortest && squared > tried ? other : next;
+            shortest = next == other ? dm_lesser(squared, shortest) : shortest;
         }
-        const dm_collapsing collapsing = {{vertex, next},
-                                          {is_in_sphere(job, vertex), is_in_sphere(job, next)},
-                                          fractions,
-                                          3,
-                                          job->longest};
+        if (next == DYNMESH_NONE) {
+            break;
+        }
+        tried = shortest;
+        const dm_collapsing collapsing = {{vertex, next}, {is_in_sphere(job, vertex), is_in_sphere(job, next)}, fractions, 3, job->longest};
         uint32_t merged;
         if ((collapsing.may_move[0] || collapsing.may_move[1]) && may_operate(job) &&
             !dynmesh__collapse(job->topology, &collapsing, &job->topology->touched, &merged)) {
@@ -236,6 +241,22 @@ static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
         }
     }
     return false;
+}
+
+// A sweep makes one collapse at each vertex, so that none swallows all that is around it. Sweeps go
+// on while they find much to do, and later rounds see to the rest.
+static void collapse_short_edges(dm_remeshing *job) {
+    uint32_t alive;
+    uint32_t collapsed;
+    do {
+        alive = collapsed = 0;
+        DM_EACH_MEMBER(vertex, &job->topology->active, job->surface->vertex_count) {
+            if (dm_has_corners(&job->surface->lists, vertex.at) && !has_stopped(job)) {
+                alive++;
+                collapsed += collapse_short_edge(job, vertex.at);
+            }
+        }
+    } while (collapsed > alive / 3);
 }
 
 // Only an edge across from an obtuse angle can fail Delaunay's test.
@@ -265,10 +286,7 @@ static void play_round(dm_remeshing *job, dynmesh_remesh_mode mode) {
         return;
     }
     uint32_t count = job->surface->vertex_count;
-    DM_EACH_MEMBER(vertex, &topology->active, count) {
-        while (!has_stopped(job) && collapse_short_edge(job, vertex.at)) {
-        }
-    }
+    collapse_short_edges(job);
     DM_EACH_MEMBER(vertex, &topology->active, count) {
         for (uint32_t i = 0;
              i < DM_MOST_SPOKES && !has_stopped(job) && flip_opposite_edge(job, vertex.at); i++) {

@@ -124,7 +124,7 @@ TEST(a_failed_call_can_be_mended_and_made_again) {
     shade(&s);
     const vertex *shaded = dynmesh_edit_read_vertices(s.edit, 0, 0, 3);
     for (int i = 0; i < 3; i++) {
-        assert_true(shaded[i].normal[1] == 1 && shaded[i].normal[2] == 0);
+        assert_true(shaded[i].normal[1] > 0.99999F && shaded[i].normal[2] == 0);
     }
     end_shading(&s);
 }

@@ -9,6 +9,10 @@
 #include <_mingw.h>
 #undef __MINGW_INTRIN_INLINE // clang has the intrinsics already
 
+#ifndef __MINGW_IMPORT
+#define __MINGW_IMPORT extern
+#endif
+
 #include <float.h>
 #include <math.h>
 #include <stdarg.h>
