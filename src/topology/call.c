@@ -39,9 +39,9 @@ void dynmesh_topology_destroy(dynmesh_topology *topology) {
         return;
     }
     const dynmesh_allocator *allocator = &topology->allocator;
-    dm_list *lists[] = {&topology->written,   &topology->freed,   &topology->events,
-                        &topology->spokes[0], &topology->numbers, &topology->spokes[1],
-                        &topology->heap,      &topology->blended};
+    dm_list *lists[] = {&topology->written,    &topology->freed,   &topology->events,
+                        &topology->spokes[0],  &topology->numbers, &topology->spokes[1],
+                        &topology->long_edges, &topology->blended};
     for (size_t i = 0; i < sizeof lists / sizeof(dm_list *); i++) {
         dm_list_free(allocator, lists[i]);
     }

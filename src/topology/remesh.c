@@ -33,7 +33,7 @@ static void count_operation(dm_remeshing *job, uint32_t *counter) {
 
 // ---- The sphere --------------------------------------------------------------------------------
 
-static bool is_in_sphere(const dm_remeshing *job, uint32_t vertex) {
+static inline bool is_in_sphere(const dm_remeshing *job, uint32_t vertex) {
     return dm_d3_square(dm_d3_sub(dm_vertex_point(job->topology, vertex), job->center)) <=
            job->radius_squared;
 }
@@ -109,38 +109,9 @@ typedef struct dm_long_edge {
     uint32_t from, to;
 } dm_long_edge;
 
-static double edge_squared(const dm_remeshing *job, uint32_t from, uint32_t to) {
+static inline double edge_squared(const dm_remeshing *job, uint32_t from, uint32_t to) {
     return dm_d3_square(
         dm_d3_sub(dm_vertex_point(job->topology, from), dm_vertex_point(job->topology, to)));
-}
-
-static void push_edge(dm_remeshing *job, dm_long_edge edge) {
-    dm_list *list = &job->topology->heap;
-    if (!dm_topology_extend(job->topology, list, sizeof edge, 1)) {
-        return;
-    }
-    dm_long_edge *heap = list->items;
-    size_t at = list->count - 1;
-    for (; at > 0 && heap[(at - 1) / 2].squared < edge.squared; at = (at - 1) / 2) {
-        heap[at] = heap[(at - 1) / 2];
-    }
-    heap[at] = edge;
-}
-
-static dm_long_edge pop_edge(dm_list *list) {
-    dm_long_edge *heap = list->items;
-    const dm_long_edge top = heap[0];
-    const dm_long_edge last = heap[--list->count];
-    size_t at = 0;
-    for (size_t child = 1; child < list->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < list->count && heap[child + 1].squared > heap[child].squared;
-        if (heap[child].squared <= last.squared) {
-            break;
-        }
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
-    return top;
 }
 
 // A triangle offers only its longest side, so that splitting never makes it much thinner. With
@@ -160,7 +131,11 @@ static void offer_triangles(dm_remeshing *job, uint32_t vertex, bool only_own) {
         }
         if (edge.squared > job->longest && (!only_own || edge.from == vertex) &&
             touches_sphere(job, at)) {
-            push_edge(job, edge);
+            dm_long_edge *listed =
+                dm_topology_extend(job->topology, &job->topology->long_edges, sizeof edge, 1);
+            if (listed) {
+                *listed = edge;
+            }
             if (only_own) {
                 const dm_d3 face = dm_d3_face(dm_vertex_point(job->topology, at[0]),
                                               dm_vertex_point(job->topology, at[1]),
@@ -183,31 +158,53 @@ static bool check_refined_size(dm_remeshing *job) {
     return dynmesh__topology_fail(job->topology, &cause);
 }
 
+static void split_long_edge(dm_remeshing *job, dm_long_edge edge) {
+    dynmesh_topology *topology = job->topology;
+    if (dynmesh__split(topology, edge.from, edge.to, 0.5F, &topology->touched) ||
+        topology->failed) {
+        return;
+    }
+    count_operation(job, &job->done.splits);
+    const uint32_t *middles = topology->numbers.items;
+    for (size_t i = 0; i < topology->numbers.count; i++) {
+        if (i == 0 || middles[i] != middles[i - 1]) {
+            dm_bitset_add_one(&topology->reached, middles[i]);
+            dm_bitset_add_one(&topology->active, middles[i]);
+            offer_triangles(job, middles[i], false);
+        }
+    }
+}
+
+// Splits those within a fifth of the longest. Taking them as they were found, and not strictly by
+// length, keeps neighbours together in memory.
+static void split_longest_edges(dm_remeshing *job) {
+    dm_list *list = &job->topology->long_edges;
+    double least = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        least = dm_greater(least, 0.64 * ((const dm_long_edge *)list->items)[i].squared);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const dm_long_edge edge = ((const dm_long_edge *)list->items)[i];
+        if (edge.squared < least) {
+            ((dm_long_edge *)list->items)[kept++] = edge;
+        } else if (may_operate(job)) {
+            split_long_edge(job, edge);
+        }
+    }
+    list->count = kept;
+}
+
 static void split_long_edges(dm_remeshing *job) {
     dynmesh_topology *topology = job->topology;
-    topology->heap.count = 0;
+    topology->long_edges.count = 0;
     job->area = 0;
     DM_EACH_MEMBER(vertex, &topology->active, job->surface->vertex_count) {
         offer_triangles(job, vertex.at, true);
     }
-    if (!check_refined_size(job)) {
-        return;
-    }
-    while (topology->heap.count && may_operate(job)) {
-        const dm_long_edge edge = pop_edge(&topology->heap);
-        if (dynmesh__split(topology, edge.from, edge.to, 0.5F, &topology->touched) ||
-            topology->failed) {
-            continue;
-        }
-        count_operation(job, &job->done.splits);
-        const uint32_t *middles = topology->numbers.items;
-        for (size_t i = 0; i < topology->numbers.count; i++) {
-            if (i == 0 || middles[i] != middles[i - 1]) {
-                dm_bitset_add_one(&topology->reached, middles[i]);
-                dm_bitset_add_one(&topology->active, middles[i]);
-                offer_triangles(job, middles[i], false);
-            }
-        }
+    for (bool fits = check_refined_size(job);
+         fits && topology->long_edges.count && !has_stopped(job);) {
+        split_longest_edges(job);
     }
 }
 
@@ -232,7 +229,11 @@ static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
             break;
         }
         tried = shortest;
-        const dm_collapsing collapsing = {{vertex, next}, {is_in_sphere(job, vertex), is_in_sphere(job, next)}, fractions, 3, job->longest};
+        const dm_collapsing collapsing = {{vertex, next},
+                                          {is_in_sphere(job, vertex), is_in_sphere(job, next)},
+                                          fractions,
+                                          3,
+                                          job->longest};
         uint32_t merged;
         if ((collapsing.may_move[0] || collapsing.may_move[1]) && may_operate(job) &&
             !dynmesh__collapse(job->topology, &collapsing, &job->topology->touched, &merged)) {

@@ -155,7 +155,10 @@ bool dynmesh__keeps_facing(const dynmesh_topology *topology, dm_d3 face, const d
 dm_uv dynmesh__uv_of(const dynmesh_topology *topology, uint32_t vertex) {
     const dynmesh_attribute *texcoord = topology->texcoord;
     float value[4] = {0};
-    if (texcoord) {
+    if (texcoord && texcoord->type == DYNMESH_FLOAT32 && texcoord->components > 1) {
+        memcpy(value, dm_view_vertex(&topology->view, texcoord->stream, vertex) + texcoord->offset,
+               2 * sizeof *value);
+    } else if (texcoord) {
         dynmesh__decode_attribute(texcoord,
                                   dm_view_vertex(&topology->view, texcoord->stream, vertex), value);
     }

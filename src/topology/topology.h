@@ -50,7 +50,7 @@ struct dynmesh_topology {
     // Scratch.
     dm_list spokes[2];
     dm_list numbers;
-    dm_list heap;
+    dm_list long_edges;
     dm_list blended; // one vertex, its streams end to end
 };
 

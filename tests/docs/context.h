@@ -4,6 +4,7 @@
 #include <dynmesh/patch.h>
 #include <dynmesh/surface.h>
 #include <dynmesh/testing.h>
+#include <dynmesh/topology.h>
 #include <dynmesh/vulkan.h>
 #include <dynmesh/webgpu.h>
 #include <dynmesh/world.h>
