@@ -146,16 +146,16 @@ typedef enum dynmesh_event_kind {
     DYNMESH_EVENT_KIND_FORCE_32 = 0x7FFFFFFF,
 } dynmesh_event_kind;
 
-typedef struct dynmesh_event {
+typedef struct dynmesh_topology_event {
     dynmesh_event_kind kind;
     uint32_t from;
     uint32_t to; // DYNMESH_NONE for a removal
-} dynmesh_event;
+} dynmesh_topology_event;
 
 // What the last call did to the numbers, until the next call. Replay them in order to keep arrays
 // of your own in step. `count` may be NULL.
-DYNMESH_API const dynmesh_event *dynmesh_topology_events(const dynmesh_topology *topology,
-                                                         size_t *count);
+DYNMESH_API const dynmesh_topology_event *dynmesh_topology_events(const dynmesh_topology *topology,
+                                                                  size_t *count);
 
 // Each gives the new number for an old one, or DYNMESH_NONE. Valid until the next call.
 typedef struct dynmesh_remap {

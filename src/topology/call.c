@@ -52,7 +52,8 @@ void dynmesh_topology_destroy(dynmesh_topology *topology) {
     dm_free(allocator, topology, sizeof *topology);
 }
 
-const dynmesh_event *dynmesh_topology_events(const dynmesh_topology *topology, size_t *count) {
+const dynmesh_topology_event *dynmesh_topology_events(const dynmesh_topology *topology,
+                                                      size_t *count) {
     size_t listed = topology ? topology->events.count : 0;
     if (count) {
         *count = listed;

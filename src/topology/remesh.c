@@ -360,7 +360,8 @@ static void list_inside(dm_remeshing *job) {
     }
     // Afterwards `active` holds the numbers that now belong to vertices that were not reached.
     for (size_t i = first_event; i < topology->events.count; i++) {
-        const dynmesh_event *event = (const dynmesh_event *)topology->events.items + i;
+        const dynmesh_topology_event *event =
+            (const dynmesh_topology_event *)topology->events.items + i;
         if (!dm_bitset_has(&topology->reached, event->from) ||
             dm_bitset_has(&topology->active, event->from)) {
             dm_bitset_add_one(&topology->active, event->to);
