@@ -17,7 +17,7 @@ packages_for() {
         packages_for examples
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
-        echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev
+        echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev
         # Node from elsewhere brings its own npm, and may conflict with Debian's.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm

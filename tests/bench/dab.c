@@ -6,8 +6,8 @@
 
 #include "box.h"
 #include "by_hand.h"
+#include "mapped_gpu.h"
 
-#include <dynmesh/gpu.h>
 #include <dynmesh/normals.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,48 +39,14 @@ typedef struct sculptor {
 
 enum { OURS, CAREFUL, NAIVE, SIDES };
 
-// ---- A GPU whose buffers are mapped memory -----------------------------------------------------
-
-static dynmesh_status map_buffers(void *user, const dynmesh_gpu_create_args *args, void **handle,
-                                  dynmesh_error *error) {
-    (void)user;
-    (void)error;
-    uploaded *copy = bench_allocate(sizeof *copy);
-    *copy = (uploaded){{bench_allocate(args->sizes[0]), bench_allocate(args->sizes[1])}};
-    *handle = copy;
-    return DYNMESH_OK;
-}
-
-static dynmesh_status copy_ranges(void *user, const dynmesh_gpu_write_args *args,
-                                  dynmesh_error *error) {
-    (void)user;
-    (void)error;
-    const uploaded *copy = args->handle;
-    for (const dynmesh_gpu_range *r = args->ranges; r < args->ranges + args->range_count; r++) {
-        if (r->array != DYNMESH_INDICES) { // which no dab changes
-            memcpy((char *)copy->streams[r->array] + r->offset, r->data, r->size);
-        }
-    }
-    return DYNMESH_OK;
-}
-
-static void free_buffers(void *user, const dynmesh_gpu_destroy_args *args) {
-    (void)user;
-    uploaded *copy = args->handle;
-    free(copy->streams[0]);
-    free(copy->streams[1]);
-    free(copy);
-}
-
 // ---- The three sides ---------------------------------------------------------------------------
 
 static library_mesh library_create(const geometry *model, const float *normals) {
     library_mesh m;
     const dynmesh_desc desc = geometry_lit_desc(model, normals);
-    const dynmesh_gpu_desc gpu = {.host = {map_buffers, copy_ranges, free_buffers, .user = NULL}};
     bench_ok(dynmesh_create(&desc, &m.mesh, NULL));
     bench_ok(dynmesh_normals_create(NULL, &m.normals, NULL));
-    bench_ok(dynmesh_gpu_create(&gpu, &m.gpu, NULL));
+    m.gpu = mapped_gpu();
     bench_ok(dynmesh_mirror_create(m.gpu, &(dynmesh_mirror_desc){.mesh = m.mesh}, &m.mirror, NULL));
     m.picker = picker_build(m.mesh);
     return m;
@@ -136,10 +102,10 @@ static void catch_up(sculptor *naive, size_t dabs) {
 
 // ---- The race ----------------------------------------------------------------------------------
 
-static void verify_uploads(const uploaded *a, const uploaded *b, const geometry *model) {
-    bench_require(memcmp(a->streams[0], b->streams[0], geometry_vertex_bytes(model)) == 0);
+static void verify_uploads(const mapped_buffers *a, const uploaded *b, const geometry *model) {
+    bench_require(memcmp(a->arrays[0], b->streams[0], geometry_vertex_bytes(model)) == 0);
     for (size_t i = 0; i < 3 * (size_t)model->vertex_count; i++) {
-        bench_require(fabsf(a->streams[1][i] - b->streams[1][i]) < 1e-4F);
+        bench_require(fabsf(((const float *)a->arrays[1])[i] - b->streams[1][i]) < 1e-4F);
     }
 }
 

@@ -6,6 +6,7 @@ void bench_core(void);
 void bench_gpu(void);
 void bench_query(void);
 void bench_dab(void);
+void bench_topology(void);
 void bench_patch(void);
 void bench_world(void);
 void bench_scale(void);
@@ -13,5 +14,8 @@ void bench_scale(void);
 // Parts of the gpu group.
 void bench_small_meshes(void);
 void bench_small_meshes_gl(void);
+
+// Part of the topology group.
+void bench_edges(void);
 
 #endif

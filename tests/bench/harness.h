@@ -51,7 +51,7 @@ void bench_skip(const char *name, const char *reason);
 size_t bench_lines_printed(void);
 
 // A wrong result makes its time meaningless, so these end the program.
-PRINTF_LIKE(1, 2) _Noreturn void bench_fail(const char *message, ...);
+PRINTF_LIKE(1, 2) __attribute__((noreturn)) void bench_fail(const char *message, ...);
 #define bench_require(condition)                                                                   \
     ((condition) ? (void)0 : bench_fail("%s:%d: expected %s", __FILE__, __LINE__, #condition))
 #define bench_ok(call) bench_check_status(call, #call)

@@ -27,6 +27,22 @@ if embree_dep.found()
   bench_deps += embree_dep
   bench_sources += files('by_hand.c', 'peer.c')
 endif
+# The peers' own checks are off, as in a program that ships.
+peer_cpp_args = ['-DNDEBUG']
+if add_languages('cpp', native: false, required: get_option('peers'))
+  openmesh_dep = meson.get_compiler('cpp').find_library(
+    'OpenMeshCore',
+    has_headers: 'OpenMesh/Core/System/config.h',
+    required: get_option('peers'),
+  )
+  if openmesh_dep.found()
+    bench_args += '-DBENCH_HAS_OPENMESH'
+    bench_deps += openmesh_dep
+    # GCC warns of this in OpenMesh's own headers.
+    peer_cpp_args += meson.get_compiler('cpp').get_supported_arguments('-Wno-maybe-uninitialized')
+    bench_sources += files('openmesh.cpp')
+  endif
+endif
 
 dynmesh_bench = executable(
   'dynmesh-bench',
@@ -36,11 +52,13 @@ dynmesh_bench = executable(
   'core.c',
   'counting_gpu.c',
   'dab.c',
+  'edges.c',
   'flight.c',
   'geometry.c',
   'gpu.c',
   'harness.c',
   'main.c',
+  'mapped_gpu.c',
   'model.c',
   'normals.c',
   'patch.c',
@@ -51,16 +69,18 @@ dynmesh_bench = executable(
   'small.c',
   'small_gl.c',
   'subject.c',
+  'topology.c',
   'versus.c',
   'world.c',
   '../../examples/voxels/land.c',
   '../../examples/voxels/mesher.c',
   bench_sources,
   c_args: bench_args,
+  cpp_args: peer_cpp_args,
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'dab', 'patch', 'world', 'scale']
+foreach group : ['core', 'gpu', 'query', 'dab', 'topology', 'patch', 'world', 'scale']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
 
@@ -83,6 +103,7 @@ if embree4_dep.found()
     'embree4.c',
     'geometry.c',
     'harness.c',
+    'mapped_gpu.c',
     'model.c',
     'peer.c',
     'picking.c',
@@ -97,5 +118,24 @@ if embree4_dep.found()
     include_directories: support_includes,
     # Embree comes before assimp, so that the newer C++ library beside it is the one loaded.
     dependencies: [embree4_dep, dynmesh_dep, math_dep, bench_assimp_dep],
+  )
+endif
+
+# CGAL takes a minute to compile, so it is built only on request.
+if get_option('cgal')
+  add_languages('cpp', native: false)
+  executable(
+    'dynmesh-bench-cgal',
+    'brush.c',
+    'cgal.cpp',
+    'geometry.c',
+    'harness.c',
+    'model.c',
+    'picking.c',
+    'remesh.c',
+    c_args: '-DBENCH_HAS_ASSIMP',
+    cpp_args: [peer_cpp_args, '-frounding-math', '-g0'],
+    include_directories: support_includes,
+    dependencies: [dynmesh_dep, math_dep, dependency('assimp'), dependency('gmp'), dependency('mpfr')],
   )
 endif
