@@ -1,5 +1,6 @@
 #include "brush.h"
 
+#include "detail.h"
 #include "patch.h"
 #include "support.h"
 
@@ -8,6 +9,12 @@
 
 // The furthest that one dab moves a vertex, in radii.
 static const float strength = 0.03F;
+
+// The same for a grab. Such short steps let remeshing keep up with the stretching.
+static const float grab_step = 0.1F;
+
+// A grab that is further than this from the hand catches up over the next gestures.
+enum { MOST_GRAB_STEPS = 16 };
 
 // One touch of the brush.
 typedef struct dab {
@@ -24,6 +31,7 @@ struct brush {
     dynmesh_edit **edits; // one for each part, NULL unless it is open
     uint64_t stroke;      // the last that touched the surface
     dab first;            // of that stroke
+    vec3s held;           // where a grab has dragged that dab's centre to
 };
 
 brush *brush_create(const scene *target, bool vertical) {
@@ -100,11 +108,7 @@ static dynmesh_status begin_edits(brush *self, dynmesh_error *error) {
     dynmesh_status status = DYNMESH_OK;
     for (size_t i = 0; i < self->reached.members.size / sizeof *members && status == DYNMESH_OK;
          i++) {
-        uint32_t index = members[i].part;
-        if (self->edits[index] == NULL) {
-            status =
-                dynmesh_edit_begin(self->target->parts[index].mesh, &self->edits[index], error);
-        }
+        status = scene_begin_edit(self->target, self->edits, members[i].part, error);
     }
     return status;
 }
@@ -135,21 +139,7 @@ static dynmesh_status move_points(brush *self, dynmesh_error *error) {
 static dynmesh_status commit_movements(brush *self, dynmesh_error *error) {
     dynmesh_status status = begin_edits(self, error);
     status = status == DYNMESH_OK ? move_points(self, error) : status;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < self->target->part_count; i++) {
-        if (self->edits[i] != NULL) {
-            self->edits[count++] = self->edits[i];
-        }
-    }
-    if (status == DYNMESH_OK) {
-        status = dynmesh_edit_commit_all(self->edits, count, error);
-    } else {
-        while (count > 0) {
-            dynmesh_edit_abort(self->edits[--count]);
-        }
-    }
-    memset(self->edits, 0, self->target->part_count * sizeof(dynmesh_edit *));
-    return status;
+    return scene_end_edits(self->target, self->edits, status, error);
 }
 
 static vec3s vector(const float xyz[3]) {
@@ -161,7 +151,7 @@ static void choose_movements(brush *self, const gesture *hand, const dynmesh_hit
     if (!self->vertical) {
         touch.outwards = find_outwards(self, &touch, vector(hit->normal), hand->direction);
     }
-    if (hand->stroke != self->stroke) {
+    if (hand->stroke != self->stroke || self->first.kind == BRUSH_GRAB) {
         self->stroke = hand->stroke;
         self->first = touch;
     }
@@ -170,6 +160,60 @@ static void choose_movements(brush *self, const gesture *hand, const dynmesh_hit
         points[i].movement = movement(self, &touch, &points[i]);
     }
 }
+
+static dynmesh_status gather(brush *self, const dynmesh_sphere *sphere, bool remeshes,
+                             dynmesh_error *error) {
+    dynmesh_status status = remeshes ? detail_apply(self->target, sphere, error) : DYNMESH_OK;
+    return status == DYNMESH_OK ? patch_gather(&self->reached, sphere, error) : status;
+}
+
+// ---- Grabbing ----------------------------------------------------------------------------------
+
+static dynmesh_sphere sphere_at(vec3s center, float radius) {
+    return (dynmesh_sphere){{center.x, center.y, center.z}, radius};
+}
+
+// The middle of the brush moves as one piece, so that the tip does not thin to a needle.
+static dynmesh_status drag(brush *self, float radius, vec3s step, dynmesh_error *error) {
+    dynmesh_sphere sphere = sphere_at(self->held, radius);
+    dynmesh_status status = scene_sync(self->target, error);
+    status = status == DYNMESH_OK ? gather(self, &sphere, true, error) : status;
+    if (status != DYNMESH_OK) {
+        return status;
+    }
+    point *points = patch_points(&self->reached);
+    for (size_t i = 0; i < patch_point_count(&self->reached); i++) {
+        float distance = glms_vec3_distance(points[i].position, self->held) / radius;
+        points[i].movement = glms_vec3_scale(step, 1 - glm_smoothstep(0.25F, 1, distance));
+    }
+    status = commit_movements(self, error);
+    self->held = status == DYNMESH_OK ? glms_vec3_add(self->held, step) : self->held;
+    return status;
+}
+
+// What is held follows the ray, and stays as far from the eye as it was when it was grabbed.
+static dynmesh_status follow_ray(brush *self, const gesture *hand, dynmesh_sphere *cursor,
+                                 dynmesh_error *error) {
+    float depth = glms_vec3_distance(self->first.center, hand->eye);
+    vec3s goal = glms_vec3_add(hand->eye, glms_vec3_scale_as(hand->direction, depth));
+    if (self->vertical) {
+        goal = (vec3s){{self->held.x, goal.y, self->held.z}};
+    }
+    float longest = grab_step * hand->radius;
+    dynmesh_status status = DYNMESH_OK;
+    for (int i = 0; i < MOST_GRAB_STEPS && status == DYNMESH_OK; i++) {
+        vec3s way = glms_vec3_sub(goal, self->held);
+        float length = glms_vec3_norm(way);
+        if (length < longest / 100) {
+            break;
+        }
+        status = drag(self, hand->radius, glms_vec3_scale_as(way, fminf(length, longest)), error);
+    }
+    *cursor = sphere_at(self->held, hand->radius);
+    return status;
+}
+
+// ---- One gesture -------------------------------------------------------------------------------
 
 static dynmesh_status pick(const scene *target, const gesture *hand, dynmesh_hit *hit,
                            dynmesh_error *error) {
@@ -182,6 +226,10 @@ static dynmesh_status pick(const scene *target, const gesture *hand, dynmesh_hit
 
 dynmesh_status brush_apply(brush *self, const gesture *hand, dynmesh_sphere *cursor,
                            dynmesh_error *error) {
+    if (hand->kind == BRUSH_GRAB && self->first.kind == BRUSH_GRAB &&
+        hand->stroke == self->stroke) {
+        return follow_ray(self, hand, cursor, error);
+    }
     dynmesh_hit hit = {.found = false};
     dynmesh_status status = pick(self->target, hand, &hit, error);
     memcpy(cursor->center, hit.position, sizeof cursor->center);
@@ -189,7 +237,13 @@ dynmesh_status brush_apply(brush *self, const gesture *hand, dynmesh_sphere *cur
     if (status != DYNMESH_OK || !hit.found || hand->stroke == NO_STROKE) {
         return status;
     }
-    status = patch_gather(&self->reached, cursor, error);
+    if (hand->kind == BRUSH_GRAB) {
+        self->stroke = hand->stroke;
+        self->held = vector(hit.position);
+        self->first = (dab){.kind = BRUSH_GRAB, .center = self->held};
+        return DYNMESH_OK;
+    }
+    status = gather(self, cursor, hand->dynamic, error);
     if (status != DYNMESH_OK) {
         return status;
     }

@@ -9,6 +9,7 @@ typedef enum brush_kind {
     BRUSH_LOWER,
     BRUSH_SMOOTH,
     BRUSH_FLATTEN, // towards the plane on which its stroke began
+    BRUSH_GRAB,    // drags the place where its stroke began, and always remeshes
     BRUSH_KIND_COUNT,
 } brush_kind;
 
@@ -22,6 +23,7 @@ typedef struct gesture {
     float radius;
     // The same from press to release, and new for each press. With NO_STROKE the hand only hovers.
     uint64_t stroke;
+    bool dynamic; // each dab remeshes first
 } gesture;
 
 typedef struct brush brush;
@@ -32,7 +34,8 @@ void brush_destroy(brush *self);
 
 // Casts the gesture's ray at the committed meshes. `cursor` gets the brush's place on them, with a
 // radius of 0 after a miss. In a stroke it then makes one dab there: new positions and normals for
-// every part in reach, committed all or none.
+// every part in reach, committed all or none. A grab makes as many dabs as it needs to follow the
+// ray.
 dynmesh_status brush_apply(brush *self, const gesture *hand, dynmesh_sphere *cursor,
                            dynmesh_error *error);
 

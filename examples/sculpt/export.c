@@ -177,20 +177,28 @@ static vec4s *read_unplaced(const part *piece, const dynmesh_snapshot *now, uint
     return values;
 }
 
+// Remeshing blends colours, and rounding can take a blend just past glTF's range.
+static vec4s *read_colors(const dynmesh_snapshot *now) {
+    vec4s *colors = read_values(now, dynmesh_find_attribute(&now->layout, DYNMESH_COLOR, 0));
+    for (uint32_t v = 0; colors != NULL && v < now->vertex_count; v++) {
+        colors[v] = gltf_clamp_color(colors[v]);
+    }
+    return colors;
+}
+
 static json_t *convert_vertices(exporter *self, const part *piece, const dynmesh_snapshot *now,
                                 const numbering *order) {
     const dynmesh_layout *layout = &now->layout;
     json_t *attributes = json_object();
     uint32_t normal = dynmesh_find_attribute(layout, DYNMESH_NORMAL, 0);
     uint32_t tangent = dynmesh_find_attribute(layout, DYNMESH_TANGENT, 0);
-    uint32_t color = dynmesh_find_attribute(layout, DYNMESH_COLOR, 0);
     put_values(self, attributes, "POSITION",
                read_unplaced(piece, now, DYNMESH_POSITION, AUTHORED_POSITION), order, 3);
     put_values(self, attributes, "NORMAL", read_unplaced(piece, now, normal, AUTHORED_NORMAL),
                order, 3);
     put_values(self, attributes, "TANGENT", read_unplaced(piece, now, tangent, AUTHORED_TANGENT),
                order, 4);
-    put_values(self, attributes, "COLOR_0", read_values(now, color), order, 4);
+    put_values(self, attributes, "COLOR_0", read_colors(now), order, 4);
     for (uint32_t set = 0; part_find_uvs(layout, set) != DYNMESH_NONE; set++) {
         char name[32];
         snprintf(name, sizeof name, "TEXCOORD_%" PRIu32, set);

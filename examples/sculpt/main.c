@@ -1,5 +1,6 @@
 // sculpt: a worker thread edits a model while the main thread uploads, culls and draws it.
-// The edits are in brush.c, the uploads in view.c, undo in worker.c and saving in save.c.
+// The edits are in brush.c and detail.c, the uploads in view.c, undo in worker.c and saving in
+// save.c.
 #include "asset.h"
 #include "export.h"
 #include "file.h"
@@ -19,6 +20,7 @@ enum { HEADLESS_FRAMES = 30, DABS_PER_HEADLESS_FRAME = 8 };
 
 static const char help[] =
     "Usage: sculpt [MODEL] [--frames N] [--png FILE] [--load FILE] [--save FILE] [--export FILE]\n"
+    "              [--dynamic] [--wireframe]\n"
     "\n"
     "Sculpts a model on a worker thread while drawing it, then says what was uploaded.\n"
     "\n"
@@ -28,10 +30,13 @@ static const char help[] =
     "  --load FILE    start from what --save wrote, instead of a MODEL\n"
     "  --save FILE    save the work at the end, and on Ctrl+S\n"
     "  --export FILE  write the model as .gltf or .glb at the end\n"
+    "  --dynamic      start with dynamic topology, which remeshes under the brush\n"
+    "  --wireframe    start with the triangles' edges shown\n"
     "  -h, --help     print this\n"
     "\n"
     "In the window, the left button sculpts, the right orbits, the wheel zooms and Esc quits.\n"
-    "Keys 1 to 4 choose raise, lower, smooth or flatten, and [ and ] change the size.\n"
+    "Keys 1 to 5 choose raise, lower, smooth, flatten or grab, and [ and ] change the size.\n"
+    "D switches dynamic topology on and off, and W the wireframe.\n"
     "Ctrl+Z undoes a stroke, and Ctrl+Y or Ctrl+Shift+Z redoes it.\n"
     "With no display it runs headless. Exits with 1 on failure, and 2 for a bad option.\n";
 
@@ -48,6 +53,7 @@ typedef struct app {
     uint64_t strokes_by_hand;
     bool automatic;     // the script has the brush
     const char *notice; // on screen until the next stroke or command
+    bool wireframe;
     display *screen;
     view drawing;
     worker *sculptor;
@@ -56,10 +62,9 @@ typedef struct app {
 
 static void parse_options(app *self, int argc, char **argv) {
     const option_rule own[] = {
-        {"load", .text = &self->load_path},
-        {"save", .text = &self->save_path},
-        {"export", .text = &self->export_path},
-        {0},
+        {"load", .text = &self->load_path},      {"save", .text = &self->save_path},
+        {"export", .text = &self->export_path},  {"dynamic", .flag = &self->hand.dynamic},
+        {"wireframe", .flag = &self->wireframe}, {0},
     };
     self->chosen = options_parse_with(argc, argv, help, own);
     if (self->load_path != NULL && self->chosen.input != NULL) {
@@ -104,6 +109,7 @@ static void follow_hand(app *self, const display_input *input, const camera *len
     }
     float steps = (float)(input->pressed[']'] - input->pressed['[']);
     hand->radius = glm_clamp(hand->radius * powf(1.25F, steps), 0.02F, 0.6F);
+    hand->dynamic ^= input->pressed['D'];
     hand->eye = lens->eye;
     hand->direction = camera_direction(lens, input->mouse);
     if (input->pressed[DISPLAY_LEFT_BUTTON]) {
@@ -126,6 +132,7 @@ static const char *save_now(app *self) {
 }
 
 static void follow_commands(app *self, const display_input *input) {
+    self->wireframe ^= input->pressed['W'];
     if (input->control && (input->pressed['Z'] || input->pressed['Y'])) {
         (input->pressed['Y'] || input->shift ? worker_redo : worker_undo)(self->sculptor);
         // One more dab would leave nothing to redo.
@@ -142,11 +149,11 @@ static void send_gestures(app *self) {
     if (!self->automatic) {
         worker_send_latest(self->sculptor, &self->hand);
     } else if (!self->screen->headless) {
-        self->scripted = strokes_next(&self->script);
+        self->scripted = strokes_next(&self->script, self->hand.dynamic);
         worker_send_latest(self->sculptor, &self->scripted);
     } else {
         for (int i = 0; i < DABS_PER_HEADLESS_FRAME; i++) {
-            self->scripted = strokes_next(&self->script);
+            self->scripted = strokes_next(&self->script, self->hand.dynamic);
             worker_send(self->sculptor, &self->scripted);
         }
     }
@@ -170,7 +177,7 @@ static bool draw_frame(app *self, const display_input *input, bool is_last) {
     if (!is_last) {
         send_gestures(self);
     }
-    view_draw(&self->drawing, &lens, input, &cursor);
+    view_draw(&self->drawing, &lens, input, &cursor, self->wireframe);
     view_draw_controls(&self->drawing, &self->hand, self->automatic ? &self->scripted : NULL,
                        self->notice);
     self->screen->present(self->screen);
@@ -192,8 +199,8 @@ static bool draw_frames(app *self) {
     return true;
 }
 
-// `before` holds the commits that loading made.
-static void print_summary(const app *self, const dynmesh_counters *before) {
+// `before` holds the commits that loading made, and `triangles` counts those that it loaded.
+static void print_summary(const app *self, const dynmesh_counters *before, uint64_t triangles) {
     dynmesh_counters after = scene_count_commits(&self->meshes);
     dynmesh_gpu_counters gpu = dynmesh_gpu_get_counters(self->drawing.graphics.gpu);
     double share =
@@ -206,6 +213,9 @@ static void print_summary(const app *self, const dynmesh_counters *before) {
     printf("refusals: %" PRIu64 "\n", after.refusals - before->refusals);
     printf("uploaded: %" PRIu64 " bytes, against %" PRIu64 " for whole uploads (%.1f%%)\n",
            gpu.bytes_written, gpu.bytes_if_whole, 100 * share);
+    printf("topology: %s, %" PRIu64 " triangles, from %" PRIu64 "\n",
+           self->hand.dynamic ? "dynamic" : "fixed", scene_count_triangles(&self->meshes),
+           triangles);
 }
 
 // The script keeps off work that a user means to keep.
@@ -216,6 +226,7 @@ static bool starts_automatic(const app *self) {
 
 static bool sculpt(app *self) {
     dynmesh_counters before = scene_count_commits(&self->meshes);
+    uint64_t triangles = scene_count_triangles(&self->meshes);
     self->automatic = starts_automatic(self);
     self->sculptor = worker_start(&self->meshes, self->meshes.is_terrain);
     if (self->sculptor == NULL) {
@@ -223,7 +234,7 @@ static bool sculpt(app *self) {
     }
     bool drawn = draw_frames(self);
     worker_stop(self->sculptor);
-    print_summary(self, &before);
+    print_summary(self, &before, triangles);
     // The meshes are sound even if drawing failed, so they are kept regardless.
     bool saved = self->save_path == NULL || save_write(&self->meshes, self->save_path);
     bool exported = self->export_path == NULL || export_write(&self->meshes, self->export_path);

@@ -10,6 +10,7 @@ sculpt_editing_dep = declare_dependency(
     [
       'asset.c',
       'brush.c',
+      'detail.c',
       'export.c',
       'gltf.c',
       'materials.c',

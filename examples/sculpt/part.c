@@ -142,6 +142,7 @@ dynmesh_status part_create(part *self, const part_source *source, dynmesh_error 
 
 void part_destroy(part *self) {
     dynmesh_picker_destroy(self->picker);
+    dynmesh_topology_destroy(self->topology);
     dynmesh_normals_destroy(self->normals);
     dynmesh_destroy(self->mesh);
 }
@@ -165,6 +166,11 @@ bool part_has_usual_layout(const part *self) {
            normal->type == DYNMESH_FLOAT32 && normal->components == 3;
 }
 
+static dynmesh_status create_topology(part *self, dynmesh_error *error) {
+    dynmesh_topology_desc desc = {.surface = dynmesh_normals_surface(self->normals), .widen = true};
+    return dynmesh_topology_create(&desc, &self->topology, error);
+}
+
 // By default the normals keep seams smooth and hard edges hard, as the mesh has them. This first
 // update only fills in the normals and tangents that are zero.
 dynmesh_status part_make_editable(part *self, dynmesh_error *error) {
@@ -177,10 +183,57 @@ dynmesh_status part_make_editable(part *self, dynmesh_error *error) {
     dynmesh_edit *edit = NULL;
     if (dynmesh_picker_create(NULL, &self->picker, error) != DYNMESH_OK ||
         dynmesh_normals_create(&desc, &self->normals, error) != DYNMESH_OK ||
+        create_topology(self, error) != DYNMESH_OK ||
         dynmesh_edit_begin(self->mesh, &edit, error) != DYNMESH_OK ||
         dynmesh_normals_update(self->normals, edit, NULL, error) != DYNMESH_OK) {
         dynmesh_edit_abort(edit);
         return error->status;
     }
     return dynmesh_edit_commit(edit, error);
+}
+
+// ---- Asking ------------------------------------------------------------------------------------
+
+uint32_t list_capacity(const buffer *room) {
+    return (uint32_t)(room->room / sizeof(uint32_t));
+}
+
+bool list_fitted(buffer *room, uint32_t count) {
+    if (count <= list_capacity(room)) {
+        return true;
+    }
+    free(room->bytes);
+    *room = (buffer){allocate(count, 2 * sizeof(uint32_t)), .room = count * (2 * sizeof(uint32_t))};
+    return false;
+}
+
+list part_ask(const part *self, question what, uint32_t vertex, buffer *room) {
+    const dynmesh_surface *surface = dynmesh_normals_surface(self->normals);
+    uint32_t count;
+    do {
+        uint32_t *items = (uint32_t *)room->bytes;
+        uint32_t capacity = list_capacity(room);
+        count = what == COPIES ? dynmesh_surface_copies(surface, vertex, capacity, items)
+                : what == NEIGHBORS
+                    ? dynmesh_surface_neighbors(surface, vertex, true, capacity, items)
+                    : dynmesh_surface_triangles(surface, vertex, what == ALL_TRIANGLES, capacity,
+                                                items);
+    } while (!list_fitted(room, count));
+    return (list){(const uint32_t *)room->bytes, count};
+}
+
+uint32_t part_find_vertex(const part *self, const dynmesh_snapshot *now, vec3s position) {
+    const dynmesh_bounds *box = &now->bounds;
+    for (int axis = 0; axis < 3; axis++) {
+        if (position.raw[axis] < box->min[axis] || position.raw[axis] > box->max[axis]) {
+            return DYNMESH_NONE;
+        }
+    }
+    dynmesh_sphere there = {{position.x, position.y, position.z}, 0};
+    uint32_t vertex = DYNMESH_NONE;
+    dynmesh_list_result found;
+    if (self->picker != NULL) {
+        (void)dynmesh_picker_vertices_in_sphere(self->picker, &there, 1, &vertex, &found, NULL);
+    }
+    return vertex;
 }

@@ -14,42 +14,8 @@ void patch_destroy(patch *self) {
     free(self->rim.bytes);
 }
 
-// ---- Asking a surface --------------------------------------------------------------------------
-
-// Numbers that dynmesh has listed, in one of the patch's buffers.
-typedef struct list {
-    const uint32_t *items;
-    uint32_t count;
-} list;
-
-static uint32_t capacity(const buffer *room) {
-    return (uint32_t)(room->room / sizeof(uint32_t));
-}
-
-// False if the answer had no room, in which case it has now, and the question is asked again.
-static bool fitted(buffer *room, uint32_t count) {
-    if (count <= capacity(room)) {
-        return true;
-    }
-    free(room->bytes);
-    *room = (buffer){allocate(count, 2 * sizeof(uint32_t)), .room = count * (2 * sizeof(uint32_t))};
-    return false;
-}
-
-typedef enum question { COPIES, OWN_TRIANGLES, ALL_TRIANGLES, NEIGHBORS } question;
-
 static list ask(const patch *self, uint32_t index, question what, uint32_t vertex, buffer *room) {
-    const dynmesh_surface *surface = dynmesh_normals_surface(self->target->parts[index].normals);
-    uint32_t count;
-    do {
-        uint32_t *items = (uint32_t *)room->bytes;
-        count = what == COPIES ? dynmesh_surface_copies(surface, vertex, capacity(room), items)
-                : what == NEIGHBORS
-                    ? dynmesh_surface_neighbors(surface, vertex, true, capacity(room), items)
-                    : dynmesh_surface_triangles(surface, vertex, what == ALL_TRIANGLES,
-                                                capacity(room), items);
-    } while (!fitted(room, count));
-    return (list){(const uint32_t *)room->bytes, count};
+    return part_ask(&self->target->parts[index], what, vertex, room);
 }
 
 static vec3s add_normals(vec3s sum, list triangles, const vec3s *positions,
@@ -65,32 +31,15 @@ static vec3s add_normals(vec3s sum, list triangles, const vec3s *positions,
 
 // ---- Gathering ---------------------------------------------------------------------------------
 
-// A surface knows only its own mesh, so a part's picker is asked for a vertex at another's
-// position.
-static uint32_t find_vertex(const patch *self, uint32_t index, vec3s position) {
-    const dynmesh_picker *picker = self->target->parts[index].picker;
-    const dynmesh_bounds *box = &self->now[index]->bounds;
-    for (int axis = 0; axis < 3; axis++) {
-        if (position.raw[axis] < box->min[axis] || position.raw[axis] > box->max[axis]) {
-            return DYNMESH_NONE;
-        }
-    }
-    dynmesh_sphere there = {{position.x, position.y, position.z}, 0};
-    uint32_t vertex = DYNMESH_NONE;
-    dynmesh_list_result found;
-    if (picker != NULL) {
-        (void)dynmesh_picker_vertices_in_sphere(picker, &there, 1, &vertex, &found, NULL);
-    }
-    return vertex;
-}
-
 // The point at a vertex, with its members added to the patch's.
 static point find_point(patch *self, uint32_t own_part, uint32_t own_vertex) {
     const vec3s *positions = self->now[own_part]->vertices[POSITION_STREAM];
     point here = {.position = positions[own_vertex],
                   .first_member = (uint32_t)(self->members.size / sizeof(member))};
     for (uint32_t i = 0; i < self->target->part_count; i++) {
-        uint32_t vertex = i == own_part ? own_vertex : find_vertex(self, i, here.position);
+        uint32_t vertex =
+            i == own_part ? own_vertex
+                          : part_find_vertex(&self->target->parts[i], self->now[i], here.position);
         if (vertex != DYNMESH_NONE) {
             const vec3s *normals = self->now[i]->vertices[NORMAL_STREAM];
             list copies = ask(self, i, COPIES, vertex, &self->copies);
@@ -171,9 +120,9 @@ static dynmesh_status add_points(patch *self, uint32_t index, const dynmesh_sphe
     dynmesh_status status;
     do {
         status = dynmesh_picker_vertices_in_sphere(self->target->parts[index].picker, sphere,
-                                                   capacity(room), (uint32_t *)room->bytes, &found,
-                                                   error);
-    } while (status == DYNMESH_OK && !fitted(room, found.total));
+                                                   list_capacity(room), (uint32_t *)room->bytes,
+                                                   &found, error);
+    } while (status == DYNMESH_OK && !list_fitted(room, found.total));
     for (uint32_t i = 0; status == DYNMESH_OK && i < found.count; i++) {
         add_point(self, index, ((const uint32_t *)room->bytes)[i], sphere);
     }

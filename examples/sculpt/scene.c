@@ -130,6 +130,41 @@ dynmesh_status scene_cast_ray(const scene *self, const dynmesh_ray *ray, dynmesh
     return status;
 }
 
+dynmesh_status scene_begin_edit(const scene *self, dynmesh_edit **edits, uint32_t index,
+                                dynmesh_error *error) {
+    return edits[index] != NULL ? DYNMESH_OK
+                                : dynmesh_edit_begin(self->parts[index].mesh, &edits[index], error);
+}
+
+dynmesh_status scene_end_edits(const scene *self, dynmesh_edit **edits, dynmesh_status status,
+                               dynmesh_error *error) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        if (edits[i] != NULL) {
+            edits[count++] = edits[i];
+        }
+    }
+    if (status == DYNMESH_OK) {
+        status = dynmesh_edit_commit_all(edits, count, error);
+    } else {
+        while (count > 0) {
+            dynmesh_edit_abort(edits[--count]);
+        }
+    }
+    memset(edits, 0, self->part_count * sizeof(dynmesh_edit *));
+    return status;
+}
+
+uint64_t scene_count_triangles(const scene *self) {
+    const dynmesh_snapshot **now = scene_acquire(self);
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        count += now[i]->layout.primitive == DYNMESH_TRIANGLES ? now[i]->index_count / 3 : 0;
+    }
+    scene_release(self, now);
+    return count;
+}
+
 dynmesh_counters scene_count_commits(const scene *self) {
     dynmesh_counters total = {0};
     for (uint32_t i = 0; i < self->part_count; i++) {

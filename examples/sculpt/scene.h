@@ -50,6 +50,17 @@ dynmesh_status scene_sync(const scene *self, dynmesh_error *error);
 dynmesh_status scene_cast_ray(const scene *self, const dynmesh_ray *ray, dynmesh_hit *nearest,
                               dynmesh_error *error);
 
+// `edits` has an entry for each part, NULL unless it is open. This opens one, if it is not yet.
+dynmesh_status scene_begin_edit(const scene *self, dynmesh_edit **edits, uint32_t index,
+                                dynmesh_error *error);
+
+// Commits the open edits together if `status` is DYNMESH_OK, and otherwise aborts them and returns
+// it. Every entry is then NULL.
+dynmesh_status scene_end_edits(const scene *self, dynmesh_edit **edits, dynmesh_status status,
+                               dynmesh_error *error);
+
+uint64_t scene_count_triangles(const scene *self);
+
 // The commits and refusals of all the parts.
 dynmesh_counters scene_count_commits(const scene *self);
 

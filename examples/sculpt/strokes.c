@@ -29,8 +29,25 @@ static vec3s choose_aim(const scene *target, uint64_t *seed) {
     return best;
 }
 
+// The vertex that lies furthest upwards and towards the eye, or a terrain's highest.
+static vec3s choose_crown(const scene *target, vec3s eye) {
+    vec3s way =
+        glms_vec3_add(glms_vec3_scale_as(eye, target->is_terrain ? 0 : 1), (vec3s){{0, 1.5F, 0}});
+    vec3s best = glms_vec3_negate(way);
+    const dynmesh_snapshot **now = scene_acquire(target);
+    for (uint32_t i = 0; i < target->part_count; i++) {
+        const vec3s *positions = now[i]->vertices[POSITION_STREAM];
+        for (uint32_t v = 0; v < now[i]->vertex_count; v++) {
+            best =
+                glms_vec3_dot(positions[v], way) > glms_vec3_dot(best, way) ? positions[v] : best;
+        }
+    }
+    scene_release(target, now);
+    return best;
+}
+
 strokes strokes_plan(const scene *target, vec3s eye, float radius) {
-    strokes self = {.eye = eye, .radius = radius};
+    strokes self = {.eye = eye, .radius = radius, .crown = choose_crown(target, eye)};
     uint64_t seed = 1;
     for (int i = 0; i < STROKES_PER_ROUND; i++) {
         self.aims[i] = choose_aim(target, &seed);
@@ -51,10 +68,24 @@ static brush_kind choose_kind(uint64_t stroke) {
     return kind;
 }
 
-// A stroke is a straight drag across the view, each at its own slant.
-gesture strokes_next(strokes *self) {
+// Pulls a horn up from the crown, curving to one side. `along` runs from 0 to 1. It starts a little
+// below, since a ray at a model's very corner may miss.
+static gesture pull_horn(const strokes *self, float along) {
+    vec3s sight = glms_vec3_sub(self->crown, self->eye);
+    vec3s level = glms_vec3_scale_as(glms_vec3_cross(sight, (vec3s){{0, 1, 0}}), self->radius);
+    sight.y += (3.2F * along - 0.1F) * self->radius;
+    return (gesture){self->eye,   glms_vec3_muladds(level, -1.5F * along * along, sight),
+                     BRUSH_GRAB,  self->radius,
+                     .stroke = 1, .dynamic = true};
+}
+
+// Any other stroke is a straight drag across the view, each at its own slant.
+gesture strokes_next(strokes *self, bool dynamic) {
     uint64_t stroke = self->dab_count / DABS_PER_STROKE;
     float along = (float)(self->dab_count++ % DABS_PER_STROKE) / DABS_PER_STROKE - 0.5F;
+    if (dynamic && stroke == 0) {
+        return pull_horn(self, along + 0.5F);
+    }
     vec3s sight = glms_vec3_sub(self->aims[stroke % STROKES_PER_ROUND], self->eye);
     vec3s level = glms_vec3_scale_as(glms_vec3_cross(sight, (vec3s){{0, 1, 0}}), self->radius);
     float slant = 0.5F * sinf(2.4F * (float)(stroke % STROKES_PER_ROUND));
@@ -65,5 +96,6 @@ gesture strokes_next(strokes *self) {
         .kind = choose_kind(stroke),
         .radius = self->radius,
         .stroke = stroke + 1,
+        .dynamic = dynamic,
     };
 }

@@ -10,10 +10,11 @@ typedef struct strokes {
     vec3s eye;
     float radius;
     vec3s aims[STROKES_PER_ROUND]; // a point of the model for each stroke to cross
+    vec3s crown;                   // where the first stroke grabs, with dynamic topology
     uint64_t dab_count;
 } strokes;
 
 strokes strokes_plan(const scene *target, vec3s eye, float radius);
-gesture strokes_next(strokes *self);
+gesture strokes_next(strokes *self, bool dynamic);
 
 #endif

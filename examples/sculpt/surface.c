@@ -52,6 +52,7 @@ static const char fragment[] = GLSL(
     uniform float alpha_cutoff;
     uniform bool blends;
     uniform bool is_lit;
+    uniform bool is_edge;
     uniform bool is_terrain;
     uniform vec4 brush;
     centroid in vec3 position;
@@ -88,7 +89,8 @@ static const char fragment[] = GLSL(
     }
 
     vec3 terrain(vec3 n) {
-        if (abs(n.y) < 0.01) {
+        // A wall, and not a cliff that a grab has made.
+        if (abs(n.y) < 0.01 && max(abs(position.x), abs(position.z)) > 0.999) {
             return light(sea(0.1) * mix(0.5, 1.2, smoothstep(-0.2, -0.07, position.y)), n, 0.0);
         }
         if (position.y < 0.0) {
@@ -122,6 +124,9 @@ static const char fragment[] = GLSL(
         float ring = 1.0 - smoothstep(0.002, 0.005, abs(beyond));
         lit = mix(lit, vec3(1.0, 0.45, 0.08), brush.w > 0.0 ? ring : 0.0);
         pixel = vec4(pow(max(lit, 0.0), vec3(1.0 / 2.2)), blends ? base.a : 1.0);
+        if (is_edge && is_lit) {
+            pixel = vec4(0.02, 0.03, 0.06, 0.6);
+        }
     }
 );
 // clang-format on

@@ -1,8 +1,10 @@
 #include "view.h"
 
+#include "detail.h"
 #include "support.h"
 #include "surface.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool create_mirrors(view *self, const scene *shown) {
@@ -95,6 +97,27 @@ static void draw_meshes(view *self, const camera *lens, const dynmesh_sphere *cu
     glDisable(GL_BLEND);
 }
 
+// Over the surface, and a little nearer, so that the surface hides only the edges behind it.
+static void draw_edges(const view *self, const camera *lens) {
+    GLint is_edge = glGetUniformLocation(self->program, "is_edge");
+    glUniform1i(is_edge, true);
+    glPolygonMode(GL_FRONT_AND_BACK, GL_LINE);
+    glEnable(GL_POLYGON_OFFSET_LINE);
+    glPolygonOffset(-1, -1);
+    glEnable(GL_BLEND);
+    for (uint32_t i = 0; i < self->part_count; i++) {
+        const dynmesh_drawable *drawable = visible(&self->parts[i], lens);
+        if (drawable != NULL) {
+            look_use(&self->materials.of_parts[i], self->program);
+            renderer_draw_mesh(drawable);
+        }
+    }
+    glDisable(GL_BLEND);
+    glDisable(GL_POLYGON_OFFSET_LINE);
+    glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
+    glUniform1i(is_edge, false);
+}
+
 static void draw_bounds(const view *self, const camera *lens) {
     const vec4s amber = {{1, 0.75F, 0.35F, 0.8F}};
     const vec4s faint = {{1, 1, 1, 0.18F}};
@@ -108,21 +131,29 @@ static void draw_bounds(const view *self, const camera *lens) {
 }
 
 void view_draw(view *self, const camera *lens, const display_input *input,
-               const dynmesh_sphere *cursor) {
+               const dynmesh_sphere *cursor, bool wireframe) {
     renderer_begin(&self->graphics, input->width, input->height);
     draw_meshes(self, lens, cursor);
+    if (wireframe) {
+        draw_edges(self, lens);
+    }
     draw_bounds(self, lens);
 }
 
 void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted,
                         const char *notice) {
-    static const char *const names[BRUSH_KIND_COUNT] = {"raise", "lower", "smooth", "flatten"};
-    overlay_print(&self->text, OVERLAY_TOP_LEFT, "Brush: %s, radius %.2f\n%s%s\n%s",
-                  names[hand->kind], hand->radius,
+    static const char *const names[BRUSH_KIND_COUNT] = {"raise", "lower", "smooth", "flatten",
+                                                        "grab"};
+    char detail[32] = "fixed topology";
+    if (hand->dynamic || hand->kind == BRUSH_GRAB) {
+        snprintf(detail, sizeof detail, "dynamic, detail %.3f", detail_size(hand->radius));
+    }
+    overlay_print(&self->text, OVERLAY_TOP_LEFT, "Brush: %s, radius %.2f, %s\n%s%s\n%s",
+                  names[hand->kind], hand->radius, detail,
                   scripted != NULL ? "Automatic until you sculpt: " : "",
                   scripted != NULL ? names[scripted->kind] : "", notice);
     overlay_print(&self->text, OVERLAY_BOTTOM_LEFT,
-                  "1 raise   2 lower   3 smooth   4 flatten   [ ] size\n"
-                  "Ctrl+Z undo   Ctrl+Y redo   Ctrl+S save\n"
+                  "1 raise   2 lower   3 smooth   4 flatten   5 grab   [ ] size\n"
+                  "D dynamic   W wireframe   Ctrl+Z undo   Ctrl+Y redo   Ctrl+S save\n"
                   "Left button sculpts, right orbits, wheel zooms");
 }

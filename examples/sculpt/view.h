@@ -29,7 +29,7 @@ void view_destroy(view *self);
 
 bool view_upload(view *self);
 void view_draw(view *self, const camera *lens, const display_input *input,
-               const dynmesh_sphere *cursor);
+               const dynmesh_sphere *cursor, bool wireframe);
 
 // `scripted` is NULL once the user has taken over. `notice` is a line for the user, or empty.
 void view_draw_controls(const view *self, const gesture *hand, const gesture *scripted,

@@ -13,12 +13,13 @@ import subprocess
 import sys
 import unittest
 import zlib
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote
 
 sys.dont_write_bytecode = True  # keeps the source tree clean
 from harness import main
-from test_sculpt import ENGINE, GLTF, MODES, SculptCase, tetrahedron
+from test_sculpt import ENGINE, GLTF, MODES, SculptCase, parse_summary, tetrahedron
 
 DUCK = GLTF.parent / "Collada/duck.dae"
 SPIDER = GLTF.parent / "OBJ/spider.obj"
@@ -155,9 +156,10 @@ class ExportCase(SculptCase):
         install = "npm install --no-package-lock --no-audit --no-fund --ignore-scripts --silent"
         subprocess.run([*install.split(), "--prefer-offline"], cwd=cls.validator, check=True)
 
-    def export(self, model, frames=1, name="out.glb"):
+    def export(self, model, frames=1, name="out.glb", options=()):
         """One frame makes no stroke."""
-        result = self.sculpt(model, "--frames", frames, "--png", "out.png", "--export", name)
+        options = [*options, "--frames", frames, "--png", "out.png", "--export", name]
+        result = self.sculpt(model, *options)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.printed = result.stdout
         path = (self.folder / name).resolve()
@@ -225,6 +227,28 @@ class RealAssets(ExportCase):
         self.assertNotEqual(before.buffers, after.buffers)
         self.assertEqual(count_distinct(before), count_distinct(after))
 
+    def test_a_remeshed_model_is_valid_with_no_new_crack_or_empty_triangle_and_is_saved_whole(self):
+        def count_faults(gltf):
+            """The edges that no triangle runs back along, and those of no length."""
+            edges = Counter()
+            for primitive in (one for node in gltf.nodes() for one in gltf.primitives(node)):
+                at = gltf.corners(primitive, "POSITION")
+                edges.update((at[i], at[i - i % 3 + (i + 1) % 3]) for i in range(len(at)))
+            return sum((b, a) not in edges for a, b in edges), sum(a == b for a, b in edges)
+
+        for model in [DUCK, CLEARCOAT]:
+            with self.subTest(model.name):
+                before = self.export(model)
+                after = self.export(model, 7, options=["--dynamic", "--save", "work"])
+                summary = parse_summary(self.printed)
+                self.assertNotEqual(summary["triangles"], summary["loaded"])
+                if model == DUCK:  # the other has open borders, which remeshing cuts up
+                    self.assertEqual(count_faults(before), count_faults(after))
+                self.assertEqual(count_faults(before)[1], count_faults(after)[1])
+                self.draw(1, "--load", "work", "--export", "again.glb")
+                first, second = (self.folder / name for name in ("out.glb", "again.glb"))
+                self.assertTrue(first.read_bytes() == second.read_bytes())
+
     def test_points_lines_and_skinned_models_are_valid(self):
         for mode in (0, 1):
             self.export(MODES / f"Mesh_PrimitiveMode_{mode:02}.gltf")
@@ -280,6 +304,16 @@ class OwnAssets(ExportCase):
         for position, before, after in zip(old[0], old[1], new[1]):
             self.assertEqual(before != after, position in relit)
             self.assertGreater(after[2], 0)
+
+    def test_new_vertices_carry_both_sets_of_uvs_and_the_colour(self):
+        model = self.write("in.gltf", panel(color=(1, 0.5, 0, 1)))
+        after = self.export(model, 7, options=["--dynamic"])
+        primitive = after.json["meshes"][0]["primitives"][0]
+        names = "TEXCOORD_0", "TEXCOORD_1", "COLOR_0"
+        vertices = list(zip(*(after.array(primitive["attributes"][name]) for name in names)))
+        self.assertGreater(len({uv for uv, _, _ in vertices}), 33 * 33 + 100)
+        for (u, v), turned, color in vertices:
+            self.assertLess(math.dist((1 - v, u, 1, 0.5, 0, 1), turned + color), 1e-5)
 
     def test_a_sheared_node_keeps_its_shape(self):
         matrix = [-1, 0, 0, 0, 0.5, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]

@@ -51,7 +51,7 @@ static scene create_tent(void) {
 static void sculpt(const scene *target) {
     uint64_t commits = scene_count_commits(target).commits;
     brush *tool = brush_create(target, false);
-    gesture hand = {{{0.1F, 2, 0}}, {{0, -1, 0}}, BRUSH_RAISE, 0.6F, 1};
+    gesture hand = {{{0.1F, 2, 0}}, {{0, -1, 0}}, BRUSH_RAISE, 0.6F, 1, false};
     dynmesh_sphere cursor;
     assert_ok(brush_apply(tool, &hand, &cursor, NULL));
     brush_destroy(tool);

@@ -26,7 +26,8 @@ SUMMARY = re.compile(
     r"meshes: +(?P<meshes>\d+) \((?P<draws>\d+) draws, (?P<culled>\d+) culled\)\n"
     r"commits: +(?P<commits>\d+)\n"
     r"refusals: +(?P<refusals>\d+)\n"
-    r"uploaded: +(?P<uploaded>\d+) bytes, against (?P<whole>\d+) for whole uploads"
+    r"uploaded: +(?P<uploaded>\d+) bytes, against (?P<whole>\d+) for whole uploads.*\n"
+    r"topology: (?:fixed|dynamic), (?P<triangles>\d+) triangles, from (?P<loaded>\d+)"
 )
 
 
@@ -168,6 +169,18 @@ class OwnModels(SculptCase):
         )
         self.assertGreater(split[0]["commits"], 0)
         self.assertTrue(whole[1].pixels == split[1].pixels)
+
+    def test_dynamic_topology_sculpts_a_model_that_is_too_coarse_for_the_brush(self):
+        model = self.write("coarse.obj", tetrahedron())
+        fixed, dynamic = (self.draw(3, model, *more)[0] for more in ([], ["--dynamic"]))
+        self.assertEqual((fixed["triangles"], dynamic["loaded"]), (4, 4))
+        self.assertGreater(dynamic["triangles"], 100)
+
+    def test_the_wireframe_darkens_the_edges_and_keeps_the_shape(self):
+        model = self.write("sheet.obj", sheet(lambda x, y: 0))
+        plain, wired = (self.draw(1, model, *more)[1] for more in ([], ["--wireframe"]))
+        self.assertTrue(0.1 < plain.difference(wired) / plain.covered() < 0.8)
+        self.assertAlmostEqual(plain.covered(), wired.covered(), delta=0.005)
 
     def test_a_model_looks_the_same_at_any_scale_and_place(self):
         _, unit = self.draw(1, self.write("unit.obj", tetrahedron()))
@@ -430,6 +443,20 @@ class Window(SculptCase):
         self.xdotool("key ctrl+s")
         self.wait_for("the file", lambda _: (self.folder / "work").exists())
         self.assertEqual(self.close()["refusals"], 0)
+
+    def test_w_shows_the_wireframe_and_d_switches_dynamic_topology_on(self):
+        self.open(self.write("sheet.obj", sheet(lambda x, y: 0)), "--save", "work")
+        plain = self.at_rest()
+        self.xdotool("key w")
+        self.wait_for("edges", lambda s: sum(s[at][1] < plain[at][1] - 20 for at in s) > 1000)
+        self.xdotool("key w")
+        self.wait_for("the edges go", lambda screen: screen == plain)
+        self.xdotool("key d")
+        self.wait_for("the detail", lambda s: where(s, self.white) != where(plain, self.white))
+        self.xdotool("mousemove 260 170 click 1")
+        self.ring_at(240, 150)
+        summary = self.close()
+        self.assertGreater(summary["triangles"], summary["loaded"])
 
     def test_the_right_button_orbits_and_the_wheel_zooms_until_meshes_are_culled(self):
         def red(screen):
