@@ -50,12 +50,17 @@ struct dynmesh_normals {
     dm_bitset chosen;  // scratch
     dm_bitset handled; // scratch
 
+    // How this call's edit is numbered, against its base.
+    dm_list rewired;   // the triangles in both that have other vertices
+    dm_list places;    // the vertex numbers that may have changed hands, in order
+    dm_bitset renamed; // those that have
+
     // Scratch.
     dm_list sums;    // four floats for each vertex, all zero between calls
     dm_list members; // the vertices at one position, or what a step knows of each
     dm_list wedges;  // their corners
     dm_list spokes;  // and their edges
-    dm_list hashed;  // a table of triangles, and later of the border's corners
+    dm_list hashed;  // a table of vertices, then of triangles, then of the border's corners
     dm_list splits;  // dm_split
     dm_list moves;   // dm_corner_move
 };
@@ -94,6 +99,18 @@ static inline void dm_wedge_at(const dm_shading *pass, uint32_t corner, uint32_t
         vertices[c] = dm_index_at(pass->view.indices, pass->view.layout->index_format, corner);
         points[c] = dm_d3_load(dm_shading_point(pass, vertices[c]));
     }
+}
+
+// Whether one of the edit's triangles has other indices than the base has in that place.
+static inline bool dm_is_rewired(const dm_view *view, const dm_view *base, uint32_t triangle) {
+    if (triangle >= base->triangle_count) {
+        return true;
+    }
+    uint32_t now[3];
+    uint32_t before[3];
+    dm_view_triangle(view, triangle, now);
+    dm_view_triangle(base, triangle, before);
+    return memcmp(now, before, sizeof now) != 0;
 }
 
 // A triangle's weighted normal, at the first of its points.
@@ -160,6 +177,12 @@ dynmesh_status dynmesh__make_room_to_shade(const dm_shading *pass);
 
 // Makes room, brings the surface up to the edit, and fills the watches' `stale`.
 dynmesh_status dynmesh__find_stale(dm_shading *pass, uint32_t parts);
+
+// ---- renames.c ----
+
+// The base's number for one of the edit's vertices, and the other way round; or DYNMESH_NONE.
+uint32_t dynmesh__number_in_base(const dm_shading *pass, uint32_t vertex);
+uint32_t dynmesh__number_in_edit(const dm_shading *pass, uint32_t vertex);
 
 // ---- border.c ----
 

@@ -87,10 +87,11 @@ static bool read_side(const dm_shading *pass, uint32_t vertex, dm_seam_side *sid
     const dynmesh_snapshot *base = pass->view.snapshot;
     float value[4];
     bool known = dynmesh__read_direction(&pass->view, pass->normal, vertex, value);
-    if (base && vertex < base->vertex_count &&
+    uint32_t old = dynmesh__number_in_base(pass, vertex);
+    if (old != DYNMESH_NONE &&
         (!known || (dm_bitset_has(&pass->normals->relit, vertex) && has_base_triangles(pass)))) {
         const dm_view before = dynmesh__view_of_snapshot(base);
-        known = dynmesh__read_direction(&before, pass->normal, vertex, value);
+        known = dynmesh__read_direction(&before, pass->normal, old, value);
     }
     if (!known || !dm_is_finite(value) || !dm_is_finite(value + 1) || !dm_is_finite(value + 2)) {
         return false;
@@ -128,28 +129,28 @@ static bool differ_in_mapping(const dm_view *view, uint32_t a, uint32_t b) {
 }
 
 // The direction of a vertex's own triangles: as they were in the base, if its normal is the base's.
+// A rewired triangle is taken as it is, since its vertices may be new ones in old places.
 static dm_d3 own_direction(const dm_shading *pass, const dm_seam_side *side) {
-    const dynmesh_snapshot *base = pass->view.snapshot;
-    uint32_t vertex = side->vertex;
-    if (base && vertex < base->vertex_count) {
-        const dm_view before = dynmesh__view_of_snapshot(base);
+    uint32_t old = dynmesh__number_in_base(pass, side->vertex);
+    bool as_it_was = old != DYNMESH_NONE;
+    const dm_view base = as_it_was ? dynmesh__view_of_snapshot(pass->view.snapshot) : pass->view;
+    if (as_it_was) {
         float value[4];
-        (void)dynmesh__read_direction(&before, pass->normal, vertex, value);
-        base = dm_d3_square(dm_d3_sub(dm_d3_load(value), side->normal)) == 0 ? base : NULL;
+        (void)dynmesh__read_direction(&base, pass->normal, old, value);
+        as_it_was = dm_d3_square(dm_d3_sub(dm_d3_load(value), side->normal)) == 0;
     }
-    const dynmesh_layout *layout = pass->view.layout;
     dm_d3 sum = {{0, 0, 0}};
-    DM_EACH_CORNER(corner, &pass->surface->lists, vertex) {
+    DM_EACH_CORNER(corner, &pass->surface->lists, side->vertex) {
         uint32_t vertices[3];
         dm_d3 points[3];
         dm_wedge_at(pass, corner, vertices, points);
-        bool old =
-            base && dm_max(vertices[0], dm_max(vertices[1], vertices[2])) < base->vertex_count;
-        for (uint32_t c = 0; c < 3 && old; c++) {
-            float xyz[3];
-            dynmesh_decode_positions(layout, base->vertices[layout->position.stream], vertices[c],
-                                     1, xyz);
-            points[c] = dm_d3_load(xyz);
+        bool kept = as_it_was && !dm_is_rewired(&pass->view, &base, corner / 3);
+        for (uint32_t c = 0; c < 3 && kept; c++) {
+            const dynmesh_range row = {dynmesh__number_in_base(pass, vertices[c]), 1};
+            float buffer[64 * 3];
+            if (row.first != DYNMESH_NONE) {
+                points[c] = dm_d3_load(dynmesh__view_positions(&base, row, buffer));
+            }
         }
         sum = dm_d3_add(sum, dm_weighted_normal(pass, points));
     }

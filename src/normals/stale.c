@@ -1,16 +1,6 @@
 // Finding the normals and tangents that are out of date.
 #include "../base/simd.h"
-#include "normals.h"
-
-// One of the two watches, during a call.
-typedef struct dm_watching {
-    dm_shading *pass;
-    dm_watch *watch;
-    const dynmesh_attribute *input; // NULL for the position
-    const dynmesh_attribute *output;
-    uint32_t stream; // of the input
-    dm_view base;
-} dm_watching;
+#include "watch.h"
 
 static dm_watching watching_of(dm_shading *pass, uint32_t which) {
     const dynmesh_attribute *input = which == DM_TEXCOORDS_AND_TANGENTS ? pass->texcoord : NULL;
@@ -46,109 +36,6 @@ static const float *read_watched(const dm_watching *watching, const dm_view *vie
 static uint32_t print_of(const float *value) {
     const dm_point point = dm_point_at(value);
     return dm_max((uint32_t)(dm_hash_of_three(&point) >> 32), 1);
-}
-
-// ---- From a vertex to its neighbours -----------------------------------------------------------
-
-// Where most have moved, it is quicker to ask the rest whether a neighbour has.
-static void spread_from_most(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale) {
-    const dm_corner_lists lists = pass->surface->lists;
-    const uint32_t count = pass->view.vertex_count;
-    for (uint32_t word = 0; word < (count + 63) / 64; word++) {
-        uint32_t end = dm_min(count - word * 64, 64);
-        uint64_t touched = dm_with_corners(&lists, word * 64, end);
-        for (uint64_t still = touched & ~moved->words[word]; still; still &= still - 1) {
-            bool any = false;
-            DM_EACH_CORNER(corner, &lists, word * 64 + dm_lowest_bit(still)) {
-                uint32_t at[3];
-                dm_view_triangle(&pass->view, corner / 3, at);
-                any = any || dm_bitset_has(moved, at[0]) || dm_bitset_has(moved, at[1]) ||
-                      dm_bitset_has(moved, at[2]);
-            }
-            touched &= any ? UINT64_MAX : ~(still & (0 - still));
-        }
-        dm_bitset_add_word(stale, word, touched);
-    }
-}
-
-DM_SPECIALISED void spread_as(const dm_shading *pass, const dm_bitset *moved, dm_bitset *stale,
-                              dynmesh_index_format format) {
-    const dm_corner_lists lists = pass->surface->lists;
-    const unsigned char *indices = pass->view.indices;
-    const uint32_t count = pass->view.vertex_count;
-    const uint64_t *is_stale = stale->words;
-    // A walk waits for each link in turn, so all the walks' first links start loading before any.
-    // Adding the moved vertices now leaves the walks only the few around them to add.
-    DM_EACH_WORD(word, moved, count) {
-        uint64_t used = 0;
-        for (uint64_t rest = dm_bitset_word(moved, word, count); rest; rest &= rest - 1) {
-            size_t corner = lists.first[word * 64 + dm_lowest_bit(rest)];
-            if (corner < DM_LIST_END) {
-                used |= rest & (0 - rest);
-                dm_prefetch(&lists.next[corner], 1);
-                if (format) {
-                    dm_prefetch(indices + corner * (format == DYNMESH_INDEX_32 ? 4 : 2), 1);
-                }
-            }
-        }
-        dm_bitset_add_word(stale, word, used);
-    }
-    DM_EACH_MEMBER(vertex, moved, count) {
-        DM_EACH_CORNER(corner, &lists, vertex.at) {
-            uint32_t at[3];
-            dm_triangle_at(indices, format, corner / 3, at);
-            if (!(is_stale[at[0] / 64] >> at[0] % 64 & is_stale[at[1] / 64] >> at[1] % 64 &
-                  is_stale[at[2] / 64] >> at[2] % 64 & 1)) {
-                dm_bitset_add_one(stale, at[0]);
-                dm_bitset_add_one(stale, at[1]);
-                dm_bitset_add_one(stale, at[2]);
-            }
-        }
-    }
-}
-
-// Adds the vertices of every triangle that has a vertex in `chosen`.
-static void spread_chosen(const dm_shading *pass, dm_bitset *stale) {
-    uint32_t count = pass->view.vertex_count;
-    if (dm_bitset_count(&pass->normals->chosen, count) > count / 2) {
-        spread_from_most(pass, &pass->normals->chosen, stale);
-    } else if (pass->view.layout->index_format == DYNMESH_INDEX_32) {
-        spread_as(pass, &pass->normals->chosen, stale, DYNMESH_INDEX_32);
-    } else {
-        spread_as(pass, &pass->normals->chosen, stale, pass->view.layout->index_format);
-    }
-}
-
-// Adds the vertices that are welded to a point. Without a distance one stands for its copies.
-static void add_welded_to(const dm_shading *pass, const float *point, dm_bitset *set) {
-    const dm_welds *welds = &pass->surface->welds;
-    const dm_point at = dm_point_at(point);
-    if (welds->distance > 0) {
-        for (dm_near_walk nearby = {.point = at}; dynmesh__next_near(welds, &nearby);) {
-            dm_bitset_add_one(set, nearby.vertex);
-        }
-        return;
-    }
-    uint32_t vertex = dynmesh__welds_find(welds, &at);
-    if (vertex != DYNMESH_NONE) {
-        dm_bitset_add_one(set, vertex);
-    }
-}
-
-// With a weld distance, a vertex's triangles count towards all the vertices near it.
-static void spread_to_welded(const dm_shading *pass, dm_bitset *stale) {
-    dynmesh_normals *normals = pass->normals;
-    dynmesh__bitset_clear(&normals->chosen);
-    dynmesh__bitset_clear(&normals->handled);
-    DM_EACH_MEMBER(vertex, stale, pass->view.vertex_count) {
-        if (!dm_bitset_has(&normals->handled, vertex.at)) {
-            add_welded_to(pass, dm_surface_point(pass->surface, vertex.at), &normals->chosen);
-            DM_EACH_COPY(copy, &pass->surface->welds, vertex.at) {
-                dm_bitset_add_one(&normals->handled, copy);
-            }
-        }
-    }
-    dm_bitset_add_all(stale, &normals->chosen, pass->view.vertex_count);
 }
 
 // ---- What the edit has changed -----------------------------------------------------------------
@@ -196,16 +83,43 @@ static dynmesh_status compare_with_base(const dm_watching *watching, dynmesh_ran
     part.count = dm_min(part.count, known - part.first);
     const float *before = read_watched(watching, &watching->base, part, buffers[1]);
     uint64_t moved = find_differing(now, before, part.count);
-    dm_bitset_add_word(&pass->normals->chosen, part.first / 64, moved << part.first % 64);
     forget_prints(watching->watch, part, moved);
-    if (moved) { // for spread_chosen
+    if (pass->normals->places.count) {
+        moved &= ~(pass->normals->renamed.words[part.first / 64] >> part.first % 64);
+    }
+    dm_bitset_add_word(&pass->normals->chosen, part.first / 64, moved << part.first % 64);
+    if (moved) { // for spreading
         dm_prefetch(&pass->surface->lists.first[part.first], part.count * sizeof(uint32_t));
     }
     bool may_have_parted = pass->welds && !watching->input && !pass->surface->none_parted;
     for (moved = may_have_parted ? moved : 0; moved; moved &= moved - 1) {
-        add_welded_to(pass, before + (size_t)3 * dm_lowest_bit(moved), &watching->watch->stale);
+        dynmesh__add_welded_to(pass, before + (size_t)3 * dm_lowest_bit(moved),
+                               &watching->watch->stale);
     }
     return DYNMESH_OK;
+}
+
+// A renumbered vertex has the position that it had, but may have other texture coordinates. If an
+// earlier border touched it, it may also have that border's triangles in its normal.
+static void compare_renamed(const dm_watching *watching) {
+    const dm_shading *pass = watching->pass;
+    dynmesh_normals *normals = pass->normals;
+    DM_EACH_MEMBER(vertex, &normals->renamed, pass->view.vertex_count) {
+        uint32_t old = dynmesh__number_in_base(pass, vertex.at);
+        if (old == DYNMESH_NONE) {
+            continue;
+        }
+        float buffers[2][64 * 3];
+        if (watching->input &&
+            find_differing(
+                read_watched(watching, &pass->view, (dynmesh_range){vertex.at, 1}, buffers[0]),
+                read_watched(watching, &watching->base, (dynmesh_range){old, 1}, buffers[1]), 1)) {
+            dm_bitset_add_one(&normals->chosen, vertex.at);
+        }
+        if (old < normals->table.capacity && dm_bitset_has(&normals->old_rim, old)) {
+            dm_bitset_add_one(&watching->watch->stale, vertex.at);
+        }
+    }
 }
 
 static dynmesh_status find_moved(const dm_watching *watching) {
@@ -219,127 +133,10 @@ static dynmesh_status find_moved(const dm_watching *watching) {
         }
     }
     if (!pass->all) {
-        spread_chosen(pass, &watching->watch->stale);
+        compare_renamed(watching);
+        dynmesh__spread_chosen(pass, &watching->watch->stale);
     }
     return DYNMESH_OK;
-}
-
-// How many more times the base has a triangle than the edit has, among those that were written.
-typedef struct dm_tally {
-    uint32_t vertices[3]; // from the lowest. All 0 for an empty entry.
-    int32_t count;
-} dm_tally;
-
-// A copy that an earlier call split off stands for its source, until it moves.
-static uint32_t unsplit(const dm_watching *watching, uint32_t vertex) {
-    uint32_t source = dynmesh__origin_of(watching->pass->normals, vertex);
-    if (source == vertex || source >= watching->base.vertex_count) {
-        return vertex;
-    }
-    float buffer[64 * 3];
-    const dm_point before =
-        dm_point_at(dynmesh__view_positions(&watching->base, (dynmesh_range){source, 1}, buffer));
-    return dm_same_bits(before.at, dm_surface_point(watching->pass->surface, vertex)) ? source
-                                                                                      : vertex;
-}
-
-// `count` is 1 for a triangle of the base, and -1 for one of the edit.
-static void tally_triangle(const dm_watching *watching, dm_tally *table, size_t mask,
-                           uint32_t triangle, int32_t count) {
-    const dm_view *view = count > 0 ? &watching->base : &watching->pass->view;
-    uint32_t at[3];
-    if (triangle >= view->triangle_count) {
-        return;
-    }
-    dm_view_triangle(view, triangle, at);
-    for (uint32_t c = 0; c < 3 && count < 0 && watching->pass->normals->origins.count; c++) {
-        at[c] = unsplit(watching, at[c]);
-    }
-    if (dm_is_collapsed(at)) {
-        return;
-    }
-    uint32_t c = at[0] < at[1] && at[0] < at[2] ? 0 : at[1] < at[2] ? 1 : 2;
-    const uint32_t key[3] = {at[c], at[(c + 1) % 3], at[(c + 2) % 3]};
-    size_t slot = (size_t)(dm_hash_of_three(key) >> 32) & mask;
-    while (table[slot].vertices[1] && memcmp(table[slot].vertices, key, sizeof key) != 0) {
-        slot = (slot + 1) & mask;
-    }
-    memcpy(table[slot].vertices, key, sizeof key);
-    table[slot].count += count;
-}
-
-static bool is_rewired(const dm_view *view, const dm_view *base, uint32_t triangle) {
-    uint32_t now[3];
-    uint32_t before[3];
-    dm_view_triangle(view, triangle, now);
-    dm_view_triangle(base, triangle, before);
-    return memcmp(now, before, sizeof now) != 0;
-}
-
-static void add_rewired_vertex(const dm_watching *watching, uint32_t vertex) {
-    const dm_shading *pass = watching->pass;
-    if (vertex < pass->view.vertex_count) {
-        dm_bitset_add_one(&watching->watch->stale, vertex);
-        dm_bitset_add_one(&pass->surface->disturbed, vertex);
-    } else if (pass->welds) {
-        float buffer[64 * 3];
-        add_welded_to(pass,
-                      read_watched(watching, &watching->base, (dynmesh_range){vertex, 1}, buffer),
-                      &watching->watch->stale);
-    }
-}
-
-// A triangle that has only changed its place in the array is no change, so the old ones and the new
-// ones are set against each other.
-static bool find_rewired(const dm_watching *watching) {
-    const dm_shading *pass = watching->pass;
-    const dm_view *view = &pass->view;
-    const dm_view *base = &watching->base;
-    uint32_t common = dm_min(view->triangle_count, base->triangle_count);
-    uint32_t end = dm_max(view->triangle_count, base->triangle_count);
-    size_t entries = end - common;
-    DM_EACH_EDITED(change, view->edit, DYNMESH_INDICES, common) {
-        for (uint32_t i = 0; i < change.rows.count; i++) {
-            entries += is_rewired(view, base, change.rows.first + i) ? 2 : 0;
-        }
-    }
-    if (entries == 0) {
-        return true;
-    }
-    size_t size = 2;
-    while (size < entries + entries / 2 + 1) {
-        size *= 2;
-    }
-    dm_tally *table = dm_list_renew(pass->allocator, &pass->normals->hashed, sizeof *table, size);
-    if (!table) {
-        return false;
-    }
-    memset(table, 0, size * sizeof *table);
-    DM_EACH_EDITED(change, view->edit, DYNMESH_INDICES, common) {
-        for (uint32_t at = change.rows.first; at < dm_range_end(change.rows); at++) {
-            if (is_rewired(view, base, at)) {
-                tally_triangle(watching, table, size - 1, at, 1);
-                tally_triangle(watching, table, size - 1, at, -1);
-            }
-        }
-    }
-    for (uint32_t at = common; at < end; at++) {
-        tally_triangle(watching, table, size - 1, at, 1);
-        tally_triangle(watching, table, size - 1, at, -1);
-    }
-    for (const dm_tally *tally = table; tally < table + size; tally++) {
-        for (uint32_t c = 0; c < 3 && tally->count; c++) {
-            add_rewired_vertex(watching, tally->vertices[c]);
-        }
-    }
-    const dm_origin *origins = pass->normals->origins.items;
-    for (size_t i = 0; i < pass->normals->origins.count; i++) {
-        if (origins[i].copy < view->vertex_count &&
-            dm_bitset_has(&watching->watch->stale, origins[i].source)) {
-            dm_bitset_add_one(&watching->watch->stale, origins[i].copy);
-        }
-    }
-    return true;
 }
 
 // An earlier call in this edit may have lit a change that the edit has since taken back. What the
@@ -354,9 +151,13 @@ static void keep_stale_if_written(const dm_watching *watching, bool same_edit) {
     dynmesh__bitset_clear(kept);
     DM_EACH_EDITED(change, pass->view.edit, output->stream, known) {
         for (uint32_t at = change.rows.first; at < dm_range_end(change.rows); at++) {
-            if (dm_bitset_has(stale, at) &&
+            if (!dm_bitset_has(stale, at)) {
+                continue;
+            }
+            uint32_t old = dynmesh__number_in_base(pass, at);
+            if (old == DYNMESH_NONE ||
                 memcmp(dm_view_vertex(&pass->view, output->stream, at) + output->offset,
-                       dm_view_vertex(&watching->base, output->stream, at) + output->offset,
+                       dm_view_vertex(&watching->base, output->stream, old) + output->offset,
                        size) != 0) {
                 dm_bitset_add_one(kept, at);
             }
@@ -400,7 +201,7 @@ static void find_unshaded(const dm_watching *watching, uint64_t since, bool trus
             forget_prints(watching->watch, part, moved);
         }
     }
-    spread_chosen(pass, &watching->watch->owed);
+    dynmesh__spread_chosen(pass, &watching->watch->owed);
 }
 
 static bool has_changed(const dynmesh_snapshot *snapshot, uint32_t array, uint64_t since) {
@@ -504,12 +305,19 @@ dynmesh_status dynmesh__make_room_to_shade(const dm_shading *pass) {
     dynmesh_normals *normals = pass->normals;
     dm_watch *watches = normals->watches;
     const dm_column columns[] = {
-        DM_SET_COLUMN(normals->rim),     DM_SET_COLUMN(normals->relit),
-        DM_SET_COLUMN(normals->old_rim), DM_SET_COLUMN(normals->chosen),
-        DM_SET_COLUMN(normals->handled), DM_ARRAY_COLUMN(watches[0].prints, true),
-        DM_SET_COLUMN(watches[0].owed),  DM_SET_COLUMN(watches[0].unchecked),
-        DM_SET_COLUMN(watches[0].stale), DM_ARRAY_COLUMN(watches[1].prints, true),
-        DM_SET_COLUMN(watches[1].owed),  DM_SET_COLUMN(watches[1].unchecked),
+        DM_SET_COLUMN(normals->renamed),
+        DM_SET_COLUMN(normals->rim),
+        DM_SET_COLUMN(normals->relit),
+        DM_SET_COLUMN(normals->old_rim),
+        DM_SET_COLUMN(normals->chosen),
+        DM_SET_COLUMN(normals->handled),
+        DM_ARRAY_COLUMN(watches[0].prints, true),
+        DM_SET_COLUMN(watches[0].owed),
+        DM_SET_COLUMN(watches[0].unchecked),
+        DM_SET_COLUMN(watches[0].stale),
+        DM_ARRAY_COLUMN(watches[1].prints, true),
+        DM_SET_COLUMN(watches[1].owed),
+        DM_SET_COLUMN(watches[1].unchecked),
         DM_SET_COLUMN(watches[1].stale),
     };
     uint32_t reserved;
@@ -525,6 +333,9 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
     const dynmesh_snapshot *base = pass->view.snapshot;
     dm_bitset *stale = &watching.watch->stale;
     uint32_t count = pass->view.vertex_count;
+    if (which == DM_POSITIONS_AND_NORMALS && !dynmesh__compare_numbers(&watching)) {
+        return DM_SHADING_OUT_OF_MEMORY(pass);
+    }
     keep_stale_if_written(&watching, dynmesh_edit_id(pass->view.edit) == pass->normals->edit_id);
     if (which == DM_POSITIONS_AND_NORMALS) {
         dynmesh__bitset_clear(&pass->normals->relit);
@@ -539,11 +350,11 @@ static dynmesh_status find_stale_for(dm_shading *pass, uint32_t which, bool foll
     if (pass->all) {
         dm_bitset_add_between(stale, 0, count);
     } else if (which == DM_POSITIONS_AND_NORMALS) {
-        if (!find_rewired(&watching)) {
+        if (!dynmesh__find_rewired(&watching)) {
             return DM_SHADING_OUT_OF_MEMORY(pass);
         }
         if (pass->surface->welds.distance > 0) {
-            spread_to_welded(pass, stale);
+            dynmesh__spread_to_welded(pass, stale);
         }
     }
     if (base) {

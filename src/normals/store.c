@@ -142,6 +142,18 @@ dynmesh_status dynmesh__apply_splits(dm_shading *pass, const dynmesh_attribute *
     if (pass->normals->splits.count == 0) {
         return dynmesh__view_of_edit(pass->view.edit, &pass->view, pass->error);
     }
+    uint64_t count = (uint64_t)pass->view.vertex_count + pass->normals->splits.count;
+    if (pass->view.layout->index_format == DYNMESH_INDEX_16 && count > 0x10000U) {
+        // Each vertex has one fan's value by now, so a second call would not see what to split.
+        dynmesh_error cause;
+        (void)DM_FAIL_AT(&cause, DYNMESH_TOO_LARGE, DYNMESH_INDICES, DYNMESH_NONE,
+                         "splitting for %s needs %llu vertices, too many for 16-bit indices: "
+                         "first call dynmesh_edit_set_index_format",
+                         attribute == pass->normal ? "creases" : "tangents",
+                         (unsigned long long)count);
+        (void)dynmesh_edit_fail(pass->view.edit, &cause);
+        return dynmesh_edit_status(pass->view.edit, pass->error);
+    }
     if (!record_origins(pass)) {
         return DM_SHADING_OUT_OF_MEMORY(pass);
     }

@@ -245,8 +245,8 @@ static dynmesh_status shade_tangents_at(const dm_shading *pass, uint32_t vertex)
 // new counts as it is in its origin.
 static bool have_parted_or_met(const dm_shading *pass, uint32_t a, uint32_t b) {
     const dm_view base = dynmesh__view_of_snapshot(pass->view.snapshot);
-    const uint32_t before[] = {dynmesh__origin_of(pass->normals, a),
-                               dynmesh__origin_of(pass->normals, b)};
+    const uint32_t before[] = {dynmesh__number_in_base(pass, dynmesh__origin_of(pass->normals, a)),
+                               dynmesh__number_in_base(pass, dynmesh__origin_of(pass->normals, b))};
     return before[0] < base.vertex_count && before[1] < base.vertex_count &&
            (name_of_vertex(pass, a) == name_of_vertex(pass, b)) !=
                (dm_same_bits(read_point(&base, pass->normal, before[0], 3).at,

@@ -50,8 +50,9 @@ void dynmesh_normals_destroy(dynmesh_normals *normals) {
         return;
     }
     const dynmesh_allocator *allocator = &normals->surface.allocator;
-    dm_list *lists[] = {&normals->sums,   &normals->members, &normals->wedges,  &normals->hashed,
-                        &normals->splits, &normals->moves,   &normals->origins, &normals->spokes};
+    dm_list *lists[] = {&normals->sums,    &normals->members, &normals->wedges,  &normals->hashed,
+                        &normals->splits,  &normals->moves,   &normals->origins, &normals->spokes,
+                        &normals->rewired, &normals->places};
     for (size_t i = 0; i < sizeof lists / sizeof(dm_list *); i++) {
         dm_list_free(allocator, lists[i]);
     }
@@ -70,12 +71,12 @@ dynmesh_normals_counters dynmesh_normals_get_counters(const dynmesh_normals *nor
         return (dynmesh_normals_counters){0};
     }
     dynmesh_normals_counters counters = normals->counters;
-    counters.bytes_held = sizeof *normals - sizeof normals->surface +
-                          dynmesh_surface_get_counters(&normals->surface).bytes_held +
-                          normals->table.size + normals->sums.size + normals->members.size +
-                          normals->wedges.size + normals->hashed.size + normals->splits.size +
-                          normals->moves.size + normals->origins.size + normals->spokes.size +
-                          dm_submesh_map_size(&normals->submeshes);
+    counters.bytes_held =
+        sizeof *normals - sizeof normals->surface +
+        dynmesh_surface_get_counters(&normals->surface).bytes_held + normals->table.size +
+        normals->sums.size + normals->members.size + normals->wedges.size + normals->hashed.size +
+        normals->splits.size + normals->moves.size + normals->origins.size + normals->spokes.size +
+        normals->rewired.size + normals->places.size + dm_submesh_map_size(&normals->submeshes);
     return counters;
 }
 

@@ -13,13 +13,15 @@ endforeach
 if not assets_dep.found()
   subdir_done()
 endif
-program = executable(
-  'test-normals-models',
-  'models.c',
-  link_with: normals_rig,
-  dependencies: [dynmesh_dep, test_dep, assets_dep],
-)
-test('models', program, suite: 'normals', timeout: 180)
+foreach name : ['models', 'renames']
+  program = executable(
+    'test-normals-' + name,
+    name + '.c',
+    link_with: normals_rig,
+    dependencies: [dynmesh_dep, test_dep, assets_dep],
+  )
+  test(name, program, suite: 'normals', timeout: 180)
+endforeach
 
 normals_node = find_program('node', required: get_option('peers'))
 normals_npm = find_program('npm', required: get_option('peers'))

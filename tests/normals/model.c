@@ -184,14 +184,50 @@ static uint32_t times_present(const picture *in, const picture *from, const uint
     return times;
 }
 
+static bool has_left(const picture *now, const picture *old, uint32_t vertex) {
+    return vertex < old->vertex_count &&
+           (vertex >= now->vertex_count || !same_point(now->xyz[vertex], old->xyz[vertex]));
+}
+
+bool may_have_renumbered_zeros(const picture *now, const picture *base) {
+    for (uint32_t u = 0; u < base->vertex_count; u++) {
+        for (uint32_t v = 0; v < now->vertex_count && has_left(now, base, u); v++) {
+            if (same_point(now->xyz[v], base->xyz[u]) &&
+                (has_zero_normal(now, v) || (u < now->vertex_count && has_zero_normal(now, u)))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// Whether `other` has the triangle but for vertices that may have been given other numbers.
+static bool may_be_renumbered(const picture *p, const picture *other, const uint32_t *t,
+                              bool p_is_old) {
+    for (uint32_t at = 0; at < other->corner_count; at += 3) {
+        const uint32_t *u = other->corners + at;
+        bool same = memcmp(t, u, sizeof(uint32_t[3])) != 0;
+        for (uint32_t k = 0; k < 3 && same; k++) {
+            same =
+                same_point(p->xyz[t[k]], other->xyz[u[k]]) &&
+                (t[k] == u[k] || (p_is_old ? has_left(other, p, t[k]) : has_left(p, other, u[k])));
+        }
+        if (same) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Marks in `p` the vertices of its triangles that `other` has more or less often.
-static void mark_unmatched(picture *p, const picture *other, duty level) {
+static void mark_unmatched(picture *p, const picture *other, duty level, bool p_is_old) {
     for (uint32_t at = 0; at < p->corner_count; at += 3) {
         const uint32_t *t = p->corners + at;
         if (times_present(p, p, t) != times_present(other, p, t)) {
             bool collapsed = t[0] == t[1] || t[1] == t[2] || t[2] == t[0];
+            bool either = collapsed || may_be_renumbered(p, other, t, p_is_old);
             for (int k = 0; k < 3; k++) {
-                raise_duty(p, t[k], collapsed ? EITHER : level);
+                raise_duty(p, t[k], either ? EITHER : level);
             }
         }
     }
@@ -200,8 +236,8 @@ static void mark_unmatched(picture *p, const picture *other, duty level) {
 void mark_changes(picture *now, const picture *earlier, bool weld, duty level) {
     picture old = *earlier;
     old.duties = zeroed(old.vertex_count, sizeof *old.duties);
-    mark_unmatched(now, &old, level);
-    mark_unmatched(&old, now, level);
+    mark_unmatched(now, &old, level, false);
+    mark_unmatched(&old, now, level, true);
     for (uint32_t v = 0; v < now->vertex_count || v < old.vertex_count; v++) {
         // A vertex that moves, comes or goes with no triangle makes no difference to the picture.
         if (v >= now->vertex_count || v >= old.vertex_count ||

@@ -31,6 +31,8 @@ void mark_changes(picture *now, const picture *earlier, bool weld, duty level);
 
 // A normal that an edit has zeroed is relit, and the one that it had in the base tells its seams.
 void inherit_for_zeros(picture *now, const picture *base);
+// That goes by number, so it does not hold where this is true.
+bool may_have_renumbered_zeros(const picture *now, const picture *base);
 
 // Holds an edit against its picture from just before a call. Each normal that had to change must
 // match a brute-force sum, and have the bits of a recompute. Every other bit must be as it was.

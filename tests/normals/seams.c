@@ -537,6 +537,7 @@ TEST(a_split_that_16_bit_indices_cannot_hold_is_refused) {
                       over ? DYNMESH_TOO_LARGE : DYNMESH_OK);
         if (over) {
             assert_says(error, "16-bit");
+            assert_says(error, "dynmesh_edit_set_index_format");
         } else {
             assert_int_equal(dynmesh_edit_vertex_count(edit), 65536);
             assert_flat_shaded(edit);

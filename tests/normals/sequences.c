@@ -247,10 +247,14 @@ static void set_duties(const game *g, dynmesh_edit *edit, picture *now, const pi
 
 // The model goes by the normals that a call is given. It does not know the rule for unmerged
 // meshes, or that a later call looks behind an earlier one's normals. seams.c tests both.
-static bool has_modelled_seams(const game *g, dynmesh_edit *edit, int call) {
+static bool has_modelled_seams(const game *g, dynmesh_edit *edit, const picture *now, int call) {
     const dynmesh_layout *layout = dynmesh_edit_layout(edit);
     if (g->desc.weld || !layout->index_format) {
         return true;
+    }
+    if (layout->attributes[1].semantic == DYNMESH_TEXCOORD && dynmesh_edit_base(edit) &&
+        may_have_renumbered_zeros(now, &g->versions[g->version_count - 1])) {
+        return false;
     }
     return dynmesh_edit_vertex_count(edit) / 5 * 2 < dynmesh_edit_index_count(edit) / 3 &&
            (call == 0 || layout->attributes[1].semantic != DYNMESH_TEXCOORD ||
@@ -281,7 +285,7 @@ static dynmesh_edit *play_edit(const game *g, dynmesh_mesh *mesh, dynmesh_normal
         bool everything = random_one_in(r, 30) && !all_normals_equal(&before);
         assert_ok((everything ? dynmesh_normals_recompute : dynmesh_normals_update)(normals, edit,
                                                                                     &border, NULL));
-        if (judged && is_modelled(g) && has_modelled_seams(g, edit, call)) {
+        if (judged && is_modelled(g) && has_modelled_seams(g, edit, &before, call)) {
             set_duties(g, edit, &before, call ? &last : NULL, everything);
             assert_relit(&before, edit, g->desc, &border);
         }
