@@ -90,7 +90,7 @@ static const char fragment[] = GLSL(
 
     vec3 terrain(vec3 n) {
         // A wall, and not a cliff that a grab has made.
-        if (abs(n.y) < 0.01 && max(abs(position.x), abs(position.z)) > 0.999) {
+        if (abs(n.y) < 0.01 && max(abs(position.x), abs(position.z)) > 0.98) {
             return light(sea(0.1) * mix(0.5, 1.2, smoothstep(-0.2, -0.07, position.y)), n, 0.0);
         }
         if (position.y < 0.0) {
