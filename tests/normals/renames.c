@@ -305,12 +305,42 @@ TEST(topology_leaves_no_normal_stale) {
     }
 }
 
+TEST(a_call_that_runs_out_of_memory_can_be_made_again) {
+    dynmesh_status status = DYNMESH_OUT_OF_MEMORY;
+    size_t fail_at = 1;
+    for (; status; fail_at++) {
+        dynmesh_mesh *mesh = grid_mesh(8, 0, NULL);
+        dynmesh_edit *edit = begin_edit(mesh);
+        relight(edit, (dynmesh_normals_desc){0}, true);
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        dynmesh_topology *topology;
+        assert_ok(dynmesh_topology_create(NULL, &topology, NULL));
+        edit = begin_edit(mesh);
+        assert_ok(dynmesh_topology_remove_triangles(topology, edit, (uint32_t[]){0, 1}, 2, NULL));
+        test_heap heap = {0};
+        dynmesh_normals *normals = make_normals(false, &heap);
+        heap.fail_at = heap.requests + fail_at;
+        status = dynmesh_normals_update(normals, edit, NULL, NULL);
+        require(status == DYNMESH_OK || status == DYNMESH_OUT_OF_MEMORY);
+        heap.fail_at = 0;
+        assert_ok(dynmesh_normals_update(normals, edit, NULL, NULL));
+        assert_as_if_recomputed(edit, false);
+        dynmesh_edit_abort(edit);
+        dynmesh_normals_destroy(normals);
+        assert_heap_empty(&heap);
+        dynmesh_topology_destroy(topology);
+        dynmesh_destroy(mesh);
+    }
+    require(fail_at > 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(topology_keeps_other_normals_and_every_seam_and_hard_edge),
         cmocka_unit_test(topology_keeps_other_normals_with_welds_and_creases),
         cmocka_unit_test(compacting_an_unmerged_mesh_relights_nothing),
         cmocka_unit_test(topology_leaves_no_normal_stale),
+        cmocka_unit_test(a_call_that_runs_out_of_memory_can_be_made_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
