@@ -97,7 +97,6 @@ static void move_triangle(dynmesh_topology *topology, uint32_t from, uint32_t to
     dynmesh__write_triangle(topology, from, spare_place, false);
     dynmesh__write_triangle(topology, to, vertices, false);
     dm_note_event(topology, DYNMESH_TRIANGLE_MOVED, from, to);
-    topology->triangles_moved++;
 }
 
 static bool append_places(dynmesh_topology *topology, uint64_t count) {

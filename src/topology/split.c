@@ -45,15 +45,15 @@ static bool add_middles(dynmesh_topology *topology, const dm_star *edge, uint32_
     return !topology->failed;
 }
 
-// The triangle that has a vertex and, after it and before it, two others.
-static uint32_t find_triangle(const dynmesh_surface *surface, uint32_t vertex, uint32_t next,
-                              uint32_t previous) {
-    uint32_t corner = surface->lists.first[vertex];
-    while (surface->indices[dm_next_corner(corner)] != next ||
-           surface->indices[dm_previous_corner(corner)] != previous) {
-        corner = surface->lists.next[corner];
+// The number that a triangle has after the events from `first` on.
+static uint32_t follow_triangle(const dynmesh_topology *topology, uint32_t triangle, size_t first) {
+    const dynmesh_topology_event *events = topology->events.items;
+    for (size_t i = first; i < topology->events.count; i++) {
+        if (events[i].kind == DYNMESH_TRIANGLE_MOVED && events[i].from == triangle) {
+            triangle = events[i].to;
+        }
     }
-    return corner / 3;
+    return triangle;
 }
 
 // A wing's vertices in their stored order, with one of them replaced.
@@ -75,19 +75,14 @@ static void split_wings(dynmesh_topology *topology, const dm_star *edge, uint32_
         dynmesh__write_triangle(topology, wing->corner / 3, vertices, true);
         dm_touch_triangle(touched, wing->vertices);
     }
-    uint32_t moved = topology->triangles_moved;
+    size_t first_event = topology->events.count;
     for (uint32_t i = 0; i < edge->count; i++) {
         const dm_star_spoke *wing = &edge->spokes[i];
         uint32_t added = dynmesh__add_places(topology, wing->submesh, 1);
         if (added == DYNMESH_NONE) {
             return;
         }
-        bool leaves = reach_of(wing, site) == 1;
-        uint32_t parent =
-            moved == topology->triangles_moved
-                ? wing->corner / 3
-                : find_triangle(topology->surface, middles[i], wing->vertices[leaves ? 2 : 0],
-                                wing->vertices[leaves ? 0 : 1]);
+        uint32_t parent = follow_triangle(topology, wing->corner / 3, first_event);
         halve_wing(wing, 0, middles[i], vertices);
         dynmesh__write_triangle(topology, added, vertices, true);
         dm_note_event(topology, DYNMESH_TRIANGLE_ADDED, parent, added);

@@ -33,7 +33,6 @@ struct dynmesh_topology {
     dm_view view;                      // whose indices are not to be used
     const dynmesh_attribute *texcoord; // or NULL
     bool failed;
-    uint32_t triangles_moved;
     double crease_cosine; // -1 if no fold is a feature
     double turn_cosine;   // a triangle may not turn further than this
 
