@@ -179,6 +179,18 @@ static void renumber_vertex(dynmesh_topology *topology, uint32_t from, uint32_t 
     dm_note_event(topology, DYNMESH_VERTEX_MOVED, from, to);
 }
 
+// The surface's `collapsed_end` may be too high, by an amount that follows from its history.
+static uint32_t measure_collapsed(dynmesh_surface *surface) {
+    uint32_t end = 0;
+    for (uint32_t triangle = 0; triangle < surface->triangle_count; triangle++) {
+        const uint32_t *vertices = dm_surface_triangle(surface, triangle);
+        if (dm_is_collapsed(vertices)) {
+            end = dm_max(end, 1 + dm_max(vertices[0], dm_max(vertices[1], vertices[2])));
+        }
+    }
+    return surface->collapsed_end = dm_max(end, 1);
+}
+
 // No list leads to a triangle that uses a vertex twice, so before a vertex that one may use is cut
 // off, they are all found and made (0, 0, 0). They draw nothing either way.
 static void clear_collapsed(dynmesh_topology *topology) {
@@ -211,7 +223,8 @@ void dynmesh__fill_freed(dynmesh_topology *topology, uint32_t *vertex) {
     dynmesh_surface *surface = topology->surface;
     uint32_t *freed = topology->freed.items;
     uint32_t count = (uint32_t)topology->freed.count;
-    if (surface->collapsed_end > dm_max(surface->vertex_count - count, 1)) {
+    uint32_t kept = dm_max(surface->vertex_count - count, 1);
+    if (surface->collapsed_end > kept && measure_collapsed(surface) > kept) {
         clear_collapsed(topology);
     }
     // From the highest down, so that the last vertex is never one that is still to be freed.
