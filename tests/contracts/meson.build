@@ -5,7 +5,18 @@ contract_library = static_library(
   dependencies: [dynmesh_dep, test_dep],
 )
 
-foreach name : ['mesh', 'gpu', 'testing', 'surface', 'query', 'normals', 'patch', 'world', 'chunks']
+foreach name : [
+  'mesh',
+  'gpu',
+  'testing',
+  'surface',
+  'query',
+  'normals',
+  'patch',
+  'topology',
+  'world',
+  'chunks',
+]
   program = executable(
     'test-contracts-' + name,
     name + '.c',

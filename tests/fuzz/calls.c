@@ -24,9 +24,11 @@ void fuzz_calls(const uint8_t *input, size_t size, call_totals *totals) {
     const choices c = {next_choice, &t};
     uint32_t steps =
         size / BYTES_PER_STEP < MOST_STEPS ? (uint32_t)(size / BYTES_PER_STEP) : MOST_STEPS;
-    bool followed = one_in(&c, 2);
+    uint32_t kind = choose(&c, 3);
     uint32_t most = sizes[choose(&c, COUNT_OF(sizes))];
-    if (followed) {
+    if (kind == 2) {
+        drive_shape(&c, steps, &totals->topology);
+    } else if (kind == 1) {
         drive_followers(&c, most, steps / 3, totals);
     } else {
         drive_mesh(&c, most, steps, &totals->alone);

@@ -3,6 +3,7 @@
 #define TESTS_FUZZ_CALLS_H
 
 #include "mesh/driver.h"
+#include "topology/twins.h"
 
 // How far inputs got. Start from zero.
 typedef struct call_totals {
@@ -13,6 +14,7 @@ typedef struct call_totals {
     uint64_t patches;
     uint64_t undos;
     uint64_t shortages; // followers' calls that ran out of memory
+    tally topology;
 } call_totals;
 
 // Any bytes are a valid input. Each of these fails as a cmocka assertion does.

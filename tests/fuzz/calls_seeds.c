@@ -34,6 +34,9 @@ TEST(random_bytes_make_calls_that_match_the_model_and_reach_every_follower) {
     }
     require(totals.alone.commits[DYNMESH_OK] && totals.alone.commits[DYNMESH_STALE]);
     require(totals.uploads && totals.syncs && totals.patches && totals.undos && totals.shortages);
+    for (int v = 0; v < VERB_COUNT; v++) {
+        require(totals.topology.done[v]);
+    }
 }
 
 int main(int argc, char **argv) {

@@ -6,7 +6,7 @@ calls_target = static_library(
   'fuzz-calls',
   'calls.c',
   'followers.c',
-  link_with: [mesh_support, query_support],
+  link_with: [mesh_support, query_support, topology_support],
   dependencies: scene_dep,
 )
 test(

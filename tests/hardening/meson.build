@@ -14,6 +14,7 @@ foreach name, extra : {
   'faults_patcher': {'link_with': patch_support},
   'faults_picker': {'link_with': query_support},
   'faults_surface': {'link_with': naive_surface},
+  'faults_topology': {'link_with': topology_support},
   'faults_world': {'link_with': land_library},
   'limits_followers': {'dependencies': scene_dep},
   'limits_mesh': {},

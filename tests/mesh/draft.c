@@ -20,6 +20,10 @@ static void touch(draft *d, uint32_t array, uint32_t first, uint32_t count) {
     memset(&d->touched[array][first], true, count);
     d->asked |= count > 0;
     d->shaded &= count == 0;
+    d->recent_arrays |= (uint32_t)(count > 0) << array;
+    if (array == d->model->layout.position.stream) {
+        memset(&d->recent_positions[first], true, count);
+    }
 }
 
 static void assert_holds(const draft *d, const void *bytes, uint32_t array, dynmesh_range r) {
@@ -140,6 +144,7 @@ static void write_list(draft *d) {
 }
 
 static void resize_model(draft *d, uint32_t vertex_count, uint32_t index_count) {
+    d->shrank |= vertex_count < d->model->vertex_count || index_count < d->model->index_count;
     uint32_t before[DYNMESH_MAX_ARRAYS];
     for (uint32_t a = 0; a < DYNMESH_MAX_ARRAYS; a++) {
         before[a] = model_count(d->model, a);
@@ -262,13 +267,52 @@ static void set_one_submesh(draft *d) {
 }
 
 static void set_index_format(draft *d) {
-    if (d->is_rebuild) {
-        uint32_t bytes = d->model->index_count ? 2 + 2 * choose(d->choices, 2) // keep the indices
-                                               : 2 * choose(d->choices, 3);
-        dynmesh_index_format format = (dynmesh_index_format)bytes;
-        if (went_through(d, dynmesh_edit_set_index_format(d->edit, format) == DYNMESH_OK)) {
-            model_set_index_format(d->model, format);
-        }
+    const dynmesh_index_format old = d->model->layout.index_format;
+    if (!d->is_rebuild && !old) {
+        return;
+    }
+    bool keeps_indices = d->model->index_count || !d->is_rebuild;
+    dynmesh_index_format format = (dynmesh_index_format)(
+        keeps_indices ? 2 + 2 * choose(d->choices, 2) : 2 * choose(d->choices, 3));
+    if (!went_through(d, dynmesh_edit_set_index_format(d->edit, format) == DYNMESH_OK) ||
+        format == old) {
+        return;
+    }
+    bool is_first_change = !d->is_rebuild && !d->asked;
+    bool reshaped = memchr(d->touched[d->model->layout.position.stream], true, MODEL_MAX_COUNT) || memchr(d->touched[DYNMESH_INDICES], true, MODEL_MAX_COUNT);
+    model_set_index_format(d->model, format);
+    touch(d, DYNMESH_INDICES, 0, d->model->index_count);
+    d->asked = true;
+    // The format alone keeps a shaded mesh so. Where the contract is silent, the caller says.
+    const dynmesh_snapshot *base = dynmesh_edit_base(d->edit);
+    d->shaded = is_first_change && base->shaded_version == base->version;
+    if (!d->shaded && !reshaped) {
+        draft_mark_shaded(d);
+    }
+}
+
+static void take_checkpoint(draft *d) {
+    uint64_t earlier = d->checkpoint;
+    d->checkpoint = dynmesh_edit_checkpoint(d->edit);
+    d->recent_arrays = 0;
+    d->shrank = false;
+    memset(d->recent_positions, 0, sizeof d->recent_positions);
+    dynmesh_changed changed = {0};
+    require(!dynmesh_edit_changed_since(d->edit, earlier, &changed));
+    require(dynmesh_edit_changed_since(d->edit, d->checkpoint, &changed) || d->prepared);
+    require(!changed.arrays && !changed.shrank && !changed.positions.count);
+}
+
+static void assert_recent_changes_are_covered(const draft *d) {
+    dynmesh_changed changed;
+    if (!d->checkpoint || d->prepared) {
+        return;
+    }
+    require(dynmesh_edit_changed_since(d->edit, d->checkpoint, &changed));
+    require((d->recent_arrays & ~changed.arrays) == 0 && changed.shrank == d->shrank);
+    require(changed.positions.first + changed.positions.count <= d->model->vertex_count);
+    for (uint32_t v = 0; v < d->model->vertex_count; v++) {
+        require(!d->recent_positions[v] || v - changed.positions.first < changed.positions.count);
     }
 }
 
@@ -330,7 +374,7 @@ void draft_step(draft *d) {
         reserve,          read_range,
         set_submeshes,    set_index_format,
         ask_out_of_range, draft_mark_shaded,
-        set_one_submesh,
+        set_one_submesh, take_checkpoint,
     };
     if (d->prepared && !one_in(d->choices, 4)) {
         read_range(d);
@@ -342,6 +386,7 @@ void draft_step(draft *d) {
         assert_int_equal(dynmesh_edit_vertex_count(d->edit), d->model->vertex_count);
         assert_int_equal(dynmesh_edit_index_count(d->edit), d->model->index_count);
         draft_assert_changes(d, NULL);
+        assert_recent_changes_are_covered(d);
     }
 }
 

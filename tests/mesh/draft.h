@@ -23,6 +23,11 @@ typedef struct draft {
     uint32_t base_corners;
     bool asked; // a call has asked for a change, though a later one may have undone it
     bool touched[DYNMESH_MAX_ARRAYS][MODEL_MAX_COUNT];
+    // Since the latest checkpoint, if there has been one:
+    uint64_t checkpoint;
+    uint32_t recent_arrays;
+    bool recent_positions[MODEL_MAX_COUNT];
+    bool shrank;
 } draft;
 
 // Makes one call on the edit, valid or not, and checks its result and what the edit then holds.

@@ -6,7 +6,7 @@ topology_support = static_library(
   dependencies: [dynmesh_dep, test_dep],
 )
 
-topology_tests = {'random': []}
+topology_tests = {'cases': [], 'random': []}
 if assets_dep.found()
   topology_tests += {'models': assets_dep}
 endif

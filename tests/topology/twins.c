@@ -156,6 +156,7 @@ static void change_arrays(twins *t) {
         } else if (what == 1) {
             assert_ok(dynmesh_edit_reserve(edit, 2 * f->vertex_count % 60000, 4 * f->triangle_count));
         } else if (what == 2 && f->vertex_count < 30000) {
+            (void)add_vertex(edit, 0, 0, 0, 0, 0);
             assert_ok(dynmesh_edit_set_index_format(
                 edit, (dynmesh_index_format)(6 - f->layout.index_format)));
         } else if (what == 3 && f->triangle_count) { // turns one over
