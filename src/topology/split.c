@@ -68,7 +68,7 @@ static void halve_wing(const dm_star_spoke *wing, uint32_t replaced, uint32_t mi
 static void split_wings(dynmesh_topology *topology, const dm_star *edge, uint32_t site,
                         dm_bitset *touched) {
     const uint32_t *middles = topology->numbers.items;
-    uint32_t vertices[3];
+    uint32_t vertices[3] = {0};
     for (uint32_t i = 0; i < edge->count; i++) {
         const dm_star_spoke *wing = &edge->spokes[i];
         halve_wing(wing, reach_of(wing, site), middles[i], vertices);

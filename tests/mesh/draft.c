@@ -272,14 +272,16 @@ static void set_index_format(draft *d) {
         return;
     }
     bool keeps_indices = d->model->index_count || !d->is_rebuild;
-    dynmesh_index_format format = (dynmesh_index_format)(
-        keeps_indices ? 2 + 2 * choose(d->choices, 2) : 2 * choose(d->choices, 3));
+    dynmesh_index_format format =
+        (dynmesh_index_format)(keeps_indices ? 2 + 2 * choose(d->choices, 2)
+                                             : 2 * choose(d->choices, 3));
     if (!went_through(d, dynmesh_edit_set_index_format(d->edit, format) == DYNMESH_OK) ||
         format == old) {
         return;
     }
     bool is_first_change = !d->is_rebuild && !d->asked;
-    bool reshaped = memchr(d->touched[d->model->layout.position.stream], true, MODEL_MAX_COUNT) || memchr(d->touched[DYNMESH_INDICES], true, MODEL_MAX_COUNT);
+    bool reshaped = memchr(d->touched[d->model->layout.position.stream], true, MODEL_MAX_COUNT) ||
+                    memchr(d->touched[DYNMESH_INDICES], true, MODEL_MAX_COUNT);
     model_set_index_format(d->model, format);
     touch(d, DYNMESH_INDICES, 0, d->model->index_count);
     d->asked = true;
@@ -374,7 +376,7 @@ void draft_step(draft *d) {
         reserve,          read_range,
         set_submeshes,    set_index_format,
         ask_out_of_range, draft_mark_shaded,
-        set_one_submesh, take_checkpoint,
+        set_one_submesh,  take_checkpoint,
     };
     if (d->prepared && !one_in(d->choices, 4)) {
         read_range(d);

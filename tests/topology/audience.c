@@ -87,7 +87,8 @@ audience *audience_create(dynmesh_mesh *mesh) {
     assert_ok(dynmesh_recorder_create(NULL, &a->recorder, NULL));
     assert_ok(dynmesh_gpu_create(&(dynmesh_gpu_desc){.host = dynmesh_recorder_host(a->recorder)},
                                  &a->gpu, NULL));
-    assert_ok(dynmesh_mirror_create(a->gpu, &(dynmesh_mirror_desc){.mesh = mesh}, &a->mirror, NULL));
+    assert_ok(
+        dynmesh_mirror_create(a->gpu, &(dynmesh_mirror_desc){.mesh = mesh}, &a->mirror, NULL));
     assert_ok(dynmesh_history_create(&(dynmesh_history_desc){.max_memory = (size_t)1 << 30},
                                      &a->history, NULL));
     assert_ok(dynmesh_history_add_mesh(a->history, mesh, NULL));

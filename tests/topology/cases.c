@@ -15,7 +15,7 @@ static flat result;
 
 static void start(dynmesh_mesh *made) {
     mesh = made;
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     assert_ok(dynmesh_topology_create(NULL, &topology, NULL));
 }
 
@@ -78,7 +78,7 @@ TEST(a_split_between_bones_keeps_the_strongest_joints) {
 TEST(a_tetrahedron_declines_every_collapse_and_flip_and_the_edit_goes_on) {
     static const float points[][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     static const uint32_t triangles[][3] = {{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}};
-    start(make_mesh(points, 4, triangles, 4));
+    start(make_bare_mesh(points, 4, triangles, 4));
     for (uint32_t i = 0; i < 12; i++) {
         assert_declined(COLLAPSE, i / 3, i % 3, "lose a part");
         assert_declined(FLIP, i / 3, i % 3, "an edge already");
@@ -91,7 +91,7 @@ TEST(a_tetrahedron_declines_every_collapse_and_flip_and_the_edit_goes_on) {
 TEST(a_flip_turns_a_square_and_declines_a_dart_a_border_and_a_material_border) {
     static const float dart[][3] = {{0, 0, 0}, {1, 0, 0}, {2, 1, 0}, {2, -1, 0}};
     static const uint32_t triangles[][3] = {{0, 1, 2}, {1, 0, 3}};
-    start(make_mesh(dart, 4, triangles, 2));
+    start(make_bare_mesh(dart, 4, triangles, 2));
     assert_declined(FLIP, 0, 0, "fold");
     assert_declined(FLIP, 0, 1, "two triangles");
     finish();
@@ -118,7 +118,8 @@ TEST(the_hub_of_a_large_fan_stays_where_it_is) {
         triangles[i][1] = 1 + i;
         triangles[i][2] = 1 + (i + 1) % SPOKES;
     }
-    start(make_mesh((const float(*)[3])points, SPOKES + 1, (const uint32_t(*)[3])triangles, SPOKES));
+    start(make_bare_mesh((const float(*)[3])points, SPOKES + 1, (const uint32_t(*)[3])triangles,
+                         SPOKES));
     assert_declined(COLLAPSE, 0, 0, "held");
     assert_ok(on_edge(COLLAPSE, 0, 1, 0.5F).status);
     finish();
@@ -127,10 +128,10 @@ TEST(the_hub_of_a_large_fan_stays_where_it_is) {
 TEST(removing_the_triangles_of_the_highest_vertex_shrinks_the_bounds) {
     static const float points[][3] = {{0, 0, 9}, {1, 0, 0}, {0, 1, 0}, {1, 1, 1}};
     static const uint32_t triangles[][3] = {{0, 1, 2}, {2, 1, 3}};
-    start(make_mesh(points, 4, triangles, 2));
+    start(make_bare_mesh(points, 4, triangles, 2));
     assert_ok(dynmesh_topology_remove_triangles(topology, edit, (uint32_t[]){0, 0}, 2, NULL));
     assert_ok(dynmesh_edit_commit(edit, NULL));
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     require(dynmesh_edit_base(edit)->bounds.max[2] == 1);
     finish();
     require(result.vertex_count == 3 && result.triangle_count == 1);
@@ -189,7 +190,7 @@ TEST(seeds_keep_a_remesh_to_the_part_that_they_are_on) {
     static const float points[][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0},
                                       {0, 0, 1}, {1, 0, 1}, {0, 1, 1}};
     static const uint32_t triangles[][3] = {{0, 1, 2}, {3, 4, 5}};
-    start(make_mesh(points, 6, triangles, 2));
+    start(make_bare_mesh(points, 6, triangles, 2));
     dynmesh_remesh how = everywhere(0.2F, DYNMESH_REFINE_AND_DECIMATE);
     how.seed_triangles = (uint32_t[]){1};
     how.seed_count = 1;
@@ -222,14 +223,14 @@ TEST(a_mesh_that_outgrows_16_bits_is_widened_or_refused_with_the_remedy) {
     dynmesh_topology_destroy(topology);
 
     assert_ok(dynmesh_topology_create(&(dynmesh_topology_desc){.widen = true}, &topology, NULL));
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     (void)judge_call(topology, edit, &dab);
     require(dynmesh_edit_vertex_count(edit) > 65536);
     assert_int_equal(dynmesh_edit_layout(edit)->index_format, DYNMESH_INDEX_32);
     assert_ok(dynmesh_edit_commit(edit, NULL));
     audience_check(followers);
     audience_undo_and_destroy(followers);
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     assert_ok(make_call(topology, edit, &dab).status);
     finish();
 }
@@ -248,7 +249,7 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
         how.center[0] = 0.7F;
         how.radius = i % 2 ? 0.4F : 0.1F;
         dynmesh_remeshed done;
-        edit = begin_edit(mesh);
+        edit = open_edit(mesh);
         assert_ok(dynmesh_topology_remesh(topology, edit, &how, &done, NULL));
         collapses += done.collapses;
         early_indices = i < 100 ? dynmesh_edit_index_count(edit) : early_indices;
@@ -259,7 +260,7 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
         require(heap.live_bytes <= 2 * early_bytes);
     }
     require(collapses >= 10000);
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     finish();
     const census c = take_census(&result);
     require(c.manifold && c.euler == 0 && c.open_edges == 0);
@@ -267,7 +268,8 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
 }
 
 TEST(normals_on_a_shared_surface_follow_each_dab) {
-    mesh = make_shape((recipe){.shape = TORUS, .packing = INTERLEAVED, .cells = 24, .submeshes = 3});
+    mesh =
+        make_shape((recipe){.shape = TORUS, .packing = INTERLEAVED, .cells = 24, .submeshes = 3});
     dynmesh_normals *normals[2];
     for (int i = 0; i < 2; i++) {
         assert_ok(dynmesh_normals_create(&(dynmesh_normals_desc){.weld = true}, &normals[i], NULL));
@@ -275,7 +277,7 @@ TEST(normals_on_a_shared_surface_follow_each_dab) {
     const dynmesh_topology_desc desc = {.surface = dynmesh_normals_surface(normals[0])};
     assert_ok(dynmesh_topology_create(&desc, &topology, NULL));
     for (uint32_t i = 0; i < 60; i++) {
-        edit = begin_edit(mesh);
+        edit = open_edit(mesh);
         assert_ok(i ? DYNMESH_OK : dynmesh_normals_recompute(normals[0], edit, NULL, NULL));
         dynmesh_remesh how = everywhere(i % 3 ? 0.05F : 0.15F, DYNMESH_REFINE_AND_DECIMATE);
         how.center[0] = 0.7F * cosf((float)i / 5);
@@ -284,7 +286,7 @@ TEST(normals_on_a_shared_surface_follow_each_dab) {
         assert_ok(dynmesh_topology_remesh(topology, edit, &how, NULL, NULL));
         assert_ok(dynmesh_normals_update(normals[0], edit, NULL, NULL));
         assert_ok(dynmesh_edit_commit(edit, NULL));
-        edit = begin_edit(mesh);
+        edit = open_edit(mesh);
         assert_ok(dynmesh_normals_recompute(normals[1], edit, NULL, NULL));
         const dynmesh_snapshot *base = dynmesh_edit_base(edit);
         const float *updated = base->vertices[0];
@@ -294,7 +296,7 @@ TEST(normals_on_a_shared_surface_follow_each_dab) {
         }
         dynmesh_edit_abort(edit);
     }
-    edit = begin_edit(mesh);
+    edit = open_edit(mesh);
     finish();
     dynmesh_normals_destroy(normals[0]);
     dynmesh_normals_destroy(normals[1]);
@@ -308,7 +310,7 @@ TEST(compacting_keeps_a_shaded_mesh_shaded_unless_the_edit_changed_its_shape) {
         }
         assert_ok(dynmesh_topology_compact(topology, edit, NULL, NULL));
         assert_ok(dynmesh_edit_commit(edit, NULL));
-        edit = begin_edit(mesh);
+        edit = open_edit(mesh);
         assert_int_equal(dynmesh_edit_base(edit)->shaded_version, moves ? 1 : 2);
         finish();
     }

@@ -11,8 +11,9 @@ answer make_call(dynmesh_topology *topology, dynmesh_edit *edit, const call *c) 
     } else if (c->verb == REMOVE) {
         a.status = dynmesh_topology_remove_triangles(topology, edit, c->list, c->count, error);
     } else if (c->verb == SPLIT || c->verb == COLLAPSE) {
-        a.status = (c->verb == SPLIT ? dynmesh_topology_split_edge : dynmesh_topology_collapse_edge)(
-            topology, edit, c->triangle, c->side, c->fraction, &a.vertex, error);
+        a.status =
+            (c->verb == SPLIT ? dynmesh_topology_split_edge : dynmesh_topology_collapse_edge)(
+                topology, edit, c->triangle, c->side, c->fraction, &a.vertex, error);
     } else if (c->verb == FLIP) {
         a.status = dynmesh_topology_flip_edge(topology, edit, c->triangle, c->side, error);
     } else if (c->verb == REMESH) {

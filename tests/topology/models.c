@@ -35,7 +35,7 @@ TEST(a_whole_textured_model_is_refined_remeshed_and_decimated) {
         asset model = asset_load(paths[i]);
         dynmesh_mesh *mesh = mesh_of(&model);
         for (size_t m = 0; m < COUNT_OF(modes); m++) {
-            dynmesh_edit *edit = begin_edit(mesh);
+            dynmesh_edit *edit = open_edit(mesh);
             const dynmesh_bounds *bounds = &dynmesh_edit_base(edit)->bounds;
             float size = (float)distance_between(bounds->min, bounds->max);
             const call all = {.verb = REMESH,

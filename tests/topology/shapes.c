@@ -7,11 +7,12 @@ static const dynmesh_layout layouts[PACKING_COUNT] = {
     [INTERLEAVED] = {.strides = {32},
                      .attributes = {{.semantic = DYNMESH_NORMAL, .offset = 12},
                                     {.semantic = DYNMESH_TEXCOORD, .offset = 24}}},
-    [PACKED] = {.strides = {20},
-                .position = {.type = DYNMESH_INT16, .scale = {0x1p-8F, 0x1p-8F, 0x1p-8F}},
-                .attributes = {{.semantic = DYNMESH_NORMAL, .type = DYNMESH_SNORM10, .offset = 8},
-                               {.semantic = DYNMESH_TEXCOORD, .type = DYNMESH_UNORM16, .offset = 12},
-                               {.semantic = DYNMESH_COLOR, .type = DYNMESH_UNORM8, .offset = 16}}},
+    [PACKED] =
+        {.strides = {20},
+         .position = {.type = DYNMESH_INT16, .scale = {0x1p-8F, 0x1p-8F, 0x1p-8F}},
+         .attributes = {{.semantic = DYNMESH_NORMAL, .type = DYNMESH_SNORM10, .offset = 8},
+                        {.semantic = DYNMESH_TEXCOORD, .type = DYNMESH_UNORM16, .offset = 12},
+                        {.semantic = DYNMESH_COLOR, .type = DYNMESH_UNORM8, .offset = 16}}},
     [SKINNED] = {.strides = {8, 24, 12},
                  .position = {.stream = 1},
                  .attributes = {{.semantic = DYNMESH_JOINTS, .type = DYNMESH_UINT8},
@@ -20,7 +21,7 @@ static const dynmesh_layout layouts[PACKING_COUNT] = {
                                 {.semantic = DYNMESH_TEXCOORD, .stream = 2}}},
 };
 
-dynmesh_edit *begin_edit(dynmesh_mesh *mesh) {
+dynmesh_edit *open_edit(dynmesh_mesh *mesh) {
     dynmesh_edit *edit;
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     return edit;
@@ -109,7 +110,7 @@ dynmesh_mesh *make_shape(recipe r) {
     desc.layout.index_format = DYNMESH_INDEX_32;
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(&desc, &mesh, NULL));
-    dynmesh_edit *edit = begin_edit(mesh);
+    dynmesh_edit *edit = open_edit(mesh);
     for (uint32_t face = 0; face < (r.shape == CUBE ? 6U : 1U); face++) {
         add_grid(edit, &r, face);
     }
@@ -130,8 +131,8 @@ dynmesh_mesh *make_shape(recipe r) {
     return mesh;
 }
 
-dynmesh_mesh *make_mesh(const float (*points)[3], uint32_t vertex_count,
-                        const uint32_t (*triangles)[3], uint32_t triangle_count) {
+dynmesh_mesh *make_bare_mesh(const float (*points)[3], uint32_t vertex_count,
+                             const uint32_t (*triangles)[3], uint32_t triangle_count) {
     const dynmesh_desc desc = {.layout.index_format = DYNMESH_INDEX_32,
                                .vertices = {points},
                                .indices = triangles,

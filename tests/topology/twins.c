@@ -154,7 +154,8 @@ static void change_arrays(twins *t) {
         if (what == 0) {
             (void)add_vertex(edit, 0, 0, 0, 0, 0);
         } else if (what == 1) {
-            assert_ok(dynmesh_edit_reserve(edit, 2 * f->vertex_count % 60000, 4 * f->triangle_count));
+            assert_ok(
+                dynmesh_edit_reserve(edit, 2 * f->vertex_count % 60000, 4 * f->triangle_count));
         } else if (what == 2 && f->vertex_count < 30000) {
             (void)add_vertex(edit, 0, 0, 0, 0, 0);
             assert_ok(dynmesh_edit_set_index_format(
@@ -228,7 +229,7 @@ static void begin_both(twins *t) {
     bool rebuilds = one_in(t->c, 6);
     t->seen->rebuilds += rebuilds;
     for (int k = 0; k < 2; k++) {
-        t->edits[k] = rebuilds ? begin_rebuild(t->meshes[k]) : begin_edit(t->meshes[k]);
+        t->edits[k] = rebuilds ? begin_rebuild(t->meshes[k]) : open_edit(t->meshes[k]);
     }
 }
 
