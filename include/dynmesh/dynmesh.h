@@ -317,6 +317,10 @@ typedef struct dynmesh_snapshot {
     bool rewired_since_shaded;
     // The newest version that changed the number of submeshes, or one's first, count or tag.
     uint64_t submeshes_version;
+    // The counts that the mesh had reserved when this version was made, or 0, so that a follower
+    // can make room too. A reserve alone makes no version, so it shows in the next one.
+    uint32_t vertex_room;
+    uint32_t index_room;
 } dynmesh_snapshot;
 
 // The current version. Cannot fail, allocates nothing, and never waits for an edit's work.

@@ -7,6 +7,9 @@
 // Everything is in the mesh's own space, with positions decoded. Triangle t has indices 3t to
 // 3t + 2, and its front is the side from which they run anticlockwise. A query refuses NaN,
 // infinity and negative sizes with DYNMESH_BAD_ARGUMENT, and then has found nothing.
+//
+// A triangle whose three indices are equal is a spare place, and no query finds it. A picker keeps
+// room for what its mesh has reserved.
 #ifndef DYNMESH_QUERY_H
 #define DYNMESH_QUERY_H
 

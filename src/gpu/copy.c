@@ -118,7 +118,7 @@ bool dynmesh__copy_can_hold(const dynmesh_gpu *gpu, const dm_copy *copy,
 static bool copy_suits(const dynmesh_gpu *gpu, const dm_copy *copy,
                        const dynmesh_snapshot *target) {
     return dynmesh__copy_can_hold(gpu, copy, target) &&
-           !dm_copy_is_wasteful(copy, dm_sent_size(gpu, target));
+           !dm_copy_is_wasteful(copy, target, dm_sent_size(gpu, target));
 }
 
 // The last frame that may have drawn a front copy.
@@ -203,24 +203,26 @@ dm_copy *dynmesh__find_copy(const dynmesh_gpu *gpu, const void *handle) {
 // ---- Creating ----------------------------------------------------------------------------------
 
 // Most meshes never change size, so a count gets headroom only once it has been seen to move.
-static uint32_t copy_capacity(uint32_t count, uint32_t before, bool shrinking,
+// Likewise, only a copy that replaces another gets the `room` that the mesh has reserved.
+static uint32_t copy_capacity(uint32_t count, uint32_t room, uint32_t before, bool shrinking,
                               uint32_t element_size, size_t most_bytes) {
     uint32_t capacity = dm_padded(count, element_size);
     if (before && before != capacity) {
         bool holds = before > capacity && !shrinking;
         capacity = dm_padded(holds ? before : count + count / 2, element_size);
     }
+    capacity = before ? dm_max(capacity, dm_padded(room, element_size)) : capacity;
     size_t most = element_size ? most_bytes / 4 * 4 / element_size : 0;
     return capacity < most ? capacity : (uint32_t)most;
 }
 
 static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
                                          const dynmesh_snapshot *target,
-                                         const dynmesh_layout *layout) {
+                                         const dynmesh_layout *layout, bool with_reserve) {
     const dynmesh_gpu *gpu = mirror->gpu;
     const dynmesh_gpu_limits *limits = &gpu->host.limits;
     const dm_copy *front = limits->exact_counts ? NULL : mirror->front; // to judge headroom by
-    bool shrinking = dm_copy_is_wasteful(front, mirror->upload.size);
+    bool shrinking = dm_copy_is_wasteful(front, target, mirror->upload.size);
     uint32_t vertices_before = front ? front->vertex_capacity : 0;
     uint32_t indices_before =
         front && !is_frozen(gpu, layout, DYNMESH_INDICES) ? front->index_capacity : 0;
@@ -231,12 +233,13 @@ static dynmesh_gpu_create_args plan_copy(const dynmesh_mirror *mirror,
     }
     dynmesh_gpu_create_args args = {
         .layout = layout, .name = mirror->name, .mirror_user = mirror->user};
-    args.vertex_capacity = dm_min(copy_capacity(target->vertex_count, vertices_before, shrinking,
-                                                widest, limits->max_buffer_size),
-                                  limits->max_vertex_count);
+    args.vertex_capacity =
+        dm_min(copy_capacity(target->vertex_count, with_reserve ? target->vertex_room : 0,
+                             vertices_before, shrinking, widest, limits->max_buffer_size),
+               limits->max_vertex_count);
     args.index_capacity =
-        copy_capacity(target->index_count, indices_before, shrinking,
-                      dm_stride(layout, DYNMESH_INDICES), limits->max_buffer_size);
+        copy_capacity(target->index_count, with_reserve ? target->index_room : 0, indices_before,
+                      shrinking, dm_stride(layout, DYNMESH_INDICES), limits->max_buffer_size);
     for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
         size_t capacity = array == DYNMESH_INDICES ? args.index_capacity : args.vertex_capacity;
         args.sizes[array] = capacity * dm_stride(layout, array);
@@ -251,6 +254,27 @@ static void free_copy(dynmesh_gpu *gpu, dm_copy *copy) {
     dm_free(&gpu->allocator, copy, sizeof *copy);
 }
 
+// A host that has no room for the reserve may still have room for the mesh.
+static dynmesh_status ask_for_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
+                                   dm_copy *copy, dynmesh_error *reason) {
+    const dynmesh_gpu_host *host = &mirror->gpu->host;
+    dynmesh_gpu_create_args args = plan_copy(mirror, target, &copy->shared->layout, true);
+    dynmesh_status answer = host->create(host->user, &args, &copy->handle, reason);
+    if (answer != DYNMESH_OK && answer != DYNMESH_RETRY) {
+        const dynmesh_gpu_create_args less = plan_copy(mirror, target, args.layout, false);
+        if (memcmp(less.sizes, args.sizes, sizeof args.sizes) != 0) {
+            args = less;
+            answer = host->create(host->user, &args, &copy->handle, reason);
+        }
+    }
+    copy->vertex_capacity = args.vertex_capacity;
+    copy->index_capacity = args.index_capacity;
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        copy->size += args.sizes[array];
+    }
+    return answer;
+}
+
 static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot *target,
                                   dm_copy **made, dynmesh_error *error) {
     dynmesh_gpu *gpu = mirror->gpu;
@@ -261,7 +285,6 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
         dynmesh__unshare_layout(gpu, shared);
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a copy's record");
     }
-    const dynmesh_gpu_create_args args = plan_copy(mirror, target, &shared->layout);
     *copy = (dm_copy){.shared = shared,
                       .mirror = mirror,
                       .mirror_user = mirror->user,
@@ -270,19 +293,14 @@ static dynmesh_status create_copy(dynmesh_mirror *mirror, const dynmesh_snapshot
                       .used_until = gpu->frame,
                       .touched_in = gpu->call,
                       .vertex_count = target->vertex_count,
-                      .index_count = target->index_count,
-                      .vertex_capacity = args.vertex_capacity,
-                      .index_capacity = args.index_capacity};
+                      .index_count = target->index_count};
     dynmesh_error reason;
     (void)dm_succeed(&reason);
     gpu->unfinished = true;
-    dynmesh_status answer = gpu->host.create(gpu->host.user, &args, &copy->handle, &reason);
+    dynmesh_status answer = ask_for_copy(mirror, target, copy, &reason);
     if (answer != DYNMESH_OK) {
         free_copy(gpu, copy);
         return dynmesh__host_refused(mirror, "create", answer, &reason, error);
-    }
-    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
-        copy->size += args.sizes[array];
     }
     add_to_bucket(gpu, copy);
     gpu->held_count++;

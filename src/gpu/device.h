@@ -246,9 +246,19 @@ static inline uint64_t dm_sent_size(const dynmesh_gpu *gpu, const dynmesh_snapsh
 #define DM_COPY_SHRINK_RATIO 4U
 #define DM_COPY_SHRINK_WASTE 65536U
 
-static inline bool dm_copy_is_wasteful(const dm_copy *copy, uint64_t needed) {
-    return copy && copy->size > needed * DM_COPY_SHRINK_RATIO &&
-           copy->size - needed > DM_COPY_SHRINK_WASTE;
+static inline bool dm_copy_is_wasteful(const dm_copy *copy, const dynmesh_snapshot *target,
+                                       uint64_t needed) {
+    if (!copy || copy->size <= needed * DM_COPY_SHRINK_RATIO) {
+        return false;
+    }
+    // Room that the mesh has reserved is no waste.
+    uint64_t vertices = dm_max(target->vertex_room, target->vertex_count) - target->vertex_count;
+    uint64_t indices = dm_max(target->index_room, target->index_count) - target->index_count;
+    for (uint32_t array = 0; array < DYNMESH_MAX_ARRAYS; array++) {
+        needed +=
+            (array == DYNMESH_INDICES ? indices : vertices) * dm_stride(&target->layout, array);
+    }
+    return copy->size > needed * DM_COPY_SHRINK_RATIO && copy->size - needed > DM_COPY_SHRINK_WASTE;
 }
 
 static inline bool dm_shows_version(const dynmesh_mirror *mirror, uint64_t version) {

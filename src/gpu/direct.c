@@ -18,7 +18,8 @@ static bool front_suits(const dynmesh_mirror *mirror, const dynmesh_snapshot *ta
            target->vertex_count <= front->vertex_capacity &&
            target->index_count <= front->index_capacity &&
            target->submesh_count <= mirror->submesh_capacity &&
-           format == front->shared->layout.index_format && !dm_copy_is_wasteful(front, size) &&
+           format == front->shared->layout.index_format &&
+           !dm_copy_is_wasteful(front, target, size) &&
            dm_has_primitives(&target->layout, target->vertex_count, target->index_count) &&
            (format != DYNMESH_INDEX_16 ||
             target->vertex_count - 1 <= mirror->gpu->host.limits.max_index_16);

@@ -117,7 +117,7 @@ static bool front_can_serve(const dynmesh_mirror *mirror, bool may_write) {
 
 static bool prefers_front(const dynmesh_mirror *mirror, bool may_write) {
     return front_can_serve(mirror, may_write) &&
-           !dm_copy_is_wasteful(mirror->front, mirror->upload.size);
+           !dm_copy_is_wasteful(mirror->front, mirror->upload.target, mirror->upload.size);
 }
 
 uint64_t dynmesh__round_cost(const dynmesh_group *group, bool in_place) {
@@ -203,7 +203,7 @@ static void switch_mirror(dynmesh_mirror *mirror) {
     dm_upload *upload = &mirror->upload;
     // A version with no primitives has no copy, and keeps a small one for the mesh's return.
     bool replaces = upload->copy ? upload->copy != mirror->front
-                                 : dm_copy_is_wasteful(mirror->front, upload->size);
+                                 : dm_copy_is_wasteful(mirror->front, upload->target, upload->size);
     dm_copy *old = replaces ? dynmesh__take_front(mirror) : NULL;
     mirror->front = replaces ? upload->copy : mirror->front;
     dm_show_version(mirror, upload->target);

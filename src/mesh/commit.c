@@ -244,6 +244,8 @@ static void publish_edit(dynmesh_edit *edit) {
         }
     }
     next->snapshot.version = version;
+    next->snapshot.vertex_room = mesh->room.vertices;
+    next->snapshot.index_room = mesh->room.indices;
     dm_atomic_store(&next->references, 1);
     mesh->references++;
     if (edit->base) {

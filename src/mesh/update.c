@@ -107,6 +107,8 @@ static void publish_stream(dynmesh_mesh *mesh, dm_version *next, const dm_shortc
     next->snapshot.version = array->version = array->rewritten_at = shortcut->version + 1;
     next->snapshot.vertices[array->slot] = dm_element(array, 0);
     next->snapshot.bounds = shortcut->bounds;
+    next->snapshot.vertex_room = mesh->room.vertices;
+    next->snapshot.index_room = mesh->room.indices;
     next->arrays[dm_place_of(array->slot)] = array;
     array->references = 1;
     if (--old->references == 0) {

@@ -321,13 +321,18 @@ static bool fill_index(const dynmesh_allocator *allocator, const dynmesh_snapsho
                                  mesh->vertex_count, index->positions);
     }
     dm_empty_lists(&index->lists, 0, mesh->vertex_count);
+    uint32_t present = 0;
     for (uint32_t triangle = 0; triangle < count; triangle++) {
-        dm_link_corners(index, mesh, triangle);
-        pieces[triangle] = dm_piece_of(dm_triangle_box(index, mesh, triangle), triangle);
+        if (dm_is_spare_triangle(mesh, triangle)) {
+            index->places[triangle] = DYNMESH_NONE;
+        } else {
+            dm_link_corners(index, mesh, triangle);
+            pieces[present++] = dm_piece_of(dm_triangle_box(index, mesh, triangle), triangle);
+        }
     }
     const dm_builder builder = {allocator, index, mesh, DM_BUILD_LEVELS, false};
     index->root = dynmesh__new_node(index);
-    return build_node(&builder, index->root, cluster_of(pieces, count), 0);
+    return build_node(&builder, index->root, cluster_of(pieces, present), 0);
 }
 
 bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snapshot *mesh,

@@ -83,7 +83,7 @@ static uint32_t push_prospects(const dm_node *node, dm_d3 point, dm_prospect *st
 static void home_in(dm_homing *homing) {
     dm_prospect stack[DM_TREE_STACK];
     stack[0] = (dm_prospect){0, homing->index->root};
-    for (uint32_t top = homing->index->triangle_count ? 1 : 0; top;) {
+    for (uint32_t top = homing->index->leaves.live ? 1 : 0; top;) {
         const dm_prospect next = stack[--top];
         if (!could_be_better(homing, next.squared)) {
             continue;

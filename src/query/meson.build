@@ -6,6 +6,7 @@ library_sources += files(
   'picker.c',
   'ray.c',
   'refit.c',
+  'renumber.c',
   'repair.c',
   'scene.c',
   'storage.c',

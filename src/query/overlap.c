@@ -31,7 +31,7 @@ static void walk_listing(dm_listing *list, dm_lane_step *step) {
     const dm_bvh *index = &list->picker->index;
     uint32_t stack[DM_TREE_STACK];
     stack[0] = index->root;
-    for (uint32_t top = index->triangle_count ? 1 : 0; top;) {
+    for (uint32_t top = index->leaves.live ? 1 : 0; top;) {
         uint32_t child = stack[--top];
         if (child & DM_LEAF) {
             const dm_leaf *leaf = dm_leaf_at(index, child);

@@ -2,6 +2,7 @@
 //
 // 1. Between syncs, each slot's box is exactly that of the triangles below it.
 // 2. Each triangle is in one lane of one leaf, and each of its corners is in its vertex's list.
+//    The exception is a spare one, whose indices are all equal: its place is DYNMESH_NONE.
 // 3. No path from the root passes more than DM_TREE_DEPTH nodes.
 // 4. A sync allocates all that it needs before it changes anything.
 #ifndef DYNMESH_QUERY_PICKER_H
@@ -83,9 +84,10 @@ typedef struct dm_bvh {
     dm_bitset movers; // the vertices with corners that a sync has moved. Empty between syncs.
     uint32_t mover_capacity;
     uint32_t triangle_count, triangle_capacity;
-    dm_corner_lists lists; // in no order, and with collapsed triangles, which a ray can hit
-    uint32_t *places;      // per triangle, its leaf times 4, plus its lane
-    uint32_t changes;      // triangles inserted and removed, wrapping round
+    uint32_t triangle_room; // the largest reserve that the pools have grown for
+    dm_corner_lists lists;  // in no order, and with collapsed triangles, which a ray can hit
+    uint32_t *places;       // per triangle, its leaf times 4, plus its lane
+    uint32_t changes;       // triangles inserted and removed, wrapping round
 } dm_bvh;
 
 struct dynmesh_picker {

@@ -422,7 +422,7 @@ dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dyn
 DM_CAST_COPIES void cast_in_picker(dm_ray_cast *cast, const dynmesh_picker *picker,
                                    const dm_scene_part *part, bool any) {
     const dm_bvh *index = &picker->index;
-    if (!index->triangle_count) {
+    if (!index->leaves.live) {
         return;
     }
     const float *origin = cast->ray->origin;

@@ -113,6 +113,22 @@ bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, ui
     return wear != NULL;
 }
 
+void dynmesh__follow_reserve(const dynmesh_allocator *allocator, dm_bvh *index,
+                             const dynmesh_snapshot *mesh) {
+    uint32_t room = (mesh->layout.index_format ? mesh->index_room : mesh->vertex_room) / 3;
+    if (mesh->vertex_room >= index->vertex_capacity) {
+        (void)dynmesh__reserve_vertices(allocator, index, mesh->vertex_room);
+    }
+    if (room > dm_max(index->triangle_room, index->triangle_count)) {
+        // Insertions fill leaves and nodes less well than a build does.
+        uint32_t more = room - index->triangle_count;
+        (void)(dynmesh__reserve_triangles(allocator, index, room) &&
+               dynmesh__reserve_tree(allocator, index, more / 5 + DM_REPAIR_PIECES,
+                                     more / 2 + DM_REPAIR_PIECES));
+        index->triangle_room = room;
+    }
+}
+
 void dynmesh__free_index(const dynmesh_allocator *allocator, dm_bvh *index) {
     dm_free(allocator, index->positions, pair_size(DM_VERTEX_PAIR, index->vertex_capacity));
     dm_free(allocator, index->movers.words, movers_size(&index->movers));

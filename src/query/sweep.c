@@ -315,7 +315,7 @@ const dm_spot *dynmesh__end_sweep(const dm_sweep *sweep, dynmesh_hit *hit) {
 
 // No less than the distance from any point of the shape to any of the picker's triangles.
 static double reach_of_picker(const dynmesh_picker *picker, const dm_rounded *shape) {
-    if (picker->index.triangle_count == 0) {
+    if (picker->index.leaves.live == 0) {
         return 0;
     }
     const dm_piece all =

@@ -8,6 +8,8 @@ typedef struct dm_syncing {
     uint32_t inserted, removed; // a rewired triangle is both
     bool too_many;              // to be worth changing one by one
     dm_insertions insertions;
+    dm_heirs heirs;
+    uint32_t inherited; // of the inserted, those that took over a lane
     uint32_t moved;
     dm_motion motion;
     bool changed;
@@ -31,20 +33,32 @@ static void for_each_suspect(dm_syncing *sync, uint32_t end, dm_triangle_step *s
          triangle++) {
         step(sync, triangle);
     }
-    for (triangle = sync->common; triangle < end; triangle++) {
+    for (triangle = sync->common; triangle < end && !sync->too_many; triangle++) {
         step(sync, triangle);
     }
 }
 
+// Whether the tree has a triangle of this number that the new version has not.
 static bool is_outdated(const dm_syncing *sync, uint32_t triangle) {
     const dm_bvh *index = &sync->picker->index;
-    uint32_t place = index->places[triangle];
-    const dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    uint32_t place = triangle < index->triangle_count ? index->places[triangle] : DYNMESH_NONE;
+    if (place == DYNMESH_NONE) {
+        return false;
+    }
+    const dm_leaf *leaf = dm_leaf_at(index, (place & ~DM_DOOMED) / 4);
     bool outdated = triangle >= sync->common;
     for (uint32_t c = 0; c < 3 && !outdated; c++) {
         outdated = leaf->corners[c][place % 4] != dm_corner_vertex(sync->mesh, 3 * triangle + c);
     }
     return outdated;
+}
+
+// The other way round. Right until the first triangle is removed.
+static bool is_arriving(const dm_syncing *sync, uint32_t triangle) {
+    return triangle < dm_triangle_count(sync->mesh) &&
+           (triangle >= sync->common || sync->picker->index.places[triangle] == DYNMESH_NONE ||
+            is_outdated(sync, triangle)) &&
+           !dm_is_spare_triangle(sync->mesh, triangle);
 }
 
 static int64_t cost_of(int64_t inserted, int64_t removed) {
@@ -56,10 +70,10 @@ static bool is_build_cheaper(const dm_syncing *sync, int64_t inserted, int64_t r
            cost_of(inserted, removed) > dm_triangle_count(sync->mesh);
 }
 
-static void count_if_rewired(dm_syncing *sync, uint32_t triangle) {
-    if (is_outdated(sync, triangle)) {
-        sync->too_many = is_build_cheaper(sync, ++sync->inserted, ++sync->removed);
-    }
+static void count_change(dm_syncing *sync, uint32_t triangle) {
+    sync->inserted += is_arriving(sync, triangle);
+    sync->removed += is_outdated(sync, triangle);
+    sync->too_many = is_build_cheaper(sync, sync->inserted, sync->removed);
 }
 
 static void widen_region(dm_syncing *sync, dm_box box) {
@@ -92,9 +106,17 @@ static bool build_afresh(dm_syncing *sync) {
 // ---- Removing ----------------------------------------------------------------------------------
 
 static void doom_if_outdated(dm_syncing *sync, uint32_t triangle) {
+    dm_bvh *index = &sync->picker->index;
     if (is_outdated(sync, triangle)) {
-        sync->picker->index.places[triangle] |= DM_DOOMED;
+        index->places[triangle] |= DM_DOOMED;
+        if (sync->heirs.count) {
+            dynmesh__offer_lane(&sync->heirs, index, triangle);
+        }
     }
+}
+
+static bool is_doomed(const dm_bvh *index, uint32_t triangle) {
+    return index->places[triangle] & DM_DOOMED && index->places[triangle] != DYNMESH_NONE;
 }
 
 static inline bool corner_is_doomed(const void *index, uint32_t vertex, uint32_t corner) {
@@ -102,9 +124,9 @@ static inline bool corner_is_doomed(const void *index, uint32_t vertex, uint32_t
     return ((const dm_bvh *)index)->places[corner / 3] & DM_DOOMED;
 }
 
-static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
+static void unlink_if_doomed(dm_syncing *sync, uint32_t triangle) {
     dm_bvh *index = &sync->picker->index;
-    if (!(index->places[triangle] & DM_DOOMED)) {
+    if (!is_doomed(index, triangle)) {
         return;
     }
     uint32_t place = index->places[triangle] & ~DM_DOOMED;
@@ -116,9 +138,48 @@ static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
                                     index);
         }
     }
-    dynmesh__remove_triangle(index, place);
-    index->places[triangle] = DYNMESH_NONE;
-    sync->picker->counters.triangles_removed++;
+}
+
+static void claim_if_arriving(dm_syncing *sync, uint32_t triangle) {
+    if (is_arriving(sync, triangle)) {
+        sync->inherited +=
+            dynmesh__claim_lane(&sync->heirs, &sync->picker->index, sync->mesh, triangle);
+    }
+}
+
+static void remove_if_doomed(dm_syncing *sync, uint32_t triangle) {
+    dm_bvh *index = &sync->picker->index;
+    if (is_doomed(index, triangle)) {
+        dynmesh__remove_triangle(index, index->places[triangle] & ~DM_DOOMED);
+        index->places[triangle] = DYNMESH_NONE;
+    }
+}
+
+// Afterwards, each triangle of the new version that is not in the tree has no place.
+static void remove_outdated(dm_syncing *sync) {
+    dynmesh_picker *picker = sync->picker;
+    dm_bvh *index = &picker->index;
+    uint32_t after = dm_triangle_count(sync->mesh);
+    for (uint32_t triangle = sync->common; triangle < after; triangle++) {
+        index->places[triangle] = DYNMESH_NONE;
+    }
+    picker->counters.triangles_removed += sync->removed;
+    if (!sync->removed) {
+        return;
+    }
+    if (sync->inserted) {
+        sync->heirs = dynmesh__begin_heirs(&picker->allocator, sync->removed);
+    }
+    for_each_suspect(sync, index->triangle_count, doom_if_outdated);
+    for_each_suspect(sync, index->triangle_count, unlink_if_doomed);
+    if (sync->heirs.count) {
+        for_each_suspect(sync, after, claim_if_arriving);
+    }
+    for_each_suspect(sync, index->triangle_count, remove_if_doomed);
+    dynmesh__hand_over_lanes(&sync->heirs, index, sync->mesh);
+    picker->counters.triangles_added += sync->inherited;
+    sync->inserted -= sync->inherited;
+    sync->removed -= sync->inherited;
 }
 
 // ---- Moving ------------------------------------------------------------------------------------
@@ -211,7 +272,7 @@ static bool move_vertices(dm_syncing *sync) {
 
 static void insert_if_absent(dm_syncing *sync, uint32_t triangle) {
     dm_bvh *index = &sync->picker->index;
-    if (triangle >= sync->common || index->places[triangle] == DYNMESH_NONE) {
+    if (index->places[triangle] == DYNMESH_NONE && !dm_is_spare_triangle(sync->mesh, triangle)) {
         dm_link_corners(index, sync->mesh, triangle);
         dynmesh__insert_next(&sync->insertions, triangle);
         widen_region(sync, dm_triangle_box(index, sync->mesh, triangle));
@@ -249,10 +310,7 @@ static bool update_index(dm_syncing *sync) {
     uint32_t before = index->triangle_count;
     uint32_t after = dm_triangle_count(sync->mesh);
     sync->common = dm_min(before, after);
-    sync->inserted = after - sync->common;
-    sync->removed = before - sync->common;
-    sync->too_many = is_build_cheaper(sync, sync->inserted, sync->removed);
-    for_each_suspect(sync, 0, count_if_rewired);
+    for_each_suspect(sync, dm_max(before, after), count_change);
     if (sync->too_many) {
         return build_afresh(sync);
     }
@@ -262,15 +320,13 @@ static bool update_index(dm_syncing *sync) {
         !dynmesh__reserve_tree(&picker->allocator, index, sync->inserted, sync->inserted)) {
         return false;
     }
-    if (sync->removed) {
-        for_each_suspect(sync, before, doom_if_outdated);
-        for_each_suspect(sync, before, remove_if_doomed);
-    }
+    remove_outdated(sync);
     bool built = move_vertices(sync);
     picker->counters.vertices_moved += sync->moved;
     if (built) {
         return true;
     }
+    dynmesh__link_heirs(&sync->heirs, index, sync->mesh);
     dm_strays strays = {.allocator = &picker->allocator};
     if (sync->motion.count) {
         widen_region(sync, dynmesh__refit_movers(index, &sync->motion, &strays));
@@ -303,9 +359,12 @@ static bool sync_picker(dm_syncing *sync) {
                                                  mesh->submeshes, mesh->submesh_count)) {
         return false;
     }
-    if (!(picker->mesh_id == mesh->mesh_id ? update_index(sync) : build_afresh(sync))) {
+    bool synced = picker->mesh_id == mesh->mesh_id ? update_index(sync) : build_afresh(sync);
+    dm_free(&picker->allocator, sync->heirs.entries, sync->heirs.count * sizeof(dm_heir));
+    if (!synced) {
         return false;
     }
+    dynmesh__follow_reserve(&picker->allocator, &picker->index, mesh);
     if (!mapped) {
         dynmesh__fill_submesh_map(&picker->submeshes, mesh->submeshes, mesh->submesh_count, mesh);
     }

@@ -34,15 +34,27 @@ static void clear_lanes(dm_leaf *leaf, uint32_t first) {
     }
 }
 
+static void write_lane(dm_bvh *index, uint32_t place, const dynmesh_snapshot *mesh,
+                       uint32_t triangle) {
+    dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    for (uint32_t c = 0; c < 3; c++) {
+        leaf->corners[c][place % 4] = dm_corner_vertex(mesh, 3 * triangle + c);
+    }
+    leaf->triangles[place % 4] = triangle;
+    index->places[triangle] = place;
+}
+
 void dynmesh__fill_lane(dm_bvh *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
                         uint32_t triangle) {
-    dm_leaf *filled = dm_leaf_at(index, leaf);
-    for (uint32_t c = 0; c < 3; c++) {
-        filled->corners[c][lane] = dm_corner_vertex(mesh, 3 * triangle + c);
-    }
-    filled->triangles[lane] = triangle;
-    index->places[triangle] = (leaf & ~DM_LEAF) * 4 + lane;
-    clear_lanes(filled, lane + 1);
+    write_lane(index, (leaf & ~DM_LEAF) * 4 + lane, mesh, triangle);
+    clear_lanes(dm_leaf_at(index, leaf), lane + 1);
+}
+
+void dynmesh__replace_lane(dm_bvh *index, uint32_t place, const dynmesh_snapshot *mesh,
+                           uint32_t triangle) {
+    dm_leaf *leaf = dm_leaf_at(index, place / 4);
+    write_lane(index, place, mesh, triangle);
+    clear_lanes(leaf, dm_lanes_used(leaf));
 }
 
 // Only the lowest levels are large enough to miss the cache.

@@ -142,6 +142,12 @@ static inline uint32_t dm_corner_vertex(const dynmesh_snapshot *mesh, uint32_t c
     return dm_index_at(mesh->indices, mesh->layout.index_format, corner);
 }
 
+static inline bool dm_is_spare_triangle(const dynmesh_snapshot *mesh, uint32_t triangle) {
+    uint32_t vertex = dm_corner_vertex(mesh, 3 * triangle);
+    return vertex == dm_corner_vertex(mesh, 3 * triangle + 1) &&
+           vertex == dm_corner_vertex(mesh, 3 * triangle + 2);
+}
+
 static inline dm_box dm_triangle_box(const dm_bvh *index, const dynmesh_snapshot *mesh,
                                      uint32_t triangle) {
     return dm_corners_box(index, dm_corner_vertex(mesh, 3 * triangle),
@@ -165,6 +171,9 @@ bool dynmesh__reserve_movers(const dynmesh_allocator *allocator, dm_bvh *index);
 // Room for this many more.
 bool dynmesh__reserve_tree(const dynmesh_allocator *allocator, dm_bvh *index, uint32_t nodes,
                            uint32_t leaves);
+// Makes room for the mesh's reserve. Without memory, the index grows later, as it needs to.
+void dynmesh__follow_reserve(const dynmesh_allocator *allocator, dm_bvh *index,
+                             const dynmesh_snapshot *mesh);
 void dynmesh__free_index(const dynmesh_allocator *allocator, dm_bvh *index);
 uint64_t dynmesh__index_size(const dm_bvh *index);
 
@@ -181,6 +190,10 @@ void dynmesh__hang(dm_bvh *index, uint32_t slot, uint32_t child, dm_box box);
 // Puts a triangle in a leaf's first unused lane, and makes the later lanes unused.
 void dynmesh__fill_lane(dm_bvh *index, uint32_t leaf, uint32_t lane, const dynmesh_snapshot *mesh,
                         uint32_t triangle);
+
+// Puts a triangle in a lane that is in use. The boxes stay as they are.
+void dynmesh__replace_lane(dm_bvh *index, uint32_t place, const dynmesh_snapshot *mesh,
+                           uint32_t triangle);
 
 // Works out a node's cost, height and wear from its children. Returns its box.
 dm_box dynmesh__sum_up(dm_bvh *index, uint32_t number, bool just_built);
@@ -250,6 +263,31 @@ bool dynmesh__build_index(const dynmesh_allocator *allocator, const dynmesh_snap
 // Arranges up to DM_REPAIR_PIECES below a node, in room reserved for as many nodes and leaves.
 void dynmesh__arrange(dm_bvh *index, const dynmesh_snapshot *mesh, uint32_t node, dm_piece *pieces,
                       uint32_t count);
+
+// ---- renumber.c, in the order in which a sync calls them ----
+
+typedef struct dm_heir {
+    uint32_t leaver;   // a doomed triangle, by its old number; DYNMESH_NONE in an empty entry
+    uint32_t triangle; // the one that takes its lane, or DYNMESH_NONE
+    uint32_t place;
+} dm_heir;
+
+// A hash table of the doomed triangles, by their positions. Without memory it has no entries, and
+// then nothing may be offered or claimed.
+typedef struct dm_heirs {
+    dm_heir *entries;
+    uint32_t count;
+} dm_heirs;
+
+dm_heirs dynmesh__begin_heirs(const dynmesh_allocator *allocator, uint32_t leaving);
+void dynmesh__offer_lane(dm_heirs *heirs, const dm_bvh *index, uint32_t leaver);
+// Returns whether a leaver has this triangle's positions. That leaver is then no longer doomed.
+bool dynmesh__claim_lane(dm_heirs *heirs, dm_bvh *index, const dynmesh_snapshot *mesh,
+                         uint32_t triangle);
+// Once the other leavers have been removed.
+void dynmesh__hand_over_lanes(dm_heirs *heirs, dm_bvh *index, const dynmesh_snapshot *mesh);
+// Once the vertices have moved, so that a vertex that was only renumbered is no mover.
+void dynmesh__link_heirs(const dm_heirs *heirs, dm_bvh *index, const dynmesh_snapshot *mesh);
 
 // ---- repair.c ----
 

@@ -71,6 +71,34 @@ static void many_submeshes(const char *name) {
     bench_report(name, t[0].us / t[1].us, "%.2f us, %.2f us", t[0].us, t[1].us);
 }
 
+static void append_one_submesh(void *context) {
+    commit_work *w = context;
+    const dynmesh_submesh part = {.first = random_below(&w->random, SIDE * SIDE - 16), .count = 16};
+    dynmesh_edit *edit;
+    bench_ok(dynmesh_edit_begin(w->mesh, &edit, NULL));
+    uint32_t count;
+    (void)dynmesh_edit_read_submeshes(edit, &count);
+    bench_ok(dynmesh_edit_set_submesh(edit, count, &part));
+    bench_ok(dynmesh_edit_commit(edit, NULL));
+}
+
+// Few enough are appended that the smaller case stays small.
+static void appended_submeshes(const char *name) {
+    if (!bench_wanted(name)) {
+        return;
+    }
+    commit_work many = start_commits();
+    commit_work few = start_commits();
+    divide_evenly(&many, 65536);
+    divide_evenly(&few, 64);
+    bench_step t[] = {{.run = append_one_submesh, .context = &many, .runs = 8},
+                      {.run = append_one_submesh, .context = &few, .runs = 8}};
+    bench_race_steps(t, COUNT_OF(t), 15);
+    finish_commits(&many);
+    finish_commits(&few);
+    bench_report(name, t[0].us / t[1].us, "%.2f us, %.2f us", t[0].us, t[1].us);
+}
+
 // The reader takes a snapshot after each commit, and gives them all back when it has a batch.
 static void commit_a_batch(void *context) {
     commit_work *w = context;
@@ -101,5 +129,6 @@ static void batched_releases(const char *name) {
 
 void bench_commits(void) {
     many_submeshes("commit_65536_submeshes_vs_64");
+    appended_submeshes("append_among_65536_submeshes_vs_64");
     batched_releases("commit_with_batches_of_8_vs_4");
 }

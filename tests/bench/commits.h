@@ -1,4 +1,4 @@
-// The part of the `core` group that times commits of one vertex.
+// The part of the `core` group that times commits of one vertex or one submesh.
 #ifndef TESTS_BENCH_COMMITS_H
 #define TESTS_BENCH_COMMITS_H
 

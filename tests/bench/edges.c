@@ -3,6 +3,7 @@
 #include "harness.h"
 
 #define FIGURE "split_collapse_vs_openmesh"
+#define BARE_FIGURE FIGURE "_uncollected"
 
 #ifdef BENCH_HAS_OPENMESH
 
@@ -105,7 +106,7 @@ static void edit_with_openmesh(void *context) {
 }
 
 void bench_edges(void) {
-    if (!bench_wanted(FIGURE)) {
+    if (!bench_wanted(BARE_FIGURE)) {
         return;
     }
     geometry bunny;
@@ -124,9 +125,11 @@ void bench_edges(void) {
     bench_require(openmesh_matches(theirs.peer, now));
     dynmesh_release(now);
     const double ns = 1e3 / OPERATIONS;
-    bench_report(FIGURE, t[0].us / t[1].us,
-                 "%.0f ns, OpenMesh %.0f ns, of which %.0f ns collecting", t[0].us * ns,
-                 t[1].us * ns, bench_percentile(theirs.collecting_us, EDITS, 50) * ns);
+    bench_report(FIGURE, t[0].us / t[1].us, "%.0f ns, OpenMesh %.0f ns", t[0].us * ns,
+                 t[1].us * ns);
+    double bare_us = t[1].us - bench_percentile(theirs.collecting_us, EDITS, 50);
+    bench_report(BARE_FIGURE, t[0].us / bare_us, "%.0f ns, OpenMesh %.0f ns", t[0].us * ns,
+                 bare_us * ns);
     performer_destroy(&ours);
     free(script);
     geometry_free(&bunny);

@@ -110,6 +110,7 @@ def run_benchmarks(build: Path) -> str:
     for program in programs:
         if not program.is_file():
             sys.exit(f"{program} is not built. tests/run builds it in build-tests.")
+    programs += build.glob("tests/bench/dynmesh-bench-cgal")  # built only on request
     return "".join(subprocess.check_output([path], text=True) for path in programs * RUNS)
 
 

@@ -6,6 +6,9 @@ static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args,
     t->callbacks++;
     t->unfinished = true;
     assert_string_equal(args->name, "rock");
+    if (t->most_vertices && args->vertex_capacity > t->most_vertices) {
+        return DYNMESH_OUT_OF_MEMORY;
+    }
     if (t->create_answer) {
         memcpy(error->message, "no room", sizeof "no room");
         return t->create_answer;

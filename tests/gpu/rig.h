@@ -20,6 +20,7 @@ typedef struct rig {
     dynmesh_status create_answer;
     dynmesh_status write_answer;
     dynmesh_status finish_answer;
+    uint32_t most_vertices; // a larger copy is refused, unless this is 0
     // A write for a mirror whose user is this mesh gets `picky_answer`, if it would end a version.
     const dynmesh_mesh *picky_about;
     dynmesh_status picky_answer;

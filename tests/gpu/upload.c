@@ -282,8 +282,45 @@ TEST(random_edits_read_back_as_the_snapshot) {
     }
 }
 
+static void reserve_in(dynmesh_mesh *mesh, uint32_t vertex_count, uint32_t index_count) {
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_reserve(edit, vertex_count, index_count));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+}
+
+TEST(a_reserved_mesh_outgrows_only_its_first_copy_until_the_reserve_is_dropped) {
+    rig t;
+    rig_open(&t, make_mesh(wide, 30, 30), no_limits);
+    rig_sync(&t);
+    reserve_in(t.mesh, 30000, 60000);
+    for (uint32_t count = 60; count <= 30000; count *= 2) {
+        resize_mesh(t.mesh, count, 2 * count - 90);
+        rig_sync(&t);
+        assert_int_equal(dynmesh_gpu_get_counters(t.gpu).copies_created, 2);
+    }
+    reserve_in(t.mesh, 0, 0);
+    resize_mesh(t.mesh, 30, 30);
+    rig_sync(&t);
+    assert_int_equal(dynmesh_gpu_get_counters(t.gpu).copies_created, 3);
+    rig_close(&t);
+}
+
+TEST(a_host_with_no_room_for_the_reserve_still_gets_the_mesh) {
+    rig t;
+    rig_open(&t, make_mesh(points, 30, 0), no_limits);
+    rig_sync(&t);
+    reserve_in(t.mesh, 30000, 0);
+    t.most_vertices = 1000;
+    resize_mesh(t.mesh, 60, 0);
+    rig_sync(&t);
+    assert_int_equal(dynmesh_gpu_get_counters(t.gpu).bytes_held, 90 * POINT_SIZE);
+    rig_close(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_reserved_mesh_outgrows_only_its_first_copy_until_the_reserve_is_dropped),
+        cmocka_unit_test(a_host_with_no_room_for_the_reserve_still_gets_the_mesh),
         cmocka_unit_test(a_new_mirror_uploads_version_0_once),
         cmocka_unit_test(an_odd_number_of_16_bit_indices_is_written_in_whole_words),
         cmocka_unit_test(nothing_is_sent_or_drawn_while_a_mesh_is_empty),

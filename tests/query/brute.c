@@ -79,6 +79,7 @@ static const triangle *check_fields(const surface *s, const dynmesh_hit *hit) {
     }
     require(hit->triangle < s->count);
     const triangle *t = &s->triangles[hit->triangle];
+    require(!is_spare(t));
     assert_int_equal(hit->submesh, submesh_of(s, hit->triangle));
     assert_memory_equal(hit->vertices, t->vertices, sizeof t->vertices);
     vec blend = {0, 0, 0};
@@ -165,7 +166,8 @@ dynmesh_hit check_closest(const dynmesh_picker *picker, const surface *s, const 
         require(again.triangle == hit.triangle && again.distance == hit.distance);
     }
     for (t = s->triangles; t < s->triangles + s->count; t++) {
-        require(is_remote(t, from, clear) || distance_to_point(t, from) > clear - slack(t, from));
+        require(is_spare(t) || is_remote(t, from, clear) ||
+                distance_to_point(t, from) > clear - slack(t, from));
     }
     return hit;
 }
@@ -198,7 +200,7 @@ static void check_vertices(const dynmesh_picker *picker, const surface *s,
     bool *listed = flags_of(s, list, found, count);
     bool *used = zeroed(count, sizeof *used);
     for (uint32_t corner = 0; corner < 3 * s->count; corner++) {
-        used[s->triangles[corner / 3].vertices[corner % 3]] = true;
+        used[s->triangles[corner / 3].vertices[corner % 3]] |= !is_spare(&s->triangles[corner / 3]);
     }
     for (uint32_t v = 0; v < count; v++) {
         double distance = length(minus(vec_of(s->positions[v]), vec_of(sphere->center)));
@@ -218,7 +220,9 @@ uint32_t check_sphere(const dynmesh_picker *picker, const surface *s,
     vec center = vec_of(sphere->center);
     for (uint32_t i = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
-        if (listed[i] || !is_remote(t, center, sphere->radius)) {
+        if (is_spare(t)) {
+            require(!listed[i]);
+        } else if (listed[i] || !is_remote(t, center, sphere->radius)) {
             check_listed(listed[i], distance_to_point(t, center), sphere->radius, slack(t, center));
         }
     }
@@ -235,7 +239,8 @@ uint32_t check_box(const dynmesh_picker *picker, const surface *s, const dynmesh
     for (uint32_t i = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
         double margin = 1e-12 * t->size + 1e-60;
-        require(survives_clipping(t, box, listed[i] ? margin : -margin) == listed[i]);
+        require((!is_spare(t) && survives_clipping(t, box, listed[i] ? margin : -margin)) ==
+                listed[i]);
     }
     free(listed);
     return found.total;
@@ -300,7 +305,8 @@ uint32_t check_capsule(const dynmesh_picker *picker, const surface *s,
     vec b = vec_of(capsule->b);
     for (uint32_t i = 0, left_out = 0; i < s->count; i++) {
         const triangle *t = &s->triangles[i];
-        if (!listed[i] && distance_to_line(a, b, t->center) <= t->radius + capsule->radius) {
+        if (!listed[i] && !is_spare(t) &&
+            distance_to_line(a, b, t->center) <= t->radius + capsule->radius) {
             double depth =
                 capsule->radius - distance_to_segment(t, a, b) - slack(t, a) - slack(t, b);
             require(depth < 0 || (found.count && depth <= contacts[0].depth));

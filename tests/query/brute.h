@@ -23,6 +23,10 @@ typedef struct surface {
 surface surface_of(dynmesh_mesh *mesh);
 void surface_free(surface *s);
 
+static inline bool is_spare(const triangle *t) {
+    return t->vertices[0] == t->vertices[1] && t->vertices[0] == t->vertices[2];
+}
+
 vec random_vec(rng *r, double size);
 
 dynmesh_hit check_ray(const dynmesh_picker *picker, const surface *s, const dynmesh_ray *ray);

@@ -22,7 +22,7 @@ static void include_point(dynmesh_bounds *box, const float *point) {
 }
 
 void include_triangle(dynmesh_bounds *box, const surface *s, uint32_t number) {
-    for (int c = 0; c < 3 && number < s->count; c++) {
+    for (int c = 0; c < 3 && number < s->count && !is_spare(&s->triangles[number]); c++) {
         include_point(box, s->positions[s->triangles[number].vertices[c]]);
     }
 }
@@ -79,7 +79,7 @@ static dynmesh_bounds check_node(census *seen, uint32_t number, uint32_t slot, u
     return whole;
 }
 
-static void check_corner_lists(const dm_bvh *index, const surface *s) {
+static void check_corner_lists(const dm_bvh *index, const surface *s, uint32_t present) {
     uint32_t corners = 0;
     for (uint32_t v = 0; v < index->vertex_count; v++) {
         require(length(minus(vec_of(dm_position_at(index, v)), vec_of(s->positions[v]))) == 0);
@@ -89,7 +89,7 @@ static void check_corner_lists(const dm_bvh *index, const surface *s) {
             require(corners <= 3 * s->count);
         }
     }
-    require(corners == 3 * s->count);
+    require(corners == 3 * present);
 }
 
 uint32_t check_invariants(const dynmesh_picker *picker, const surface *s) {
@@ -97,9 +97,14 @@ uint32_t check_invariants(const dynmesh_picker *picker, const surface *s) {
     require(index->triangle_count == s->count && index->vertex_count == s->snapshot->vertex_count);
     census seen = {.index = index, .surface = s};
     check_node(&seen, index->root, DYNMESH_NONE, 1);
-    require(seen.triangles == s->count);
+    uint32_t present = 0;
+    for (uint32_t t = 0; t < s->count; t++) {
+        require(is_spare(&s->triangles[t]) == (index->places[t] == DYNMESH_NONE));
+        present += !is_spare(&s->triangles[t]);
+    }
+    require(seen.triangles == present);
     require(seen.nodes == index->nodes.live && seen.leaves == index->leaves.live);
-    check_corner_lists(index, s);
+    check_corner_lists(index, s, present);
     require(!index->movers.words ||
             index->movers.words[index->movers.start[index->movers.levels - 1]] == 0);
     return dm_node_at(index, index->root)->height;

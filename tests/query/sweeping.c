@@ -73,12 +73,12 @@ dynmesh_hit check_sweep(const dynmesh_picker *picker, const surface *s,
     // It is never deeper in the surface than it began.
     double level = capsule->radius;
     for (const triangle *t = s->triangles; t < s->triangles + s->count; t++) {
-        if (is_near_path(t, capsule, (vec){0, 0, 0})) {
+        if (!is_spare(t) && is_near_path(t, capsule, (vec){0, 0, 0})) {
             level = fmin(level, distance_to_segment(t, a, b));
         }
     }
     for (const triangle *t = s->triangles; t < s->triangles + s->count; t++) {
-        if (is_near_path(t, capsule, move)) {
+        if (!is_spare(t) && is_near_path(t, capsule, move)) {
             double distance = distance_to_path(t, a, b, move);
             require(distance >= level - slack);
             // With no radius, it may not pass through what it began clear of.

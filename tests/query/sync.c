@@ -295,8 +295,85 @@ TEST(a_brush_reports_the_exact_region_whether_its_vertices_are_together_or_apart
     dynmesh_destroy(mesh);
 }
 
+TEST(spare_triangles_are_never_found_and_cost_nothing) {
+    const float xyz[] = {0, 0, 0, 5, 0, 5, 5, 0, 6, 6, 0, 5};
+    const uint32_t indices[900] = {[450] = 1, 2, 3};
+    dynmesh_mesh *mesh = make_mesh(xyz, 4, indices, 900);
+    follower f;
+    follower_start(&f, mesh);
+    require(f.picker->index.leaves.live == 1 && !cast_down(&f, 0, 0).found);
+    assert_int_equal(check_closest(f.picker, &f.now, xyz, 100).triangle, 150);
+    dynmesh_edit *edit = begin_edit(mesh);
+    move_vertex(edit, 0, (vec){1, 1, 1});
+    assert_ok(dynmesh_edit_resize(edit, 4, 9000));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(counters_of(&f).builds == 1 && counters_of(&f).triangles_added == 0);
+    edit = begin_edit(mesh);
+    memset(dynmesh_edit_write_indices(edit, 450, 3), 0, 12);
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(!check_closest(f.picker, &f.now, xyz, 100).found);
+    check_queries(f.picker, &f.now, &(rng){1}, 4);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+// Swaps the numbers of two far triangles, and of the grid's first and last vertices.
+TEST(renumbering_leaves_the_tree_as_it_is) {
+    dynmesh_mesh *mesh = make_grid(30, 1, ORIGIN, 1);
+    follower f;
+    follower_start(&f, mesh);
+    const uint32_t last = 31 * 31 - 1;
+    dynmesh_edit *edit = begin_edit(mesh);
+    uint32_t *indices = dynmesh_edit_write_indices(edit, 0, 3 * f.now.count);
+    require(indices);
+    memcpy(&indices[300], f.now.triangles[1500].vertices, 12);
+    memcpy(&indices[4500], f.now.triangles[100].vertices, 12);
+    indices[0] = last;
+    indices[3 * f.now.count - 1] = 0;
+    move_vertex(edit, 0, vec_of(f.now.positions[last]));
+    move_vertex(edit, last, vec_of(f.now.positions[0]));
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    follow(&f, mesh);
+    require(f.picker->index.changes == 0 && f.picker->repairs == 0);
+    require(counters_of(&f).builds == 1 && counters_of(&f).triangles_added == 4);
+    check_queries(f.picker, &f.now, &(rng){1}, 4);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
+TEST(a_picker_does_not_grow_within_its_meshs_reserve_even_when_the_indices_widen) {
+    const dynmesh_desc desc = {.layout = {.index_format = DYNMESH_INDEX_16}};
+    dynmesh_mesh *mesh;
+    assert_ok(dynmesh_create(&desc, &mesh, NULL));
+    follower f;
+    follower_start(&f, mesh);
+    uint64_t held = 0;
+    for (uint32_t step = 0; step < 100; step++) {
+        dynmesh_edit *edit = begin_edit(mesh);
+        assert_ok(dynmesh_edit_reserve(edit, 6000, 6000));
+        assert_ok(step == 50 ? dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_32) : DYNMESH_OK);
+        for (uint32_t v = 60 * step; v < 60 * step + 60; v++) {
+            append_vertex(edit, along_strip(v));
+            void *index = dynmesh_edit_append_indices(edit, 1, NULL);
+            memcpy(index, step < 50 ? (void *)&(uint16_t){(uint16_t)v} : &v, step < 50 ? 2 : 4);
+        }
+        assert_ok(dynmesh_edit_commit(edit, NULL));
+        follow(&f, mesh);
+        held = step == 1 ? counters_of(&f).bytes_held : held;
+    }
+    require(counters_of(&f).bytes_held == held && counters_of(&f).builds == 1);
+    follower_end(&f);
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spare_triangles_are_never_found_and_cost_nothing),
+        cmocka_unit_test(renumbering_leaves_the_tree_as_it_is),
+        cmocka_unit_test(
+            a_picker_does_not_grow_within_its_meshs_reserve_even_when_the_indices_widen),
         cmocka_unit_test(small_meshes_answer_as_brute_force_after_random_edits),
         cmocka_unit_test(large_meshes_answer_as_brute_force_after_random_edits),
         cmocka_unit_test(tiny_and_vast_meshes_answer_as_brute_force_after_random_edits),
