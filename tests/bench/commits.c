@@ -82,14 +82,14 @@ static void append_one_submesh(void *context) {
     bench_ok(dynmesh_edit_commit(edit, NULL));
 }
 
-// Few enough are appended that the smaller case stays small.
+// Each side appends 128, which brings the larger one to the limit.
 static void appended_submeshes(const char *name) {
     if (!bench_wanted(name)) {
         return;
     }
     commit_work many = start_commits();
     commit_work few = start_commits();
-    divide_evenly(&many, 65536);
+    divide_evenly(&many, 65536 - 128);
     divide_evenly(&few, 64);
     bench_step t[] = {{.run = append_one_submesh, .context = &many, .runs = 8},
                       {.run = append_one_submesh, .context = &few, .runs = 8}};
