@@ -373,7 +373,7 @@ static bool make_bad_call(dynmesh_edit *e, int call) {
     case 11:
         return dynmesh_edit_set_submeshes(e, NULL, 1);
     default:
-        return dynmesh_edit_set_index_format(e, DYNMESH_INDEX_16);
+        return dynmesh_edit_set_index_format(e, DYNMESH_INDEX_NONE);
     }
 }
 

@@ -149,6 +149,11 @@ static void change_arrays(twins *t) {
     const flat *f = &t->now;
     uint32_t what = choose(t->c, 6);
     uint32_t triangle = choose(t->c, f->triangle_count);
+    uint32_t reach = 0; // of the submeshes, empty ones too
+    for (uint32_t s = 0; s < f->submesh_count; s++) {
+        uint32_t end = f->submeshes[s].first + f->submeshes[s].count;
+        reach = end > reach ? end : reach;
+    }
     for (int k = 0; k < 2; k++) {
         dynmesh_edit *edit = t->edits[k];
         if (what == 0) {
@@ -169,7 +174,7 @@ static void change_arrays(twins *t) {
             memcpy(bytes + size, first, size);
         } else if (what == 4) {
             (void)dynmesh_edit_checkpoint(edit);
-        } else if (f->triangle_count && f->owners[f->triangle_count - 1] == DYNMESH_NONE) {
+        } else if (reach < 3 * f->triangle_count) {
             assert_ok(dynmesh_edit_resize(edit, f->vertex_count, 3 * f->triangle_count - 3));
         }
     }
