@@ -1,5 +1,8 @@
 #include <dynmesh/dynmesh.h>
 
+// Checkers read every file, even where CGAL is not installed.
+#ifdef BENCH_HAS_CGAL
+
 #include <CGAL/Exact_predicates_inexact_constructions_kernel.h>
 #include <CGAL/Polygon_mesh_processing/remesh.h>
 #include <CGAL/Surface_mesh.h>
@@ -57,3 +60,5 @@ double cgal_remesh(const geometry *model, float edge_length, unsigned iterations
     *result = geometry_of(mesh);
     return us;
 }
+
+#endif

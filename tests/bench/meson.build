@@ -134,7 +134,7 @@ if get_option('cgal')
     'picking.c',
     'remesh.c',
     c_args: '-DBENCH_HAS_ASSIMP',
-    cpp_args: [peer_cpp_args, '-frounding-math', '-g0'],
+    cpp_args: [peer_cpp_args, '-DBENCH_HAS_CGAL', '-frounding-math', '-g0'],
     include_directories: support_includes,
     dependencies: [dynmesh_dep, math_dep, dependency('assimp'), dependency('gmp'), dependency('mpfr')],
   )

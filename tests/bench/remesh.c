@@ -131,17 +131,21 @@ int main(void) {
     }
     float edge_length = mean_edge_length(&bunny);
     const outcome ours = measure(&bunny, edge_length, 0);
+    const outcome once = measure(&bunny, edge_length, 1);
     // CGAL gets no more iterations than it needs to make angles as good as dynmesh's.
-    unsigned iterations = 0;
-    outcome theirs;
-    do {
+    unsigned iterations = 1;
+    outcome theirs = once;
+    while (theirs.mean_angle < ours.mean_angle && iterations < MOST_ITERATIONS) {
         theirs = measure(&bunny, edge_length, ++iterations);
-    } while (theirs.mean_angle < ours.mean_angle && iterations < MOST_ITERATIONS);
+    }
+    bench_report("remesh_speedup_vs_cgal_once", once.us / ours.us,
+                 "%.1f ms, CGAL %.1f ms for 1 iteration", ours.us / 1e3, once.us / 1e3);
     bench_report("remesh_speedup_vs_cgal", theirs.us / ours.us,
                  "%.1f ms, CGAL %.1f ms for %u iterations", ours.us / 1e3, theirs.us / 1e3,
                  iterations);
     report("remesh_smallest_angle", &ours);
     report("remesh_smallest_angle_cgal", &theirs);
+    report("remesh_smallest_angle_cgal_once", &once);
     geometry_free(&bunny);
     return 0;
 }
