@@ -15,7 +15,7 @@ typedef struct outcome {
     double us;
     uint32_t triangles;
     double mean_angle;                    // of each triangle's smallest, in degrees
-    double thin_percent;                  // of triangles with an angle under 30 degrees
+    double thin;                          // triangles in 10,000 with an angle under 30 degrees
     double mean_distance, worst_distance; // in percent of the edge length
 } outcome;
 
@@ -70,7 +70,7 @@ static outcome judge(const geometry *result, const geometry *model, float edge_l
     for (size_t triangle = 0; triangle < o.triangles; triangle++) {
         double angle = smallest_angle(result, triangle);
         o.mean_angle += angle / o.triangles;
-        o.thin_percent += angle < 30 ? 100.0 / o.triangles : 0;
+        o.thin += angle < 30 ? 1e4 / o.triangles : 0;
     }
     add_distances(result, model, edge_length, &o);
     add_distances(model, result, edge_length, &o);
@@ -118,8 +118,9 @@ static outcome measure(const geometry *model, float edge_length, unsigned iterat
 
 static void report(const char *name, const outcome *o) {
     bench_report(name, o->mean_angle,
-                 "%.1f ms, %u triangles, %.2f%% thin, %.2f%% of an edge away and %.1f%% at worst",
-                 o->us / 1e3, o->triangles, o->thin_percent, o->mean_distance, o->worst_distance);
+                 "%.1f ms, %u triangles, %.0f thin in ten thousand, %.2f%% of an edge away and "
+                 "%.1f%% at worst",
+                 o->us / 1e3, o->triangles, o->thin, o->mean_distance, o->worst_distance);
 }
 
 int main(void) {
