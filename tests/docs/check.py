@@ -16,7 +16,7 @@ from typing import Iterator
 ROOT = Path(__file__).resolve().parents[2]
 COMPILERS = {"c": ["cc", "-std=c11"], "cpp": ["c++", "-std=c++17", "-fno-exceptions"]}
 WARNINGS = ["-Wall", "-Wpedantic", "-Werror"]
-DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\(.*\) \{$", re.MULTILINE)
+DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\([^;{]*\) \{$", re.MULTILINE)
 
 # In the manual, but not in a header.
 OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY)")
