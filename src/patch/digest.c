@@ -95,7 +95,8 @@ static uint64_t head_of(const dynmesh_patcher *patcher, const dm_content *conten
     bool known = content->mesh_id && content->mesh_id == head->mesh_id &&
                  content->submeshes_version == head->submeshes_version &&
                  content->vertex_count == head->vertex_count &&
-                 content->index_count == head->index_count;
+                 content->index_count == head->index_count &&
+                 content->strides[DYNMESH_INDICES] == head->index_size;
     return known ? head->hash : hash_head(content);
 }
 
@@ -210,9 +211,9 @@ dynmesh_status dynmesh__follow_digest(dynmesh_patcher *patcher, const dynmesh_sn
     }
     patcher->mesh_id = snapshot->mesh_id;
     patcher->version = snapshot->version;
-    patcher->head =
-        (dm_digest_head){content.mesh_id, content.submeshes_version, content.vertex_count,
-                         content.index_count, head_of(patcher, &content)};
+    patcher->head = (dm_digest_head){
+        content.mesh_id,     content.submeshes_version,        content.vertex_count,
+        content.index_count, content.strides[DYNMESH_INDICES], head_of(patcher, &content)};
     patcher->digest = finish_digest(patcher->head.hash, sums);
     return DYNMESH_OK;
 }

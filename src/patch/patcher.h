@@ -35,6 +35,7 @@ typedef struct dm_hashes {
 typedef struct dm_digest_head {
     uint64_t mesh_id, submeshes_version;
     uint32_t vertex_count, index_count;
+    uint32_t index_size; // the one part of a mesh's layout that can change
     uint64_t hash;
 } dm_digest_head;
 

@@ -61,7 +61,6 @@ static void edit(party *p) {
     e->heap = &p->mesh_heap;
     e->most = p->most;
     e->is_rebuild = one_in(c, 8);
-    e->keeps_format = true;
     e->model = e->is_rebuild ? model_new(&p->first_layout) : model_copy(p->current);
     assert_ok(
         (e->is_rebuild ? dynmesh_rebuild_begin : dynmesh_edit_begin)(p->mesh, &e->edit, NULL));

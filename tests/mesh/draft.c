@@ -268,7 +268,7 @@ static void set_one_submesh(draft *d) {
 
 static void set_index_format(draft *d) {
     const dynmesh_index_format old = d->model->layout.index_format;
-    if (!d->is_rebuild && (!old || d->keeps_format)) {
+    if (!d->is_rebuild && !old) {
         return;
     }
     bool keeps_indices = d->model->index_count || !d->is_rebuild;

@@ -11,7 +11,6 @@ typedef struct draft {
     uint32_t most; // vertices, and indices
     bool is_rebuild;
     bool replaces_edits;
-    bool keeps_format; // in a partial edit
     bool missed_an_edit; // a partial edit made a version while this was open
     uint64_t began;      // the version that a partial edit began from, or a rebuild's turn
     uint64_t required;   // or DYNMESH_NO_VERSION

@@ -162,7 +162,6 @@ static void change_arrays(twins *t) {
             assert_ok(
                 dynmesh_edit_reserve(edit, 2 * f->vertex_count % 60000, 4 * f->triangle_count));
         } else if (what == 2 && f->vertex_count < 30000) {
-            (void)add_vertex(edit, 0, 0, 0, 0, 0);
             assert_ok(dynmesh_edit_set_index_format(
                 edit, (dynmesh_index_format)(6 - f->layout.index_format)));
         } else if (what == 3 && f->triangle_count) { // turns one over
