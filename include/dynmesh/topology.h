@@ -7,7 +7,8 @@
 // Nothing is shifted along. A removed triangle's place goes to the last of its submesh, and a freed
 // vertex's place to the last vertex. So a call may renumber a few triangles and vertices anywhere
 // in the mesh: dynmesh_topology_events lists them. Spare places between submeshes hold the triangle
-// (0, 0, 0), which draws nothing.
+// (0, 0, 0), which draws nothing. A mesh without submeshes has none. Only a call that frees a
+// vertex renumbers vertices.
 //
 // Each call that takes an edit ends that edit's pointers. A call that gives DYNMESH_DECLINED has
 // changed nothing, and the edit goes on. Any other failure spoils the edit. The same calls on the
@@ -112,6 +113,8 @@ typedef struct dynmesh_remesh {
     // In radians. A sharper fold is a feature too, even if its vertices are shared. Default: 60
     // degrees. With pi, no fold is.
     float crease_angle;
+    // Leave open borders exactly as they are, so that the mesh still fits the one beside it.
+    bool keep_borders;
     // Where to start: a ray's hit, say. Only what is joined to these inside the sphere is remeshed.
     // With NULL, the call looks at every triangle of the mesh.
     const uint32_t *seed_triangles;

@@ -143,6 +143,7 @@ dynmesh_status dynmesh__begin_topology(dynmesh_topology *topology, dynmesh_edit 
     topology->events.count = 0;
     topology->crease_cosine = -1;
     topology->turn_cosine = 0.1;
+    topology->keeps_borders = false;
     topology->failed = dynmesh_edit_status(edit, NULL) != DYNMESH_OK;
     if (!topology->failed && look_at_edit(topology, edit)) {
         return DYNMESH_OK;

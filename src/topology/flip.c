@@ -63,7 +63,7 @@ const char *dynmesh__flip(dynmesh_topology *topology, uint32_t from, uint32_t to
         (!flip_improves(&quad, out->face, in->face) || !flip_keeps_shape(&quad, length))) {
         return "it is better as it is";
     }
-    if (dynmesh__is_feature(topology, out, in)) {
+    if (dm_is_feature(topology, out, in)) {
         return "it is a seam, a hard edge or a border between submeshes";
     }
     if (out->sites[2] == in->sites[1] ||

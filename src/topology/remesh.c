@@ -2,7 +2,7 @@
 // Delaunay, and slide the vertices. Each round looks only where the one before changed something.
 #include "topology.h"
 
-enum { DM_REMESH_ROUNDS = 6 };
+enum { DM_REMESH_ROUNDS = 5 };
 
 typedef struct dm_remeshing {
     dynmesh_topology *topology;
@@ -210,10 +210,50 @@ static void split_long_edges(dm_remeshing *job) {
 
 // ---- The other operations, each at one vertex --------------------------------------------------
 
+// Whether a vertex's edges would stay short enough if it went to the other end, and to the middle.
+// Most short edges fail this, and it is far quicker than trying them.
+static void check_reach(const dm_remeshing *job, uint32_t vertex, uint32_t other, bool *to_end,
+                        bool *to_middle) {
+    const dynmesh_surface *surface = job->surface;
+    const dm_d3 end = dm_vertex_point(job->topology, other);
+    const dm_d3 middle = dm_d3_scale(dm_d3_add(dm_vertex_point(job->topology, vertex), end), 0.5);
+    double from_end = 0;
+    double from_middle = 0;
+    DM_EACH_CORNER(corner, &surface->lists, vertex) {
+        const dm_d3 point = dm_vertex_point(job->topology, surface->indices[dm_next_corner(corner)]);
+        from_end = dm_greater(from_end, dm_d3_square(dm_d3_sub(point, end)));
+        from_middle = dm_greater(from_middle, dm_d3_square(dm_d3_sub(point, middle)));
+    }
+    *to_end = from_end <= job->longest;
+    *to_middle = *to_middle && from_middle <= job->longest;
+}
+
+static bool collapse_edge(dm_remeshing *job, uint32_t from, uint32_t to) {
+    float fractions[3];
+    dm_collapsing collapsing = {{from, to}, {is_in_sphere(job, from), is_in_sphere(job, to)}, fractions, 0, job->longest};
+    // The ends come first, since they are on the surface as it was.
+    bool to_middle = collapsing.may_move[0] && collapsing.may_move[1];
+    for (uint32_t end = 0; end < 2; end++) {
+        bool to_end = false;
+        if (collapsing.may_move[end]) {
+            check_reach(job, collapsing.ends[end], collapsing.ends[!end], &to_end, &to_middle);
+        }
+        fractions[collapsing.fraction_count] = end ? 0 : 1;
+        collapsing.fraction_count += to_end;
+    }
+    fractions[collapsing.fraction_count] = 0.5F;
+    collapsing.fraction_count += to_middle;
+    uint32_t merged;
+    if (!collapsing.fraction_count || !may_operate(job) ||
+        dynmesh__collapse(job->topology, &collapsing, &job->topology->touched, &merged)) {
+        return false;
+    }
+    count_operation(job, &job->done.collapses);
+    return true;
+}
+
 // Tries the vertex's short edges from the shortest up, which keeps the triangles even.
 static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
-    // The ends are on the surface as it was, and the middle may not be.
-    static const float fractions[] = {1, 0, 0.5F};
     const dynmesh_surface *surface = job->surface;
     double tried = -1;
     for (uint32_t i = 0; i < 4; i++) {
@@ -229,15 +269,7 @@ static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
             break;
         }
         tried = shortest;
-        const dm_collapsing collapsing = {{vertex, next},
-                                          {is_in_sphere(job, vertex), is_in_sphere(job, next)},
-                                          fractions,
-                                          3,
-                                          job->longest};
-        uint32_t merged;
-        if ((collapsing.may_move[0] || collapsing.may_move[1]) && may_operate(job) &&
-            !dynmesh__collapse(job->topology, &collapsing, &job->topology->touched, &merged)) {
-            count_operation(job, &job->done.collapses);
+        if (collapse_edge(job, vertex, next)) {
             return true;
         }
     }
@@ -408,6 +440,7 @@ dynmesh_status dynmesh_topology_remesh(dynmesh_topology *topology, dynmesh_edit 
     topology->crease_cosine =
         remesh->crease_angle > 0 ? floor(cos((double)remesh->crease_angle) * 1e4) / 1e4 : 0.5;
     topology->turn_cosine = 0.7;
+    topology->keeps_borders = remesh->keep_borders;
     reach_sphere(&job, remesh);
     play_rounds(&job, remesh->mode);
     list_inside(&job);

@@ -24,7 +24,7 @@ static bool weigh_step(const dynmesh_topology *topology, const dm_star *star,
 }
 
 // From the vertex to the middle of its neighbours, in its tangent plane. False if that is under a
-// tenth of its edges: so an even mesh is left alone, and remeshing it again changes nothing.
+// seventh of its edges: so an even mesh is left alone, and remeshing it again changes nothing.
 static bool find_step(const dynmesh_topology *topology, uint32_t vertex, dm_d3 *step) {
     const dynmesh_surface *surface = topology->surface;
     const dm_d3 center = dm_vertex_point(topology, vertex);
@@ -47,7 +47,7 @@ static bool find_step(const dynmesh_topology *topology, uint32_t vertex, dm_d3 *
     }
     sum = dm_d3_along(sum, normal, -dm_d3_dot(sum, normal) / dm_d3_square(normal));
     *step = dm_d3_scale(sum, 1.0 / count);
-    return dm_d3_square(*step) * count > 0.01 * squares;
+    return dm_d3_square(*step) * count > 0.02 * squares;
 }
 
 static bool can_slide_to(const dynmesh_topology *topology, const dm_star *star, dm_d3 to,

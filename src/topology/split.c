@@ -97,6 +97,9 @@ const char *dynmesh__split(dynmesh_topology *topology, uint32_t from, uint32_t t
     if (edge.count == 0 || site == edge.site) {
         return "its triangle has two corners at one position";
     }
+    if (edge.count == 1 && topology->keeps_borders) {
+        return "it is an open border";
+    }
     for (uint32_t i = 0; i < edge.count; i++) { // the caller's own wing goes first
         const dm_star_spoke wing = edge.spokes[i];
         if (wing.vertices[0] == from && wing.vertices[reach_of(&wing, site)] == to) {

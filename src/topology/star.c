@@ -52,20 +52,6 @@ dm_star dynmesh__gather_star(dynmesh_topology *topology, uint32_t which, uint32_
     return (dm_star){.spokes = list->items, .count = (uint32_t)list->count, .site = site};
 }
 
-// Whether the angle between two vectors has at least this cosine. Zero is at any angle you like.
-static inline bool is_within_angle(dm_d3 a, dm_d3 b, double cosine) {
-    double dot = dm_d3_dot(a, b);
-    return dot * fabs(dot) >= cosine * fabs(cosine) * dm_d3_square(a) * dm_d3_square(b);
-}
-
-bool dynmesh__is_feature(const dynmesh_topology *topology, const dm_star_spoke *out,
-                         const dm_star_spoke *in) {
-    return out->vertices[0] != in->vertices[0] || out->vertices[1] != in->vertices[2] ||
-           out->submesh != in->submesh ||
-           (topology->crease_cosine > -1 &&
-            !is_within_angle(out->face, in->face, topology->crease_cosine));
-}
-
 static void add_feature(dm_star *star, uint32_t site) {
     star->features[star->feature_count % 2] = site;
     star->feature_count++;
@@ -111,7 +97,8 @@ static bool link_fan(dm_star *star, uint8_t *after) {
 
 void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star) {
     uint8_t after[DM_MOST_SPOKES];
-    star->pinned = star->count > DM_MOST_SPOKES || !link_fan(star, after);
+    star->pinned = star->count > DM_MOST_SPOKES || !link_fan(star, after) ||
+                   (star->feature_count && topology->keeps_borders); // so far, only an open fan has one
     if (star->pinned) {
         return;
     }
@@ -126,14 +113,14 @@ void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star) {
         const dm_star_spoke *spoke = &star->spokes[i];
         if (!dm_is_flat_spoke(spoke) &&
             (after[i] == DM_MOST_SPOKES ||
-             dynmesh__is_feature(topology, spoke, &star->spokes[after[i]]))) {
+             dm_is_feature(topology, spoke, &star->spokes[after[i]]))) {
             add_feature(star, spoke->sites[1]);
         }
     }
     star->pinned =
         star->feature_count &&
         (star->feature_count != 2 ||
-         !is_within_angle(dm_d3_sub(center, dm_vertex_point(topology, star->features[0])),
+         !dm_is_within_angle(dm_d3_sub(center, dm_vertex_point(topology, star->features[0])),
                           dm_d3_sub(dm_vertex_point(topology, star->features[1]), center),
                           DM_STRAIGHT_COSINE));
 }
@@ -149,7 +136,7 @@ static inline bool is_sliver(dm_d3 face, const dm_d3 corners[3]) {
 
 bool dynmesh__keeps_facing(const dynmesh_topology *topology, dm_d3 face, const dm_d3 corners[3]) {
     const dm_d3 now = dm_d3_face(corners[0], corners[1], corners[2]);
-    return !is_sliver(now, corners) && is_within_angle(face, now, topology->turn_cosine);
+    return !is_sliver(now, corners) && dm_is_within_angle(face, now, topology->turn_cosine);
 }
 
 dm_uv dynmesh__uv_of(const dynmesh_topology *topology, uint32_t vertex) {

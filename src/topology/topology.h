@@ -33,6 +33,7 @@ struct dynmesh_topology {
     dm_view view;                      // whose indices are not to be used
     const dynmesh_attribute *texcoord; // or NULL
     bool failed;
+    bool keeps_borders;
     double crease_cosine; // -1 if no fold is a feature
     double turn_cosine;   // a triangle may not turn further than this
 
@@ -195,9 +196,19 @@ dm_star dynmesh__gather_star(dynmesh_topology *topology, uint32_t which, uint32_
 
 void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star);
 
+// Whether the angle between two vectors has at least this cosine. Zero is at any angle you like.
+static inline bool dm_is_within_angle(dm_d3 a, dm_d3 b, double cosine) {
+    double dot = dm_d3_dot(a, b);
+    return dot * fabs(dot) >= cosine * fabs(cosine) * dm_d3_square(a) * dm_d3_square(b);
+}
+
 // For two triangles on an edge: `out` has it leaving their star's position, and `in` arriving.
-bool dynmesh__is_feature(const dynmesh_topology *topology, const dm_star_spoke *out,
-                         const dm_star_spoke *in);
+static inline bool dm_is_feature(const dynmesh_topology *topology, const dm_star_spoke *out,
+                                 const dm_star_spoke *in) {
+    return out->vertices[0] != in->vertices[0] || out->vertices[1] != in->vertices[2] ||
+           out->submesh != in->submesh ||
+           (topology->crease_cosine > -1 && !dm_is_within_angle(out->face, in->face, topology->crease_cosine));
+}
 
 // Whether a triangle with these corners still faces about the way of `face`.
 bool dynmesh__keeps_facing(const dynmesh_topology *topology, dm_d3 face, const dm_d3 corners[3]);
