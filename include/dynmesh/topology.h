@@ -108,7 +108,7 @@ typedef struct dynmesh_remesh {
     float edge_length;
     dynmesh_remesh_mode mode;
     // The most splits, collapses, flips and slides to make. The longest edges are split first.
-    // UINT32_MAX is no limit.
+    // UINT32_MAX is no limit, and 0 is declined.
     uint32_t max_operations;
     // In radians. A sharper fold is a feature too, even if its vertices are shared. Default: 60
     // degrees. With pi, no fold is.
@@ -132,7 +132,8 @@ typedef struct dynmesh_remeshed {
     uint64_t reserved[4];
 } dynmesh_remeshed;
 
-// `result` may be NULL. Gives DYNMESH_TOO_LARGE at once if the triangles could not fit in a mesh.
+// `result` may be NULL, and is zero after a failure. Gives DYNMESH_TOO_LARGE at once if the
+// triangles could not fit in a mesh.
 DYNMESH_API dynmesh_status dynmesh_topology_remesh(dynmesh_topology *topology, dynmesh_edit *edit,
                                                    const dynmesh_remesh *remesh,
                                                    dynmesh_remeshed *result, dynmesh_error *error);

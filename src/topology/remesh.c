@@ -220,7 +220,8 @@ static void check_reach(const dm_remeshing *job, uint32_t vertex, uint32_t other
     double from_end = 0;
     double from_middle = 0;
     DM_EACH_CORNER(corner, &surface->lists, vertex) {
-        const dm_d3 point = dm_vertex_point(job->topology, surface->indices[dm_next_corner(corner)]);
+        const dm_d3 point =
+            dm_vertex_point(job->topology, surface->indices[dm_next_corner(corner)]);
         from_end = dm_greater(from_end, dm_d3_square(dm_d3_sub(point, end)));
         from_middle = dm_greater(from_middle, dm_d3_square(dm_d3_sub(point, middle)));
     }
@@ -230,7 +231,8 @@ static void check_reach(const dm_remeshing *job, uint32_t vertex, uint32_t other
 
 static bool collapse_edge(dm_remeshing *job, uint32_t from, uint32_t to) {
     float fractions[3];
-    dm_collapsing collapsing = {{from, to}, {is_in_sphere(job, from), is_in_sphere(job, to)}, fractions, 0, job->longest};
+    dm_collapsing collapsing = {
+        {from, to}, {is_in_sphere(job, from), is_in_sphere(job, to)}, fractions, 0, job->longest};
     // The ends come first, since they are on the surface as it was.
     bool to_middle = collapsing.may_move[0] && collapsing.may_move[1];
     for (uint32_t end = 0; end < 2; end++) {
@@ -425,6 +427,11 @@ dynmesh_status dynmesh_topology_remesh(dynmesh_topology *topology, dynmesh_edit 
     if (check_remesh(remesh, topology->surface->triangle_count, &cause)) {
         (void)dynmesh__topology_fail(topology, &cause);
         return dynmesh__end_topology(topology, NULL, error);
+    }
+    if (remesh->max_operations == 0) {
+        (void)dynmesh__end_topology(topology, NULL, NULL);
+        return DM_FAIL(error, DYNMESH_DECLINED,
+                       "max_operations is 0: for no limit, give UINT32_MAX");
     }
     double length = remesh->edge_length;
     dm_remeshing job = {.topology = topology,

@@ -97,8 +97,9 @@ static bool link_fan(dm_star *star, uint8_t *after) {
 
 void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star) {
     uint8_t after[DM_MOST_SPOKES];
-    star->pinned = star->count > DM_MOST_SPOKES || !link_fan(star, after) ||
-                   (star->feature_count && topology->keeps_borders); // so far, only an open fan has one
+    star->pinned =
+        star->count > DM_MOST_SPOKES || !link_fan(star, after) ||
+        (star->feature_count && topology->keeps_borders); // so far, only an open fan has one
     if (star->pinned) {
         return;
     }
@@ -111,9 +112,8 @@ void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star) {
     }
     for (uint32_t i = 0; i < star->count; i++) {
         const dm_star_spoke *spoke = &star->spokes[i];
-        if (!dm_is_flat_spoke(spoke) &&
-            (after[i] == DM_MOST_SPOKES ||
-             dm_is_feature(topology, spoke, &star->spokes[after[i]]))) {
+        if (!dm_is_flat_spoke(spoke) && (after[i] == DM_MOST_SPOKES ||
+                                         dm_is_feature(topology, spoke, &star->spokes[after[i]]))) {
             add_feature(star, spoke->sites[1]);
         }
     }
@@ -121,8 +121,8 @@ void dynmesh__study_star(const dynmesh_topology *topology, dm_star *star) {
         star->feature_count &&
         (star->feature_count != 2 ||
          !dm_is_within_angle(dm_d3_sub(center, dm_vertex_point(topology, star->features[0])),
-                          dm_d3_sub(dm_vertex_point(topology, star->features[1]), center),
-                          DM_STRAIGHT_COSINE));
+                             dm_d3_sub(dm_vertex_point(topology, star->features[1]), center),
+                             DM_STRAIGHT_COSINE));
 }
 
 // ---- Folds -------------------------------------------------------------------------------------

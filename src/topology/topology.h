@@ -207,7 +207,8 @@ static inline bool dm_is_feature(const dynmesh_topology *topology, const dm_star
                                  const dm_star_spoke *in) {
     return out->vertices[0] != in->vertices[0] || out->vertices[1] != in->vertices[2] ||
            out->submesh != in->submesh ||
-           (topology->crease_cosine > -1 && !dm_is_within_angle(out->face, in->face, topology->crease_cosine));
+           (topology->crease_cosine > -1 &&
+            !dm_is_within_angle(out->face, in->face, topology->crease_cosine));
 }
 
 // Whether a triangle with these corners still faces about the way of `face`.

@@ -158,6 +158,33 @@ TEST(a_remeshed_sheet_keeps_its_outline_its_materials_and_its_texture) {
     }
 }
 
+static uint32_t count_border_sides(void) {
+    dynmesh_surface *surface;
+    assert_ok(dynmesh_surface_create(NULL, &surface, NULL));
+    assert_ok(dynmesh_surface_sync_edit(surface, edit, NULL));
+    uint32_t count = 0;
+    for (uint32_t corner = 0; corner < dynmesh_edit_index_count(edit); corner++) {
+        count += dynmesh_surface_edge(surface, corner / 3, corner % 3).kind == DYNMESH_EDGE_BORDER;
+    }
+    dynmesh_surface_destroy(surface);
+    return count;
+}
+
+TEST(a_remesh_can_keep_open_borders_and_declines_a_budget_of_nothing) {
+    start(make_shape((recipe){.shape = SHEET, .packing = INTERLEAVED, .cells = 8}));
+    dynmesh_remesh how = everywhere(0.05F, DYNMESH_REFINE_AND_DECIMATE);
+    how.max_operations = 0;
+    assert_status(dynmesh_topology_remesh(topology, edit, &how, NULL, NULL), DYNMESH_DECLINED);
+    how.max_operations = UINT32_MAX;
+    how.keep_borders = true;
+    require(remesh(how).splits > 0);
+    assert_int_equal(count_border_sides(), 32);
+    how.edge_length = 30;
+    require(remesh(how).collapses > 0);
+    assert_int_equal(count_border_sides(), 32);
+    finish();
+}
+
 TEST(a_cube_is_decimated_to_twelve_triangles_and_no_further) {
     start(make_shape((recipe){.shape = CUBE, .packing = SKINNED, .cells = 4}));
     for (int i = 0; i < 3; i++) {
@@ -325,6 +352,7 @@ int main(void) {
         cmocka_unit_test(the_hub_of_a_large_fan_stays_where_it_is),
         cmocka_unit_test(removing_the_triangles_of_the_highest_vertex_shrinks_the_bounds),
         cmocka_unit_test(a_remeshed_sheet_keeps_its_outline_its_materials_and_its_texture),
+        cmocka_unit_test(a_remesh_can_keep_open_borders_and_declines_a_budget_of_nothing),
         cmocka_unit_test(a_cube_is_decimated_to_twelve_triangles_and_no_further),
         cmocka_unit_test(refining_in_small_budgets_ends_with_no_long_edge),
         cmocka_unit_test(seeds_keep_a_remesh_to_the_part_that_they_are_on),

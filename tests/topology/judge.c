@@ -367,7 +367,8 @@ answer judge_call(dynmesh_topology *topology, dynmesh_edit *edit, const call *c)
     }
     t.after = flat_of_edit(edit);
     if (a.status == DYNMESH_DECLINED) {
-        require(c->verb == FLIP || a.vertex == DYNMESH_NONE);
+        require(c->verb == REMESH ? c->remesh.max_operations == 0
+                                  : c->verb == FLIP || a.vertex == DYNMESH_NONE);
         assert_int_equal(a.event_count, 0);
         assert_same_flat(&t.before, &t.after);
     } else {
