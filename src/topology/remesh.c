@@ -257,7 +257,7 @@ static bool collapse_edge(dm_remeshing *job, uint32_t from, uint32_t to) {
 // Tries the vertex's short edges from the shortest up, which keeps the triangles even.
 static bool collapse_short_edge(dm_remeshing *job, uint32_t vertex) {
     const dynmesh_surface *surface = job->surface;
-    double tried = -1;
+    double tried = 0; // two copies of one position make no edge
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t next = DYNMESH_NONE;
         double shortest = job->shortest;

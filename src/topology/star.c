@@ -15,6 +15,16 @@ static inline bool is_at(const dynmesh_surface *surface, uint32_t vertex, uint32
                                                                 dm_surface_point(surface, other)));
 }
 
+// Finding a site walks all its copies, so the two that a star meets most are found only once.
+static inline uint32_t site_near(const dynmesh_surface *surface, uint32_t vertex,
+                                 const uint32_t known[2]) {
+    bool copies = surface->welds.rings[vertex].next != vertex;
+    return !copies                                  ? vertex
+           : is_at(surface, vertex, known[0], true) ? known[0]
+           : is_at(surface, vertex, known[1], true) ? known[1]
+                                                    : dm_site_of(surface, vertex);
+}
+
 dm_star dynmesh__gather_star(dynmesh_topology *topology, uint32_t which, uint32_t vertex,
                              uint32_t toward) {
     const dynmesh_surface *surface = topology->surface;
@@ -22,6 +32,7 @@ dm_star dynmesh__gather_star(dynmesh_topology *topology, uint32_t which, uint32_
     uint32_t site = dm_site_of(surface, vertex);
     bool all = toward == DYNMESH_NONE;
     bool copies = !all && surface->welds.rings[toward].next != toward;
+    const uint32_t known[2] = {site, all ? site : dm_site_of(surface, toward)};
     list->count = 0;
     DM_EACH_COPY(copy, &surface->welds, vertex) {
         DM_EACH_CORNER(corner, &surface->lists, copy) {
@@ -41,8 +52,8 @@ dm_star dynmesh__gather_star(dynmesh_topology *topology, uint32_t which, uint32_
             spoke->vertices[1] = next;
             spoke->vertices[2] = previous;
             spoke->sites[0] = site;
-            spoke->sites[1] = dm_site_of(surface, next);
-            spoke->sites[2] = dm_site_of(surface, previous);
+            spoke->sites[1] = site_near(surface, next, known);
+            spoke->sites[2] = site_near(surface, previous, known);
             list->count -= !all && dm_is_flat_spoke(spoke);
         }
     }

@@ -185,6 +185,27 @@ TEST(a_remesh_can_keep_open_borders_and_declines_a_budget_of_nothing) {
     finish();
 }
 
+TEST(a_part_that_is_scaled_to_nothing_is_left_alone) {
+    enum { CORNERS = 6000 };
+    static const float origin[CORNERS * 3];
+    static uint32_t indices[CORNERS];
+    for (uint32_t i = 0; i < CORNERS; i++) {
+        indices[i] = i;
+    }
+    assert_ok(dynmesh_create(&(dynmesh_desc){.layout.index_format = DYNMESH_INDEX_32,
+                                             .vertices = {origin},
+                                             .indices = indices,
+                                             .vertex_count = CORNERS,
+                                             .index_count = CORNERS},
+                             &mesh, NULL));
+    start(mesh);
+    const dynmesh_remesh how = everywhere(1, DYNMESH_REFINE_AND_DECIMATE);
+    dynmesh_remeshed done;
+    assert_ok(dynmesh_topology_remesh(topology, edit, &how, &done, NULL));
+    require(done.finished && done.splits + done.collapses + done.flips + done.slides == 0);
+    finish();
+}
+
 TEST(a_cube_is_decimated_to_twelve_triangles_and_no_further) {
     start(make_shape((recipe){.shape = CUBE, .packing = SKINNED, .cells = 4}));
     for (int i = 0; i < 3; i++) {
@@ -353,6 +374,7 @@ int main(void) {
         cmocka_unit_test(removing_the_triangles_of_the_highest_vertex_shrinks_the_bounds),
         cmocka_unit_test(a_remeshed_sheet_keeps_its_outline_its_materials_and_its_texture),
         cmocka_unit_test(a_remesh_can_keep_open_borders_and_declines_a_budget_of_nothing),
+        cmocka_unit_test(a_part_that_is_scaled_to_nothing_is_left_alone),
         cmocka_unit_test(a_cube_is_decimated_to_twelve_triangles_and_no_further),
         cmocka_unit_test(refining_in_small_budgets_ends_with_no_long_edge),
         cmocka_unit_test(seeds_keep_a_remesh_to_the_part_that_they_are_on),
