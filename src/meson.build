@@ -7,6 +7,7 @@ subdir('surface')
 subdir('query')
 subdir('normals')
 subdir('topology')
+subdir('cut')
 subdir('patch')
 subdir('world')
 subdir('testing')
@@ -48,6 +49,7 @@ dynmesh_dep = declare_dependency(
 meson.override_dependency('dynmesh', dynmesh_dep)
 
 install_headers(
+  '../include/dynmesh/cut.h',
   '../include/dynmesh/dynmesh.h',
   '../include/dynmesh/dynmesh.hpp',
   '../include/dynmesh/gpu.h',
