@@ -379,7 +379,7 @@ TEST(placeholders_are_kept_by_update_and_say_nothing_to_recompute_about_seams) {
 static uint32_t count_relit(dynmesh_edit *edit) {
     uint32_t count = 0;
     for (uint32_t v = 0; v < dynmesh_edit_vertex_count(edit); v++) {
-        count += read_textured(edit, v).normal[0] != 0.6F;
+        count += read_textured(edit, v).normal[0] != (float)0.6F;
     }
     return count;
 }

@@ -93,7 +93,7 @@ TEST(missing_tangents_are_filled_in_and_authored_normals_stay) {
     relight(edit, with_tangents, false);
     assert_sound_tangents(edit);
     for (uint32_t v = 0; v < 36; v++) {
-        require(read_textured(edit, v).normal[0] == 0.6F);
+        require(read_textured(edit, v).normal[0] == (float)0.6F);
     }
     dynmesh_edit_abort(edit);
     dynmesh_destroy(mesh);
@@ -117,7 +117,7 @@ TEST(authored_tangents_change_only_around_a_changed_texture_coordinate) {
             int away = abs((int)v - 40);
             bool near = away <= 1 || away == 9 || away == 10;
             assert_int_equal(same_point(at.tangent, authored), !(asked && near));
-            require(at.normal[0] == 0.6F);
+            require(at.normal[0] == (float)0.6F);
         }
         dynmesh_edit_abort(edit);
         dynmesh_normals_destroy(normals);
