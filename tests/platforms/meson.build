@@ -11,7 +11,7 @@ test('exchange', program, suite: 'platforms', timeout: 180)
 # A cross file says whether its target must use the NEON or WebAssembly kernels.
 if meson.get_external_property('vector_kernels', false)
   wraps = []
-  foreach name : ['floats', 'voxels', 'indices', 'fold']
+  foreach name : ['floats', 'small_vertices', 'indices', 'fold']
     wraps += '-Wl,--wrap=dynmesh__lanes_' + name
   endforeach
   program = executable(

@@ -15,7 +15,7 @@
     }
 
 COUNT_CALLS(floats, (const dm_run *run, dm_summary *summary), (run, summary))
-COUNT_CALLS(voxels, (const dm_run *run, dm_summary *summary), (run, summary))
+COUNT_CALLS(small_vertices, (const dm_run *run, dm_summary *summary), (run, summary))
 COUNT_CALLS(indices, (const dm_run *run, dm_summary *summary), (run, summary))
 COUNT_CALLS(fold, (const dm_summary *children, uint32_t count, dm_summary *parent),
             (children, count, parent))
@@ -23,7 +23,7 @@ COUNT_CALLS(fold, (const dm_summary *children, uint32_t count, dm_summary *paren
 enum { COUNT = 3000 };
 
 static float highest_x(const dynmesh_desc *desc) {
-    floats_calls = voxels_calls = indices_calls = fold_calls = 0;
+    floats_calls = small_vertices_calls = indices_calls = fold_calls = 0;
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(desc, &mesh, NULL));
     // A mesh has no tree of summaries to fold until it is partly edited.
@@ -47,7 +47,7 @@ TEST(float_positions_and_indices_are_measured_by_vector_kernels) {
                          .indices = indices,
                          .index_count = COUNT};
     require(highest_x(&desc) == 5);
-    require(floats_calls > 0 && indices_calls > 0 && fold_calls > 0 && voxels_calls == 0);
+    require(floats_calls > 0 && indices_calls > 0 && fold_calls > 0 && small_vertices_calls == 0);
 }
 
 TEST(small_packed_positions_are_measured_by_a_vector_kernel) {
@@ -56,7 +56,7 @@ TEST(small_packed_positions_are_measured_by_a_vector_kernel) {
                          .vertices = {positions},
                          .vertex_count = COUNT};
     require(highest_x(&desc) == 7);
-    require(voxels_calls > 0 && floats_calls == 0);
+    require(small_vertices_calls > 0 && floats_calls == 0);
 }
 
 int main(void) {
