@@ -356,9 +356,14 @@ static struct {
 } writer;
 
 static double seconds(void) {
+#ifdef _WIN32
+    // MinGW has no timespec_get. On Windows, clock also counts the time spent asleep.
+    return (double)clock() / CLOCKS_PER_SEC;
+#else
     struct timespec now;
     require(timespec_get(&now, TIME_UTC));
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+#endif
 }
 
 static dynmesh_status save_in_background(void *user, dynmesh_coord coord, void *data,
