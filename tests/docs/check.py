@@ -19,7 +19,7 @@ WARNINGS = ["-Wall", "-Wpedantic", "-Werror"]
 DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\([^;{]*\) \{$", re.MULTILINE)
 
 # In the manual, but not in a header.
-OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY)")
+OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY|DEBUG)")
 
 
 def code_faults(page: Path, library: Path, flags: list[str]) -> Iterator[str]:
