@@ -109,6 +109,67 @@ DYNMESH_API dynmesh_status dynmesh_carve(dynmesh_cutter *cutter, dynmesh_edit *e
                                          const dynmesh_convex *shape, const dynmesh_caps *caps,
                                          dynmesh_carved *carved, dynmesh_error *error);
 
+// ---- Pieces ------------------------------------------------------------------------------------
+//
+// From here on, only drawn triangles count: those in a submesh if the mesh has any, and not those
+// that name a vertex twice. Each call costs the whole mesh.
+
+// The meshes are new, made with the cutter's allocator, and yours to destroy. The array is lent by
+// the cutter until its next call. A call that fails leaves no meshes.
+typedef struct dynmesh_pieces {
+    dynmesh_mesh *const *meshes;
+    uint32_t count;
+    uint64_t reserved[4];
+} dynmesh_pieces;
+
+// Makes a mesh of each island, in the order of their first triangles. An island is the triangles
+// that are joined by the positions of their corners. A cavity, which is closed and faces inwards,
+// stays with the smallest closed island around it. Each piece has the source's layout, and keeps
+// every submesh, even if it is empty there.
+DYNMESH_API dynmesh_status dynmesh_separate(dynmesh_cutter *cutter, const dynmesh_snapshot *source,
+                                            dynmesh_pieces *pieces, dynmesh_error *error);
+
+// How many pieces dynmesh_separate would make. Ask after a carve to learn if something came loose.
+DYNMESH_API dynmesh_status dynmesh_count_islands(dynmesh_cutter *cutter,
+                                                 const dynmesh_snapshot *source, uint32_t *count,
+                                                 dynmesh_error *error);
+
+#define DYNMESH_MAX_SHATTER_POINTS 4096U
+
+// Gives each point the part of the mesh that is nearest to it, capped as by dynmesh_slice, and
+// makes a mesh of each island of each part, in the order of the points. `points` holds x, y and z
+// for at least one point. A point may be outside the mesh, and one that repeats is ignored. `caps`
+// may be NULL.
+DYNMESH_API dynmesh_status dynmesh_shatter(dynmesh_cutter *cutter, const dynmesh_snapshot *source,
+                                           const float *points, uint32_t point_count,
+                                           const dynmesh_caps *caps, dynmesh_pieces *pieces,
+                                           dynmesh_error *error);
+
+// ---- Measuring ---------------------------------------------------------------------------------
+
+// A mesh as a body of density 1. Volume and inertia mean little unless it is closed, and are
+// negative if it faces inwards.
+typedef struct dynmesh_solid {
+    double volume;
+    double area;
+    double center[3];  // of mass. With no volume, or if it is not closed, that of the surface.
+    double inertia[9]; // the tensor about `center`, along the mesh's axes. It is symmetric.
+    bool closed;
+    uint64_t reserved[4];
+} dynmesh_solid;
+
+DYNMESH_API dynmesh_status dynmesh_measure_solid(dynmesh_cutter *cutter,
+                                                 const dynmesh_snapshot *source,
+                                                 dynmesh_solid *solid, dynmesh_error *error);
+
+// Writes x, y and z of up to `max_points` corners of the convex hull to `points`, and how many to
+// `count`. They are positions of the mesh. The farthest from the hull so far is added first, so a
+// limit drops those that matter least. A flat mesh gives its outline, and a line its two ends.
+DYNMESH_API dynmesh_status dynmesh_convex_hull(dynmesh_cutter *cutter,
+                                               const dynmesh_snapshot *source, uint32_t max_points,
+                                               float *points, uint32_t *count,
+                                               dynmesh_error *error);
+
 #ifdef __cplusplus
 }
 #endif
