@@ -355,10 +355,30 @@ DYNMESH_API uint64_t dynmesh_current_version(const dynmesh_mesh *mesh);
 DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array,
                                      uint64_t since, dynmesh_range *range);
 
+// Gives the box around what differs in shape between two versions, in either order. If nothing
+// does, it returns false and a zero box. The box is the smallest one that holds:
+// - each vertex whose position differs, both where it was and where it is;
+// - with indices, the corners of each primitive that was added, removed or given other indices,
+//   before and after. A triangle with three equal indices is a spare place, and has no corners.
+//   An added or removed vertex counts only as such a corner;
+// - without indices, each vertex that was added or removed.
+// Values are compared, so other attributes, submeshes and rewriting the same values add nothing.
+// A moved vertex also tilts the primitives around it, and their other corners are not included: to
+// hold those too, widen the box by your longest edge.
+//
+// It costs what dynmesh_next_change reports, plus what was removed, and allocates nothing. If the
+// snapshots are of different meshes, or only one has an index format, it is the box around both.
+DYNMESH_API bool dynmesh_changed_bounds(const dynmesh_snapshot *from, const dynmesh_snapshot *to,
+                                        dynmesh_bounds *bounds);
+
 // Keeps the handle usable until the matching unfollow, even if its owner destroys it. A destroyed
 // mesh stays at its last version, and beginning an edit of it gives DYNMESH_CLOSED.
 DYNMESH_API void dynmesh_follow(dynmesh_mesh *mesh);
 DYNMESH_API void dynmesh_unfollow(dynmesh_mesh *mesh);
+
+// Whether the owner has destroyed a mesh that you follow. Only a history's undo or redo can bring
+// the mesh back, and watchlists then give it again.
+DYNMESH_API bool dynmesh_is_destroyed(dynmesh_mesh *mesh);
 
 // A watchlist says which of many meshes have changed, so that a follower need not poll them all.
 // Calls on one are made one at a time, and its meshes may be edited on any thread meanwhile.

@@ -135,12 +135,28 @@ DYNMESH_API dynmesh_status dynmesh_patch_load(dynmesh_patcher *patcher, const vo
 
 typedef struct dynmesh_history dynmesh_history;
 
+typedef enum dynmesh_history_event {
+    // Undo or redo has brought a destroyed mesh back, under the same handle. You own it again.
+    DYNMESH_MESH_GIVEN_BACK = 0,
+    // Undo or redo destroys this mesh of yours when the callback returns. Do not destroy it too.
+    DYNMESH_MESH_TAKEN_AWAY = 1,
+    // The history lets go of a destroyed mesh, which cannot come back. Free what you kept for it.
+    DYNMESH_MESH_FORGOTTEN = 2,
+    DYNMESH_HISTORY_EVENT_FORCE_32 = 0x7FFFFFFF,
+} dynmesh_history_event;
+
 typedef struct dynmesh_history_desc {
-    // Of its steps, in bytes. The oldest go first, but the newest is kept whatever its size.
-    // Default: 64 MiB.
+    // Of its steps, in bytes. A step that made or destroyed a mesh counts that mesh's memory too.
+    // The oldest go first, but the newest is kept whatever its size. Default: 64 MiB.
     size_t max_memory;
     dynmesh_allocator allocator;
-    uint64_t reserved[4];
+    // Give this to make dynmesh_destroy of a followed mesh part of the step, so that it can be
+    // undone. Without it, the next record removes a destroyed mesh from the history. It is called
+    // inside the history's calls, and must not call the history. Undo and redo call it once they
+    // can no longer fail, first for the meshes that go and then for those that come back.
+    void (*on_mesh)(void *user, dynmesh_mesh *mesh, dynmesh_history_event event);
+    void *user;
+    uint64_t reserved[4 - sizeof(void *) / 4];
 } dynmesh_history_desc;
 
 // `desc` may be NULL.
@@ -152,8 +168,13 @@ DYNMESH_API void dynmesh_history_destroy(dynmesh_history *history);
 DYNMESH_API dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
                                                     dynmesh_error *error);
 
-// Stops following a mesh, and takes it out of every step. Until then a destroyed mesh stays in
-// memory, and its steps give DYNMESH_CLOSED.
+// Follows a mesh that was made in the current step, such as a piece of a shattered object. You
+// still own it, until undoing that step takes it away. Refused if the history has no `on_mesh`.
+DYNMESH_API dynmesh_status dynmesh_history_add_new_mesh(dynmesh_history *history,
+                                                        dynmesh_mesh *mesh, dynmesh_error *error);
+
+// Stops following a mesh, and takes it out of every step, without calling `on_mesh`. Call it before
+// you destroy a mesh that undo should not bring back.
 DYNMESH_API void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh);
 
 // Ends a step: all that has been committed since the last one, in any number of commits. If that
@@ -165,6 +186,7 @@ DYNMESH_API dynmesh_status dynmesh_history_record(dynmesh_history *history, dynm
 // step it gives DYNMESH_NO_STEP. It is an edit of each mesh, so one that is open gives
 // DYNMESH_BUSY. If another thread commits to one of the step's meshes just before, the call gives
 // DYNMESH_STALE. If it does so just after, the two commits together become the next new step.
+// No other thread may destroy a mesh while the call may be taking that mesh away.
 DYNMESH_API dynmesh_status dynmesh_history_undo(dynmesh_history *history, dynmesh_error *error);
 DYNMESH_API dynmesh_status dynmesh_history_redo(dynmesh_history *history, dynmesh_error *error);
 
