@@ -11,13 +11,13 @@ packages_for() {
         packages_for library
         echo libegl-dev libgl-dev libegl-mesa0 libgl1-mesa-dri
         echo libglfw3-dev libepoxy-dev libcglm-dev libassimp-dev libstb-dev libenet-dev libjansson-dev
-        echo g++ libtinygltf-dev libre2-dev fonts-dejavu-core
+        echo g++ libtinygltf-dev libre2-dev fonts-dejavu-core libbullet-dev
         ;;
     tests)
         packages_for examples
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
-        echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev
+        echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev libode-dev
         # Node from elsewhere brings its own npm, and may conflict with Debian's.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm
