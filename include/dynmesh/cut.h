@@ -124,8 +124,8 @@ typedef struct dynmesh_pieces {
 
 // Makes a mesh of each island, in the order of their first triangles. An island is the triangles
 // that are joined by the positions of their corners. A cavity, which is closed and faces inwards,
-// stays with the smallest closed island around it. Each piece has the source's layout, and keeps
-// every submesh, even if it is empty there.
+// stays with the smallest closed island around it, or else with the open one that it is behind.
+// Each piece has the source's layout, and keeps every submesh, even if it is empty there.
 DYNMESH_API dynmesh_status dynmesh_separate(dynmesh_cutter *cutter, const dynmesh_snapshot *source,
                                             dynmesh_pieces *pieces, dynmesh_error *error);
 

@@ -1,0 +1,8 @@
+pieces_tests = {'pieces': [], 'pieces_hull': []}
+if assets_dep.found()
+  pieces_tests += {'pieces_models': assets_dep}
+endif
+foreach name, extra : pieces_tests
+  program = executable('test-cut-' + name, name + '.c', dependencies: [dynmesh_dep, test_dep, extra])
+  test(name, program, suite: 'cut', timeout: 300)
+endforeach
