@@ -2,6 +2,7 @@
 #include "mesh.h"
 
 #include "../base/sort.h"
+#include "reopen.h"
 
 uint32_t dynmesh_library_version(void) {
     return DYNMESH_LIBRARY_VERSION;
@@ -21,16 +22,35 @@ void dynmesh__leave_mesh(dynmesh_mesh *mesh, uint32_t references, const dm_garba
     }
 }
 
+static void set_closed(dynmesh_mesh *mesh, bool closed) {
+    dm_lock_take(&mesh->lock);
+    mesh->closed = closed;
+    dynmesh__tell_watchers(mesh->watchers);
+    dm_lock_give(&mesh->lock);
+}
+
 void dynmesh_destroy(dynmesh_mesh *mesh) {
     if (!mesh) {
         return;
     }
-    dm_lock_take(&mesh->lock);
-    mesh->closed = true;
-    dynmesh__tell_watchers(mesh->watchers);
-    dm_lock_give(&mesh->lock);
+    set_closed(mesh, true);
     dynmesh_trim(mesh);
     dynmesh_unfollow(mesh);
+}
+
+void dynmesh__reopen(dynmesh_mesh *mesh) {
+    dynmesh_follow(mesh);
+    set_closed(mesh, false);
+}
+
+bool dynmesh_is_destroyed(dynmesh_mesh *mesh) {
+    if (!mesh) {
+        return false;
+    }
+    dm_lock_take(&mesh->lock);
+    bool closed = mesh->closed;
+    dm_lock_give(&mesh->lock);
+    return closed;
 }
 
 void dynmesh_follow(dynmesh_mesh *mesh) {

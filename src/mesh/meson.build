@@ -5,6 +5,7 @@ library_sources += files(
   'check.c',
   'commit.c',
   'counted.c',
+  'difference.c',
   'draft.c',
   'edit.c',
   'inspect.c',

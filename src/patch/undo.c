@@ -6,9 +6,12 @@
 // 3. The steps fit in max_memory, or there is only one.
 // 4. A mesh whose version is not that of its `last` is in `changed`, or waits in the watchlist.
 //    So only growing and destroying the history visit the other meshes.
+// 5. `alive` is to a mesh's life what `last` is to its content. A destroyed mesh is followed only
+//    while a step has a part for it, and the part that makes or destroys it counts its memory.
 #include "../../include/dynmesh/patch.h"
 #include "../base/error.h"
 #include "../base/memory.h"
+#include "../mesh/reopen.h"
 
 #include <string.h>
 
@@ -25,7 +28,9 @@ typedef struct dm_part {
     struct dm_part **link[2]; // what points to this part
     struct dm_step *step;
     struct dm_followed *followed;
-    size_t size;
+    // Not 0 if the step made or destroyed the mesh. Each direction counts half of its memory.
+    size_t mesh_share;
+    size_t size; // 0 if the content stays as it is
     unsigned char bytes[];
 } dm_part;
 
@@ -43,12 +48,16 @@ typedef struct dm_followed {
     struct dm_followed *next_in_slot;
     uint64_t seen_in_round;
     size_t place; // in `changed`, or SIZE_MAX
+    bool alive;
+    bool alive_now; // when it was last acquired
 } dm_followed;
 
 struct dynmesh_history {
     dynmesh_allocator allocator;
     size_t max_memory;
-    size_t size;
+    void (*on_mesh)(void *user, dynmesh_mesh *mesh, dynmesh_history_event event);
+    void *user;
+    uint64_t size;
     dm_step *oldest, *newest;
     dm_step *to_undo; // NULL if there is none. The steps after it are to redo.
     uint64_t step_counts[2];
@@ -89,6 +98,11 @@ static void unlist_changed(dynmesh_history *history, dm_followed *followed) {
     followed->place = SIZE_MAX;
 }
 
+static void list_as_changed(dynmesh_history *history, dm_followed *followed) {
+    followed->place = history->changed_count;
+    history->changed[history->changed_count++] = followed->mesh;
+}
+
 // Lists the meshes that wait in the watchlist, and returns whether any was not listed yet. Other
 // threads could keep it from ever emptying, but a mesh that comes twice is behind all that waited.
 static bool list_changed(dynmesh_history *history) {
@@ -101,8 +115,7 @@ static bool list_changed(dynmesh_history *history) {
         }
         followed->seen_in_round = history->round;
         if (followed->place == SIZE_MAX) {
-            followed->place = history->changed_count;
-            history->changed[history->changed_count++] = followed->mesh;
+            list_as_changed(history, followed);
         }
     }
     return history->changed_count > before;
@@ -122,8 +135,28 @@ static void acquire_changed(dynmesh_history *history) {
     do {
         release_changed(history, held);
         held = history->changed_count;
+        for (uint32_t i = 0; i < held; i++) { // first, so that a destroyed one's version is final
+            changed_mesh(history, i)->alive_now = !dynmesh_is_destroyed(history->changed[i]);
+        }
         dynmesh_acquire_all(history->changed, held, history->snapshots);
     } while (list_changed(history));
+}
+
+static void tell_host(const dynmesh_history *history, dynmesh_mesh *mesh,
+                      dynmesh_history_event event) {
+    if (history->on_mesh) {
+        history->on_mesh(history->user, mesh, event);
+    }
+}
+
+static void stop_following(dynmesh_history *history, dm_followed *followed);
+
+// Stops following a destroyed mesh that no step can bring back.
+static void let_go_if_lost(dynmesh_history *history, dm_followed *followed) {
+    if (!followed->alive && !followed->parts) {
+        tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
+        stop_following(history, followed);
+    }
 }
 
 // Makes what was acquired the boundary. A mesh that has changed again since then stays listed.
@@ -132,8 +165,15 @@ static void accept_changed(dynmesh_history *history) {
         dm_followed *followed = changed_mesh(history, i);
         dynmesh_release(followed->last);
         followed->last = history->snapshots[i];
-        if (dynmesh_current_version(followed->mesh) == followed->last->version) {
+        followed->alive = followed->alive_now;
+        if (dynmesh_current_version(followed->mesh) == followed->last->version &&
+            dynmesh_is_destroyed(followed->mesh) != followed->alive) {
             unlist_changed(history, followed);
+        }
+        if (!followed->alive && !history->on_mesh) {
+            dynmesh_history_remove_mesh(history, followed->mesh);
+        } else {
+            let_go_if_lost(history, followed);
         }
     }
 }
@@ -156,15 +196,20 @@ static void free_part(dynmesh_history *history, dm_part *part) {
             part->next[list]->link[list] = part->link[list];
         }
     }
-    history->size -= sizeof *part + part->size;
+    history->size -= sizeof *part + part->size + part->mesh_share;
     dm_free(&history->allocator, part, sizeof *part + part->size);
 }
 
-static void free_step(dynmesh_history *history, dm_step *step) {
+// A step that was never kept lets no mesh go, since the next record needs them.
+static void free_step(dynmesh_history *history, dm_step *step, bool was_kept) {
     for (int way = 0; way < 2; way++) {
         for (dm_part *part = step->parts[way], *next; part; part = next) {
             next = part->next[DM_IN_STEP];
+            dm_followed *followed = part->followed;
             free_part(history, part);
+            if (was_kept) {
+                let_go_if_lost(history, followed);
+            }
         }
     }
     history->size -= sizeof *step;
@@ -176,7 +221,7 @@ static void forget_step(dynmesh_history *history, dm_step *step) {
     *(step->newer ? &step->newer->older : &history->newest) = step->older;
     history->to_undo = history->to_undo == step ? step->older : history->to_undo;
     history->step_counts[step->side]--;
-    free_step(history, step);
+    free_step(history, step, true);
 }
 
 static dm_step *step_to_redo(const dynmesh_history *history) {
@@ -207,7 +252,7 @@ static void forget_every_step(dynmesh_history *history) {
 
 // Makes `*step` too, if it is NULL.
 static bool add_part(dynmesh_history *history, dm_step **step, dm_followed *followed, int way,
-                     const dynmesh_patch *patch) {
+                     const dynmesh_patch *patch, size_t mesh_share) {
     if (!*step) {
         *step = dm_allocate(&history->allocator, sizeof **step);
         if (!*step) {
@@ -220,26 +265,45 @@ static bool add_part(dynmesh_history *history, dm_step **step, dm_followed *foll
     if (!part) {
         return false;
     }
-    *part = (dm_part){.step = *step, .followed = followed, .size = patch->size};
-    memcpy(part->bytes, patch->bytes, patch->size);
+    *part = (dm_part){.step = *step, .followed = followed, .mesh_share = mesh_share, .size = patch->size};
+    if (patch->size) {
+        memcpy(part->bytes, patch->bytes, patch->size);
+    }
     link_part(part, DM_IN_STEP, &(*step)->parts[way]);
     link_part(part, DM_IN_MESH, &followed->parts);
-    history->size += sizeof *part + patch->size;
+    history->size += sizeof *part + patch->size + mesh_share;
     return true;
 }
 
-// Adds a mesh's patches both ways, unless its content is as it was.
+// Destroying a mesh frees its spares.
+static size_t half_of_memory(dynmesh_mesh *mesh) {
+    const dynmesh_counters counters = dynmesh_get_counters(mesh);
+    return (size_t)((counters.bytes_held - counters.bytes_spare + 1) / 2);
+}
+
+// Adds a mesh's parts both ways, unless it is as it was.
 static dynmesh_status add_parts(dynmesh_history *history, dm_step **step, dm_followed *followed,
                                 dynmesh_error *error) {
+    if (!followed->alive_now && !history->on_mesh) {
+        return DYNMESH_OK;
+    }
+    size_t mesh_share = followed->alive != followed->alive_now ? half_of_memory(followed->mesh) : 0;
     const dynmesh_snapshot *ends[2] = {history->snapshots[followed->place], followed->last};
-    for (int way = DM_REDO; way >= DM_UNDO && ends[0] != ends[1]; way--) {
-        dynmesh_patch patch;
-        dynmesh_status status =
-            dynmesh_patch_write(followed->patcher, ends[way], ends[1 - way], &patch, error);
-        if (status || patch.empty) {
-            return status;
+    // Nothing goes back to what a new mesh held earlier in its first step.
+    bool is_new = !followed->alive && !followed->parts;
+    bool differs = ends[0] != ends[1] && !is_new;
+    for (int way = DM_REDO; way >= DM_UNDO; way--) {
+        dynmesh_patch patch = {0};
+        if (differs) {
+            dynmesh_status status =
+                dynmesh_patch_write(followed->patcher, ends[way], ends[1 - way], &patch, error);
+            if (status) {
+                return status;
+            }
+            differs = !patch.empty;
         }
-        if (!add_part(history, step, followed, way, &patch)) {
+        patch.size = differs ? patch.size : 0;
+        if ((differs || mesh_share) && !add_part(history, step, followed, way, &patch, mesh_share)) {
             return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
         }
     }
@@ -265,29 +329,35 @@ dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *e
         dynmesh_status status = add_parts(history, &step, changed_mesh(history, i), error);
         if (status) {
             if (step) {
-                free_step(history, step);
+                free_step(history, step, false);
             }
             release_changed(history, history->changed_count);
             return status;
         }
     }
+    accept_changed(history); // first, since forgetting steps asks which meshes are alive
     if (step) {
         keep_step(history, step);
     }
-    accept_changed(history);
     return dm_succeed(error);
 }
 
 // ---- Undoing and redoing -----------------------------------------------------------------------
+
+// A part with no patch gets an empty edit, so that it meets other edits as any part does.
+static dynmesh_status begin_part(const dm_part *part, dynmesh_edit **edit, dynmesh_error *error) {
+    const dm_followed *followed = part->followed;
+    return part->size ? dynmesh_patch_begin(followed->patcher, followed->mesh, part->bytes,
+                                            part->size, NULL, edit, error)
+                      : dynmesh_edit_begin(followed->mesh, edit, error);
+}
 
 static dynmesh_status commit_parts(dynmesh_history *history, const dm_part *parts,
                                    dynmesh_error *error) {
     uint32_t count = 0;
     for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], count++) {
         const dm_followed *followed = part->followed;
-        dynmesh_status status =
-            dynmesh_patch_begin(followed->patcher, followed->mesh, part->bytes, part->size, NULL,
-                                &history->edits[count], error);
+        dynmesh_status status = begin_part(part, &history->edits[count], error);
         if (status) {
             while (count) {
                 dynmesh_edit_abort(history->edits[--count]);
@@ -310,7 +380,7 @@ static bool follow_parts(dynmesh_history *history, const dm_part *parts) {
     const dynmesh_snapshot **now = history->snapshots;
     for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], now++) {
         *now = dynmesh_acquire(part->followed->mesh);
-        ours = ours && (*now)->version == part->followed->last->version + 1;
+        ours = ours && (*now)->version == part->followed->last->version + (part->size > 0);
     }
     now = history->snapshots;
     for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP], now++) {
@@ -319,6 +389,43 @@ static bool follow_parts(dynmesh_history *history, const dm_part *parts) {
         *last = ours ? *now : *last;
     }
     return ours;
+}
+
+// Only a live mesh takes a commit. The history owns these until it gives them back or closes them.
+static void reopen_destroyed(const dm_part *parts) {
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
+        if (!part->followed->alive) {
+            dynmesh__reopen(part->followed->mesh);
+        }
+    }
+}
+
+// Destroys again those that are not to come back.
+static void close_reopened(const dm_part *parts, bool committed) {
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
+        if (!part->followed->alive && !(committed && part->mesh_share)) {
+            dynmesh_destroy(part->followed->mesh);
+        }
+    }
+}
+
+static void hand_over_meshes(const dynmesh_history *history, const dm_part *parts,
+                             bool moves_boundary) {
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
+        if (part->mesh_share && part->followed->alive) {
+            tell_host(history, part->followed->mesh, DYNMESH_MESH_TAKEN_AWAY);
+            dynmesh_destroy(part->followed->mesh);
+        }
+    }
+    for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
+        dm_followed *followed = part->followed;
+        if (part->mesh_share && !followed->alive) {
+            tell_host(history, followed->mesh, DYNMESH_MESH_GIVEN_BACK);
+        }
+        if (part->mesh_share && moves_boundary) {
+            followed->alive = !followed->alive;
+        }
+    }
 }
 
 static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error *error) {
@@ -331,18 +438,22 @@ static dynmesh_status take_step(dynmesh_history *history, int way, dynmesh_error
         return DM_FAIL(error, DYNMESH_NO_STEP, "there is nothing to %s",
                        way == DM_UNDO ? "undo" : "redo");
     }
+    reopen_destroyed(step->parts[way]);
     status = commit_parts(history, step->parts[way], error);
+    close_reopened(step->parts[way], status == DYNMESH_OK);
     if (status) {
         return status;
     }
     // Otherwise the boundary stays, and the next record makes one new step of this commit and the
     // other thread's. Every step before it still applies.
-    if (follow_parts(history, step->parts[way])) {
+    bool ours = follow_parts(history, step->parts[way]);
+    if (ours) {
         history->to_undo = way == DM_UNDO ? step->older : step;
         step->side = 1 - way;
         history->step_counts[way]--;
         history->step_counts[1 - way]++;
     }
+    hand_over_meshes(history, step->parts[way], ours);
     return DYNMESH_OK;
 }
 
@@ -358,9 +469,9 @@ void dynmesh_history_clear(dynmesh_history *history) {
     if (!history) {
         return;
     }
-    forget_every_step(history);
     acquire_changed(history);
     accept_changed(history);
+    forget_every_step(history);
 }
 
 // ---- Meshes ------------------------------------------------------------------------------------
@@ -402,10 +513,22 @@ static void free_followed(const dynmesh_history *history, dm_followed *followed)
     dm_free(&history->allocator, followed, sizeof *followed);
 }
 
-dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
-                                        dynmesh_error *error) {
+// It is in no step.
+static void stop_following(dynmesh_history *history, dm_followed *followed) {
+    if (followed->place != SIZE_MAX) {
+        unlist_changed(history, followed);
+    }
+    *link_of_mesh(history, followed->mesh) = followed->next_in_slot;
+    history->count--;
+    free_followed(history, followed);
+}
+
+static dynmesh_status add_to_history(dynmesh_history *history, dynmesh_mesh *mesh, bool is_new, dynmesh_error *error) {
     if (!history || !mesh) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
+    }
+    if (is_new && !history->on_mesh) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history has no on_mesh, so undo could not take a new mesh away");
     }
     if (history->count && *link_of_mesh(history, mesh)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
@@ -426,7 +549,19 @@ dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *
     followed->last = dynmesh_acquire(mesh); // once it is watched, so that no commit is missed
     *link_of_mesh(history, mesh) = followed;
     history->count++;
+    followed->alive = !is_new && !dynmesh_is_destroyed(mesh);
+    if (!followed->alive) {
+        list_as_changed(history, followed);
+    }
     return DYNMESH_OK;
+}
+
+dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh, dynmesh_error *error) {
+    return add_to_history(history, mesh, false, error);
+}
+
+dynmesh_status dynmesh_history_add_new_mesh(dynmesh_history *history, dynmesh_mesh *mesh, dynmesh_error *error) {
+    return add_to_history(history, mesh, true, error);
 }
 
 void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
@@ -442,12 +577,7 @@ void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
             forget_step(history, step);
         }
     }
-    if (followed->place != SIZE_MAX) {
-        unlist_changed(history, followed);
-    }
-    *link_of_mesh(history, mesh) = followed->next_in_slot;
-    history->count--;
-    free_followed(history, followed);
+    stop_following(history, followed);
 }
 
 // ---- Lives -------------------------------------------------------------------------------------
@@ -469,7 +599,7 @@ dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc, dynmesh_
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history");
     }
-    *made = (dynmesh_history){.allocator = allocator,
+    *made = (dynmesh_history){.allocator = allocator, .on_mesh = desc->on_mesh, .user = desc->user,
                               .max_memory =
                                   desc->max_memory ? desc->max_memory : DM_DEFAULT_HISTORY_SIZE};
     dynmesh_status status = dynmesh_watchlist_create(
@@ -490,6 +620,9 @@ void dynmesh_history_destroy(dynmesh_history *history) {
     for (size_t i = 0; i < history->capacity; i++) {
         for (dm_followed *followed = history->slots[i], *next; followed; followed = next) {
             next = followed->next_in_slot;
+            if (dynmesh_is_destroyed(followed->mesh)) {
+                tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
+            }
             free_followed(history, followed);
         }
     }

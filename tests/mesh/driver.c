@@ -322,6 +322,9 @@ static void let_go(driver *d, uint32_t slot) {
 static void hold_or_release(driver *d) {
     uint32_t slot = choose(d->choices, HELD);
     if (d->held[slot]) {
+        const dynmesh_snapshot *now = dynmesh_acquire(d->mesh);
+        assert_changed_bounds(d->held[slot], d->held_models[slot], now, d->current);
+        dynmesh_release(now);
         let_go(d, slot);
     } else {
         d->held[slot] = dynmesh_acquire(d->mesh);
@@ -354,6 +357,7 @@ static void check_everything(driver *d) {
     assert_int_equal(now->shaded_version, d->current->shaded_version);
     assert_int_equal(now->rewired_since_shaded, d->current->rewired);
     assert_int_equal(dynmesh_current_version(d->mesh), d->current->version);
+    assert_int_equal(dynmesh_is_destroyed(d->mesh), d->destroyed);
     for (uint32_t i = 0; i < FOLLOWERS; i++) {
         if (one_in(d->choices, 1U << (3 * i))) {
             follow(d, i, now);

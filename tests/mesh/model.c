@@ -299,6 +299,58 @@ void assert_same_bounds(const dynmesh_bounds *actual, const dynmesh_bounds *expe
     }
 }
 
+// Marks the vertices of `m` that count towards its difference from `other`.
+static void mark_differences(const model *m, const model *other, bool *marked) {
+    bool indexed = m->layout.index_format != DYNMESH_INDEX_NONE;
+    bool unlike = indexed != (other->layout.index_format != DYNMESH_INDEX_NONE);
+    for (uint32_t v = 0; v < m->vertex_count; v++) {
+        marked[v] = unlike || (v >= other->vertex_count && !indexed);
+        for (int axis = 0; axis < 3 && v < other->vertex_count; axis++) {
+            const dynmesh_range one = {v, 1};
+            marked[v] |= bounds_of(m, one).min[axis] != bounds_of(other, one).min[axis];
+        }
+    }
+    uint32_t size = primitive_size(&m->layout);
+    for (uint32_t first = 0; first < m->index_count; first += size) {
+        bool differs = false;
+        bool spare = size == 3;
+        for (uint32_t i = first; i < first + size; i++) {
+            differs |= i >= other->index_count || model_index(m, i) != model_index(other, i);
+            spare &= model_index(m, i) == model_index(m, first);
+        }
+        for (uint32_t i = first; i < first + size; i++) {
+            marked[model_index(m, i)] |= differs && !spare;
+        }
+    }
+}
+
+void assert_changed_bounds(const dynmesh_snapshot *from, const model *a, const dynmesh_snapshot *to,
+                           const model *b) {
+    const model *sides[2] = {a, b};
+    dynmesh_bounds expected = {0};
+    bool found = false;
+    for (int side = 0; side < 2; side++) {
+        bool marked[MODEL_MAX_COUNT] = {0};
+        mark_differences(sides[side], sides[1 - side], marked);
+        for (uint32_t v = 0; v < sides[side]->vertex_count; v++) {
+            if (marked[v]) {
+                const dynmesh_bounds point = bounds_of(sides[side], (dynmesh_range){v, 1});
+                expected = found ? expected : point;
+                found = true;
+                for (int axis = 0; axis < 3; axis++) {
+                    expected.min[axis] = fminf(expected.min[axis], point.min[axis]);
+                    expected.max[axis] = fmaxf(expected.max[axis], point.max[axis]);
+                }
+            }
+        }
+    }
+    for (int order = 0; order < 2; order++) {
+        dynmesh_bounds box;
+        assert_int_equal(dynmesh_changed_bounds(order ? to : from, order ? from : to, &box), found);
+        assert_same_bounds(&box, &expected);
+    }
+}
+
 static const unsigned char *array_of(const dynmesh_snapshot *snapshot, uint32_t array) {
     return array == DYNMESH_INDICES ? snapshot->indices : snapshot->vertices[array];
 }

@@ -66,6 +66,9 @@ status_set model_faults(const model *m);
 void model_measure(model *m);
 
 void assert_same_bounds(const dynmesh_bounds *actual, const dynmesh_bounds *expected);
+// Holds dynmesh_changed_bounds, in both orders, against a scan of the two versions' models.
+void assert_changed_bounds(const dynmesh_snapshot *from, const model *a, const dynmesh_snapshot *to,
+                           const model *b);
 void assert_matches_model(const dynmesh_snapshot *snapshot, const model *m);
 // Patches `follower`, an older version, with only what dynmesh_next_change reports. Fails unless
 // that is enough to reach `m`, and is no more than the blocks that changed.

@@ -93,8 +93,40 @@ TEST(with_two_components_z_is_the_bias_whatever_is_stored) {
     assert_same_bounds(&box, &(dynmesh_bounds){{-6, 5, 5}, {-6, 5, 5}});
 }
 
+TEST(the_box_of_a_change_leaves_out_spare_places_and_equal_values) {
+    dynmesh_mesh *mesh = row(300);
+    const dynmesh_snapshot *before = dynmesh_acquire(mesh);
+    dynmesh_edit *edit = begin_edit(mesh);
+    assert_ok(dynmesh_edit_resize(edit, 310, 330));
+    set_x(edit, 200, 200);
+    for (uint32_t place = 90; place < 93; place++) {
+        set_index(edit, place, 0);
+    }
+    commit(edit);
+    move_x(mesh, 91, 95);
+    const dynmesh_snapshot *after = dynmesh_acquire(mesh);
+    dynmesh_bounds box;
+    assert_true(dynmesh_changed_bounds(before, after, &box));
+    assert_same_bounds(&box, &(dynmesh_bounds){{90, 1, -92}, {95, 1, -90}});
+
+    dynmesh_mesh *other = row(400);
+    const dynmesh_snapshot *unrelated = dynmesh_acquire(other);
+    assert_true(dynmesh_changed_bounds(after, unrelated, &box));
+    assert_same_bounds(&box, &(dynmesh_bounds){{0, 0, -399}, {399, 1, 0}});
+    assert_false(dynmesh_changed_bounds(NULL, after, &box));
+    assert_false(dynmesh_changed_bounds(before, NULL, &box));
+    assert_false(dynmesh_changed_bounds(before, after, NULL));
+    assert_false(dynmesh_is_destroyed(NULL));
+    dynmesh_release(unrelated);
+    dynmesh_release(before);
+    dynmesh_release(after);
+    dynmesh_destroy(other);
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        MESH_TEST(the_box_of_a_change_leaves_out_spare_places_and_equal_values),
         MESH_TEST(every_type_decodes_and_is_bounded_at_any_offset_stride_scale_and_bias),
         MESH_TEST(the_ends_of_each_range_read_as_on_a_gpu),
         MESH_TEST(a_position_that_overflows_once_scaled_is_refused),

@@ -203,16 +203,17 @@ TEST(a_removed_mesh_leaves_every_step) {
     close_desk(&d);
 }
 
-TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed) {
+TEST(without_a_callback_a_destroyed_mesh_leaves_every_step) {
     desk d = open_desk(0);
     step_to(&d, 1, 2, 3);
+    step_to(&d, 1, 5, 3);
+    move_x(d.meshes[1], 0, 6);
     dynmesh_destroy(d.meshes[1]);
-    assert_status(dynmesh_history_undo(d.history, NULL), DYNMESH_CLOSED);
-    assert_xs(d, 1, 2, 3);
-    dynmesh_history_remove_mesh(d.history, d.meshes[1]);
     d.meshes[1] = row(3);
+    assert_status(dynmesh_history_add_new_mesh(d.history, d.meshes[1], NULL), DYNMESH_BAD_ARGUMENT);
     undo(&d);
     assert_xs(d, 0, 0, 0);
+    assert_steps(d, 0, 1);
     close_desk(&d);
 }
 
@@ -378,6 +379,7 @@ static size_t work_beside_idle_meshes(uint32_t idle_count) {
     dynmesh_history *history;
     assert_ok(
         dynmesh_history_create(&(dynmesh_history_desc){.allocator = allocator}, &history, NULL));
+    dynmesh_mesh *idlers[1001];
     for (uint32_t i = 0; i <= idle_count; i++) {
         bool locked = i < idle_count; // the last step is not, since the next one links to it
         v.open = locked;
@@ -386,7 +388,7 @@ static size_t work_beside_idle_meshes(uint32_t idle_count) {
         assert_ok(dynmesh_history_add_mesh(history, idle, NULL));
         v.open = locked;
         move_x(idle, 0, 1);
-        dynmesh_destroy(idle);
+        idlers[i] = idle;
         assert_ok(dynmesh_history_record(history, NULL));
     }
     require(mprotect(v.memory, VAULT_SIZE, PROT_NONE) == 0);
@@ -405,6 +407,9 @@ static size_t work_beside_idle_meshes(uint32_t idle_count) {
     require(mprotect(v.memory, VAULT_SIZE, PROT_READ | PROT_WRITE) == 0);
     assert_int_equal(dynmesh_history_get_counters(history).undo_steps, idle_count + 1);
     dynmesh_history_destroy(history);
+    for (uint32_t i = 0; i <= idle_count; i++) {
+        dynmesh_destroy(idlers[i]);
+    }
     free(v.memory);
     return work;
 }
@@ -467,7 +472,7 @@ int main(void) {
         MESH_TEST(an_open_rebuild_cannot_replace_an_undo_or_a_redo),
         MESH_TEST(one_busy_mesh_stops_the_whole_step),
         MESH_TEST(a_removed_mesh_leaves_every_step),
-        MESH_TEST(a_destroyed_mesh_stops_its_steps_until_it_is_removed),
+        MESH_TEST(without_a_callback_a_destroyed_mesh_leaves_every_step),
         MESH_TEST(clearing_forgets_the_steps_and_what_was_not_yet_recorded),
         MESH_TEST(a_history_knows_its_meshes_however_they_come_and_go),
         MESH_TEST(a_mesh_cannot_be_added_twice),

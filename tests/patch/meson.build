@@ -9,7 +9,17 @@ patch_support = static_library(
 )
 golden_folder = meson.current_source_dir() / 'golden'
 
-foreach name : ['damage', 'faults', 'golden', 'history', 'journals', 'replicas', 'sequences', 'shading']
+foreach name : [
+  'damage',
+  'faults',
+  'golden',
+  'history',
+  'journals',
+  'lives',
+  'replicas',
+  'sequences',
+  'shading',
+]
   program = executable(
     'test-patch-' + name,
     name + '.c',
