@@ -156,7 +156,7 @@ typedef struct dynmesh_history_desc {
     // can no longer fail, first for the meshes that go and then for those that come back.
     void (*on_mesh)(void *user, dynmesh_mesh *mesh, dynmesh_history_event event);
     void *user;
-    uint64_t reserved[4 - sizeof(void *) / 4];
+    uint32_t reserved[8 - sizeof(void *) / 2];
 } dynmesh_history_desc;
 
 // `desc` may be NULL.

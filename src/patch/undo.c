@@ -265,7 +265,8 @@ static bool add_part(dynmesh_history *history, dm_step **step, dm_followed *foll
     if (!part) {
         return false;
     }
-    *part = (dm_part){.step = *step, .followed = followed, .mesh_share = mesh_share, .size = patch->size};
+    *part = (dm_part){
+        .step = *step, .followed = followed, .mesh_share = mesh_share, .size = patch->size};
     if (patch->size) {
         memcpy(part->bytes, patch->bytes, patch->size);
     }
@@ -303,7 +304,8 @@ static dynmesh_status add_parts(dynmesh_history *history, dm_step **step, dm_fol
             differs = !patch.empty;
         }
         patch.size = differs ? patch.size : 0;
-        if ((differs || mesh_share) && !add_part(history, step, followed, way, &patch, mesh_share)) {
+        if ((differs || mesh_share) &&
+            !add_part(history, step, followed, way, &patch, mesh_share)) {
             return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for an undo step");
         }
     }
@@ -523,12 +525,14 @@ static void stop_following(dynmesh_history *history, dm_followed *followed) {
     free_followed(history, followed);
 }
 
-static dynmesh_status add_to_history(dynmesh_history *history, dynmesh_mesh *mesh, bool is_new, dynmesh_error *error) {
+static dynmesh_status add_to_history(dynmesh_history *history, dynmesh_mesh *mesh, bool is_new,
+                                     dynmesh_error *error) {
     if (!history || !mesh) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
     }
     if (is_new && !history->on_mesh) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history has no on_mesh, so undo could not take a new mesh away");
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "the history has no on_mesh, so undo could not take a new mesh away");
     }
     if (history->count && *link_of_mesh(history, mesh)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
@@ -556,11 +560,13 @@ static dynmesh_status add_to_history(dynmesh_history *history, dynmesh_mesh *mes
     return DYNMESH_OK;
 }
 
-dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh, dynmesh_error *error) {
+dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
+                                        dynmesh_error *error) {
     return add_to_history(history, mesh, false, error);
 }
 
-dynmesh_status dynmesh_history_add_new_mesh(dynmesh_history *history, dynmesh_mesh *mesh, dynmesh_error *error) {
+dynmesh_status dynmesh_history_add_new_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
+                                            dynmesh_error *error) {
     return add_to_history(history, mesh, true, error);
 }
 
@@ -599,7 +605,9 @@ dynmesh_status dynmesh_history_create(const dynmesh_history_desc *desc, dynmesh_
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history");
     }
-    *made = (dynmesh_history){.allocator = allocator, .on_mesh = desc->on_mesh, .user = desc->user,
+    *made = (dynmesh_history){.allocator = allocator,
+                              .on_mesh = desc->on_mesh,
+                              .user = desc->user,
                               .max_memory =
                                   desc->max_memory ? desc->max_memory : DM_DEFAULT_HISTORY_SIZE};
     dynmesh_status status = dynmesh_watchlist_create(

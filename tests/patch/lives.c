@@ -29,8 +29,10 @@ static void on_mesh(void *user, dynmesh_mesh *mesh, dynmesh_history_event event)
 
 static void open_host(host *h, size_t max_memory) {
     *h = (host){0};
-    const dynmesh_history_desc desc = {
-        .max_memory = max_memory, .allocator = heap_allocator(&heap), .on_mesh = on_mesh, .user = h};
+    const dynmesh_history_desc desc = {.max_memory = max_memory,
+                                       .allocator = heap_allocator(&heap),
+                                       .on_mesh = on_mesh,
+                                       .user = h};
     assert_ok(dynmesh_history_create(&desc, &h->history, NULL));
 }
 
@@ -38,7 +40,8 @@ static void make_mesh(host *h, uint32_t vertex_count, bool is_new) {
     require(h->count < MOST_MESHES);
     dynmesh_mesh *mesh = row(vertex_count);
     move_x(mesh, 0, 1);
-    assert_ok((is_new ? dynmesh_history_add_new_mesh : dynmesh_history_add_mesh)(h->history, mesh, NULL));
+    assert_ok(
+        (is_new ? dynmesh_history_add_new_mesh : dynmesh_history_add_mesh)(h->history, mesh, NULL));
     h->owned[h->count] = true;
     h->meshes[h->count++] = mesh;
 }
@@ -94,6 +97,7 @@ static void despite_failures(host *h, dynmesh_status (*call)(dynmesh_history *, 
 TEST(one_undo_restores_a_shattered_object_or_changes_nothing) {
     host h;
     open_host(&h, 0);
+    assert_status(dynmesh_history_add_new_mesh(h.history, NULL, NULL), DYNMESH_BAD_ARGUMENT);
     make_mesh(&h, 300, false);
     move_x(h.meshes[0], 0, 5);
     make_mesh(&h, 30, true);
@@ -154,7 +158,8 @@ TEST(random_lives_undo_and_redo_as_a_list_of_scenes_does) {
         scenes[0] = scene_of(&h);
         for (int turn = 0; turn < 80; turn++) {
             const dynmesh_history_counters counters = dynmesh_history_get_counters(h.history);
-            require(counters.redo_steps == last - at && (seed % 2 == 0 || counters.undo_steps == at));
+            require(counters.redo_steps == last - at &&
+                    (seed % 2 == 0 || counters.undo_steps == at));
             uint32_t roll = random_below(&r, 4);
             if (roll == 0 && counters.undo_steps) {
                 despite_failures(&h, dynmesh_history_undo);
