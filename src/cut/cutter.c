@@ -30,6 +30,9 @@ void dynmesh_cutter_destroy(dynmesh_cutter *cutter) {
     for (size_t i = 0; i < DM_CUTTER_LISTS; i++) {
         dm_list_free(&cutter->allocator, &cutter->lists[i]);
     }
+    for (size_t i = 0; i < DM_CUTTER_SCRATCH; i++) {
+        dm_list_free(&cutter->allocator, &cutter->scratch[i]);
+    }
     dm_list_free(&cutter->allocator, &cutter->pieces);
     dynmesh_topology_destroy(cutter->topology);
     dynmesh_picker_destroy(cutter->desc.picker ? NULL : cutter->picker);

@@ -11,6 +11,8 @@
 // Lists are known by number, so that each file can name its own, and all are freed together.
 enum { DM_CUTTER_LISTS = 40 };
 
+enum { DM_CUTTER_SCRATCH = 32 };
+
 struct dynmesh_cutter {
     dynmesh_allocator allocator;
     dynmesh_cutter_desc desc;
@@ -18,7 +20,8 @@ struct dynmesh_cutter {
     dynmesh_picker *picker;
     bool left_shaded; // the last carve marked its edit
     dm_list lists[DM_CUTTER_LISTS];
-    dm_list pieces; // dynmesh_mesh *: those that the last call made
+    dm_list scratch[DM_CUTTER_SCRATCH]; // of slicing and carving: outline.h names them
+    dm_list pieces;                     // dynmesh_mesh *: those that the last call made
 };
 
 #endif

@@ -17,4 +17,13 @@ static inline void dm_keep_shaded(dynmesh_edit *edit) {
     }
 }
 
+// Whether a partial edit has changed no position and no index so far.
+static inline bool dm_has_base_shape(const dynmesh_edit *edit) {
+    const dynmesh_snapshot *base = dynmesh_edit_base(edit);
+    return base && dynmesh_edit_vertex_count(edit) == base->vertex_count &&
+           dynmesh_edit_index_count(edit) == base->index_count &&
+           !dynmesh_edit_next_change(edit, base->layout.position.stream, &(dynmesh_range){0, 0}) &&
+           !dynmesh_edit_next_change(edit, DYNMESH_INDICES, &(dynmesh_range){0, 0});
+}
+
 #endif

@@ -109,13 +109,29 @@ void dynmesh__fill_submesh_map(dm_submesh_map *map, const dynmesh_submesh *subme
     }
 }
 
-uint32_t dynmesh__find_submesh(const dm_submesh_map *map, uint32_t triangle) {
-    if (map->count == 0) {
-        return DYNMESH_NONE;
-    }
+// The last span that starts at or before a triangle, or else the first. The map has some.
+static const dm_submesh_span *span_before(const dm_submesh_map *map, uint32_t triangle) {
     const dm_submesh_span *span = map->spans;
     for (uint32_t left = map->count; left > 1; left -= left / 2) {
         span += span[left / 2].first <= triangle ? left / 2 : 0;
     }
-    return span->first <= triangle && triangle < span->end ? span->submesh : DYNMESH_NONE;
+    return span;
+}
+
+uint32_t dynmesh__find_submesh(const dm_submesh_map *map, uint32_t triangle) {
+    const dm_submesh_span *span = map->count ? span_before(map, triangle) : NULL;
+    return span && span->first <= triangle && triangle < span->end ? span->submesh : DYNMESH_NONE;
+}
+
+uint32_t dynmesh__find_overlap(const dm_submesh_map *map, const dynmesh_submesh *submeshes,
+                               uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const dm_submesh_span whole = span_of_submesh(submeshes, i);
+        const dm_submesh_span *span =
+            whole.first < whole.end ? span_before(map, whole.first) : &whole;
+        if (span->submesh != i || span->end != whole.end) {
+            return i;
+        }
+    }
+    return DYNMESH_NONE;
 }

@@ -39,4 +39,8 @@ void dynmesh__fill_submesh_map(dm_submesh_map *map, const dynmesh_submesh *subme
 // The first submesh that holds a triangle, or DYNMESH_NONE.
 uint32_t dynmesh__find_submesh(const dm_submesh_map *map, uint32_t triangle);
 
+// The first of the map's submeshes that overlaps an earlier one, or DYNMESH_NONE.
+uint32_t dynmesh__find_overlap(const dm_submesh_map *map, const dynmesh_submesh *submeshes,
+                               uint32_t count);
+
 #endif

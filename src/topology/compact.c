@@ -79,14 +79,6 @@ static void compact_triangles(const dynmesh_topology *topology, dm_compaction *k
     }
 }
 
-static bool is_untouched(const dm_view *view) {
-    return view->snapshot && view->vertex_count == view->snapshot->vertex_count &&
-           view->triangle_count == dm_triangle_count(view->snapshot) &&
-           !dynmesh_edit_next_change(view->edit, view->layout->position.stream,
-                                     &(dynmesh_range){0, 0}) &&
-           !dynmesh_edit_next_change(view->edit, DYNMESH_INDICES, &(dynmesh_range){0, 0});
-}
-
 dynmesh_status dynmesh_topology_compact(dynmesh_topology *topology, dynmesh_edit *edit,
                                         dynmesh_remap *remap, dynmesh_error *error) {
     if (remap) {
@@ -103,7 +95,7 @@ dynmesh_status dynmesh_topology_compact(dynmesh_topology *topology, dynmesh_edit
     if (!numbers) {
         return dynmesh__end_topology(topology, NULL, error);
     }
-    bool untouched = is_untouched(&view);
+    bool untouched = dm_has_base_shape(edit);
     dm_compaction kept = {numbers, numbers + view.vertex_count, 0, 0};
     number_kept(topology->surface, &kept);
     compact_submeshes(edit, &kept);

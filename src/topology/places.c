@@ -59,20 +59,16 @@ bool dynmesh__map_submeshes(dynmesh_topology *topology) {
         return dynmesh__topology_out_of_memory(topology);
     }
     dynmesh__fill_submesh_map(map, submeshes, count, NULL);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t first = submeshes[i].first / 3;
-        const dm_submesh_span *span =
-            submeshes[i].count ? &map->spans[spans_up_to(map, first) - 1] : NULL;
-        if (span && (span->submesh != i || span->end != first + submeshes[i].count / 3)) {
-            dynmesh_error cause;
-            (void)DM_FAIL_AT(
-                &cause, DYNMESH_BAD_SUBMESH, DYNMESH_NONE, i,
-                "submesh %u overlaps submesh %u, and topology needs each triangle to be in one", i,
-                span[span->submesh == i].submesh);
-            return dynmesh__topology_fail(topology, &cause);
-        }
+    uint32_t overlapping = dynmesh__find_overlap(map, submeshes, count);
+    if (overlapping == DYNMESH_NONE) {
+        return true;
     }
-    return true;
+    dynmesh_error cause;
+    (void)DM_FAIL_AT(
+        &cause, DYNMESH_BAD_SUBMESH, DYNMESH_NONE, overlapping,
+        "submesh %u overlaps an earlier one, and topology needs each triangle to be in one",
+        overlapping);
+    return dynmesh__topology_fail(topology, &cause);
 }
 
 static void store_span(dynmesh_topology *topology, const dm_submesh_span *span) {
