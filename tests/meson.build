@@ -23,6 +23,7 @@ if cmocka_dep.found()
   subdir('webgpu')
   subdir('pictures')
   subdir('ogre')
+  subdir('bullet')
 endif
 subdir('bench')
 subdir('examples')
