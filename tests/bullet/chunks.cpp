@@ -8,7 +8,8 @@ struct plains {
     float height = 0;
     dynmesh::world world;
 
-    static dynmesh_status build(void * /*user*/, const dynmesh_build_args *args, dynmesh_error * /*error*/) {
+    static dynmesh_status build(void * /*user*/, const dynmesh_build_args *args,
+                                dynmesh_error * /*error*/) {
         triangles land = sheet(8);
         const float y = *static_cast<const float *>(args->input);
         for (size_t i = 1; i < land.xyz.size(); i += 3) {
@@ -37,13 +38,15 @@ struct plains {
             *size = sizeof(float);
             return DYNMESH_OK;
         };
-        desc.host.capture = [](void *, const dynmesh_capture_args *args, void **input, dynmesh_error *) {
+        desc.host.capture = [](void *, const dynmesh_capture_args *args, void **input,
+                               dynmesh_error *) {
             *input = args->data[13];
             return DYNMESH_OK;
         };
         desc.host.build = build;
         desc.host.published = [](void *user, const dynmesh_chunk *chunk) {
-            assert_ok(dynmesh_ground_publish(static_cast<plains *>(user)->floor.get(), chunk, nullptr));
+            assert_ok(
+                dynmesh_ground_publish(static_cast<plains *>(user)->floor.get(), chunk, nullptr));
         };
         desc.host.withdrawn = [](void *user, dynmesh_coord coord, void *) {
             dynmesh_ground_withdraw(static_cast<plains *>(user)->floor.get(), coord);

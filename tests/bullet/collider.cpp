@@ -46,7 +46,8 @@ TEST(a_shared_picker_that_was_moved_on_hides_no_change) {
     require(!resting.body.isActive());
 
     set_height(floor.get(), 0, 17, -1);
-    assert_ok(dynmesh_picker_sync(picker.get(), dynmesh::snapshot(dynmesh_acquire(floor.get())).get(), nullptr, nullptr));
+    assert_ok(dynmesh_picker_sync(
+        picker.get(), dynmesh::snapshot(dynmesh_acquire(floor.get())).get(), nullptr, nullptr));
     set_height(floor.get(), 16, 1, -2);
     btCollisionWorld::ClosestRayResultCallback before({5, 1, 0.2F}, {5, -3, 0.2F});
     s.world.rayTest(before.m_rayFromWorld, before.m_rayToWorld, before);
@@ -61,8 +62,12 @@ struct paired {
     btTransform place{btQuaternion(btVector3(1, 2, 3).normalized(), 0.7F), btVector3(4, 5, 6)};
     scene ours, theirs;
     collider follower = ours.follow(hills.mesh().get(), &place);
-    btTriangleIndexVertexArray arrays{int(hills.indices.size() / 3), reinterpret_cast<int *>(hills.indices.data()), 12,
-                                      int(hills.xyz.size() / 3), hills.xyz.data(), 12};
+    btTriangleIndexVertexArray arrays{int(hills.indices.size() / 3),
+                                      reinterpret_cast<int *>(hills.indices.data()),
+                                      12,
+                                      int(hills.xyz.size() / 3),
+                                      hills.xyz.data(),
+                                      12};
     btBvhTriangleMeshShape shape{&arrays, true};
     btRigidBody fixed{0, nullptr, &shape};
     rng random{7};
@@ -141,8 +146,8 @@ struct counter : btTriangleConvexcastCallback {
     void processTriangle(btVector3 * /*corners*/, int /*part*/, int /*triangle*/) override {
         tried++;
     }
-    btScalar reportHit(const btVector3 & /*normal*/, const btVector3 & /*point*/, btScalar fraction, int /*part*/,
-                       int /*triangle*/) override {
+    btScalar reportHit(const btVector3 & /*normal*/, const btVector3 & /*point*/, btScalar fraction,
+                       int /*part*/, int /*triangle*/) override {
         return fraction;
     }
 };
@@ -151,18 +156,22 @@ TEST(a_slanting_sweep_tries_the_triangles_on_its_path_or_all_if_memory_is_short)
     scene s;
     rationed_heap heap;
     const dynmesh::mesh floor = sheet(100).mesh();
-    const dynmesh_collider_desc desc = {&s.world, floor.get(), nullptr, nullptr, heap.allocator(), {}};
+    const dynmesh_collider_desc desc = {&s.world, floor.get(),      nullptr,
+                                        nullptr,  heap.allocator(), {}};
     collider follower;
     assert_ok(dynmesh_collider_create(&desc, follower.out(), nullptr));
-    const auto *shape = static_cast<const btConcaveShape *>(dynmesh_collider_rigid_body(follower.get())->getCollisionShape());
+    const auto *shape = static_cast<const btConcaveShape *>(
+        dynmesh_collider_rigid_body(follower.get())->getCollisionShape());
     const btSphereShape sphere(0.5F);
     const btTransform &from = btTransform::getIdentity();
     counter count(&sphere, from, btTransform(from.getBasis(), btVector3(100, 0, 100)), from, 0);
-    shape->processAllTriangles(&count, btVector3(-0.5F, -0.5F, -0.5F), btVector3(100.5F, 0.5F, 100.5F));
+    shape->processAllTriangles(&count, btVector3(-0.5F, -0.5F, -0.5F),
+                               btVector3(100.5F, 0.5F, 100.5F));
     assert_in_range(count.tried, 400, 1200);
     heap.allowed = 0;
     count.tried = 0;
-    shape->processAllTriangles(&count, btVector3(-0.5F, -0.5F, -0.5F), btVector3(100.5F, 0.5F, 100.5F));
+    shape->processAllTriangles(&count, btVector3(-0.5F, -0.5F, -0.5F),
+                               btVector3(100.5F, 0.5F, 100.5F));
     assert_int_equal(count.tried, 20000);
 }
 
@@ -170,7 +179,8 @@ TEST(each_allocation_may_fail_and_a_failed_update_keeps_the_old_floor) {
     scene s;
     rationed_heap heap;
     const dynmesh::mesh floor = sheet(4).mesh();
-    const dynmesh_collider_desc desc = {&s.world, floor.get(), nullptr, nullptr, heap.allocator(), {}};
+    const dynmesh_collider_desc desc = {&s.world, floor.get(),      nullptr,
+                                        nullptr,  heap.allocator(), {}};
     collider follower;
     for (size_t allowed = 0; !follower; allowed++) {
         require(heap.live_bytes == 0 && s.world.getNumCollisionObjects() == 0);
@@ -210,7 +220,8 @@ TEST(misuse_is_refused_with_its_cause) {
     collider follower;
     for (const auto &bad : cases) {
         dynmesh_error error;
-        assert_status(dynmesh_collider_create(&bad.desc, follower.out(), &error), DYNMESH_BAD_ARGUMENT);
+        assert_status(dynmesh_collider_create(&bad.desc, follower.out(), &error),
+                      DYNMESH_BAD_ARGUMENT);
         assert_says(error, bad.says);
     }
     assert_status(dynmesh_collider_create(nullptr, follower.out(), nullptr), DYNMESH_BAD_ARGUMENT);
@@ -226,7 +237,8 @@ int main() {
         cmocka_unit_test(a_shared_picker_that_was_moved_on_hides_no_change),
         cmocka_unit_test(rays_hit_what_they_hit_in_bullets_own_tree),
         cmocka_unit_test(sweeps_stop_where_they_do_in_bullets_own_tree),
-        cmocka_unit_test(a_slanting_sweep_tries_the_triangles_on_its_path_or_all_if_memory_is_short),
+        cmocka_unit_test(
+            a_slanting_sweep_tries_the_triangles_on_its_path_or_all_if_memory_is_short),
         cmocka_unit_test(each_allocation_may_fail_and_a_failed_update_keeps_the_old_floor),
         cmocka_unit_test(misuse_is_refused_with_its_cause),
     };

@@ -52,8 +52,11 @@ TEST(the_halves_of_a_sliced_block_weigh_as_it_did_and_come_to_rest) {
     assert_ok(dynmesh_edit_commit_all(edits, 2, nullptr));
 
     const btTransform place(btMatrix3x3::getIdentity(), btVector3(12, 2, 12));
-    const body pieces[] = {s.throw_in(halves[0].get(), &place), s.throw_in(halves[1].get(), &place)};
-    assert_near(dynmesh_body_rigid_body(pieces[0].get())->getMass() + dynmesh_body_rigid_body(pieces[1].get())->getMass(), 3.2, 1e-4);
+    const body pieces[] = {s.throw_in(halves[0].get(), &place),
+                           s.throw_in(halves[1].get(), &place)};
+    assert_near(dynmesh_body_rigid_body(pieces[0].get())->getMass() +
+                    dynmesh_body_rigid_body(pieces[1].get())->getMass(),
+                3.2, 1e-4);
     s.play(10);
     assert_lies_on_the_floor(pieces[0], halves[0].get());
     assert_lies_on_the_floor(pieces[1], halves[1].get());

@@ -31,8 +31,11 @@ static dynmesh_mesh *make_floor(void) {
             }
         }
     }
-    dynmesh_desc desc = {.layout.index_format = DYNMESH_INDEX_32, .vertices = {xyz}, .indices = indices,
-                         .vertex_count = SIDE * SIDE, .index_count = 6 * CELLS * CELLS};
+    dynmesh_desc desc = {.layout.index_format = DYNMESH_INDEX_32,
+                         .vertices = {xyz},
+                         .indices = indices,
+                         .vertex_count = SIDE * SIDE,
+                         .index_count = 6 * CELLS * CELLS};
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(&desc, &mesh, NULL));
     return mesh;
@@ -83,7 +86,8 @@ static void touch_floor(yard *y, dGeomID ball) {
     int count = dCollide(ball, y->floor, COUNT_OF(found), &found[0].geom, sizeof found[0]);
     for (int i = 0; i < count; i++) {
         found[i].surface.mu = 1;
-        dJointAttach(dJointCreateContact(y->world, y->contacts, &found[i]), dGeomGetBody(ball), NULL);
+        dJointAttach(dJointCreateContact(y->world, y->contacts, &found[i]), dGeomGetBody(ball),
+                     NULL);
     }
 }
 
@@ -128,7 +132,8 @@ static void close_yard(yard *y) {
 }
 
 static bool sleeps_at(dGeomID ball, double floor) {
-    return !dBodyIsEnabled(dGeomGetBody(ball)) && fabs(dGeomGetPosition(ball)[1] - floor - RADIUS) < 0.02;
+    return !dBodyIsEnabled(dGeomGetBody(ball)) &&
+           fabs(dGeomGetPosition(ball)[1] - floor - RADIUS) < 0.02;
 }
 
 TEST(a_sleeping_ball_follows_its_floor_down_and_falls_when_that_is_removed) {

@@ -5,7 +5,8 @@
 TEST(a_turned_box_weighs_and_spins_as_bullets_own_box) {
     scene s;
     const btVector3 half(0.5F, 1, 2);
-    const btTransform inside(btQuaternion(btVector3(3, 1, 2).normalized(), 0.9F), btVector3(7, 8, 9));
+    const btTransform inside(btQuaternion(btVector3(3, 1, 2).normalized(), 0.9F),
+                             btVector3(7, 8, 9));
     const btTransform place(btQuaternion(btVector3(0, 0, 1), 2), btVector3(-1, 4, 0));
     const btBoxShape box(half);
     btVector3 inertia;
@@ -18,12 +19,16 @@ TEST(a_turned_box_weighs_and_spins_as_bullets_own_box) {
         const body piece = s.throw_in(shape.mesh().get(), &place);
         const btRigidBody *actual = dynmesh_body_rigid_body(piece.get());
         assert_near(actual->getMass(), 16, 1e-3);
-        assert_near(actual->getCenterOfMassPosition().distance(expected.getCenterOfMassPosition()), 0, 1e-4);
+        assert_near(actual->getCenterOfMassPosition().distance(expected.getCenterOfMassPosition()),
+                    0, 1e-4);
         btTransform drawn;
         dynmesh_body_get_transform(piece.get(), &drawn);
         for (int row = 0; row < 3; row++) {
-            assert_near(actual->getInvInertiaTensorWorld()[row].distance(expected.getInvInertiaTensorWorld()[row]), 0, 1e-4);
-            assert_near(drawn(inside.getBasis()[row]).distance(place(inside.getBasis()[row])), 0, 1e-4);
+            assert_near(actual->getInvInertiaTensorWorld()[row].distance(
+                            expected.getInvInertiaTensorWorld()[row]),
+                        0, 1e-4);
+            assert_near(drawn(inside.getBasis()[row]).distance(place(inside.getBasis()[row])), 0,
+                        1e-4);
         }
         std::reverse(shape.indices.begin(), shape.indices.end());
     }
@@ -56,7 +61,8 @@ TEST(a_body_that_cannot_be_made_is_refused_and_leaks_nothing) {
     rationed_heap heap;
     const dynmesh::mesh box = block(btVector3(1, 1, 1)).mesh();
     const dynmesh::mesh empty = triangles().mesh();
-    dynmesh_body_desc desc = {&s.world, empty.get(), nullptr, nullptr, nullptr, 0, 0, 0, heap.allocator(), {}};
+    dynmesh_body_desc desc = {&s.world, empty.get(), nullptr, nullptr,          nullptr,
+                              0,        0,           0,       heap.allocator(), {}};
     body piece;
     assert_status(dynmesh_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_COUNT);
     desc.mesh = box.get();

@@ -49,13 +49,14 @@ struct scene {
         return made;
     }
 
-// With a density of 2.
-body throw_in(dynmesh_mesh *mesh, const btTransform *place = nullptr, const btRigidBody *parent = nullptr) {
-    const dynmesh_body_desc desc = {&world, mesh, place, parent, nullptr, 2, 0, 0, {}, {}};
-    body made;
-    assert_ok(dynmesh_body_create(&desc, made.out(), nullptr));
-    return made;
-}
+    // With a density of 2.
+    body throw_in(dynmesh_mesh *mesh, const btTransform *place = nullptr,
+                  const btRigidBody *parent = nullptr) {
+        const dynmesh_body_desc desc = {&world, mesh, place, parent, nullptr, 2, 0, 0, {}, {}};
+        body made;
+        assert_ok(dynmesh_body_create(&desc, made.out(), nullptr));
+        return made;
+    }
 };
 
 // Of radius 0.25.
@@ -98,10 +99,13 @@ inline triangles sheet(uint32_t cells, float waves = 0) {
     triangles made;
     for (uint32_t z = 0; z <= cells; z++) {
         for (uint32_t x = 0; x <= cells; x++) {
-            made.xyz.insert(made.xyz.end(), {float(x), waves * std::sin(float(x)) * std::cos(float(z) / 2), float(z)});
+            made.xyz.insert(
+                made.xyz.end(),
+                {float(x), waves * std::sin(float(x)) * std::cos(float(z) / 2), float(z)});
             const uint32_t v = z * (cells + 1) + x;
             if (x < cells && z < cells) {
-                made.indices.insert(made.indices.end(), {v, v + cells + 1, v + 1, v + 1, v + cells + 1, v + cells + 2});
+                made.indices.insert(made.indices.end(),
+                                    {v, v + cells + 1, v + 1, v + 1, v + cells + 1, v + cells + 2});
             }
         }
     }
@@ -109,7 +113,8 @@ inline triangles sheet(uint32_t cells, float waves = 0) {
 }
 
 // A closed box about the origin of `place`.
-inline triangles block(const btVector3 &half, const btTransform &place = btTransform::getIdentity()) {
+inline triangles block(const btVector3 &half,
+                       const btTransform &place = btTransform::getIdentity()) {
     triangles made;
     for (int i = 0; i < 8; i++) {
         const btVector3 p = place(half * btVector3(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1));

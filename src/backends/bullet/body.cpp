@@ -36,10 +36,13 @@ struct mass_properties {
 };
 
 dynmesh_status check_numbers(const dynmesh_body_desc &desc, dynmesh_error *error) {
-    if (!(desc.density >= 0 && desc.density <= FLT_MAX && desc.margin >= 0 && desc.margin <= FLT_MAX)) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the density or margin is negative or not finite");
+    if (!(desc.density >= 0 && desc.density <= FLT_MAX && desc.margin >= 0 &&
+          desc.margin <= FLT_MAX)) {
+        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                       "the density or margin is negative or not finite");
     }
-    if (desc.max_points != 0 && (desc.max_points < 4 || desc.max_points > DYNMESH_MAX_HULL_POINTS)) {
+    if (desc.max_points != 0 &&
+        (desc.max_points < 4 || desc.max_points > DYNMESH_MAX_HULL_POINTS)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "max_points is %u, and not from 4 to %u",
                        desc.max_points, DYNMESH_MAX_HULL_POINTS);
     }
@@ -61,7 +64,8 @@ dynmesh_status measure(const dynmesh_body_desc &desc, measures &piece, dynmesh_e
         status = dynmesh_measure_solid(cutter, now.get(), &piece.solid, error);
     }
     if (status == DYNMESH_OK) {
-        status = dynmesh_convex_hull(cutter, now.get(), desc.max_points ? desc.max_points : default_points,
+        status = dynmesh_convex_hull(cutter, now.get(),
+                                     desc.max_points ? desc.max_points : default_points,
                                      piece.points, &piece.point_count, error);
     }
     if (status == DYNMESH_OK && !(piece.point_count > 0 && piece.solid.area > 0)) {
@@ -80,18 +84,21 @@ mass_properties weigh_solid(const dynmesh_solid &solid, btScalar density) {
     }
     btMatrix3x3 axes;
     tensor.diagonalize(axes, btScalar(1e-6), 32);
-    const btVector3 center(btScalar(solid.center[0]), btScalar(solid.center[1]), btScalar(solid.center[2]));
+    const btVector3 center(btScalar(solid.center[0]), btScalar(solid.center[1]),
+                           btScalar(solid.center[2]));
     return {btScalar(std::fabs(solid.volume) * density),
             btVector3(tensor[0][0], tensor[1][1], tensor[2][2]) * btScalar(trace / solid.volume),
             btTransform(axes, center)};
 }
 
 mass_properties weigh_box(const measures &piece, btScalar density, btScalar margin) {
-    const btVector3 size = dm_vector(piece.bounds.max) - dm_vector(piece.bounds.min) + btVector3(2, 2, 2) * margin;
+    const btVector3 size =
+        dm_vector(piece.bounds.max) - dm_vector(piece.bounds.min) + btVector3(2, 2, 2) * margin;
     const btVector3 square = size * size;
     const double *center = piece.solid.center;
     return {size.x() * size.y() * size.z() * density,
-            btVector3(square.y() + square.z(), square.x() + square.z(), square.x() + square.y()) / 12,
+            btVector3(square.y() + square.z(), square.x() + square.z(), square.x() + square.y()) /
+                12,
             btTransform(btMatrix3x3::getIdentity(),
                         btVector3(btScalar(center[0]), btScalar(center[1]), btScalar(center[2])))};
 }
@@ -102,8 +109,10 @@ dynmesh_status shape_body(dynmesh_body &made, const dynmesh_body_desc &desc, con
     const btScalar margin = desc.margin > 0 ? desc.margin : btMin(size / 100, btScalar(0.04));
     const btScalar density = desc.density > 0 ? desc.density : 1;
     // A sheet with two sides is closed, and its volume is only rounding.
-    const bool solid = piece.solid.closed && std::fabs(piece.solid.volume) > 1e-7 * size * piece.solid.area;
-    mass_properties weight = solid ? weigh_solid(piece.solid, density) : weigh_box(piece, density, margin);
+    const bool solid =
+        piece.solid.closed && std::fabs(piece.solid.volume) > 1e-7 * size * piece.solid.area;
+    mass_properties weight =
+        solid ? weigh_solid(piece.solid, density) : weigh_box(piece, density, margin);
     // The margin gives a splinter's contacts a lever, which would spin it without limit.
     weight.inertia.setMax(btVector3(1, 1, 1) * (margin * margin));
     const btVector3 inertia = weight.inertia * weight.mass;

@@ -62,7 +62,8 @@ dynmesh_status start(dynmesh_collider &collider, const btTransform &transform,
                      dynmesh_error *error) {
     if (!collider.picker) {
         const dynmesh_picker_desc desc = {collider.allocator, {}};
-        const dynmesh_status status = dynmesh_picker_create(&desc, collider.own_picker.out(), error);
+        const dynmesh_status status =
+            dynmesh_picker_create(&desc, collider.own_picker.out(), error);
         if (status != DYNMESH_OK) {
             return status;
         }
@@ -86,7 +87,8 @@ dynmesh_status dynmesh_collider_create(const dynmesh_collider_desc *desc,
                                        dynmesh_collider **collider, dynmesh_error *error) noexcept {
     dynmesh_allocator allocator;
     btTransform transform;
-    dynmesh_status status = dm_begin_create(desc, "dynmesh_collider_desc", collider, &allocator, error);
+    dynmesh_status status =
+        dm_begin_create(desc, "dynmesh_collider_desc", collider, &allocator, error);
     if (status == DYNMESH_OK) {
         status = dynmesh__check_placement(desc->mesh, desc->transform, &transform, error);
     }
@@ -115,7 +117,8 @@ dynmesh_status dynmesh_collider_update(dynmesh_collider *collider, dynmesh_error
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the collider is NULL");
     }
     const bool sync_sees_all = collider->shape.picker_is_current();
-    if (sync_sees_all && dynmesh_current_version(collider->mesh) == collider->shape.snapshot.get()->version) {
+    if (sync_sees_all &&
+        dynmesh_current_version(collider->mesh) == collider->shape.snapshot.get()->version) {
         return dm_succeed(error);
     }
     dynmesh::snapshot now(dynmesh_acquire(collider->mesh));

@@ -57,7 +57,8 @@ struct dynmesh_ground {
         for (int axis = 0; axis < 3; axis++) {
             transform.getOrigin()[axis] = btScalar(chunk.origin[axis] - desc.origin[axis]);
         }
-        const dynmesh_collider_desc wanted = {desc.world, chunk.mesh, &transform, nullptr, allocator, {}};
+        const dynmesh_collider_desc wanted = {desc.world, chunk.mesh, &transform,
+                                              nullptr,    allocator,  {}};
         dynmesh_collider *collider = nullptr;
         const dynmesh_status status = dynmesh_collider_create(&wanted, &collider, error);
         if (status == DYNMESH_OK) {
@@ -74,7 +75,8 @@ struct dynmesh_ground {
 dynmesh_status dynmesh_ground_create(const dynmesh_ground_desc *desc, dynmesh_ground **ground,
                                      dynmesh_error *error) noexcept {
     dynmesh_allocator allocator;
-    const dynmesh_status status = dm_begin_create(desc, "dynmesh_ground_desc", ground, &allocator, error);
+    const dynmesh_status status =
+        dm_begin_create(desc, "dynmesh_ground_desc", ground, &allocator, error);
     if (status != DYNMESH_OK) {
         return status;
     }
@@ -82,7 +84,8 @@ dynmesh_status dynmesh_ground_create(const dynmesh_ground_desc *desc, dynmesh_gr
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the origin is not finite");
     }
     *ground = dm_new<dynmesh_ground>(allocator, *desc);
-    return *ground ? dm_succeed(error) : DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "no memory for a ground");
+    return *ground ? dm_succeed(error)
+                   : DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "no memory for a ground");
 }
 
 void dynmesh_ground_destroy(dynmesh_ground *ground) noexcept {

@@ -212,7 +212,8 @@ bool dm_mesh_shape::cast_ray(btTriangleRaycastCallback &callback) const {
 
 bool dm_mesh_shape::sweep(btTriangleConvexcastCallback &callback, const btVector3 &min,
                           const btVector3 &max) const {
-    const btVector3 from = callback.m_triangleToWorld.invXform(callback.m_convexShapeFrom.getOrigin());
+    const btVector3 from =
+        callback.m_triangleToWorld.invXform(callback.m_convexShapeFrom.getOrigin());
     const btVector3 to = callback.m_triangleToWorld.invXform(callback.m_convexShapeTo.getOrigin());
     if (!picker_is_current() || !dm_is_finite(from) || !dm_is_finite(to)) {
         return false;
@@ -223,7 +224,8 @@ bool dm_mesh_shape::sweep(btTriangleConvexcastCallback &callback, const btVector
     high.setMax(to);
     const dynmesh_bounds &bounds = snapshot.get()->bounds;
     swept_box path = {min - low, max - high, dm_vector(bounds.min), dm_vector(bounds.max), 0};
-    path.slack = btMax(path.below.distance(path.above) / 2, path.mesh_min.distance(path.mesh_max) / 256);
+    path.slack =
+        btMax(path.below.distance(path.above) / 2, path.mesh_min.distance(path.mesh_max) / 256);
     triangle_list list(picker, allocator_);
     if (!path.gather(from, to, 0, list)) {
         return false;
