@@ -15,6 +15,8 @@ namespace {
 
 constexpr uint32_t side = 225; // 100,352 triangles
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes)
+
 // What a program does without dynmesh-bullet. The arrays are read in place.
 struct cooked {
     dynmesh::snapshot held;
@@ -68,6 +70,8 @@ struct field {
         return geometry_vertex(&hills, row * side + 8 + random_below(&random, side - 16));
     }
 };
+
+// NOLINTEND(misc-non-private-member-variables-in-classes)
 
 // A crater four cells across.
 void carve(void *context) {
