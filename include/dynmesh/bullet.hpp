@@ -73,7 +73,8 @@ struct dynmesh_body_desc {
     const btRigidBody *parent;    // what it broke from, whose motion it keeps. Default: at rest.
     dynmesh_cutter *cutter;       // working memory for this call. Default: it makes its own.
     float density;                // default 1
-    // The hull is this much larger all round. Default: 1% of the mesh's size, and at most 0.04.
+    // The hull is this much larger all round. Default: 1% of the mesh's size, or up to a thirtieth
+    // for a thin piece, and at most 0.04.
     float margin;
     uint32_t max_points; // of the hull: 4 to DYNMESH_MAX_HULL_POINTS. Default 32.
     dynmesh_allocator allocator;

@@ -46,14 +46,17 @@ TEST(a_piece_keeps_the_motion_of_its_parent) {
     assert_near(moving->getAngularVelocity().z(), 2, 0);
 }
 
-TEST(an_open_sheet_comes_to_rest) {
-    scene s;
-    const collider floor = s.follow(sheet(16).mesh().get());
-    const dynmesh::mesh flat = sheet(1).mesh();
-    const btTransform place(btQuaternion(btVector3(1, 0, 0), 0.4F), btVector3(8, 1, 8));
-    const body piece = s.throw_in(flat.get(), &place);
-    s.play(8);
-    assert_lies_on_the_floor(piece, flat.get());
+TEST(open_sheets_and_thin_slabs_come_to_rest_and_do_not_fall_through) {
+    for (int i = 0; i < 24; i++) {
+        scene s;
+        const collider floor = s.follow(sheet(16).mesh().get());
+        const dynmesh::mesh thin = (i % 2 ? sheet(1) : block(btVector3(0.5F, 0.01F, 0.3F))).mesh();
+        const btTransform place(btQuaternion(btVector3(1, 0, 0.2F).normalized(), btScalar(i) / 16),
+                                btVector3(8, 1.2F + btScalar(i) / 6, 8));
+        const body piece = s.throw_in(thin.get(), &place);
+        s.play(8);
+        assert_lies_on_the_floor(piece, thin.get());
+    }
 }
 
 TEST(a_body_that_cannot_be_made_is_refused_and_leaks_nothing) {
@@ -86,7 +89,7 @@ int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_turned_box_weighs_and_spins_as_bullets_own_box),
         cmocka_unit_test(a_piece_keeps_the_motion_of_its_parent),
-        cmocka_unit_test(an_open_sheet_comes_to_rest),
+        cmocka_unit_test(open_sheets_and_thin_slabs_come_to_rest_and_do_not_fall_through),
         cmocka_unit_test(a_body_that_cannot_be_made_is_refused_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

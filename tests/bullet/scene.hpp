@@ -146,7 +146,7 @@ inline void assert_lies_on_the_floor(const body &piece, dynmesh_mesh *mesh) {
     for (size_t i = 0; i < now->vertex_count; i++, xyz += 3) {
         lowest = btMin(lowest, drawn(btVector3(xyz[0], xyz[1], xyz[2])).y());
     }
-    assert_near(lowest, 0.01, 0.04);
+    assert_near(lowest, 0.02, 0.03);
 }
 
 // An allocator that fails once it has made `allowed` blocks.

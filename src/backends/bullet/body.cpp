@@ -21,6 +21,7 @@ struct dynmesh_body {
 namespace {
 
 constexpr uint32_t default_points = 32;
+constexpr btScalar widest_margin = CONVEX_DISTANCE_MARGIN;
 
 struct measures {
     dynmesh_solid solid;
@@ -91,9 +92,9 @@ mass_properties weigh_solid(const dynmesh_solid &solid, btScalar density) {
             btTransform(axes, center)};
 }
 
-mass_properties weigh_box(const measures &piece, btScalar density, btScalar margin) {
+mass_properties weigh_box(const measures &piece, btScalar density, btScalar skin) {
     const btVector3 size =
-        dm_vector(piece.bounds.max) - dm_vector(piece.bounds.min) + btVector3(2, 2, 2) * margin;
+        dm_vector(piece.bounds.max) - dm_vector(piece.bounds.min) + btVector3(2, 2, 2) * skin;
     const btVector3 square = size * size;
     const double *center = piece.solid.center;
     return {size.x() * size.y() * size.z() * density,
@@ -103,29 +104,48 @@ mass_properties weigh_box(const measures &piece, btScalar density, btScalar marg
                         btVector3(btScalar(center[0]), btScalar(center[1]), btScalar(center[2])))};
 }
 
+// Bullet lets a thin hull through a triangle, which has no thickness either. So a thin piece gets a
+// wider margin, and a ball about its centre is swept whenever it moves fast.
+void shape_hull(dynmesh_body &made, const dynmesh_body_desc &desc, const measures &piece,
+                btScalar size) {
+    btVector3 min(0, 0, 0);
+    btVector3 max(0, 0, 0);
+    for (size_t i = 0; i < piece.point_count; i++) {
+        const btVector3 point = made.body_from_mesh(dm_vector(piece.points + 3 * i));
+        made.hull.addPoint(point, false);
+        min.setMin(point);
+        max.setMax(point);
+    }
+    max.setMin(-min);
+    const btScalar depth = max[max.minAxis()]; // of the centre, along the axes
+    const btScalar wanted = btMin(btMax(size / 100, size / 30 - depth), widest_margin);
+    made.hull.setMargin(desc.margin > 0 ? desc.margin : wanted);
+    made.hull.recalcLocalAabb();
+    const btScalar radius = depth / 2 + made.hull.getMargin();
+    made.body.setCcdMotionThreshold(radius);
+    made.body.setCcdSweptSphereRadius(radius +
+                                      made.world->getDispatchInfo().m_allowedCcdPenetration);
+}
+
 dynmesh_status shape_body(dynmesh_body &made, const dynmesh_body_desc &desc, const measures &piece,
                           dynmesh_error *error) {
     const btScalar size = dm_vector(piece.bounds.min).distance(dm_vector(piece.bounds.max));
-    const btScalar margin = desc.margin > 0 ? desc.margin : btMin(size / 100, btScalar(0.04));
+    const btScalar skin = size / 100;
     const btScalar density = desc.density > 0 ? desc.density : 1;
     // A sheet with two sides is closed, and its volume is only rounding.
     const bool solid =
         piece.solid.closed && std::fabs(piece.solid.volume) > 1e-7 * size * piece.solid.area;
     mass_properties weight =
-        solid ? weigh_solid(piece.solid, density) : weigh_box(piece, density, margin);
+        solid ? weigh_solid(piece.solid, density) : weigh_box(piece, density, skin);
     // The margin gives a splinter's contacts a lever, which would spin it without limit.
-    weight.inertia.setMax(btVector3(1, 1, 1) * (margin * margin));
+    weight.inertia.setMax(btVector3(1, 1, 1) * (skin * skin));
     const btVector3 inertia = weight.inertia * weight.mass;
     if (!dm_is_finite(inertia) || !(btMin(weight.mass, inertia[inertia.minAxis()]) >= FLT_MIN)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "a mass of %g at a size of %g is beyond floats",
                        double(weight.mass), double(size));
     }
     made.body_from_mesh = weight.mesh_from_body.inverse();
-    for (size_t i = 0; i < piece.point_count; i++) {
-        made.hull.addPoint(weight.mesh_from_body.invXform(dm_vector(piece.points + 3 * i)), false);
-    }
-    made.hull.setMargin(margin);
-    made.hull.recalcLocalAabb();
+    shape_hull(made, desc, piece, size);
     made.body.setMassProps(weight.mass, inertia);
     return DYNMESH_OK;
 }
