@@ -11,6 +11,7 @@ library_sources += files(
   'polytope.c',
   'remains.c',
   'separate.c',
+  'shatter.c',
   'shapes.c',
   'slice.c',
   'solid.c',

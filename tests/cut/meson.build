@@ -1,4 +1,4 @@
-pieces_tests = {'pieces': [], 'pieces_hull': []}
+pieces_tests = {'pieces': [], 'pieces_hull': [], 'pieces_shatter': []}
 if assets_dep.found()
   pieces_tests += {'pieces_models': assets_dep}
 endif

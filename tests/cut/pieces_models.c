@@ -30,9 +30,36 @@ TEST(the_islands_of_a_model_add_up_to_it) {
     }
 }
 
+TEST(the_shards_of_a_closed_model_are_closed_and_add_up_to_it) {
+    const char *const closed[] = {ASSET_BOX, ASSET_DUCK};
+    rng r = {5};
+    for (size_t i = 0; i < COUNT_OF(closed); i++) {
+        asset loaded = asset_load(closed[i]);
+        dynmesh_solid whole = solid_of(hold(&loaded.desc));
+        assert_true(whole.closed);
+        float points[24 * 3];
+        for (size_t k = 0; k < COUNT_OF(points); k++) {
+            points[k] = random_between(&r, held->bounds.min[k % 3], held->bounds.max[k % 3]);
+        }
+        dynmesh_pieces pieces;
+        assert_ok(dynmesh_shatter(cutter, held, points, 24, NULL, &pieces, NULL));
+        take_parts(&pieces);
+        assert_true(part_count > 12);
+        double volume = 0;
+        for (uint32_t k = 0; k < part_count; k++) {
+            assert_true(solid_of(parts[k]).closed);
+            volume += solid_of(parts[k]).volume;
+        }
+        assert_near(volume / whole.volume, 1, 1e-5);
+        drop_parts();
+        asset_free(&loaded);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CUTTER_TEST(the_islands_of_a_model_add_up_to_it),
+        CUTTER_TEST(the_shards_of_a_closed_model_are_closed_and_add_up_to_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
