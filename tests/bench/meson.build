@@ -43,6 +43,11 @@ if add_languages('cpp', native: false, required: get_option('peers'))
     bench_sources += files('openmesh.cpp')
   endif
 endif
+if dynmesh_bullet_dep.found()
+  bench_args += '-DBENCH_HAS_BULLET'
+  bench_deps += dynmesh_bullet_dep
+  bench_sources += files('collider.cpp')
+endif
 
 dynmesh_bench = executable(
   'dynmesh-bench',

@@ -1,5 +1,5 @@
 if dynmesh_bullet_dep.found()
-  foreach name : ['chunks', 'collider', 'pieces']
+  foreach name : ['chunks', 'collider', 'cuts', 'pieces']
     program = executable(
       'test-bullet-' + name,
       name + '.cpp',
