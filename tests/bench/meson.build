@@ -82,6 +82,7 @@ dynmesh_bench = executable(
   bench_sources,
   c_args: bench_args,
   cpp_args: peer_cpp_args,
+  override_options: ['cpp_std=c++17'],
   include_directories: support_includes,
   dependencies: bench_deps,
 )
