@@ -65,6 +65,81 @@ geometry geometry_quads(uint32_t quad_count, uint32_t stride) {
     return g;
 }
 
+// The vertices of a sphere at one height of its octahedron. A pole has 0 steps and one vertex.
+typedef struct ring {
+    uint32_t first;
+    uint32_t steps; // in each quarter
+} ring;
+
+static uint32_t ring_vertex(ring r, uint32_t quarter, uint32_t step) {
+    return r.first + (r.steps ? (quarter * r.steps + step) % (4 * r.steps) : 0);
+}
+
+static void place_ring(geometry *g, ring r, float height, float radius) {
+    for (uint32_t quarter = 0; quarter < 4; quarter++) {
+        for (uint32_t step = 0; step <= r.steps; step++) {
+            float a = (float)(r.steps - step);
+            float b = (float)step;
+            const float turned[] = {a, -b, -a, b, a};
+            float *p = geometry_vertex(g, ring_vertex(r, quarter, step));
+            vector_unit((float[]){turned[quarter], height, turned[quarter + 1]}, p);
+            for (int axis = 0; axis < 3; axis++) {
+                p[axis] *= radius;
+            }
+        }
+    }
+}
+
+static void add_triangle(geometry *g, uint32_t a, uint32_t b, uint32_t c, bool flip) {
+    g->indices[g->index_count++] = a;
+    g->indices[g->index_count++] = flip ? c : b;
+    g->indices[g->index_count++] = flip ? b : c;
+}
+
+static void join_rings(geometry *g, ring inner, ring outer, bool flip) {
+    for (uint32_t quarter = 0; quarter < 4; quarter++) {
+        for (uint32_t step = 0; step < outer.steps; step++) {
+            uint32_t apex = ring_vertex(inner, quarter, step);
+            uint32_t next = ring_vertex(outer, quarter, step + 1);
+            add_triangle(g, apex, ring_vertex(outer, quarter, step), next, flip);
+            if (step < inner.steps) {
+                add_triangle(g, apex, next, ring_vertex(inner, quarter, step + 1), flip);
+            }
+        }
+    }
+}
+
+geometry geometry_sphere(uint32_t divisions) {
+    geometry g = blank(4 * divisions * divisions + 2, 12);
+    g.indices = bench_allocate(sizeof(uint32_t) * 24 * divisions * divisions);
+    const float radius = (float)divisions;
+    ring above = {0, 0};
+    place_ring(&g, above, radius, radius);
+    for (uint32_t level = 1; level <= 2 * divisions; level++) {
+        bool south = level > divisions;
+        ring r = {above.first + (above.steps ? 4 * above.steps : 1),
+                  south ? 2 * divisions - level : level};
+        place_ring(&g, r, radius - (float)level, radius);
+        join_rings(&g, south ? r : above, south ? above : r, south);
+        above = r;
+    }
+    return g;
+}
+
+geometry geometry_box(const dynmesh_bounds *box) {
+    static const uint32_t corners[] = {0, 2, 1, 1, 2, 3, 4, 5, 6, 5, 7, 6, 0, 1, 4, 1, 5, 4,
+                                       2, 6, 3, 3, 6, 7, 0, 4, 2, 2, 4, 6, 1, 3, 5, 3, 7, 5};
+    geometry g = blank(8, 12);
+    for (uint32_t i = 0; i < 8; i++) {
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            geometry_vertex(&g, i)[axis] = (i >> axis) & 1 ? box->max[axis] : box->min[axis];
+        }
+    }
+    g.indices = memcpy(bench_allocate(sizeof corners), corners, sizeof corners);
+    g.index_count = COUNT_OF(corners);
+    return g;
+}
+
 void geometry_free(geometry *g) {
     free(g->vertices);
     free(g->indices);

@@ -58,6 +58,14 @@ void geometry_add_triangles(geometry *terrain, uint32_t side);
 // Separate squares of 4 vertices and 6 indices, as a voxel mesher makes them.
 geometry geometry_quads(uint32_t quad_count, uint32_t stride);
 
+// A closed sphere of stride 12: an octahedron with each edge in `divisions` parts, which gives
+// 8 * divisions^2 triangles. Its radius is `divisions`, so its triangles' size does not vary with
+// it.
+geometry geometry_sphere(uint32_t divisions);
+
+// A closed box of stride 12, with 8 vertices.
+geometry geometry_box(const dynmesh_bounds *box);
+
 // All of a file's triangles as one mesh of stride 12, placed as its scene places them. Returns
 // false if there is no such file. Only in builds with assimp.
 bool geometry_load(const char *path, geometry *model);

@@ -7,6 +7,7 @@ void bench_gpu(void);
 void bench_query(void);
 void bench_dab(void);
 void bench_topology(void);
+void bench_cut(void);
 void bench_patch(void);
 void bench_world(void);
 void bench_scale(void);

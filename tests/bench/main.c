@@ -10,8 +10,8 @@ static const struct {
     void (*run)(void);
 } groups[] = {
     {"core", bench_core},   {"gpu", bench_gpu},           {"query", bench_query},
-    {"dab", bench_dab},     {"topology", bench_topology}, {"patch", bench_patch},
-    {"world", bench_world}, {"scale", bench_scale},
+    {"dab", bench_dab},     {"topology", bench_topology}, {"cut", bench_cut},
+    {"patch", bench_patch}, {"world", bench_world},       {"scale", bench_scale},
 };
 
 static int usage(void) {

@@ -56,12 +56,14 @@ dynmesh_bench = executable(
   'commits.c',
   'core.c',
   'counting_gpu.c',
+  'cut.c',
   'dab.c',
   'edges.c',
   'flight.c',
   'geometry.c',
   'gpu.c',
   'harness.c',
+  'job.c',
   'main.c',
   'mapped_gpu.c',
   'model.c',
@@ -86,7 +88,7 @@ dynmesh_bench = executable(
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'dab', 'topology', 'patch', 'world', 'scale']
+foreach group : ['core', 'gpu', 'query', 'dab', 'topology', 'cut', 'patch', 'world', 'scale']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
 
