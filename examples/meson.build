@@ -24,6 +24,9 @@ if have_examples
   subdir('sandbox')
   subdir('sculpt')
   subdir('voxels')
+  if dynmesh_bullet_dep.found()
+    subdir('shatter')
+  endif
 endif
 
 subdir('ogre')

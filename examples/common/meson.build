@@ -17,6 +17,7 @@ examples_common_dep = declare_dependency(
       'picture.c',
       'renderer.c',
       'shader.c',
+      'shape.c',
       'support.c',
     ],
     c_args: '-D_XOPEN_SOURCE=700',

@@ -35,6 +35,15 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       timeout: 180,
     )
   endforeach
+  foreach group : is_variable('shatter_exe') ? ['Headless', 'Window'] : []
+    test(
+      'shatter-' + group,
+      python,
+      args: [files('test_shatter.py'), shatter_exe, png_to_ppm, group],
+      suite: 'examples',
+      timeout: 180,
+    )
+  endforeach
 
   if cmocka_dep.found()
     import_test = executable(
