@@ -11,6 +11,7 @@ extern "C" {
 #include <algorithm>
 #include <cstdlib>
 #include <list>
+#include <memory>
 #include <vector>
 
 // It outlives its mesh for as long as undo may bring that mesh back.
@@ -141,16 +142,11 @@ void scene_add(scene *self, dynmesh_mesh *mesh, footing stands, uint32_t inside)
 
 // ---- Breaking ----------------------------------------------------------------------------------
 
-// The current version of a mesh, until the end of the scope.
-struct current {
-    const dynmesh_snapshot *snapshot;
-    explicit current(dynmesh_mesh *mesh) : snapshot(dynmesh_acquire(mesh)) {
-    }
-    current(const current &) = delete;
-    ~current() {
-        dynmesh_release(snapshot);
-    }
-};
+// The current version of a mesh, which releases itself.
+static auto current(dynmesh_mesh *mesh) {
+    using held = std::unique_ptr<const dynmesh_snapshot, decltype(&dynmesh_release)>;
+    return held(dynmesh_acquire(mesh), dynmesh_release);
+}
 
 // Where a ray met an object. Cuts are made in the mesh's own space, so these are in it too.
 struct hit {
@@ -189,7 +185,7 @@ static void add_pieces(scene *self, const hit &at, const dynmesh_pieces &pieces,
     for (uint32_t i = 0; i < pieces.count; i++) {
         object &it = self->objects.emplace_back();
         it.mesh = pieces.meshes[i];
-        bool rooted = whole.stands == ROOTED && current(it.mesh).snapshot->bounds.min[1] <= 0;
+        bool rooted = whole.stands == ROOTED && current(it.mesh)->bounds.min[1] <= 0;
         it.stands = rooted ? ROOTED : LOOSE;
         it.caps = whole.caps;
         it.pose = whole.pose;
@@ -205,7 +201,7 @@ static void add_pieces(scene *self, const hit &at, const dynmesh_pieces &pieces,
 
 static void add_islands(scene *self, const hit &at, dynmesh_mesh *mesh, float speed) {
     dynmesh_pieces pieces;
-    require(dynmesh_separate(at.target->cutter, current(mesh).snapshot, &pieces, &self->error),
+    require(dynmesh_separate(at.target->cutter, current(mesh).get(), &pieces, &self->error),
             &self->error);
     add_pieces(self, at, pieces, speed);
 }
@@ -236,8 +232,8 @@ void scene_shoot(scene *self, const float *from, const float *direction) {
         return;
     }
     uint32_t islands;
-    require(dynmesh_count_islands(it.cutter, current(it.mesh).snapshot, &islands, error), error);
-    bool uprooted = it.stands == ROOTED && current(it.mesh).snapshot->bounds.min[1] > 0;
+    require(dynmesh_count_islands(it.cutter, current(it.mesh).get(), &islands, error), error);
+    bool uprooted = it.stands == ROOTED && current(it.mesh)->bounds.min[1] > 0;
     bool broken = islands != 1 || uprooted;
     if (broken) {
         add_islands(self, at, it.mesh, 0.8F);
@@ -255,16 +251,16 @@ void scene_slice(scene *self, const float *from, const float *direction, const f
     btVector3 facing = vector(normal) * it.pose.getBasis();
     dynmesh_plane plane = {{at.point[0], at.point[1], at.point[2]},
                            {facing[0], facing[1], facing[2]}};
-    current whole(it.mesh);
+    auto whole = current(it.mesh);
     dynmesh_desc empty = {};
-    empty.layout = whole.snapshot->layout;
+    empty.layout = whole->layout;
     dynmesh_mesh *halves[2];
     dynmesh_edit *edits[2];
     for (int i = 0; i < 2; i++) {
         require(dynmesh_create(&empty, &halves[i], error), error);
         require(dynmesh_rebuild_begin(halves[i], &edits[i], error), error);
     }
-    dynmesh_slice(it.cutter, whole.snapshot, &plane, &it.caps, edits[0], edits[1], nullptr);
+    dynmesh_slice(it.cutter, whole.get(), &plane, &it.caps, edits[0], edits[1], nullptr);
     bool sliced = accepted(self, dynmesh_edit_commit_all(edits, 2, error));
     for (dynmesh_mesh *half : halves) {
         add_islands(self, at, half, 2.5F); // half of something concave may be in several parts
@@ -289,7 +285,7 @@ void scene_smash(scene *self, const float *from, const float *direction) {
     }
     object &it = *at.target;
     dynmesh_pieces pieces;
-    if (accepted(self, dynmesh_shatter(it.cutter, current(it.mesh).snapshot, points.data(), count,
+    if (accepted(self, dynmesh_shatter(it.cutter, current(it.mesh).get(), points.data(), count,
                                        &it.caps, &pieces, &self->error))) {
         add_pieces(self, at, pieces, 1.2F);
         end_step(self, &it);
@@ -340,7 +336,7 @@ scene_totals scene_measure(scene *self) {
             continue;
         }
         dynmesh_solid solid;
-        require(dynmesh_measure_solid(it.cutter, current(it.mesh).snapshot, &solid, &self->error),
+        require(dynmesh_measure_solid(it.cutter, current(it.mesh).get(), &solid, &self->error),
                 &self->error);
         totals.objects++;
         totals.open += solid.closed ? 0 : 1;

@@ -64,7 +64,8 @@ class Headless(ShatterCase):
 
     def test_a_model_takes_the_place_of_the_melon(self):
         (self.folder / "pyramid.obj").write_text(PYRAMID)
-        self.assertAlmostEqual(self.tour(1, "pyramid.obj")["volume"], WALL_AND_RING + 0.25, delta=0.01)
+        start = self.tour(1, "pyramid.obj")
+        self.assertAlmostEqual(start["volume"], WALL_AND_RING + 0.25, delta=0.01)
         end = self.tour(150, "pyramid.obj")
         self.assertGreater(end["objects"], 10)
         self.assertEqual(end["open"], 0)
@@ -100,6 +101,14 @@ class Window(ShatterCase):
         self.wait_for_flesh(True)
         self.xdotool("key Escape")
         self.assertGreater(self.finish(program)["objects"], 10)
+
+    def test_a_drag_slices_the_melon_in_two(self):
+        program = self.open_window()
+        self.wait_for_flesh(False)
+        self.xdotool("mousemove 310 150 key 2 mousedown 1 sleep 1 mousemove 310 280 mouseup 1")
+        self.wait_for_flesh(True)
+        self.xdotool("key Escape")
+        self.assertEqual(self.finish(program)["objects"], 4)
 
 
 if __name__ == "__main__":
