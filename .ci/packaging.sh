@@ -342,7 +342,7 @@ END
     meson setup build "$tree" --cross-file mingw.ini --prefix="$PREFIX" --libdir=lib \
         --buildtype=plain -Dauto_features=disabled -Dgl=enabled
     meson install -C build --quiet
-    "$symbols" exports "$PREFIX/bin/libdynmesh-1.dll" "${core_headers[@]}"
+    "$symbols" exports "$PREFIX/bin/libdynmesh-2.dll" "${core_headers[@]}"
     "$symbols" exports "$PREFIX/bin/libdynmesh-gl-1.dll" "$public/gl.h"
 
     read -ra flags < <(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs dynmesh)

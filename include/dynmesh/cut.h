@@ -53,7 +53,7 @@ typedef struct dynmesh_caps {
     // They join the last submesh with this tag, or else a new one. A mesh with no submeshes counts
     // as having one with the tag 0.
     uint32_t tag;
-    float uv_scale; // texture repeats for each unit of length. 0 means 1.
+    float uv_scale; // texture coordinates rise by this for each unit of length. 0 means 1.
     bool none;      // leave the cut open, as for a sheet or a shell
     uint64_t reserved[4];
 } dynmesh_caps;
