@@ -199,7 +199,12 @@ static void note_polygon(dm_carving *job, dm_clipped *clipped) {
     dm_cutting *cut = &job->cut;
     const dm_clip_point *points = DM_ITEMS(cut, dm_clip_point, DM_CARVE_CLIPPING);
     uint32_t count = dm_cut_count(cut, DM_CARVE_CLIPPING);
-    job->deep = job->deep || is_deep(job, points, count);
+    bool deep = is_deep(job, points, count);
+    job->deep = job->deep || deep;
+    for (uint32_t i = 2; i < count && !deep; i++) {
+        job->flush_area +=
+            sqrt(dm_d3_square(dm_d3_face(points[0].point, points[i - 1].point, points[i].point)));
+    }
     clipped->first = dm_cut_count(cut, DM_CARVE_POLYGONS);
     dm_polygon_point *polygon = DM_ADD(cut, dm_polygon_point, DM_CARVE_POLYGONS, count);
     for (uint32_t i = 0; polygon && i < count; i++) {
