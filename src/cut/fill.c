@@ -3,6 +3,9 @@
 //
 // Each step keeps the sum of the sides equal to the outline. So where the outline crosses itself
 // and there is no proper ear, clipping an improper one costs only an overlap.
+//
+// Rounding makes parts of an outline that have no width cross themselves. So a fill that overlaps
+// is tried again with a blur, within which points count as touching.
 #include "outline.h"
 
 #include "../base/sort.h"
@@ -194,7 +197,8 @@ typedef struct dm_clipping {
     dm_cutting *cut;
     dm_node *nodes;
     double sign;                    // -1 for a hole that is in no loop
-    const dm_sorted_node *blockers; // the corners that are not convex, from left to right
+    double blur;
+    const dm_sorted_node *blockers; // the corners that may not be convex, from left to right
     uint32_t blocker_count;
 } dm_clipping;
 
@@ -208,15 +212,37 @@ static double corner_turn(const dm_clipping *job, const dm_node *node) {
     return job->sign * turn_of(&job->nodes[node->previous], node, &job->nodes[node->next]);
 }
 
+static double span_of(const dm_node *a, const dm_node *b) {
+    return fabs(a->x - b->x) + fabs(a->y - b->y);
+}
+
+static bool nodes_touch(const dm_clipping *job, const dm_node *a, const dm_node *b) {
+    return a->site == b->site || span_of(a, b) < 2 * job->blur;
+}
+
+static bool is_not_right_of(const dm_clipping *job, const dm_node *a, const dm_node *b,
+                            const dm_node *point) {
+    return job->sign * turn_of(a, b, point) >= -job->blur * span_of(a, b);
+}
+
+// A corner with a side of no length, or where the loop turns straight back. Clipping it covers
+// nothing, and leaving it would make its neighbours look like ears.
+static bool is_needle(const dm_clipping *job, const dm_node *b) {
+    const dm_node *a = &job->nodes[b->previous];
+    const dm_node *c = &job->nodes[b->next];
+    return nodes_touch(job, a, b) || nodes_touch(job, b, c) ||
+           (fabs(turn_of(a, b, c)) <= job->blur * dm_greater(span_of(a, b), span_of(b, c)) &&
+            (a->x - b->x) * (c->x - b->x) + (a->y - b->y) * (c->y - b->y) > 0);
+}
+
 static bool is_ear(const dm_clipping *job, const dm_node *b) {
     const dm_node *a = &job->nodes[b->previous];
     const dm_node *c = &job->nodes[b->next];
-    if (a->site == c->site || a->site == b->site || b->site == c->site ||
-        corner_turn(job, b) <= 0) {
-        return a->site == c->site || a->site == b->site || b->site == c->site;
+    if (corner_turn(job, b) <= job->blur * span_of(a, c)) {
+        return false;
     }
-    double left = dm_lesser(dm_lesser(a->x, b->x), c->x);
-    double right = dm_greater(dm_greater(a->x, b->x), c->x);
+    double left = dm_lesser(dm_lesser(a->x, b->x), c->x) - job->blur;
+    double right = dm_greater(dm_greater(a->x, b->x), c->x) + job->blur;
     uint32_t at = 0;
     for (uint32_t end = job->blocker_count; at < end;) {
         uint32_t middle = at + (end - at) / 2;
@@ -225,9 +251,9 @@ static bool is_ear(const dm_clipping *job, const dm_node *b) {
     }
     for (; at < job->blocker_count && job->blockers[at].x <= right; at++) {
         const dm_node *node = &job->nodes[job->blockers[at].node];
-        if (!node->done && job->sign * turn_of(c, a, node) >= 0 &&
-            job->sign * turn_of(a, b, node) >= 0 && job->sign * turn_of(b, c, node) >= 0 &&
-            node->site != a->site && node->site != b->site && node->site != c->site) {
+        if (!node->done && is_not_right_of(job, c, a, node) && is_not_right_of(job, a, b, node) &&
+            is_not_right_of(job, b, c, node) && !nodes_touch(job, node, a) &&
+            !nodes_touch(job, node, b) && !nodes_touch(job, node, c)) {
             return false;
         }
     }
@@ -275,7 +301,7 @@ static uint32_t find_blockers(dm_clipping *job, uint32_t ring) {
     uint32_t at = ring;
     dm_cut_truncate(job->cut, DM_FILL_ORDER, 0);
     do {
-        dm_sorted_node *blocker = corner_turn(job, &job->nodes[at]) <= 0
+        dm_sorted_node *blocker = job->blur > 0 || corner_turn(job, &job->nodes[at]) <= 0
                                       ? DM_ADD(job->cut, dm_sorted_node, DM_FILL_ORDER, 1)
                                       : NULL;
         if (blocker) {
@@ -292,9 +318,28 @@ static uint32_t find_blockers(dm_clipping *job, uint32_t ring) {
     return count;
 }
 
+// Looks at `span` corners from `at` on, and again at those beside each that it clips. Gives a
+// corner that is left.
+static uint32_t clip_needles(const dm_clipping *job, uint32_t at, uint32_t span, uint32_t *count) {
+    while (span && *count > 3 && !job->cut->failed) {
+        if (is_needle(job, &job->nodes[at])) {
+            clip_ear(job, at, false);
+            --*count;
+            at = job->nodes[at].previous;
+            span = dm_max(span, 2);
+        } else {
+            at = job->nodes[at].next;
+            span--;
+        }
+    }
+    return at;
+}
+
 static void clip_ears(dm_clipping *job, uint32_t at) {
     uint32_t improper = 0;
-    for (uint32_t count = find_blockers(job, at); count > 2 && !job->cut->failed; count--) {
+    uint32_t count = find_blockers(job, at);
+    for (uint32_t span = count; count > 2 && !job->cut->failed; count--, span = 2) {
+        at = clip_needles(job, at, span, &count); // this skips a corner, which keeps the ears small
         // A loop that has often had no ear gets a shorter search, so that it is not cubic.
         uint32_t tries = improper > 8 ? dm_min(count, 64) : count;
         uint32_t smallest = at;
@@ -308,7 +353,7 @@ static void clip_ears(dm_clipping *job, uint32_t at) {
         improper += !tries;
         at = tries ? at : smallest;
         clip_ear(job, at, count == 3);
-        at = job->nodes[job->nodes[at].next].next; // skipping one keeps the ears small
+        at = job->nodes[at].previous;
     }
 }
 
@@ -395,13 +440,29 @@ static void name_sites(dm_cutting *cut, const dm_node *nodes, uint32_t first) {
     dm_cut_truncate(cut, DM_FILLED, kept);
 }
 
-void dynmesh__fill_outline(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d3 normal) {
+// About how wide the widest triangle is, of those from `first` on that face the wrong way.
+static double fold_width(const dm_cutting *cut, const dm_node *nodes, uint32_t first) {
+    const uint32_t *corners = DM_ITEMS(cut, uint32_t, DM_FILLED);
+    double width = 0;
+    for (uint32_t at = first; at < dm_cut_count(cut, DM_FILLED); at += 3) {
+        const dm_node *a = &nodes[corners[at]];
+        const dm_node *b = &nodes[corners[at + 1]];
+        const dm_node *c = &nodes[corners[at + 2]];
+        double turn = turn_of(a, b, c);
+        width = turn < 0 ? dm_greater(width, -turn / (span_of(a, b) + span_of(a, c))) : width;
+    }
+    return width;
+}
+
+// Gives the width of the worst fold.
+static double fill_with_blur(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d3 normal,
+                             double blur) {
     dm_cut_truncate(cut, DM_FILL_NODES, 0);
     dm_cut_truncate(cut, DM_FILL_LOOPS, 0);
     dm_cut_truncate(cut, DM_FILL_ACROSS, 0);
     dm_node *nodes = count ? DM_ADD(cut, dm_node, DM_FILL_NODES, (size_t)2 * count) : NULL;
     if (!nodes) {
-        return;
+        return 0;
     }
     // Dropping an axis keeps the coordinates floats, whose turns doubles get right.
     uint32_t axis = fabs(normal.at[1]) > fabs(normal.at[0]);
@@ -420,11 +481,36 @@ void dynmesh__fill_outline(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d3 
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_FILL_LOOPS); i++) {
         const dm_loop *loop = &DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS)[i];
         if (loop->outer == DYNMESH_NONE) {
-            clip_ears(&(dm_clipping){cut, nodes, loop->area < 0 ? -1 : 1, NULL, 0}, loop->node);
+            clip_ears(&(dm_clipping){cut, nodes, loop->area < 0 ? -1 : 1, blur, NULL, 0}, loop->node);
         }
     }
-    if (!cut->failed && first < dm_cut_count(cut, DM_FILLED)) {
-        flip_sides(cut, nodes, DM_ITEMS(cut, uint32_t, DM_FILLED) + first);
-        name_sites(cut, nodes, first);
+    if (cut->failed || first == dm_cut_count(cut, DM_FILLED)) {
+        return 0;
+    }
+    flip_sides(cut, nodes, DM_ITEMS(cut, uint32_t, DM_FILLED) + first);
+    double fold = fold_width(cut, nodes, first);
+    name_sites(cut, nodes, first);
+    return fold;
+}
+
+static double blur_of_outline(const dm_cutting *cut, const dm_arc *arcs, uint32_t count) {
+    double size = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        size = dm_greater(size, dm_largest_part(dm_site_point(cut, arcs[i].from)));
+    }
+    const dm_rounding rounding = dynmesh__rounding_across(cut->layout, (dm_d3){{1, 1, 1}});
+    return rounding.fixed + 2 * rounding.relative * size;
+}
+
+void dynmesh__fill_outline(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d3 normal) {
+    uint32_t first = dm_cut_count(cut, DM_FILLED);
+    double fold = fill_with_blur(cut, arcs, count, normal, 0);
+    double blur = fold > 0 ? blur_of_outline(cut, arcs, count) : 0;
+    if (fold > blur) {
+        dm_cut_truncate(cut, DM_FILLED, first);
+        if (fill_with_blur(cut, arcs, count, normal, blur) > fold) {
+            dm_cut_truncate(cut, DM_FILLED, first);
+            (void)fill_with_blur(cut, arcs, count, normal, 0);
+        }
     }
 }
