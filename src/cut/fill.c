@@ -94,15 +94,30 @@ static dm_loop trace_loop(dm_node *nodes, uint32_t start) {
     return loop;
 }
 
-static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop *hole) {
-    if (hole->left < loop->left || hole->right > loop->right || hole->bottom < loop->bottom ||
-        hole->top > loop->top || loop->area < -hole->area) {
+static double span_of(const dm_node *a, const dm_node *b) {
+    return fabs(a->x - b->x) + fabs(a->y - b->y);
+}
+
+// A point just inside a hole, by the middle of its longest side: its rim may touch other loops.
+static dm_node point_in_hole(const dm_node *nodes, const dm_loop *hole, double blur) {
+    const dm_node *a = &nodes[hole->node];
+    for (uint32_t at = a->next; at != hole->node; at = nodes[at].next) {
+        a = span_of(&nodes[at], &nodes[nodes[at].next]) > span_of(a, &nodes[a->next]) ? &nodes[at]
+                                                                                      : a;
+    }
+    const dm_node *b = &nodes[a->next];
+    double shift = 2 * blur / span_of(a, b);
+    return (dm_node){.x = (a->x + b->x) / 2 + (b->y - a->y) * shift,
+                     .y = (a->y + b->y) / 2 - (b->x - a->x) * shift};
+}
+
+static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop *hole,
+                       dm_node point, double blur) {
+    if (hole->left < loop->left - blur || hole->right > loop->right + blur ||
+        hole->bottom < loop->bottom - blur || hole->top > loop->top + blur ||
+        loop->area < -hole->area) {
         return false;
     }
-    // The middle of a side, since a corner may be on the loop.
-    const dm_node *corner = &nodes[hole->node];
-    const dm_node point = {.x = (corner->x + nodes[corner->next].x) / 2,
-                           .y = (corner->y + nodes[corner->next].y) / 2};
     int32_t winding = 0;
     uint32_t at = loop->node;
     do {
@@ -210,10 +225,6 @@ static bool lies_further_left(const void *left, const void *right) {
 
 static double corner_turn(const dm_clipping *job, const dm_node *node) {
     return job->sign * turn_of(&job->nodes[node->previous], node, &job->nodes[node->next]);
-}
-
-static double span_of(const dm_node *a, const dm_node *b) {
-    return fabs(a->x - b->x) + fabs(a->y - b->y);
 }
 
 static bool nodes_touch(const dm_clipping *job, const dm_node *a, const dm_node *b) {
@@ -407,14 +418,15 @@ static void flip_sides(dm_cutting *cut, const dm_node *nodes, uint32_t *corners)
 
 // ---- The whole ---------------------------------------------------------------------------------
 
-static void bridge_holes(dm_cutting *cut, dm_node *nodes, uint32_t spare) {
+static void bridge_holes(dm_cutting *cut, dm_node *nodes, uint32_t spare, double blur) {
     dm_loop *loops = DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS);
     uint32_t count = dm_cut_count(cut, DM_FILL_LOOPS);
     dynmesh__sort(loops, count, sizeof *loops, lies_further_right);
     for (dm_loop *hole = loops; hole < loops + count; hole++) {
+        const dm_node point = hole->area < 0 ? point_in_hole(nodes, hole, blur) : *nodes;
         for (uint32_t i = 0; i < count && hole->area < 0; i++) {
             if ((hole->outer == DYNMESH_NONE || loops[i].area < loops[hole->outer].area) &&
-                loop_holds(nodes, &loops[i], hole)) {
+                loop_holds(nodes, &loops[i], hole, point, blur)) {
                 hole->outer = i;
             }
         }
@@ -476,7 +488,7 @@ static double fill_with_blur(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d
             *loop = trace_loop(nodes, i);
         }
     }
-    bridge_holes(cut, nodes, count);
+    bridge_holes(cut, nodes, count, blur);
     uint32_t first = dm_cut_count(cut, DM_FILLED);
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_FILL_LOOPS); i++) {
         const dm_loop *loop = &DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS)[i];

@@ -89,6 +89,11 @@ static void cut_polytope(dm_cutting *cut, uint32_t face, double slack) {
     dm_cut_truncate(cut, DM_CARVE_EDGES, kept);
 }
 
+static double mesh_size(const dm_carving *job) {
+    return dm_greater(dm_largest_part(dm_d3_load(job->mesh_box.min)),
+                                        dm_largest_part(dm_d3_load(job->mesh_box.max)));
+}
+
 static void measure_polytope(dm_carving *job) {
     dm_cutting *cut = &job->cut;
     dm_face *faces = DM_ITEMS(cut, dm_face, DM_CARVE_FACES);
@@ -107,6 +112,12 @@ static void measure_polytope(dm_carving *job) {
         }
     }
     double size = dm_greater(dm_largest_part(low), dm_largest_part(high));
+    // A face is only as exact as its furthest corner, or that of the face that it was cut from. So
+    // the whole mesh's size counts, until the margin would be a visible share of the shape.
+    const dm_d3 extent = dm_d3_sub(high, low);
+    double thickness = dm_lesser(dm_lesser(extent.at[0], extent.at[1]), extent.at[2]);
+    double most = thickness * 0x1p-10 / dynmesh__rounding_across(cut->layout, extent).relative;
+    size = dm_greater(size, dm_lesser(mesh_size(job), most));
     for (dm_face *face = faces; face < faces + job->face_count; face++) {
         const dm_rounding rounding = dynmesh__rounding_across(cut->layout, face->plane.normal);
         face->margin = rounding.fixed + rounding.relative * size;
@@ -123,8 +134,7 @@ bool dynmesh__build_polytope(dm_carving *job) {
     uint32_t planes = job->face_count;
     start_with_box(job);
     // Only what doubles lose: the polytope is far more exact than any vertex.
-    double slack = 0x1p-44 * dm_greater(dm_largest_part(dm_d3_load(job->mesh_box.min)),
-                                        dm_largest_part(dm_d3_load(job->mesh_box.max)));
+    double slack = 0x1p-44 * mesh_size(job);
     for (uint32_t face = 0; face < planes && !cut->failed; face++) {
         cut_polytope(cut, face, slack);
     }

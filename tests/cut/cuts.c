@@ -255,8 +255,11 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
             carve_mesh(cutter, wall, &shape, CAPS);
             if (step % 100 == 99) {
                 const survey found = sound(i, wall);
-                require(found.volume < last && found.triangles < (n < 2 ? 1000U : 60000U));
+                require(found.volume < last && found.triangles < (n < 2 ? 3000U : 40000U));
                 assert_about(found.volume, n < 2 ? 2047 - step : last - 50, n < 2 ? 0.02 : 50);
+                if (n < 2) { // each whole row takes a square from either end
+                    assert_about(found.area, 2304 - 2 * (row + (step % 32 == 31)), 0.05);
+                }
                 last = found.volume;
             }
         }
