@@ -14,6 +14,7 @@ foreach name : [
   'normals',
   'patch',
   'topology',
+  'cuts',
   'world',
   'chunks',
 ]

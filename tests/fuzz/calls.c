@@ -24,9 +24,11 @@ void fuzz_calls(const uint8_t *input, size_t size, call_totals *totals) {
     const choices c = {next_choice, &t};
     uint32_t steps =
         size / BYTES_PER_STEP < MOST_STEPS ? (uint32_t)(size / BYTES_PER_STEP) : MOST_STEPS;
-    uint32_t kind = choose(&c, 3);
+    uint32_t kind = choose(&c, 4);
     uint32_t most = sizes[choose(&c, COUNT_OF(sizes))];
-    if (kind == 2) {
+    if (kind == 3) {
+        drive_cuts(&c, steps / 2, totals);
+    } else if (kind == 2) {
         drive_shape(&c, steps, &totals->topology);
     } else if (kind == 1) {
         drive_followers(&c, most, steps / 3, totals);

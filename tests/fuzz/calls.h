@@ -14,6 +14,7 @@ typedef struct call_totals {
     uint64_t patches;
     uint64_t undos;
     uint64_t shortages; // followers' calls that ran out of memory
+    uint64_t carves;    // that changed a mesh
     tally topology;
 } call_totals;
 
@@ -21,5 +22,7 @@ typedef struct call_totals {
 void fuzz_calls(const uint8_t *input, size_t size, call_totals *totals);
 // Edits a mesh in front of a mirror, a picker, a replica and a history.
 void drive_followers(const choices *c, uint32_t most, uint32_t steps, call_totals *totals);
+// Slices and carves a closed mesh, which must stay closed.
+void drive_cuts(const choices *c, uint32_t steps, call_totals *totals);
 
 #endif

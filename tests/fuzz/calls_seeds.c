@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { SEEDS = 100, SIZE_STEP = 16 };
+enum { SEEDS = 128, SIZE_STEP = 16 };
 
 static const char *folder;
 
@@ -34,6 +34,7 @@ TEST(random_bytes_make_calls_that_match_the_model_and_reach_every_follower) {
     }
     require(totals.alone.commits[DYNMESH_OK] && totals.alone.commits[DYNMESH_STALE]);
     require(totals.uploads && totals.syncs && totals.patches && totals.undos && totals.shortages);
+    require(totals.carves);
     for (int v = 0; v < VERB_COUNT; v++) {
         require(totals.topology.done[v]);
     }

@@ -5,8 +5,9 @@ calls_deps = [dynmesh_dep, test_dep]
 calls_target = static_library(
   'fuzz-calls',
   'calls.c',
+  'cuts.c',
   'followers.c',
-  link_with: [mesh_support, query_support, topology_support],
+  link_with: [cut_rig, mesh_support, query_support, topology_support],
   dependencies: scene_dep,
 )
 test(
