@@ -120,7 +120,9 @@ static void measure_polytope(dm_carving *job) {
     size = dm_greater(size, dm_lesser(mesh_size(job), most));
     for (dm_face *face = faces; face < faces + job->face_count; face++) {
         const dm_rounding rounding = dynmesh__rounding_across(cut->layout, face->plane.normal);
-        face->margin = rounding.fixed + rounding.relative * size;
+        // A point that was cut from a slanting face has been rounded again after its corners.
+        double again = dm_largest_part(face->plane.normal) < 1 ? 2 * rounding.fixed : 0;
+        face->margin = rounding.fixed + dm_lesser(again, thickness / 256) + rounding.relative * size;
         job->margin = dm_greater(job->margin, face->exists ? face->margin : 0);
     }
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -328,10 +328,8 @@ static dm_probe probe_mesh(dm_carving *job, dm_probe probe) {
 }
 
 // The piece that is carved out: the polygons, and the walls so far, turned round. A fan from any
-// point of a wall's plane will do for counting. Gives the walls' area and `extra` over the shape's,
-// rounded up a little.
-static double probe_piece(const dm_carving *job, const dm_polytope *shape, double extra,
-                          dm_probe *probe) {
+// point of a wall's plane will do for counting. Gives twice the walls' area, rounded up a little.
+static double probe_piece(const dm_carving *job, const dm_polytope *shape, dm_probe *probe) {
     const dm_cutting *cut = &job->cut;
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_CARVE_CLIPPED); i++) {
         const dm_clipped *clipped = &DM_ITEMS(cut, dm_clipped, DM_CARVE_CLIPPED)[i];
@@ -343,7 +341,7 @@ static double probe_piece(const dm_carving *job, const dm_polytope *shape, doubl
                            dm_site_point(cut, polygon[c].site), 1);
         }
     }
-    double area = extra;
+    double area = 0;
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_ARC_MAP); i++) {
         const dm_entry *arc = &DM_ITEMS(cut, dm_entry, DM_ARC_MAP)[i];
         const dm_plane *plane = &shape->faces[arc->key[0]].plane;
@@ -354,6 +352,10 @@ static double probe_piece(const dm_carving *job, const dm_polytope *shape, doubl
         area += (int32_t)arc->value * dm_d3_dot(dm_d3_face(hub, ends[1], ends[0]), plane->normal);
         area += arc->value ? 2 * job->margin * sqrt(dm_d3_square(dm_d3_sub(ends[1], ends[0]))) : 0;
     }
+    return area;
+}
+
+static double share_of_shape(const dm_carving *job, const dm_polytope *shape, double area) {
     double whole = 0;
     for (uint32_t i = 0; i < 2 * shape->edge_count; i++) {
         const dm_polytope_edge *edge = &shape->edges[i / 2];
@@ -383,13 +385,14 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
     sum_stretches(cut, &shape, true, 0);
 
     // No wall is inside fewer than 0 times, which is all that can be said of an open surface. Where
-    // the line meets as much ahead as behind, the mesh knows better. A fold that lies in a face
+    // the line meets as much of what is left ahead as behind, it knows better. A fold that lies in a face
     // has no volume, but takes its area from that wall, so it must not overrule the line.
     dm_probe piece = place_probe(job, &shape);
     const dm_probe mesh = probe_mesh(job, piece);
-    bool knows = closed && mesh.windings[0] == mesh.windings[1];
-    int32_t constant =
-        -(int32_t)floor(probe_piece(job, &shape, knows ? job->flush_area : 0, &piece));
+    double area = probe_piece(job, &shape, &piece);
+    bool knows = mesh.windings[0] - piece.windings[0] == mesh.windings[1] - piece.windings[1];
+    area += knows ? job->flush_area : 0;
+    int32_t constant = -(int32_t)floor(share_of_shape(job, &shape, area));
     if (knows && mesh.windings[0] - piece.windings[0] > constant) {
         constant = mesh.windings[0] - piece.windings[0];
     }
