@@ -111,15 +111,9 @@ static dm_node point_in_hole(const dm_node *nodes, const dm_loop *hole, double b
                      .y = (a->y + b->y) / 2 - (b->x - a->x) * shift};
 }
 
-static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop *hole,
-                       dm_node point, double blur) {
-    if (hole->left < loop->left - blur || hole->right > loop->right + blur ||
-        hole->bottom < loop->bottom - blur || hole->top > loop->top + blur ||
-        loop->area < -hole->area) {
-        return false;
-    }
+static bool winds_around(const dm_node *nodes, uint32_t ring, dm_node point) {
     int32_t winding = 0;
-    uint32_t at = loop->node;
+    uint32_t at = ring;
     do {
         const dm_node *a = &nodes[at];
         const dm_node *b = &nodes[a->next];
@@ -128,8 +122,18 @@ static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop 
             winding += b->y > a->y ? 1 : -1;
         }
         at = a->next;
-    } while (at != loop->node);
+    } while (at != ring);
     return winding != 0;
+}
+
+static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop *hole,
+                       dm_node point, double blur) {
+    if (hole->left < loop->left - blur || hole->right > loop->right + blur ||
+        hole->bottom < loop->bottom - blur || hole->top > loop->top + blur ||
+        loop->area < -hole->area) {
+        return false;
+    }
+    return winds_around(nodes, loop->node, point);
 }
 
 // ---- Bridges -----------------------------------------------------------------------------------
@@ -260,15 +264,23 @@ static bool is_ear(const dm_clipping *job, const dm_node *b) {
         at = job->blockers[middle].x < left ? middle + 1 : at;
         end = at > middle ? end : middle;
     }
+    bool pinched = false;
     for (; at < job->blocker_count && job->blockers[at].x <= right; at++) {
         const dm_node *node = &job->nodes[job->blockers[at].node];
-        if (!node->done && is_not_right_of(job, c, a, node) && is_not_right_of(job, a, b, node) &&
-            is_not_right_of(job, b, c, node) && !nodes_touch(job, node, a) &&
-            !nodes_touch(job, node, b) && !nodes_touch(job, node, c)) {
-            return false;
+        if (!node->done && node != a && node != b && node != c &&
+            is_not_right_of(job, c, a, node) && is_not_right_of(job, a, b, node) &&
+            is_not_right_of(job, b, c, node)) {
+            if (!nodes_touch(job, node, a) && !nodes_touch(job, node, b) &&
+                !nodes_touch(job, node, c)) {
+                return false;
+            }
+            pinched = true;
         }
     }
-    return true;
+    // A bend in a passage of no width looks like an ear, but is outside the loop.
+    return !pinched || job->blur <= 0 ||
+           winds_around(job->nodes, b->next,
+                        (dm_node){.x = (a->x + b->x + c->x) / 3, .y = (a->y + b->y + c->y) / 3});
 }
 
 // A node's side becomes `side` of a triangle.

@@ -217,8 +217,11 @@ static bool stops_earlier(const void *left, const void *right) {
 }
 
 // Adds each stretch of the shape's edges to its two walls: by its winding, or `constant` times.
-static void sum_stretches(dm_cutting *cut, const dm_polytope *shape, bool by_winding,
-                          int32_t constant) {
+// Gives the fewest times, of the stretches that are too long to come from rounding.
+static int32_t sum_stretches(dm_carving *job, const dm_polytope *shape, bool by_winding,
+ int32_t constant) {
+    dm_cutting *cut = &job->cut;
+    int32_t fewest = INT32_MAX;
     const dm_stop *stop = DM_ITEMS(cut, dm_stop, DM_CARVE_STOPS);
     uint32_t left = dm_cut_count(cut, DM_CARVE_STOPS);
     for (uint32_t i = 0; i < shape->edge_count; i++) {
@@ -230,6 +233,8 @@ static void sum_stretches(dm_cutting *cut, const dm_polytope *shape, bool by_win
             uint32_t to = stops ? stop->site : shape->corners[edge->corners[1]].site;
             dynmesh__sum_arc(cut, DM_ARC_MAP, edge->faces[0], to, from, times);
             dynmesh__sum_arc(cut, DM_ARC_MAP, edge->faces[1], from, to, times);
+            const dm_d3 way = dm_d3_sub(dm_site_point(cut, to), dm_site_point(cut, from));
+            fewest = times < fewest && dm_largest_part(way) > 64 * job->margin ? times : fewest;
             from = to;
             if (stops) {
                 times += by_winding ? stop->jump : 0;
@@ -237,6 +242,7 @@ static void sum_stretches(dm_cutting *cut, const dm_polytope *shape, bool by_win
             }
         }
     }
+    return fewest;
 }
 
 // ---- The constant ------------------------------------------------------------------------------
@@ -382,7 +388,7 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
         const dm_arc *arc = &DM_ITEMS(cut, dm_arc, DM_ARCS)[i];
         dynmesh__sum_arc(cut, DM_ARC_MAP, arc->region, arc->from, arc->to, 1);
     }
-    sum_stretches(cut, &shape, true, 0);
+    int32_t fewest = sum_stretches(job, &shape, true, 0);
 
     // No wall is inside fewer than 0 times, which is all that can be said of an open surface. Where
     // the line meets as much of what is left ahead as behind, it knows better. A fold that lies in a face
@@ -393,9 +399,8 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
     bool knows = mesh.windings[0] - piece.windings[0] == mesh.windings[1] - piece.windings[1];
     area += knows ? job->flush_area : 0;
     int32_t constant = -(int32_t)floor(share_of_shape(job, &shape, area));
-    if (knows && mesh.windings[0] - piece.windings[0] > constant) {
-        constant = mesh.windings[0] - piece.windings[0];
-    }
-    sum_stretches(cut, &shape, false, constant);
+    int32_t least = knows ? mesh.windings[0] - piece.windings[0] : -fewest;
+    constant = least > constant ? least : constant;
+    (void)sum_stretches(job, &shape, false, constant);
     return job->deep || (closed && piece.windings[0] + constant) ? DM_WALLED : DM_NOTHING_INSIDE;
 }

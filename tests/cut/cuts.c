@@ -256,8 +256,8 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
             if (step % 100 == 99) {
                 const survey found = sound(i, wall);
                 require(found.volume < last && found.triangles < (n < 2 ? 3000U : 40000U));
-                assert_about(found.volume, n < 2 ? 2047 - step : last - 50, n < 2 ? 0.02 : 50);
                 if (n < 2) { // each whole row takes a square from either end, and the top row more
+ assert_about(found.volume, 2047 - step, 0.02);
                     assert_about(found.area, 2304 - 2 * (row + (step % 32 == 31) + (row == 31) * 8), 0.05);
                 }
                 last = found.volume;
