@@ -93,9 +93,9 @@ typedef struct dm_carving {
     dynmesh_bounds mesh_box;
     dynmesh_bounds shape_box;
     uint32_t face_count;
-    dm_d3 middle;  // of the shape
-    double margin; // the largest of the faces'
-    bool deep;     // some of the surface is well inside the shape
+    dm_d3 middle;      // of the shape
+    double margin;     // the largest of the faces'
+    bool deep;         // some of the surface is well inside the shape
     double flush_area; // twice that of the rest, which lies in the shape's faces
 } dm_carving;
 

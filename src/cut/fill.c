@@ -215,7 +215,7 @@ static bool lies_further_right(const void *left, const void *right) {
 typedef struct dm_clipping {
     dm_cutting *cut;
     dm_node *nodes;
-    double sign;                    // -1 for a hole that is in no loop
+    double sign; // -1 for a hole that is in no loop
     double blur;
     const dm_sorted_node *blockers; // the corners that may not be convex, from left to right
     uint32_t blocker_count;
@@ -505,7 +505,8 @@ static double fill_with_blur(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_FILL_LOOPS); i++) {
         const dm_loop *loop = &DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS)[i];
         if (loop->outer == DYNMESH_NONE) {
-            clip_ears(&(dm_clipping){cut, nodes, loop->area < 0 ? -1 : 1, blur, NULL, 0}, loop->node);
+            clip_ears(&(dm_clipping){cut, nodes, loop->area < 0 ? -1 : 1, blur, NULL, 0},
+                      loop->node);
         }
     }
     if (cut->failed || first == dm_cut_count(cut, DM_FILLED)) {

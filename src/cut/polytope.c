@@ -91,7 +91,7 @@ static void cut_polytope(dm_cutting *cut, uint32_t face, double slack) {
 
 static double mesh_size(const dm_carving *job) {
     return dm_greater(dm_largest_part(dm_d3_load(job->mesh_box.min)),
-                                        dm_largest_part(dm_d3_load(job->mesh_box.max)));
+                      dm_largest_part(dm_d3_load(job->mesh_box.max)));
 }
 
 static void measure_polytope(dm_carving *job) {
@@ -122,7 +122,8 @@ static void measure_polytope(dm_carving *job) {
         const dm_rounding rounding = dynmesh__rounding_across(cut->layout, face->plane.normal);
         // A point that was cut from a slanting face has been rounded again after its corners.
         double again = dm_largest_part(face->plane.normal) < 1 ? 2 * rounding.fixed : 0;
-        face->margin = rounding.fixed + dm_lesser(again, thickness / 256) + rounding.relative * size;
+        face->margin =
+            rounding.fixed + dm_lesser(again, thickness / 256) + rounding.relative * size;
         job->margin = dm_greater(job->margin, face->exists ? face->margin : 0);
     }
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -219,7 +219,7 @@ static bool stops_earlier(const void *left, const void *right) {
 // Adds each stretch of the shape's edges to its two walls: by its winding, or `constant` times.
 // Gives the fewest times, of the stretches that are too long to come from rounding.
 static int32_t sum_stretches(dm_carving *job, const dm_polytope *shape, bool by_winding,
- int32_t constant) {
+                             int32_t constant) {
     dm_cutting *cut = &job->cut;
     int32_t fewest = INT32_MAX;
     const dm_stop *stop = DM_ITEMS(cut, dm_stop, DM_CARVE_STOPS);
@@ -391,8 +391,8 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
     int32_t fewest = sum_stretches(job, &shape, true, 0);
 
     // No wall is inside fewer than 0 times, which is all that can be said of an open surface. Where
-    // the line meets as much of what is left ahead as behind, it knows better. A fold that lies in a face
-    // has no volume, but takes its area from that wall, so it must not overrule the line.
+    // the line meets as much of what is left ahead as behind, it knows better. A fold that lies in
+    // a face has no volume, but takes its area from that wall, so it must not overrule the line.
     dm_probe piece = place_probe(job, &shape);
     const dm_probe mesh = probe_mesh(job, piece);
     double area = probe_piece(job, &shape, &piece);

@@ -27,7 +27,8 @@ static dynmesh_cutter *make_cutter(void) {
 #define assert_no_slice(expected, text, ...)                                                       \
     assert_spoils(dynmesh_rebuild_begin, mesh, expected, text, dynmesh_slice(__VA_ARGS__, &error))
 #define assert_no_carve(expected, text, ...)                                                       \
-    assert_spoils(dynmesh_edit_begin, mesh, expected, text, dynmesh_carve(__VA_ARGS__, NULL, &error))
+    assert_spoils(dynmesh_edit_begin, mesh, expected, text,                                        \
+                  dynmesh_carve(__VA_ARGS__, NULL, &error))
 
 TEST(a_bad_description_makes_no_cutter) {
     dynmesh_cutter *cutter;
@@ -53,13 +54,15 @@ TEST(a_bad_slice_is_refused) {
     assert_no_slice(bad, "not finite", k, now, &(dynmesh_plane){{0}, {INFINITY}}, NULL, edit, NULL);
     assert_no_slice(bad, "uv_scale", k, now, &level, &(dynmesh_caps){.uv_scale = NAN}, edit, NULL);
     assert_no_slice(bad, "reserved", k, now, &level, &(dynmesh_caps){.reserved = {1}}, NULL, edit);
-    assert_spoils(dynmesh_edit_begin, mesh, bad, "back is not an empty rebuild", dynmesh_slice(k, now, &level, NULL, NULL, edit, &error));
+    assert_spoils(dynmesh_edit_begin, mesh, bad, "back is not an empty rebuild",
+                  dynmesh_slice(k, now, &level, NULL, NULL, edit, &error));
     assert_ok(dynmesh_slice(k, now, &level, NULL, NULL, NULL, NULL));
     dynmesh_release(now);
 
     dynmesh_edit *overlapping;
     assert_ok(dynmesh_edit_begin(mesh, &overlapping, NULL));
-    assert_ok(dynmesh_edit_set_submeshes(overlapping, (dynmesh_submesh[2]){{.count = 6}, {.count = 3}}, 2));
+    assert_ok(dynmesh_edit_set_submeshes(overlapping,
+                                         (dynmesh_submesh[2]){{.count = 6}, {.count = 3}}, 2));
     assert_ok(dynmesh_edit_commit(overlapping, NULL));
     now = dynmesh_acquire(mesh);
     assert_no_slice(DYNMESH_BAD_SUBMESH, "overlaps", k, now, &level, NULL, edit, NULL);

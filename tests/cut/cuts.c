@@ -9,11 +9,16 @@ static const struct {
     setting s;
     double step;
 } settings[] = {
-    {{.storage = FLOATS}, 1e-6},    {{.turned = true}, 1e-6},
-    {{.storage = STREAMS}, 1e-6},   {{.storage = SCALED, .turned = true}, 1e-6},
-    {{.scale = 1.25e-4, .turned = true}, 1e-6}, {{.offset = 1e4}, 1e-3},
-    {{.offset = 1e4, .turned = true}, 1e-3},    {{.storage = QUANTISED}, 5e-4},
-    {{.storage = QUANTISED, .turned = true}, 5e-4}, {{.storage = HALVES}, 4e-3},
+    {{.storage = FLOATS}, 1e-6},
+    {{.turned = true}, 1e-6},
+    {{.storage = STREAMS}, 1e-6},
+    {{.storage = SCALED, .turned = true}, 1e-6},
+    {{.scale = 1.25e-4, .turned = true}, 1e-6},
+    {{.offset = 1e4}, 1e-3},
+    {{.offset = 1e4, .turned = true}, 1e-3},
+    {{.storage = QUANTISED}, 5e-4},
+    {{.storage = QUANTISED, .turned = true}, 5e-4},
+    {{.storage = HALVES}, 4e-3},
     {{.storage = UNINDEXED}, 1e-6},
 };
 enum { SETTINGS = COUNT_OF(settings), CARVABLE = SETTINGS - 1 };
@@ -21,16 +26,20 @@ static const setting plain;
 
 static survey sound(size_t i, dynmesh_mesh *mesh) {
     const survey found = survey_of(settings[i].s, mesh);
-    if (!found.closed || found.flipped_area > 200 * settings[i].step || found.uv_error > 200 * settings[i].step) {
-        FAIL("setting %zu: closed %d, flipped %g, uv %g", i, found.closed, found.flipped_area, found.uv_error);
+    if (!found.closed || found.flipped_area > 200 * settings[i].step ||
+        found.uv_error > 200 * settings[i].step) {
+        FAIL("setting %zu: closed %d, flipped %g, uv %g", i, found.closed, found.flipped_area,
+             found.uv_error);
     }
     return found;
 }
 
 static void assert_like_voxels(size_t i, dynmesh_mesh *mesh, const voxels *v) {
     const survey found = sound(i, mesh);
-    if (fabs(found.volume - voxel_volume(v)) + fabs(found.area - voxel_area(v)) > 500 * settings[i].step) {
-        FAIL("setting %zu: volume %g for %u, area %g for %u", i, found.volume, voxel_volume(v), found.area, voxel_area(v));
+    if (fabs(found.volume - voxel_volume(v)) + fabs(found.area - voxel_area(v)) >
+        500 * settings[i].step) {
+        FAIL("setting %zu: volume %g for %u, area %g for %u", i, found.volume, voxel_volume(v),
+             found.area, voxel_area(v));
     }
 }
 
@@ -71,11 +80,13 @@ TEST(any_slice_keeps_volume_and_surface_and_a_second_changes_nothing) {
     for (size_t n = 0; n < (size_t)8 * SETTINGS; n++) {
         size_t i = n % SETTINGS;
         const voxels v = random_voxels(&r, 6);
-        dynmesh_mesh *mesh = n % 4 ? model_of_voxels(settings[i].s, &v) : model_of_round(settings[i].s, 16, 4, 2, 1);
+        dynmesh_mesh *mesh =
+            n % 4 ? model_of_voxels(settings[i].s, &v) : model_of_round(settings[i].s, 16, 4, 2, 1);
         dynmesh_plane plane;
         for (int k = 0; k < 3; k++) {
             plane.point[k] = n % 2 ? (float)random_below(&r, 5) : random_between(&r, 0, 4);
-            plane.normal[k] = n % 2 ? 1 - 2 * (float)random_below(&r, 3) : random_between(&r, -1, 1);
+            plane.normal[k] =
+                n % 2 ? 1 - 2 * (float)random_below(&r, 3) : random_between(&r, -1, 1);
         }
         plane = placed_plane(settings[i].s, plane);
         dynmesh_mesh *sides[2];
@@ -105,7 +116,8 @@ TEST(round_models_get_discs_and_rings_as_caps) {
         double ring, hollow;
         int axis;
         double discs;
-    } cases[] = {{0, 0, 1, 1}, {0, 0.5, 1, 0.75}, {3, 0, 1, 12}, {3, 0, 0, 2}, {3, 0.5, 0, 1.5}, {3, 0.5, 1, 6}};
+    } cases[] = {{0, 0, 1, 1}, {0, 0.5, 1, 0.75}, {3, 0, 1, 12},
+                 {3, 0, 0, 2}, {3, 0.5, 0, 1.5},  {3, 0.5, 1, 6}};
     dynmesh_cutter *cutter = new_cutter();
     for (size_t n = 0; n < COUNT_OF(cases); n++) {
         dynmesh_mesh *mesh = model_of_round(plain, 32, cases[n].ring, 1, cases[n].hollow);
@@ -124,7 +136,8 @@ TEST(round_models_get_discs_and_rings_as_caps) {
 }
 
 TEST(a_plane_that_misses_touches_or_lies_in_a_face_leaves_one_side_whole) {
-    const dynmesh_plane planes[] = {{{5, 0, 0}, {1, 0, 0}}, {{1, 1, 1}, {1, 1, 1}}, {{1, 1, 0}, {1, 1, 0}}, {{0}, {0, -1, 0}}};
+    const dynmesh_plane planes[] = {
+        {{5, 0, 0}, {1, 0, 0}}, {{1, 1, 1}, {1, 1, 1}}, {{1, 1, 0}, {1, 1, 0}}, {{0}, {0, -1, 0}}};
     dynmesh_cutter *cutter = new_cutter();
     dynmesh_mesh *mesh = model_of_box(plain, 1, 1, 1);
     for (size_t n = 0; n < COUNT_OF(planes); n++) {
@@ -169,7 +182,10 @@ TEST(open_surfaces_are_capped_only_where_an_outline_closes) {
     rng r = {3};
     for (int n = 0; n < 150; n++) {
         double before = survey_of(plain, hills).volume;
-        random_shape(&r, (float[3]){random_between(&r, 2, 6), random_between(&r, -1, 1), random_between(&r, 2, 6)}, 0.6F, &shape);
+        random_shape(&r,
+                     (float[3]){random_between(&r, 2, 6), random_between(&r, -1, 1),
+                                random_between(&r, 2, 6)},
+                     0.6F, &shape);
         carve_mesh(cutter, hills, &shape, CAPS);
         require(!carve_mesh(cutter, hills, &shape, CAPS));
         const survey found = survey_of(plain, hills);
@@ -191,7 +207,8 @@ TEST(carves_on_a_grid_match_voxels_and_a_second_changes_nothing) {
         size_t i = n / 2;
         dynmesh_cutter *cutter = new_cutter();
         voxels v = random_voxels(&r, n % 2 ? 6 : 8);
-        dynmesh_mesh *mesh = n % 2 ? model_of_voxels(settings[i].s, &v) : model_of_box(settings[i].s, GRID, GRID, GRID);
+        dynmesh_mesh *mesh = n % 2 ? model_of_voxels(settings[i].s, &v)
+                                   : model_of_box(settings[i].s, GRID, GRID, GRID);
         for (int step = 0; step < 100; step++) {
             dynmesh_bounds box;
             for (int k = 0; k < 3; k++) {
@@ -202,7 +219,10 @@ TEST(carves_on_a_grid_match_voxels_and_a_second_changes_nothing) {
             dynmesh_convex_box(&box, &shape);
             place_shape(settings[i].s, &shape);
             bool changed = carve_mesh(cutter, mesh, &shape, CAPS);
-            if (changed != (clear_voxels(&v, &box) > 0) || carve_mesh(cutter, mesh, &shape, CAPS)) {
+            // Off the axes, rounding leaves triangles of no area, which an empty box may take.
+            bool takes = clear_voxels(&v, &box) > 0;
+            if ((changed != takes && (takes || !settings[i].s.turned)) ||
+                carve_mesh(cutter, mesh, &shape, CAPS)) {
                 FAIL("setting %zu, step %d: changed wrongly", i, step);
             }
             assert_like_voxels(i, mesh, &v);
@@ -221,13 +241,18 @@ TEST(a_carve_takes_the_volume_that_slicing_by_its_planes_finds) {
         dynmesh_mesh *mesh = n % 2 ? model_of_round(s, 12, 0, 4, 1) : model_of_box(s, 4, 4, 2);
         for (int step = 0; step < 60; step++) {
             dynmesh_convex shape;
-            random_shape(&r, (float[3]){random_between(&r, 0, 4), random_between(&r, 0, 4), random_between(&r, 0, 2)}, 1, &shape);
+            random_shape(&r,
+                         (float[3]){random_between(&r, 0, 4), random_between(&r, 0, 4),
+                                    random_between(&r, 0, 2)},
+                         1, &shape);
             place_shape(s, &shape);
             double expected = sound(i, mesh).volume - volume_within(s, mesh, &shape);
             carve_mesh(cutter, mesh, &shape, CAPS);
             double volume = sound(i, mesh).volume;
-            if (fabs(volume - expected) > 40 * settings[i].step || carve_mesh(cutter, mesh, &shape, CAPS)) {
-                FAIL("setting %zu, step %d: volume %g for %g, or changed twice", i, step, volume, expected);
+            if (fabs(volume - expected) > 40 * settings[i].step ||
+                carve_mesh(cutter, mesh, &shape, CAPS)) {
+                FAIL("setting %zu, step %d: volume %g for %g, or changed twice", i, step, volume,
+                     expected);
             }
         }
         dynmesh_destroy(mesh);
@@ -257,8 +282,9 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
                 const survey found = sound(i, wall);
                 require(found.volume < last && found.triangles < (n < 2 ? 3000U : 40000U));
                 if (n < 2) { // each whole row takes a square from either end, and the top row more
- assert_about(found.volume, 2047 - step, 0.02);
-                    assert_about(found.area, 2304 - 2 * (row + (step % 32 == 31) + (row == 31) * 8), 0.05);
+                    assert_about(found.volume, 2047 - step, 0.02);
+                    assert_about(found.area, 2304 - 2 * (row + (step % 32 == 31) + (row == 31) * 8),
+                                 0.05);
                 }
                 last = found.volume;
             }
@@ -271,7 +297,10 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
 TEST(a_carve_makes_a_cavity_parts_a_beam_or_takes_everything) {
     dynmesh_cutter *cutter = new_cutter();
     dynmesh_mesh *beam = model_of_box(plain, 8, 2, 2);
-    const dynmesh_bounds boxes[] = {{{1, 0.5F, 0.5F}, {2, 1.5F, 1.5F}}, {{4, -1, -1}, {5, 3, 3}}, {{-9, -9, -9}, {9, 9, 9}}, {{0}, {1, 1, 1}}};
+    const dynmesh_bounds boxes[] = {{{1, 0.5F, 0.5F}, {2, 1.5F, 1.5F}},
+                                    {{4, -1, -1}, {5, 3, 3}},
+                                    {{-9, -9, -9}, {9, 9, 9}},
+                                    {{0}, {1, 1, 1}}};
     const uint32_t expected[][3] = {{31, 6, 1}, {27, 14, 2}, {0}, {0}};
     for (size_t n = 0; n < COUNT_OF(boxes); n++) {
         dynmesh_convex shape;
@@ -309,13 +338,15 @@ TEST(used_fresh_and_sharing_cutters_agree_through_undo_and_on_a_replica) {
     rng r = {7};
     for (int step = 0; step < 60; step++) {
         dynmesh_convex shape;
-        random_shape(&r, (float[3]){random_between(&r, 1, 4), random_between(&r, 0, 3), 0}, 0.7F, &shape);
+        random_shape(&r, (float[3]){random_between(&r, 1, 4), random_between(&r, 0, 3), 0}, 0.7F,
+                     &shape);
         uint64_t hash = hash_of_mesh(meshes[0]);
         const dynmesh_snapshot *before = dynmesh_acquire(meshes[0]);
         if (carve_mesh(cutters[0], meshes[0], &shape, CAPS)) {
             assert_ok(dynmesh_history_record(history, NULL));
             assert_ok(dynmesh_history_undo(history, NULL));
-            require(hash_of_mesh(meshes[0]) == hash && carve_mesh(cutters[0], meshes[0], &shape, CAPS));
+            require(hash_of_mesh(meshes[0]) == hash &&
+                    carve_mesh(cutters[0], meshes[0], &shape, CAPS));
             assert_ok(dynmesh_history_record(history, NULL));
         }
         cutters[2] = new_cutter();
@@ -356,10 +387,12 @@ TEST(carves_follow_moves_and_each_other_in_one_edit_and_a_slice_in_a_rebuild) {
         dynmesh_edit *edit;
         assert_ok((rebuilds ? dynmesh_rebuild_begin : dynmesh_edit_begin)(mesh, &edit, NULL));
         if (rebuilds) {
-            assert_ok(dynmesh_slice(cutter, source, &(dynmesh_plane){{2}, {1}}, CAPS, edit, NULL, NULL));
+            assert_ok(
+                dynmesh_slice(cutter, source, &(dynmesh_plane){{2}, {1}}, CAPS, edit, NULL, NULL));
             clear_voxels(&v, &(dynmesh_bounds){.max = {2, GRID, GRID}});
         } else {
-            memcpy(dynmesh_edit_write_vertices(edit, 0, 0, source->vertex_count), source->vertices[0], (size_t)32 * source->vertex_count);
+            memcpy(dynmesh_edit_write_vertices(edit, 0, 0, source->vertex_count),
+                   source->vertices[0], (size_t)32 * source->vertex_count);
         }
         for (int step = 0; step < 60; step++) {
             dynmesh_bounds box;

@@ -36,7 +36,8 @@ static void cut_model(const char *path, rng *r) {
         dynmesh_convex shape;
         random_shape(r, center, (float)size / 20, &shape);
         bool checks = whole.closed && n % 10 == 9;
-        double expected = checks ? survey_of(plain, mesh).volume - volume_within(plain, mesh, &shape) : 0;
+        double expected =
+            checks ? survey_of(plain, mesh).volume - volume_within(plain, mesh, &shape) : 0;
         carve_mesh(cutter, mesh, &shape, CAPS);
         require(!carve_mesh(cutter, mesh, &shape, CAPS));
         if (checks) {

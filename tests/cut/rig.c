@@ -6,15 +6,18 @@ typedef struct corner {
 } corner;
 
 static corner *list_corners(const dynmesh_snapshot *now, uint32_t *count) {
-    const dynmesh_submesh all = {.count = now->layout.index_format ? now->index_count : now->vertex_count};
+    const dynmesh_submesh all = {.count = now->layout.index_format ? now->index_count
+                                                                   : now->vertex_count};
     corner *corners = calloc(all.count + 1, sizeof *corners);
     require(corners);
     *count = 0;
     for (uint32_t i = 0; i == 0 || i < now->submesh_count; i++) {
         const dynmesh_submesh *part = now->submesh_count ? &now->submeshes[i] : &all;
         for (uint32_t at = part->first; at < part->first + part->count; at++) {
-            uint32_t vertex = now->layout.index_format == DYNMESH_INDEX_16 ? ((const uint16_t *)now->indices)[at]
-                              : now->layout.index_format ? ((const uint32_t *)now->indices)[at] : at;
+            uint32_t vertex = now->layout.index_format == DYNMESH_INDEX_16
+                                  ? ((const uint16_t *)now->indices)[at]
+                              : now->layout.index_format ? ((const uint32_t *)now->indices)[at]
+                                                         : at;
             corners[(*count)++] = (corner){vertex, part->tag};
             const corner *end = corners + *count;
             *count -= at % 3 == 2 && end[-2].vertex == vertex && end[-3].vertex == vertex ? 3 : 0;
@@ -62,7 +65,8 @@ static void survey_attributes(setting s, const dynmesh_snapshot *now, corner c, 
     double facing = 0;
     double own[3] = {0, 0, 0};
     for (int k = 0; k < 3; k++) {
-        facing += face[k] * (s.storage == STREAMS ? (int8_t)row[12 + k] / 127.0 : (double)values[k]);
+        facing +=
+            face[k] * (s.storage == STREAMS ? (int8_t)row[12 + k] / 127.0 : (double)values[k]);
         dynmesh_plane axis = {{0}, {0}};
         axis.normal[k] = 1;
         axis = placed_plane(s, axis);
@@ -73,8 +77,9 @@ static void survey_attributes(setting s, const dynmesh_snapshot *now, corner c, 
     if (c.tag == CAP_TAG) {
         result->flipped_area += fmax(-facing, 0) / 3;
     } else {
-        result->uv_error = fmax(result->uv_error, fabs(own[0] + 2 * own[1] + c.tag - (double)values[3]) +
-                                                      fabs(own[2] - own[1] + c.tag - (double)values[4]));
+        result->uv_error =
+            fmax(result->uv_error, fabs(own[0] + 2 * own[1] + c.tag - (double)values[3]) +
+                                       fabs(own[2] - own[1] + c.tag - (double)values[4]));
     }
 }
 
@@ -100,9 +105,12 @@ survey survey_of(setting s, dynmesh_mesh *mesh) {
         for (int k = 0; k < 3; k++) {
             int u = (k + 1) % 3;
             int v = (k + 2) % 3;
-            face[k] = ((p[1][u] - p[0][u]) * (p[2][v] - p[0][v]) - (p[1][v] - p[0][v]) * (p[2][u] - p[0][u])) / 2;
+            face[k] = ((p[1][u] - p[0][u]) * (p[2][v] - p[0][v]) -
+                       (p[1][v] - p[0][v]) * (p[2][u] - p[0][u])) /
+                      2;
             result.volume += face[k] * p[0][k] / 3;
-            balance += random_bits(&(rng){3 * hashes[k] + hashes[u]}) - random_bits(&(rng){3 * hashes[u] + hashes[k]});
+            balance += random_bits(&(rng){3 * hashes[k] + hashes[u]}) -
+                       random_bits(&(rng){3 * hashes[u] + hashes[k]});
         }
         double area = sqrt(face[0] * face[0] + face[1] * face[1] + face[2] * face[2]);
         result.area += area;
@@ -120,9 +128,11 @@ survey survey_of(setting s, dynmesh_mesh *mesh) {
 
 uint64_t hash_of_mesh(dynmesh_mesh *mesh) {
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
-    uint64_t hash = hash_bytes(1, now->indices, (size_t)now->index_count * now->layout.index_format);
+    uint64_t hash =
+        hash_bytes(1, now->indices, (size_t)now->index_count * now->layout.index_format);
     for (uint32_t i = 0; i < now->stream_count; i++) {
-        hash = hash_bytes(hash, now->vertices[i], (size_t)now->vertex_count * now->layout.strides[i]);
+        hash =
+            hash_bytes(hash, now->vertices[i], (size_t)now->vertex_count * now->layout.strides[i]);
     }
     for (uint32_t i = 0; i < now->submesh_count; i++) {
         hash = hash_bytes(hash, &now->submeshes[i], offsetof(dynmesh_submesh, span));

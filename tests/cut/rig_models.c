@@ -13,13 +13,15 @@ static const double turn[3][3] = {{0.36, 0.48, -0.8}, {-0.8, 0.6, 0}, {0.48, 0.6
 static void place(setting s, const double *point, float *placed) {
     for (int k = 0; k < 3; k++) {
         double turned = turn[k][0] * point[0] + turn[k][1] * point[1] + turn[k][2] * point[2];
-        placed[k] = (float)((s.turned ? turned : point[k]) * (s.scale > 0 ? s.scale : 1) + s.offset);
+        placed[k] =
+            (float)((s.turned ? turned : point[k]) * (s.scale > 0 ? s.scale : 1) + s.offset);
     }
 }
 
 dynmesh_plane placed_plane(setting s, dynmesh_plane p) {
     place(s, (double[3]){p.point[0], p.point[1], p.point[2]}, p.point);
-    place((setting){.turned = s.turned}, (double[3]){p.normal[0], p.normal[1], p.normal[2]}, p.normal);
+    place((setting){.turned = s.turned}, (double[3]){p.normal[0], p.normal[1], p.normal[2]},
+          p.normal);
     return p;
 }
 
@@ -54,7 +56,8 @@ static uint16_t half_of(float value) {
 
 static dynmesh_layout layout_for(storage kind) {
     dynmesh_layout layout = {.strides = {32},
-                             .index_format = kind == UNINDEXED ? DYNMESH_INDEX_NONE : DYNMESH_INDEX_32,
+                             .index_format =
+                                 kind == UNINDEXED ? DYNMESH_INDEX_NONE : DYNMESH_INDEX_32,
                              .attributes = {{DYNMESH_NORMAL, DYNMESH_FLOAT32, 3, 0, 12},
                                             {DYNMESH_TEXCOORD, DYNMESH_FLOAT32, 2, 0, 24}}};
     if (kind == STREAMS) {
@@ -90,7 +93,8 @@ static dynmesh_mesh *finish(setting s, sketch *k) {
         place(s, p, at);
         for (int c = 0; c < 3; c++) {
             if (s.storage == HALVES || s.storage == QUANTISED) {
-                uint16_t bits = s.storage == HALVES ? half_of(at[c]) : (uint16_t)lroundf(at[c] / 16 * 32767);
+                uint16_t bits =
+                    s.storage == HALVES ? half_of(at[c]) : (uint16_t)lroundf(at[c] / 16 * 32767);
                 memcpy((char *)rows[i] + sizeof bits * (size_t)c, &bits, sizeof bits);
             } else {
                 rows[i][c] = s.storage == SCALED ? (at[c] - 0.1F) / 3 : at[c];
@@ -112,15 +116,16 @@ static dynmesh_mesh *finish(setting s, sketch *k) {
     const dynmesh_submesh parts[2] = {
         {.count = k->second_index},
         {.first = k->second_index, .count = k->index_count - k->second_index, .tag = 1}};
-    const dynmesh_desc desc = {
-        .layout = layout_for(s.storage),
-        .vertices = {rows, s.storage == STREAMS ? second : NULL},
-        .indices = flat ? NULL : s.storage == STREAMS ? (void *)narrow : (void *)k->indices,
-        .submeshes = parts,
-        .vertex_count = count,
-        .index_count = flat ? 0 : k->index_count,
-        .submesh_count = k->second_index ? 2 : 0,
-        .allocator = s.allocator};
+    const dynmesh_desc desc = {.layout = layout_for(s.storage),
+                               .vertices = {rows, s.storage == STREAMS ? second : NULL},
+                               .indices = flat                   ? NULL
+                                          : s.storage == STREAMS ? (void *)narrow
+                                                                 : (void *)k->indices,
+                               .submeshes = parts,
+                               .vertex_count = count,
+                               .index_count = flat ? 0 : k->index_count,
+                               .submesh_count = k->second_index ? 2 : 0,
+                               .allocator = s.allocator};
     dynmesh_mesh *mesh;
     assert_ok(dynmesh_create(&desc, &mesh, NULL));
     free(rows);
@@ -226,7 +231,8 @@ uint32_t voxel_area(const voxels *v) {
 static void add_grid(sketch *k, uint32_t cells, bool inwards) {
     for (uint32_t i = 0; i < cells * cells; i++) {
         uint32_t a = k->vertex_count - (cells + 1) * (cells + 1) + i + i / cells;
-        add_quad(k, a, inwards ? a + cells + 1 : a + 1, a + cells + 2, inwards ? a + 1 : a + cells + 1);
+        add_quad(k, a, inwards ? a + cells + 1 : a + 1, a + cells + 2,
+                 inwards ? a + 1 : a + cells + 1);
     }
 }
 

@@ -50,7 +50,9 @@ void drive_cuts(const choices *c, uint32_t steps, call_totals *totals) {
     s.turned = one_in(c, 2);
     bool tangled = one_in(c, 3);
     s.storage = tangled ? FLOATS : s.storage;
-    dynmesh_mesh *mesh = tangled ? make_tangle(c, s) : one_in(c, 2) ? model_of_round(s, 8, 2, 2, 1) : model_of_box(s, 4, 4, 4);
+    dynmesh_mesh *mesh = tangled        ? make_tangle(c, s)
+                         : one_in(c, 2) ? model_of_round(s, 8, 2, 2, 1)
+                                        : model_of_box(s, 4, 4, 4);
     dynmesh_cutter *cutter = new_cutter();
     for (uint32_t step = 0; step < steps; step++) {
         dynmesh_convex shape;

@@ -16,7 +16,8 @@ static dynmesh_status try_cut(dynmesh_cutter *cutter, dynmesh_mesh *mesh, int st
         return scarce_error.status;
     }
     const dynmesh_snapshot *now = dynmesh_acquire(mesh);
-    const float centers[STEPS][3] = {{0, 0.3F, 0}, {4, 0.3F, 0}, {-2.5F, 1, 0}, {0, 1, 4}, {0, 0.6F, 0}};
+    const float centers[STEPS][3] = {
+        {0, 0.3F, 0}, {4, 0.3F, 0}, {-2.5F, 1, 0}, {0, 1, 4}, {0, 0.6F, 0}};
     dynmesh_convex shape;
     dynmesh_convex_ball(centers[step], step == 3 ? 2.5F : 0.3F, step == 3 ? 40 : 8, &shape);
     const dynmesh_plane plane = {{0, centers[step][1], 0}, {0.01F, 1, 0}};
@@ -32,7 +33,8 @@ static void run_cuts(void) {
     size_t turn = scarce.fail_at;
     end_shortage();
     const dynmesh_cutter_desc desc = {.allocator = heap_allocator(&scarce)};
-    dynmesh_mesh *mesh = model_of_round((setting){.storage = current, .allocator = desc.allocator}, 8, 4, 2, 0.6);
+    dynmesh_mesh *mesh =
+        model_of_round((setting){.storage = current, .allocator = desc.allocator}, 8, 4, 2, 0.6);
     scarce.requests = 0;
     scarce.fail_at = turn;
     dynmesh_cutter *cutter = NULL;
@@ -42,7 +44,8 @@ static void run_cuts(void) {
             ATTEMPT(dynmesh_cutter_create(&desc, &cutter, &scarce_error), assert_null(cutter));
         }
         uint64_t version = dynmesh_current_version(mesh);
-        ATTEMPT(try_cut(cutter, mesh, step), assert_int_equal(dynmesh_current_version(mesh), version));
+        ATTEMPT(try_cut(cutter, mesh, step),
+                assert_int_equal(dynmesh_current_version(mesh), version));
         hashes[step] = records ? hash_of_mesh(mesh) : hashes[step];
         require(hash_of_mesh(mesh) == hashes[step]);
     }

@@ -31,7 +31,8 @@ static void print_cuts(const char *name, dynmesh_mesh *mesh, rng *r) {
             dynmesh_destroy(sides[1]);
             mesh = sides[0];
         }
-        printf("%s{\"volume\":%.12g,\"planes\":", n ? "," : ",\"cuts\":[", survey_of(plain, mesh).volume);
+        printf("%s{\"volume\":%.12g,\"planes\":", n ? "," : ",\"cuts\":[",
+               survey_of(plain, mesh).volume);
         for (uint32_t i = 0; i < shape.plane_count; i++) {
             printf("%s[", i ? "," : "[");
             print_numbers(shape.planes[i].point, 3);
