@@ -372,6 +372,41 @@ static double share_of_shape(const dm_carving *job, const dm_polytope *shape, do
     return whole > 0 ? dm_lesser(dm_greater(area / whole, -1e6), 1e6) : 0;
 }
 
+static bool covers_point(const dm_carving *job, const dm_clipped *clipped, dm_d3 point) {
+    dm_d3 corners[3];
+    for (uint32_t c = 0; c < 3; c++) {
+        corners[c] = dm_site_point(&job->cut, clipped->sites[c]);
+    }
+    const dm_d3 face = dm_d3_face(corners[0], corners[1], corners[2]);
+    bool covers =
+        fabs(dm_d3_dot(face, dm_d3_sub(point, corners[0]))) < 2 * job->margin * clipped->area;
+    for (uint32_t c = 0; c < 3 && covers; c++) {
+        covers = dm_d3_dot(dm_d3_face(corners[c], corners[(c + 1) % 3], point), face) >= 0;
+    }
+    return covers;
+}
+
+// Whether some of what is inside the shape lies on a triangle that is not. Where shells cross, so
+// do their outlines, and the walls of an earlier carve are folded like that.
+static bool has_fold(const dm_carving *job) {
+    const dm_cutting *cut = &job->cut;
+    const dm_clipped *all = DM_ITEMS(cut, dm_clipped, DM_CARVE_CLIPPED);
+    uint32_t count = dm_cut_count(cut, DM_CARVE_CLIPPED);
+    for (uint32_t i = 0; i < count; i++) {
+        dm_d3 middle = {{0, 0, 0}};
+        for (uint32_t c = all[i].first; c < all[i].first + all[i].count; c++) {
+            uint32_t site = DM_ITEMS(cut, dm_polygon_point, DM_CARVE_POLYGONS)[c].site;
+            middle = dm_d3_along(middle, dm_site_point(cut, site), 1.0 / all[i].count);
+        }
+        for (uint32_t k = 0; k < count && all[i].count; k++) {
+            if (!all[k].count && covers_point(job, &all[k], middle)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 dm_walling dynmesh__outline_walls(dm_carving *job) {
     dm_cutting *cut = &job->cut;
     const dm_polytope shape = {
@@ -397,7 +432,7 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
     const dm_probe mesh = probe_mesh(job, piece);
     double area = probe_piece(job, &shape, &piece);
     bool knows = mesh.windings[0] - piece.windings[0] == mesh.windings[1] - piece.windings[1];
-    area += knows ? job->flush_area : 0;
+    area += knows || (!job->deep && has_fold(job)) ? job->flush_area : 0;
     int32_t constant = -(int32_t)floor(share_of_shape(job, &shape, area));
     int32_t least = knows ? mesh.windings[0] - piece.windings[0] : -fewest;
     constant = least > constant ? least : constant;

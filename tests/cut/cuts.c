@@ -166,7 +166,8 @@ TEST(open_surfaces_are_capped_only_where_an_outline_closes) {
                  {{{4, -1, 4}, {5, 1, 5}}, true, 62, 5},
                  {{{-1, -1, -1}, {1, 1, 1}}, false, 61, 5},
                  {{{6, 1, 6}, {7, 2, 7}}, false, 61, 5},
-                 {{{2.5F, -1, 1.5F}, {3.5F, 1, 2.5F}}, false, 60, 8}};
+                 {{{2.5F, -1, 1.5F}, {3.5F, 1, 2.5F}}, false, 60, 8},
+ {{{1, -3, 1}, {4, -1, 3}}, false, 60, 36}};
     dynmesh_convex shape;
     for (size_t n = 0; n < COUNT_OF(cases); n++) {
         dynmesh_convex_box(&cases[n].box, &shape);
@@ -292,6 +293,32 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
         dynmesh_destroy(wall);
         dynmesh_cutter_destroy(cutter);
     }
+}
+
+TEST(shells_that_cross_are_each_cut_and_a_second_carve_changes_nothing) {
+    dynmesh_cutter *cutter = new_cutter();
+    dynmesh_mesh *mesh = model_of_round(plain, 12, 0, 2, 1);
+    // Mirroring the cavity makes it a second solid, which is moved to cross the first.
+    dynmesh_edit *edit;
+    assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
+    float(*rows)[8] = dynmesh_edit_write_vertices(edit, 0, 0, 2 * 13 * 13);
+    require(rows);
+    for (int i = 13 * 13; i < 2 * 13 * 13; i++) {
+        rows[i][0] = 2 - rows[i][0];
+    }
+    assert_ok(dynmesh_edit_commit(edit, NULL));
+    rng r = {9};
+    for (int step = 0; step < 12; step++) {
+        dynmesh_convex shape;
+        float angle = (float)step / 2;
+        random_shape(&r, (float[3]){1.7F, 0.8F * sinf(angle), 0.8F * cosf(angle)}, 0.3F, &shape);
+        double expected = survey_of(plain, mesh).volume - volume_within(plain, mesh, &shape);
+        require(carve_mesh(cutter, mesh, &shape, CAPS) && !carve_mesh(cutter, mesh, &shape, CAPS));
+        require(survey_of(plain, mesh).closed);
+        assert_about(survey_of(plain, mesh).volume, expected, 1e-4);
+    }
+    dynmesh_destroy(mesh);
+    dynmesh_cutter_destroy(cutter);
 }
 
 TEST(a_carve_makes_a_cavity_parts_a_beam_or_takes_everything) {
@@ -443,6 +470,7 @@ int main(void) {
         cmocka_unit_test(carves_on_a_grid_match_voxels_and_a_second_changes_nothing),
         cmocka_unit_test(a_carve_takes_the_volume_that_slicing_by_its_planes_finds),
         cmocka_unit_test(a_wall_stays_closed_and_small_through_a_thousand_carves),
+        cmocka_unit_test(shells_that_cross_are_each_cut_and_a_second_carve_changes_nothing),
         cmocka_unit_test(a_carve_makes_a_cavity_parts_a_beam_or_takes_everything),
         cmocka_unit_test(used_fresh_and_sharing_cutters_agree_through_undo_and_on_a_replica),
         cmocka_unit_test(carves_follow_moves_and_each_other_in_one_edit_and_a_slice_in_a_rebuild),
