@@ -42,6 +42,8 @@ static void fill_regions(dm_carving *job) {
     group_arcs(cut);
     for (uint32_t i = 0, first = 0; i < dm_cut_count(cut, DM_CARVE_REGIONS) && !cut->failed; i++) {
         dm_region *region = &DM_ITEMS(cut, dm_region, DM_CARVE_REGIONS)[i];
+        // The loop around such a hole did not close, and a wall in the hole would face backwards.
+        cut->skips_stray_holes = job->open && i < job->face_count;
         dynmesh__fill_outline(cut, DM_ITEMS(cut, dm_arc, DM_ARCS) + first, region->end - first,
                               region->normal);
         first = region->end;

@@ -504,7 +504,7 @@ static double fill_with_blur(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d
     uint32_t first = dm_cut_count(cut, DM_FILLED);
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_FILL_LOOPS); i++) {
         const dm_loop *loop = &DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS)[i];
-        if (loop->outer == DYNMESH_NONE) {
+        if (loop->outer == DYNMESH_NONE && !(loop->area < 0 && cut->skips_stray_holes)) {
             clip_ears(&(dm_clipping){cut, nodes, loop->area < 0 ? -1 : 1, blur, NULL, 0},
                       loop->node);
         }

@@ -4,7 +4,7 @@
 dynmesh_status dynmesh__begin_cutting(dynmesh_cutter *cutter, const dynmesh_layout *layout,
                                       const dynmesh_caps *caps, dm_cutting *cut,
                                       dynmesh_error *error) {
-    *cut = (dm_cutting){cutter, layout, caps ? *caps : (dynmesh_caps){0}, false};
+    *cut = (dm_cutting){cutter, layout, caps ? *caps : (dynmesh_caps){0}, false, false};
     if (!dm_is_finite(&cut->caps.uv_scale)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "dynmesh_caps.uv_scale is not finite");
     }

@@ -34,6 +34,7 @@ typedef struct dm_cutting {
     const dynmesh_layout *layout;
     dynmesh_caps caps;
     bool failed;
+    bool skips_stray_holes; // fills leave out a hole that is in no loop
 } dm_cutting;
 
 #define DM_ITEMS(cut, type, list) ((type *)(cut)->cutter->scratch[list].items)

@@ -413,6 +413,7 @@ dm_walling dynmesh__outline_walls(dm_carving *job) {
         DM_ITEMS(cut, dm_face, DM_CARVE_FACES), DM_ITEMS(cut, dm_corner, DM_CARVE_CORNERS),
         DM_ITEMS(cut, dm_polytope_edge, DM_CARVE_EDGES), dm_cut_count(cut, DM_CARVE_EDGES)};
     bool closed = list_rim(job, &shape);
+    job->open = !closed;
     place_corners(job, &shape);
     if (cut->failed || !find_crossings(job, &shape) || !wind_corners(&shape)) {
         return DM_TANGLED;
