@@ -96,7 +96,7 @@ typedef struct dm_carving {
     dm_d3 middle;      // of the shape
     double margin;     // the largest of the faces'
     bool deep;         // some of the surface is well inside the shape
-    bool open; // some of the rim does not close
+    bool open;         // some of the rim does not close
     double flush_area; // twice that of the rest, which lies in the shape's faces
 } dm_carving;
 

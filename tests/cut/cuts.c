@@ -167,7 +167,7 @@ TEST(open_surfaces_are_capped_only_where_an_outline_closes) {
                  {{{-1, -1, -1}, {1, 1, 1}}, false, 61, 5},
                  {{{6, 1, 6}, {7, 2, 7}}, false, 61, 5},
                  {{{2.5F, -1, 1.5F}, {3.5F, 1, 2.5F}}, false, 60, 8},
- {{{1, -3, 1}, {4, -1, 3}}, false, 60, 36}};
+                 {{{1, -3, 1}, {4, -1, 3}}, false, 60, 36}};
     dynmesh_convex shape;
     for (size_t n = 0; n < COUNT_OF(cases); n++) {
         dynmesh_convex_box(&cases[n].box, &shape);
