@@ -22,6 +22,12 @@ packages_for() {
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm
         ;;
+    peers)
+        packages_for library
+        echo python3-vtk9
+        command -v node >/dev/null || echo nodejs
+        command -v npm >/dev/null || echo npm
+        ;;
     clang) echo clang libclang-rt-dev llvm ;;
     format) echo clang-format ;;
     tidy) echo clang-tidy ;;
