@@ -343,7 +343,7 @@ END
         --buildtype=plain -Dauto_features=disabled -Dgl=enabled
     meson install -C build --quiet
     "$symbols" exports "$PREFIX/bin/libdynmesh-2.dll" "${core_headers[@]}"
-    "$symbols" exports "$PREFIX/bin/libdynmesh-gl-1.dll" "$public/gl.h"
+    "$symbols" exports "$PREFIX/bin/libdynmesh-gl-2.dll" "$public/gl.h"
 
     read -ra flags < <(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs dynmesh)
     x86_64-w64-mingw32-gcc -c "$root/.ci/consumer.c" "${flags[@]}" -o game.o
