@@ -1,174 +1,27 @@
-// An undo history, on the public patch API.
-//
-// 1. Each followed mesh's `last` is its content at the boundary between the steps to undo and those
-//    to redo. So the nearest step's patches apply to it, once anything newer has been recorded.
-// 2. A step holds its patches both ways from the start, so nothing can fail after an undo commits.
-// 3. The steps fit in max_memory, or there is only one.
-// 4. A mesh whose version is not that of its `last` is in `changed`, or waits in the watchlist.
-//    So only growing and destroying the history visit the other meshes.
-// 5. `alive` is to a mesh's life what `last` is to its content. A destroyed mesh is followed only
-//    while a step has a part for it, and the part that makes or destroys it counts its memory.
-#include "../../include/dynmesh/patch.h"
-#include "../base/error.h"
-#include "../base/memory.h"
+// A history's steps: recording, undoing and redoing them.
 #include "../mesh/reopen.h"
-
-#include <string.h>
+#include "history.h"
 
 #define DM_DEFAULT_HISTORY_SIZE ((size_t)64 << 20)
-
-enum { DM_UNDO, DM_REDO };
-
-// A part is in two lists: that of its step and direction, and that of its mesh.
-enum { DM_IN_STEP, DM_IN_MESH };
-
-// One mesh's patch in one direction.
-typedef struct dm_part {
-    struct dm_part *next[2];
-    struct dm_part **link[2]; // what points to this part
-    struct dm_step *step;
-    struct dm_followed *followed;
-    // Not 0 if the step made or destroyed the mesh. Each direction counts half of its memory.
-    size_t mesh_share;
-    size_t size; // 0 if the content stays as it is
-    unsigned char bytes[];
-} dm_part;
-
-typedef struct dm_step {
-    struct dm_step *older, *newer;
-    dm_part *parts[2]; // each direction lists the same meshes
-    int side;          // whether it is to undo or to redo
-} dm_step;
-
-typedef struct dm_followed {
-    dynmesh_mesh *mesh;
-    dynmesh_patcher *patcher;
-    const dynmesh_snapshot *last;
-    dm_part *parts;
-    struct dm_followed *next_in_slot;
-    uint64_t seen_in_round;
-    size_t place; // in `changed`, or SIZE_MAX
-    bool alive;
-    bool alive_now; // when it was last acquired
-} dm_followed;
-
-struct dynmesh_history {
-    dynmesh_allocator allocator;
-    size_t max_memory;
-    void (*on_mesh)(void *user, dynmesh_mesh *mesh, dynmesh_history_event event);
-    void *user;
-    uint64_t size;
-    dm_step *oldest, *newest;
-    dm_step *to_undo; // NULL if there is none. The steps after it are to redo.
-    uint64_t step_counts[2];
-    dynmesh_watchlist *watchlist;
-    uint64_t round; // of asking the watchlist
-    uint32_t count;
-    uint32_t changed_count;
-    // These share one allocation, with room in each for every followed mesh.
-    size_t capacity;
-    dm_followed **slots; // a hash table of the meshes
-    dynmesh_mesh **changed;
-    const dynmesh_snapshot **snapshots; // for use within a call
-    dynmesh_edit **edits;               // likewise
-};
-
-#define DM_HISTORY_BYTES_PER_MESH (4 * sizeof(void *))
-
-// ---- Finding what changed ----------------------------------------------------------------------
-
-// The link that holds a mesh, or NULL where it would go. There are slots.
-static dm_followed **link_of_mesh(const dynmesh_history *history, const dynmesh_mesh *mesh) {
-    uint64_t hash = (uintptr_t)mesh * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    dm_followed **link = &history->slots[hash * history->capacity >> 32];
-    while (*link && (*link)->mesh != mesh) {
-        link = &(*link)->next_in_slot;
-    }
-    return link;
-}
-
-static dm_followed *changed_mesh(const dynmesh_history *history, size_t place) {
-    return *link_of_mesh(history, history->changed[place]);
-}
-
-static void unlist_changed(dynmesh_history *history, dm_followed *followed) {
-    dm_followed *moved = changed_mesh(history, --history->changed_count);
-    history->changed[followed->place] = moved->mesh;
-    moved->place = followed->place;
-    followed->place = SIZE_MAX;
-}
-
-static void list_as_changed(dynmesh_history *history, dm_followed *followed) {
-    followed->place = history->changed_count;
-    history->changed[history->changed_count++] = followed->mesh;
-}
-
-// Lists the meshes that wait in the watchlist, and returns whether any was not listed yet. Other
-// threads could keep it from ever emptying, but a mesh that comes twice is behind all that waited.
-static bool list_changed(dynmesh_history *history) {
-    uint32_t before = history->changed_count;
-    history->round++;
-    for (void *user; dynmesh_watchlist_next(history->watchlist, &user);) {
-        dm_followed *followed = user;
-        if (followed->seen_in_round == history->round) {
-            break;
-        }
-        followed->seen_in_round = history->round;
-        if (followed->place == SIZE_MAX) {
-            list_as_changed(history, followed);
-        }
-    }
-    return history->changed_count > before;
-}
-
-static void release_changed(const dynmesh_history *history, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        dynmesh_release(history->snapshots[i]);
-    }
-}
-
-// Acquires every changed mesh at one instant. Another thread's commit_all may reach a listed mesh
-// and an unlisted one, so this starts again if the list grows, which it cannot do for ever.
-static void acquire_changed(dynmesh_history *history) {
-    uint32_t held = 0;
-    (void)list_changed(history);
-    do {
-        release_changed(history, held);
-        held = history->changed_count;
-        for (uint32_t i = 0; i < held; i++) { // first, so that a destroyed one's version is final
-            changed_mesh(history, i)->alive_now = !dynmesh_is_destroyed(history->changed[i]);
-        }
-        dynmesh_acquire_all(history->changed, held, history->snapshots);
-    } while (list_changed(history));
-}
-
-static void tell_host(const dynmesh_history *history, dynmesh_mesh *mesh,
-                      dynmesh_history_event event) {
-    if (history->on_mesh) {
-        history->on_mesh(history->user, mesh, event);
-    }
-}
-
-static void stop_following(dynmesh_history *history, dm_followed *followed);
 
 // Stops following a destroyed mesh that no step can bring back.
 static void let_go_if_lost(dynmesh_history *history, dm_followed *followed) {
     if (!followed->alive && !followed->parts) {
-        tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
-        stop_following(history, followed);
+        dm_tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
+        dynmesh__stop_following(history, followed);
     }
 }
 
 // Makes what was acquired the boundary. A mesh that has changed again since then stays listed.
 static void accept_changed(dynmesh_history *history) {
     for (uint32_t i = history->changed_count; i-- > 0;) {
-        dm_followed *followed = changed_mesh(history, i);
+        dm_followed *followed = dm_changed_mesh(history, i);
         dynmesh_release(followed->last);
         followed->last = history->snapshots[i];
         followed->alive = followed->alive_now;
         if (dynmesh_current_version(followed->mesh) == followed->last->version &&
             dynmesh_is_destroyed(followed->mesh) != followed->alive) {
-            unlist_changed(history, followed);
+            dynmesh__unlist_changed(history, followed);
         }
         if (!followed->alive && !history->on_mesh) {
             dynmesh_history_remove_mesh(history, followed->mesh);
@@ -325,15 +178,15 @@ dynmesh_status dynmesh_history_record(dynmesh_history *history, dynmesh_error *e
     if (!history) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "history is NULL");
     }
-    acquire_changed(history);
+    dynmesh__acquire_changed(history);
     dm_step *step = NULL;
     for (uint32_t i = 0; i < history->changed_count; i++) {
-        dynmesh_status status = add_parts(history, &step, changed_mesh(history, i), error);
+        dynmesh_status status = add_parts(history, &step, dm_changed_mesh(history, i), error);
         if (status) {
             if (step) {
                 free_step(history, step, false);
             }
-            release_changed(history, history->changed_count);
+            dm_release_changed(history, history->changed_count);
             return status;
         }
     }
@@ -415,14 +268,14 @@ static void hand_over_meshes(const dynmesh_history *history, const dm_part *part
                              bool moves_boundary) {
     for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
         if (part->mesh_share && part->followed->alive) {
-            tell_host(history, part->followed->mesh, DYNMESH_MESH_TAKEN_AWAY);
+            dm_tell_host(history, part->followed->mesh, DYNMESH_MESH_TAKEN_AWAY);
             dynmesh_destroy(part->followed->mesh);
         }
     }
     for (const dm_part *part = parts; part; part = part->next[DM_IN_STEP]) {
         dm_followed *followed = part->followed;
         if (part->mesh_share && !followed->alive) {
-            tell_host(history, followed->mesh, DYNMESH_MESH_GIVEN_BACK);
+            dm_tell_host(history, followed->mesh, DYNMESH_MESH_GIVEN_BACK);
         }
         if (part->mesh_share && moves_boundary) {
             followed->alive = !followed->alive;
@@ -471,107 +324,13 @@ void dynmesh_history_clear(dynmesh_history *history) {
     if (!history) {
         return;
     }
-    acquire_changed(history);
+    dynmesh__acquire_changed(history);
     accept_changed(history);
     forget_every_step(history);
 }
 
-// ---- Meshes ------------------------------------------------------------------------------------
-
-static bool make_room_for_mesh(dynmesh_history *history) {
-    if (history->count < history->capacity) {
-        return true;
-    }
-    // This cannot overflow, since each of the meshes so far takes more memory than it adds here.
-    size_t capacity = history->capacity ? 2 * history->capacity : 4;
-    void **room = dm_allocate(&history->allocator, capacity * DM_HISTORY_BYTES_PER_MESH);
-    if (!room) {
-        return false;
-    }
-    const dynmesh_history old = *history;
-    history->capacity = capacity;
-    history->slots = memset(room, 0, capacity * sizeof *room);
-    history->changed = (void *)(room + capacity);
-    history->snapshots = (void *)(room + 2 * capacity);
-    history->edits = (void *)(room + 3 * capacity);
-    for (uint32_t i = 0; i < old.changed_count; i++) {
-        history->changed[i] = old.changed[i];
-    }
-    for (size_t i = 0; i < old.capacity; i++) {
-        for (dm_followed *followed = old.slots[i], *next; followed; followed = next) {
-            next = followed->next_in_slot;
-            followed->next_in_slot = NULL;
-            *link_of_mesh(history, followed->mesh) = followed;
-        }
-    }
-    dm_free(&history->allocator, old.slots, old.capacity * DM_HISTORY_BYTES_PER_MESH);
-    return true;
-}
-
-static void free_followed(const dynmesh_history *history, dm_followed *followed) {
-    dynmesh_patcher_destroy(followed->patcher);
-    dynmesh_release(followed->last);
-    dynmesh_watchlist_remove(history->watchlist, followed->mesh);
-    dm_free(&history->allocator, followed, sizeof *followed);
-}
-
-// It is in no step.
-static void stop_following(dynmesh_history *history, dm_followed *followed) {
-    if (followed->place != SIZE_MAX) {
-        unlist_changed(history, followed);
-    }
-    *link_of_mesh(history, followed->mesh) = followed->next_in_slot;
-    history->count--;
-    free_followed(history, followed);
-}
-
-static dynmesh_status add_to_history(dynmesh_history *history, dynmesh_mesh *mesh, bool is_new,
-                                     dynmesh_error *error) {
-    if (!history || !mesh) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "%s is NULL", history ? "mesh" : "history");
-    }
-    if (is_new && !history->on_mesh) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
-                       "the history has no on_mesh, so undo could not take a new mesh away");
-    }
-    if (history->count && *link_of_mesh(history, mesh)) {
-        return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the history follows this mesh already");
-    }
-    dm_followed *followed =
-        make_room_for_mesh(history) ? dm_allocate(&history->allocator, sizeof *followed) : NULL;
-    if (!followed) {
-        return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a history's meshes");
-    }
-    *followed = (dm_followed){.mesh = mesh, .place = SIZE_MAX};
-    const dynmesh_patcher_desc desc = {.max_mesh_size = SIZE_MAX, .allocator = history->allocator};
-    dynmesh_status status = dynmesh_patcher_create(&desc, &followed->patcher, error);
-    status = status ? status : dynmesh_watchlist_add(history->watchlist, mesh, followed, error);
-    if (status) {
-        free_followed(history, followed);
-        return status;
-    }
-    followed->last = dynmesh_acquire(mesh); // once it is watched, so that no commit is missed
-    *link_of_mesh(history, mesh) = followed;
-    history->count++;
-    followed->alive = !is_new && !dynmesh_is_destroyed(mesh);
-    if (!followed->alive) {
-        list_as_changed(history, followed);
-    }
-    return DYNMESH_OK;
-}
-
-dynmesh_status dynmesh_history_add_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
-                                        dynmesh_error *error) {
-    return add_to_history(history, mesh, false, error);
-}
-
-dynmesh_status dynmesh_history_add_new_mesh(dynmesh_history *history, dynmesh_mesh *mesh,
-                                            dynmesh_error *error) {
-    return add_to_history(history, mesh, true, error);
-}
-
 void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
-    dm_followed *followed = history && history->count ? *link_of_mesh(history, mesh) : NULL;
+    dm_followed *followed = history && history->count ? *dm_link_of_mesh(history, mesh) : NULL;
     if (!followed) {
         return;
     }
@@ -583,7 +342,7 @@ void dynmesh_history_remove_mesh(dynmesh_history *history, dynmesh_mesh *mesh) {
             forget_step(history, step);
         }
     }
-    stop_following(history, followed);
+    dynmesh__stop_following(history, followed);
 }
 
 // ---- Lives -------------------------------------------------------------------------------------
@@ -629,9 +388,9 @@ void dynmesh_history_destroy(dynmesh_history *history) {
         for (dm_followed *followed = history->slots[i], *next; followed; followed = next) {
             next = followed->next_in_slot;
             if (dynmesh_is_destroyed(followed->mesh)) {
-                tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
+                dm_tell_host(history, followed->mesh, DYNMESH_MESH_FORGOTTEN);
             }
-            free_followed(history, followed);
+            dynmesh__free_followed(history, followed);
         }
     }
     dynmesh_watchlist_destroy(history->watchlist);

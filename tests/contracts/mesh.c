@@ -165,6 +165,9 @@ TEST(calls_with_no_status_write_nothing_if_an_argument_is_null) {
     dynmesh_decode_positions(&now->layout, now->vertices[0], 0, 1, NULL);
     assert_true(xyz[0] == 7 && xyz[1] == 7 && xyz[2] == 7);
     assert_false(dynmesh_next_change(now, 0, DYNMESH_NO_VERSION, NULL));
+    assert_false(dynmesh_changed_bounds(now, NULL, &(dynmesh_bounds){{0}, {0}}));
+    assert_false(dynmesh_changed_bounds(now, now, NULL));
+    assert_false(dynmesh_is_destroyed(NULL));
     dynmesh_edit *edit;
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     assert_non_null(dynmesh_edit_write_vertices(edit, 0, 0, 1));

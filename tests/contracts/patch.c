@@ -105,6 +105,7 @@ TEST(a_bad_description_makes_no_history) {
 TEST(a_null_history_or_mesh_is_refused_or_changes_nothing) {
     dynmesh_mesh *mesh = make_strip(PLAIN_LAYOUT, 3);
     assert_needs("history", dynmesh_history_add_mesh, NULL, mesh);
+    assert_needs("history", dynmesh_history_add_new_mesh, NULL, mesh);
     assert_needs("history", dynmesh_history_record, NULL);
     assert_needs("history", dynmesh_history_undo, NULL);
     assert_needs("history", dynmesh_history_redo, NULL);
@@ -118,6 +119,7 @@ TEST(a_null_history_or_mesh_is_refused_or_changes_nothing) {
     assert_ok(dynmesh_history_add_mesh(history, mesh, NULL));
     set_height(mesh, 0, 1);
     assert_needs("mesh", dynmesh_history_add_mesh, history, NULL);
+    assert_needs("mesh", dynmesh_history_add_new_mesh, history, NULL);
     dynmesh_history_remove_mesh(history, NULL);
     assert_ok(dynmesh_history_undo(history, NULL));
     assert_true(height_of(mesh, 0) == 0);
