@@ -28,12 +28,19 @@ class Peer:
     group: str
     job: str
     command: list[str]
+    leaks: bool = False  # it loses triangles, so its volumes are reported and not required
 
 
 PEERS = [
     Peer("slice_speedup_vs_vtk", "cut", "slice_sphere_us", [*VTK, "slice"]),
     Peer("carve_speedup_vs_manifold", "cut", "carve_sphere_us", [*NODE, "manifold"]),
-    Peer("carve_speedup_vs_three_bvh_csg", "cut", "carve_sphere_us", [*NODE, "three-bvh-csg"]),
+    Peer(
+        "carve_speedup_vs_three_bvh_csg",
+        "cut",
+        "carve_sphere_us",
+        [*NODE, "three-bvh-csg"],
+        leaks=True,
+    ),
 ]
 
 
@@ -64,11 +71,13 @@ def compare(bench: str, node_folder: str, peer: Peer) -> None:
         ]
     for ours, theirs in turns:
         pairs = zip(ours.volumes, theirs.volumes, strict=True)
-        if not all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in pairs):
+        if not peer.leaks and not all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in pairs):
             sys.exit(f"{peer.figure}: the volumes differ: {ours}, {theirs}")
     our_us = statistics.median(ours.us for ours, _ in turns)
     their_us = statistics.median(theirs.us for _, theirs in turns)
     detail = f"{our_us:.0f} us against {their_us:.0f} us in {turns[0][1].label}"
+    if peer.leaks:
+        detail += f"; volumes {turns[0][0].volumes} and {turns[0][1].volumes}"
     print(f"{peer.figure} {their_us / our_us:.3f}  {detail}", flush=True)
 
 
