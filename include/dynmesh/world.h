@@ -52,7 +52,8 @@ typedef struct dynmesh_chunk {
     const dynmesh_drawable *drawable; // NULL if there is nothing to draw
     uint32_t level;                   // the mesh's level of detail
     // In its own space, holds all that its last commit changed: after an edit, the boxes that were
-    // marked, with their margin. After a first mesh or a change of level, the whole chunk.
+    // marked, with their margin. After a first mesh or a change of level, and at any level but 0,
+    // the whole chunk.
     dynmesh_bounds changed;
     uint32_t reserved[5];
 } dynmesh_chunk;
