@@ -8,6 +8,7 @@ subdir('query')
 subdir('normals')
 subdir('topology')
 subdir('cut')
+subdir('meshers')
 subdir('patch')
 subdir('world')
 subdir('testing')
@@ -53,6 +54,7 @@ install_headers(
   '../include/dynmesh/dynmesh.h',
   '../include/dynmesh/dynmesh.hpp',
   '../include/dynmesh/gpu.h',
+  '../include/dynmesh/meshers.h',
   '../include/dynmesh/normals.h',
   '../include/dynmesh/patch.h',
   '../include/dynmesh/query.h',

@@ -1,0 +1,138 @@
+// Meshers: from your array of blocks, distances or heights, into an edit of your layout.
+//
+// Words:
+//   cell    one box of the grid. Cell (0, 0, 0) starts at the mesh's origin, and y is up.
+//   sample  one element of your array. Blocks have a sample for each cell. Distances and heights
+//           have one at each corner of a cell, which is one more than the cells along each axis.
+//   margin  samples of the neighbouring chunks, around a chunk's own
+//   level   of detail: at level n, the mesh has one cell for 2^n of yours along each axis
+//
+// These are plain functions. They keep nothing, need no world, and may run on any threads at once.
+// A mesher replaces all that its edit holds, and leaves the commit to you. The same samples give
+// the same bytes. A failure spoils the edit.
+//
+// The layout has indexed triangles, which are anticlockwise seen from outside. A mesher writes the
+// position and the attributes that it names below, in whatever types they have. Other bytes are 0.
+#ifndef DYNMESH_MESHERS_H
+#define DYNMESH_MESHERS_H
+
+#include "dynmesh.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DYNMESH_MAX_CELLS_PER_AXIS 4096U
+#define DYNMESH_MAX_CELLS 0x2000000U // in one call
+
+// ---- Samples -----------------------------------------------------------------------------------
+
+// Your array. It holds every sample whatever the level, and needs no alignment.
+typedef struct dynmesh_samples {
+    const void *data; // the array's first sample, which is in the margin if there is one
+    dynmesh_type type;
+    // On every side. With 1, chunks match at their borders, and no mesher reads more. With 0 the
+    // mesh stands alone.
+    uint32_t margin;
+    // From a sample to the next along x, y and z. Leave all three 0 for a packed array[z][y][x].
+    // Heights have no y, so theirs is array[z][x].
+    size_t strides[3];
+} dynmesh_samples;
+
+// For a world's chunks that each hold a packed array[z][y][x] of their own samples.
+typedef struct dynmesh_gather_desc {
+    void *const *chunks; // 27 arrays, as in dynmesh_capture_args.data. Any may be NULL.
+    uint32_t cells[3];   // of one chunk, which has a sample for each. For heights, cells[1] is 0.
+    uint32_t sample_size;
+    // The samples are at corners, so those on the far sides are also taken from the neighbours.
+    bool at_corners;
+    const void *fill; // one sample, to stand in for a NULL chunk's. Default: zeros.
+    uint64_t reserved[2];
+} dynmesh_gather_desc;
+
+// Copies the middle chunk and a margin of 1 to a packed array. That has 2 more samples than `cells`
+// along each axis, or 3 more with `at_corners`, and `size` must be its size.
+DYNMESH_API dynmesh_status dynmesh_gather_samples(const dynmesh_gather_desc *desc, size_t size,
+                                                  void *samples, dynmesh_error *error);
+
+// What every mesher is told about the chunk.
+typedef struct dynmesh_cells {
+    uint32_t counts[3]; // along x, y and z. A heightfield does not look at y.
+    float size;         // of a cell, in the mesh's units. Default 1.
+    // The levels of the chunk and its neighbours, as in dynmesh_build_args.levels. NULL: all 0.
+    // A level counts as the highest one for which 2^level divides every count, if that is lower.
+    const uint8_t *levels;
+    // Lets a mesh with 16-bit indices change to 32-bit ones when it has over 65,535 vertices.
+    // Otherwise one with over 65,536 is DYNMESH_TOO_LARGE.
+    bool widen;
+    dynmesh_allocator allocator; // for memory that is freed before the call returns
+    uint64_t reserved[2];
+} dynmesh_cells;
+
+// ---- Blocks ------------------------------------------------------------------------------------
+
+// ---- Smooth volumes ----------------------------------------------------------------------------
+
+typedef struct dynmesh_volume_desc {
+    dynmesh_cells cells;
+    // DYNMESH_FLOAT32, _INT8, _UINT8, _INT16 or _UINT16. A sample below `surface` is solid, and the
+    // others are air. A signed distance is best, but any field will do.
+    dynmesh_samples field;
+    float surface;
+    // Optional, and DYNMESH_UINT8: the material at each corner. Only solid ones are read.
+    dynmesh_samples materials;
+    uint64_t reserved[4];
+} dynmesh_volume_desc;
+
+// Meshes the surface between solid and air. It is closed and manifold, except where it leaves the
+// chunk. There the neighbour's mesh has the same vertices and edges, whatever the two levels are.
+// Vertices stay 1/1024 of a cell away from samples, so that every triangle has an area.
+//
+//   DYNMESH_NORMAL  the field's gradient, of length 1
+//   DYNMESH_COLOR   with `materials`: their weights near the vertex, which sum to 1. The layout's
+//                   first colour has one component for each of the first materials, its second for
+//                   the next ones, and so on, up to 16. A material beyond those is refused.
+//
+// A sample that is NaN or infinite gives DYNMESH_BAD_POSITION, with its place in the message.
+DYNMESH_API dynmesh_status dynmesh_mesh_volume(dynmesh_edit *edit, const dynmesh_volume_desc *desc,
+                                               dynmesh_error *error);
+
+// ---- Heightfields ------------------------------------------------------------------------------
+
+typedef struct dynmesh_heightfield_desc {
+    dynmesh_cells cells;
+    dynmesh_samples heights; // of the same types as a volume's field
+    float height_scale;      // the y of a height of 1. Default 1.
+    // Optional, and DYNMESH_UINT8: a sample for each cell, which is left out unless that is 0.
+    dynmesh_samples holes;
+    uint64_t reserved[4];
+} dynmesh_heightfield_desc;
+
+// A cell is cut in two from its lowest x and z to its highest. A border has the vertices of the
+// finer of its two chunks, and a hole has the same rim at every level. Vertices are in rows.
+//
+//   DYNMESH_NORMAL    from the heights beside the vertex
+//   DYNMESH_TEXCOORD  the first one: x and z, from 0 to 1 across the chunk
+//
+// A height that is NaN or infinite gives DYNMESH_BAD_POSITION, with its place in the message.
+DYNMESH_API dynmesh_status dynmesh_mesh_heightfield(dynmesh_edit *edit,
+                                                    const dynmesh_heightfield_desc *desc,
+                                                    dynmesh_error *error);
+
+// After a brush, in a partial edit of a mesh that dynmesh_mesh_heightfield made with the same
+// cells and levels. `region` holds the samples that have changed, in the mesh's space, and its y is
+// ignored. This reads only the samples near it, and writes only the vertices that depend on them.
+// The result is what meshing again would give, and other bytes of the vertices are kept.
+//
+// If `holes` is given and a hole has opened or closed in the region, it gives DYNMESH_NEEDS_REBUILD
+// and leaves the edit as it was. So a world's `amend` can return what this returns.
+DYNMESH_API dynmesh_status dynmesh_amend_heightfield(dynmesh_edit *edit,
+                                                     const dynmesh_heightfield_desc *desc,
+                                                     const dynmesh_bounds *region,
+                                                     dynmesh_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

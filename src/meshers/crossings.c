@@ -1,0 +1,169 @@
+// A volume's vertices: the position, normal and material weights at each crossing.
+#include "volume.h"
+
+#include "../../include/dynmesh/surface.h"
+
+#define DM_VERTEX_BATCH 128U
+#define DM_MAX_MATERIALS 16U
+#define DM_OWN_MATERIAL_WEIGHT 3.0F // against 1 for each solid sample beside it
+
+// In cells.
+DM_SPECIALISED void place_crossing(const dm_volume *volume, const dm_crossing *crossing,
+                                   float position[4], float normal[4]) {
+    const ptrdiff_t y = volume->field.steps[1];
+    const ptrdiff_t z = volume->field.steps[2];
+    const int32_t at[3] = {crossing->at[0], crossing->at[1], crossing->at[2]};
+    const float *a = dm_float_at(&volume->field, at);
+    const float *b = a + volume->field.steps[crossing->axis];
+    double t = ((double)*a - volume->surface) / ((double)*a - *b);
+    t = t > DM_SAMPLE_GAP ? t : DM_SAMPLE_GAP;
+    t = t < 1 - DM_SAMPLE_GAP ? t : 1 - DM_SAMPLE_GAP;
+    for (uint32_t axis = 0; axis < 4; axis++) {
+        position[axis] = axis < 3 ? (float)at[axis] : 0;
+    }
+    position[crossing->axis] = (float)(at[crossing->axis] + t);
+    const double s = 1 - t;
+    if (!dm_put_direction(s * ((double)a[1] - a[-1]) + t * ((double)b[1] - b[-1]),
+                          s * ((double)a[y] - a[-y]) + t * ((double)b[y] - b[-y]),
+                          s * ((double)a[z] - a[-z]) + t * ((double)b[z] - b[-z]), normal)) {
+        normal[crossing->axis] = *a < *b ? 1 : -1;
+    }
+}
+
+// The mean of its loop, kept inside the cell.
+static void place_hub(const dm_volume *volume, const dm_crossing *hub, float position[4],
+                      float normal[4]) {
+    const uint32_t *loop = (const uint32_t *)volume->loops.items + hub->link;
+    double sums[2][3] = {{0}};
+    for (uint32_t i = 1; i <= loop[0]; i++) {
+        place_crossing(volume, (const dm_crossing *)volume->crossings.items + loop[i], position,
+                       normal);
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            sums[0][axis] += position[axis];
+            sums[1][axis] += normal[axis];
+        }
+    }
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double low = hub->at[axis];
+        position[axis] =
+            (float)fmax(low + DM_SAMPLE_GAP / 2,
+                        fmin(sums[0][axis] / loop[0], low + volume->step - DM_SAMPLE_GAP / 2));
+    }
+    float mean[4];
+    if (dm_put_direction(sums[1][0], sums[1][1], sums[1][2], mean)) {
+        memcpy(normal, mean, sizeof mean);
+    }
+}
+
+static dynmesh_status write_shapes(dm_volume *volume, uint32_t first, uint32_t count) {
+    const dm_crossing *crossings = (const dm_crossing *)volume->crossings.items + first;
+    dm_meshing *job = &volume->job;
+    float positions[DM_VERTEX_BATCH][4];
+    float normals[DM_VERTEX_BATCH][4];
+    for (uint32_t i = 0; i < count; i++) {
+        if (crossings[i].axis == DM_HUB) {
+            place_hub(volume, &crossings[i], positions[i], normals[i]);
+        } else {
+            place_crossing(volume, &crossings[i], positions[i], normals[i]);
+        }
+    }
+    const float size = job->size;
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t axis = 0; axis < 4; axis++) {
+            positions[i][axis] *= size;
+        }
+    }
+    (void)dynmesh__put_values(job, DYNMESH_POSITION, first, count, positions[0]);
+    return dynmesh__put_values(job, dynmesh_find_attribute(job->layout, DYNMESH_NORMAL, 0), first,
+                               count, normals[0]);
+}
+
+// ---- Materials ---------------------------------------------------------------------------------
+
+// Adds the materials of a crossing's solid sample, and of the solid ones beside that.
+static dynmesh_status weigh_crossing(dm_volume *volume, const dm_crossing *crossing, uint32_t limit,
+                                     float *weights) {
+    int32_t solid[3] = {crossing->at[0], crossing->at[1], crossing->at[2]};
+    solid[crossing->axis] += !dm_is_solid(volume, solid);
+    for (uint32_t side = 0; side < 7; side++) {
+        int32_t at[3] = {solid[0], solid[1], solid[2]};
+        uint32_t axis = side % 3;
+        at[axis] += side == 6 ? 0 : side < 3 ? -1 : 1;
+        bool outside = at[axis] < 0 || at[axis] > (int32_t)volume->job.counts[axis];
+        if ((outside && !volume->materials.margin) || !dm_is_solid(volume, at)) {
+            continue;
+        }
+        uint32_t material = *dm_sample_at(&volume->materials, at);
+        if (material >= limit) {
+            return DM_FAIL(&volume->job.cause, DYNMESH_BAD_LAYOUT,
+                           "the material at x %d, y %d, z %d is %u, but the layout's colours hold "
+                           "weights for only %u",
+                           at[0], at[1], at[2], material, limit);
+        }
+        weights[material] += side == 6 ? DM_OWN_MATERIAL_WEIGHT : 1;
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status weigh_vertex(dm_volume *volume, uint32_t vertex, uint32_t limit,
+                                   float *weights) {
+    const dm_crossing *crossings = volume->crossings.items;
+    const uint32_t alone[2] = {1, vertex};
+    const uint32_t *loop = crossings[vertex].axis == DM_HUB
+                               ? (const uint32_t *)volume->loops.items + crossings[vertex].link
+                               : alone;
+    for (uint32_t i = 1; i <= loop[0]; i++) {
+        if (weigh_crossing(volume, &crossings[loop[i]], limit, weights)) {
+            return DYNMESH_BAD_LAYOUT;
+        }
+    }
+    float sum = 0;
+    for (uint32_t i = 0; i < limit; i++) {
+        sum += weights[i];
+    }
+    for (uint32_t i = 0; i < limit; i++) {
+        weights[i] /= sum;
+    }
+    return DYNMESH_OK;
+}
+
+static dynmesh_status write_weights(dm_volume *volume, uint32_t first, uint32_t count) {
+    dm_meshing *job = &volume->job;
+    uint32_t colors[DYNMESH_MAX_ATTRIBUTES];
+    uint32_t sets = 0;
+    uint32_t limit = 0;
+    for (uint32_t i = 0; i < DYNMESH_MAX_ATTRIBUTES && limit < DM_MAX_MATERIALS; i++) {
+        if (job->layout->attributes[i].semantic == DYNMESH_COLOR) {
+            colors[sets++] = i;
+            limit = dm_min(limit + job->layout->attributes[i].components, DM_MAX_MATERIALS);
+        }
+    }
+    float weights[DM_VERTEX_BATCH][DM_MAX_MATERIALS + 3] = {{0}};
+    for (uint32_t i = 0; i < count; i++) {
+        if (weigh_vertex(volume, first + i, limit, weights[i])) {
+            return DYNMESH_BAD_LAYOUT;
+        }
+    }
+    for (uint32_t set = 0, material = 0; set < sets; set++) {
+        float values[DM_VERTEX_BATCH][4];
+        for (uint32_t i = 0; i < count; i++) {
+            memcpy(values[i], &weights[i][material], sizeof values[i]);
+        }
+        (void)dynmesh__put_values(job, colors[set], first, count, values[0]);
+        material += job->layout->attributes[colors[set]].components;
+    }
+    return job->cause.status;
+}
+
+dynmesh_status dynmesh__write_crossings(dm_volume *volume) {
+    const uint32_t total = (uint32_t)volume->crossings.count;
+    for (uint32_t first = 0; first < total; first += DM_VERTEX_BATCH) {
+        const uint32_t count = dm_min(total - first, DM_VERTEX_BATCH);
+        if (dynmesh__clear_vertices(&volume->job, first, count) ||
+            write_shapes(volume, first, count) ||
+            (volume->materials.origin && write_weights(volume, first, count))) {
+            return volume->job.cause.status;
+        }
+    }
+    return DYNMESH_OK;
+}
