@@ -18,6 +18,7 @@ packages_for() {
         echo libcmocka-dev libgles-dev assimp-testmodels glmark2-data xvfb xauth xdotool
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
         echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev libode-dev
+        echo python3-vtk9
         # Node from elsewhere brings its own npm, and may conflict with Debian's.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm

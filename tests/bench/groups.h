@@ -8,6 +8,7 @@ void bench_query(void);
 void bench_dab(void);
 void bench_topology(void);
 void bench_cut(void);
+void bench_meshers(void);
 void bench_patch(void);
 void bench_world(void);
 void bench_scale(void);

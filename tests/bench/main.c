@@ -11,7 +11,7 @@ static const struct {
 } groups[] = {
     {"core", bench_core},   {"gpu", bench_gpu},           {"query", bench_query},
     {"dab", bench_dab},     {"topology", bench_topology}, {"cut", bench_cut},
-    {"patch", bench_patch}, {"world", bench_world},       {"scale", bench_scale},
+    {"meshers", bench_meshers}, {"patch", bench_patch}, {"world", bench_world},       {"scale", bench_scale},
 };
 
 static int usage(void) {

@@ -66,6 +66,7 @@ dynmesh_bench = executable(
   'job.c',
   'main.c',
   'mapped_gpu.c',
+  'meshers.c',
   'model.c',
   'normals.c',
   'patch.c',
@@ -88,7 +89,7 @@ dynmesh_bench = executable(
   include_directories: support_includes,
   dependencies: bench_deps,
 )
-foreach group : ['core', 'gpu', 'query', 'dab', 'topology', 'cut', 'patch', 'world', 'scale']
+foreach group : ['core', 'gpu', 'query', 'dab', 'topology', 'cut', 'meshers', 'patch', 'world', 'scale']
   benchmark(group, dynmesh_bench, args: group, timeout: 120)
 endforeach
 

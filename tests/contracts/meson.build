@@ -15,6 +15,7 @@ foreach name : [
   'patch',
   'topology',
   'cuts',
+  'meshers',
   'world',
   'chunks',
 ]

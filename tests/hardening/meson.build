@@ -11,6 +11,7 @@ hardening_dep = declare_dependency(
 foreach name, extra : {
   'faults_cuts': {'link_with': cut_rig},
   'faults_gpu': {'dependencies': scene_dep, 'sources': '../conformance/flawed.c'},
+  'faults_meshers': {'link_with': soup_library},
   'faults_normals': {'link_with': normals_rig},
   'faults_patcher': {'link_with': patch_support},
   'faults_picker': {'link_with': query_support},

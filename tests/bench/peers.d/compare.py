@@ -3,6 +3,7 @@
 To add a peer, add a row to PEERS. Its job is a figure of dynmesh-bench whose value is microseconds,
 whose detail is "volumes" and some numbers, and which writes its input with job.h. Its command gets
 the path of that input, and prints JSON with "us", the same "volumes", and a "label" for itself.
+The numbers show that both did the same work. For an open surface they are other measures of it.
 """
 
 import json
@@ -41,6 +42,7 @@ PEERS = [
         [*NODE, "three-bvh-csg"],
         leaks=True,
     ),
+    Peer("smooth_speedup_vs_flying_edges", "meshers", "smooth_terrain_us", [*VTK, "contour"]),
 ]
 
 

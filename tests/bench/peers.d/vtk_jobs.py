@@ -8,9 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkPoints, vtkSMPTools, vtkVersion
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPlane, vtkPlaneCollection, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkMassProperties, vtkTriangleFilter
+from vtkmodules.vtkCommonCore import vtkFloatArray, vtkPoints, vtkSMPTools, vtkVersion
+from vtkmodules.vtkCommonDataModel import (
+    vtkCellArray,
+    vtkImageData,
+    vtkPlane,
+    vtkPlaneCollection,
+    vtkPolyData,
+)
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkMassProperties, vtkTriangleFilter
 from vtkmodules.vtkFiltersGeneral import vtkClipClosedSurface
 
 Job = dict[str, Any]
@@ -71,7 +77,40 @@ def slice_mesh(job: Job) -> tuple[float, list[float]]:
     return median_us(job, run), [volume(clip.GetOutput()) for clip in clips]
 
 
-KINDS = {"slice": slice_mesh}
+def flying_edges(field: list[float]) -> vtkFlyingEdges3D:
+    """For a cube of samples. VTK's solid is above the surface, so the field is negated."""
+    samples = vtkFloatArray()
+    for sample in field:
+        samples.InsertNextValue(-sample)
+    image = vtkImageData()
+    image.SetDimensions([round(len(field) ** (1 / 3))] * 3)
+    image.GetPointData().SetScalars(samples)
+    contour = vtkFlyingEdges3D()
+    contour.SetInputData(image)
+    contour.SetValue(0, 0)
+    contour.ComputeNormalsOn()
+    contour.ComputeGradientsOff()
+    contour.ComputeScalarsOff()
+    return contour
+
+
+def contour_field(job: Job) -> tuple[float, list[float]]:
+    contour = flying_edges(job["field"])
+
+    def run() -> None:
+        contour.Modified()
+        contour.Update()
+
+    us = median_us(job, run)
+    mesh = contour.GetOutput()
+    count = mesh.GetNumberOfPoints()
+    normals = mesh.GetPointData().GetNormals()
+    height = sum(mesh.GetPoint(i)[1] for i in range(count))
+    upness = sum(normals.GetComponent(i, 1) for i in range(count))
+    return us, [count, mesh.GetNumberOfPolys(), height, upness]
+
+
+KINDS = {"slice": slice_mesh, "contour": contour_field}
 
 
 def main() -> None:
