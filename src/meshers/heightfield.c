@@ -102,12 +102,13 @@ static bool add_fan(dm_heightfield *field, int32_t x, int32_t z) {
 // A tile with a hole in it has every cell, so that the hole keeps its shape.
 static bool add_tile(dm_heightfield *field, int32_t x, int32_t z) {
     const int32_t step = field->step;
-    bool every_cell = step == 1;
+    bool every_cell = false;
     for (int32_t i = 0; field->holes.origin && !every_cell && i < step * step; i++) {
         every_cell = is_hole(field, x + i % step, z + i / step);
     }
     if (!every_cell) {
-        return add_fan(field, x, z);
+        bool inner = x > 0 && z > 0 && x + step < field->width && z + step < field->depth;
+        return inner && !field->holes.origin ? add_square(field, x, z, step) : add_fan(field, x, z);
     }
     for (int32_t i = 0; i < step * step; i++) {
         if (!is_hole(field, x + i % step, z + i / step) &&
@@ -118,8 +119,33 @@ static bool add_tile(dm_heightfield *field, int32_t x, int32_t z) {
     return true;
 }
 
+// At level 0 every sample is kept, so nothing has to be looked up.
+static dynmesh_status add_cells(dm_heightfield *field, int32_t x0, int32_t x1, int32_t z) {
+    uint32_t *to = dm_list_extend(&field->job.allocator, &field->corners, sizeof *to,
+                                  6 * (size_t)(x1 - x0 + 1));
+    if (!to) {
+        return dynmesh__meshing_lacks_memory(&field->job);
+    }
+    const uint32_t row = name_sample(field, 0, 1);
+    uint32_t low = name_sample(field, x0, z);
+    for (int32_t x = x0; x <= x1; x++, low++) {
+        if (!is_hole(field, x, z)) {
+            to[0] = to[3] = low;
+            to[1] = low + row;
+            to[2] = to[4] = low + row + 1;
+            to[5] = low + 1;
+            to += 6;
+        }
+    }
+    field->corners.count = (size_t)(to - (uint32_t *)field->corners.items);
+    return DYNMESH_OK;
+}
+
 // Lists the corners of the tiles whose lowest cells are from x0 to x1 in one row.
 static dynmesh_status add_tiles(dm_heightfield *field, int32_t x0, int32_t x1, int32_t z) {
+    if (field->step == 1) {
+        return add_cells(field, x0, x1, z);
+    }
     for (int32_t x = x0; x <= x1; x += field->step) {
         if (!add_tile(field, x, z)) {
             return dynmesh__meshing_lacks_memory(&field->job);
@@ -198,6 +224,12 @@ static dynmesh_status number_samples(dm_heightfield *field) {
         dm_list_renew(&field->job.allocator, &field->numbers, sizeof *numbers, samples);
     if (!numbers) {
         return dynmesh__meshing_lacks_memory(&field->job);
+    }
+    if (field->corners.count == 6 * (size_t)(field->width * field->depth) && field->step == 1) {
+        for (uint32_t name = 0; name < samples; name++) {
+            numbers[name] = name;
+        }
+        return DYNMESH_OK;
     }
     uint32_t *corners = field->corners.items;
     memset(numbers, 0xFF, samples * sizeof *numbers);
@@ -349,12 +381,18 @@ static dynmesh_status amend_row(dm_heightfield *field, const dm_sample_box *box,
 }
 
 // The samples in a region, and those beside them, whose normals depend on them. A little is added
-// for the rounding of the region.
+// for the rounding of the region. Far outside the chunk, `low` is above `high`.
 static dynmesh_status find_dependents(dm_heightfield *field, const dynmesh_bounds *region,
                                       dm_sample_box *box) {
     if (!region || !dynmesh_edit_base(field->job.edit)) {
         return DM_FAIL(&field->job.cause, DYNMESH_BAD_ARGUMENT, "%s",
                        region ? "amending needs a partial edit" : "region is NULL");
+    }
+    if (dynmesh_edit_vertex_count(field->job.edit) !=
+            dynmesh_edit_base(field->job.edit)->vertex_count ||
+        dynmesh_edit_next_change(field->job.edit, DYNMESH_INDICES, &(dynmesh_range){0, 0})) {
+        return DM_FAIL(&field->job.cause, DYNMESH_BAD_ARGUMENT,
+                       "the edit has changed the triangles, so commit it before amending");
     }
     *box = (dm_sample_box){{0}, {0}};
     for (uint32_t axis = 0; axis < 3; axis += 2) {
@@ -365,8 +403,9 @@ static dynmesh_status find_dependents(dm_heightfield *field, const dynmesh_bound
                            (double)region->max[axis], axis);
         }
         const int32_t most = (int32_t)field->job.counts[axis];
-        box->low[axis] = clamp_cell(ceil((double)region->min[axis] / field->job.size - 1.01), most);
-        box->high[axis] = clamp_cell((double)region->max[axis] / field->job.size + 1.01, most);
+        const double size = field->job.size;
+        box->low[axis] = clamp_cell(ceil(region->min[axis] / size - 1.01), most + 1);
+        box->high[axis] = clamp_cell(region->max[axis] / size + 2.01, most + 1) - 1;
     }
     return DYNMESH_OK;
 }
@@ -395,7 +434,8 @@ dynmesh_status dynmesh_amend_heightfield(dynmesh_edit *edit, const dynmesh_heigh
                                          const dynmesh_bounds *region, dynmesh_error *error) {
     dm_heightfield field = {0};
     dm_sample_box box;
-    if (!begin_heightfield(&field, edit, desc) && !find_dependents(&field, region, &box)) {
+    if (!begin_heightfield(&field, edit, desc) && !find_dependents(&field, region, &box) &&
+ box.low[0] <= box.high[0] && box.low[2] <= box.high[2]) {
         amend_heightfield(&field, &box);
     }
     return end_heightfield(&field, error);

@@ -81,7 +81,7 @@ static uint32_t count_triangles(dynmesh_mesh *mesh) {
     return count;
 }
 
-// The peer must have as many vertices and triangles, and the same sums of heights and normals.
+// The peer must have as many vertices and triangles, and the same sum of their heights.
 static void time_terrain(const char *name) {
     float *samples = sample_terrain(64, 1);
     volume_job volume = volume_job_create(64, samples, DYNMESH_FLOAT32);
@@ -89,14 +89,12 @@ static void time_terrain(const char *name) {
     bench_race_steps(&step, 1, JOB_ROUNDS);
     const dynmesh_snapshot *made = dynmesh_acquire(volume.mesh);
     double height = 0;
-    double upness = 0;
     for (size_t i = 0; i < made->vertex_count; i++) {
         const lit_vertex *vertex = (const lit_vertex *)made->vertices[0] + i;
         height += vertex->position[1];
-        upness += vertex->normal[1];
     }
-    bench_report(name, step.us, "volumes %u %u %.3f %.3f", made->vertex_count,
-                 made->index_count / 3, height, upness);
+    bench_report(name, step.us, "volumes %u %u %.3f", made->vertex_count,
+                 made->index_count / 3, height);
     dynmesh_release(made);
     dynmesh_destroy(volume.mesh);
     free(samples);

@@ -137,6 +137,16 @@ TEST(a_bad_heightfield_or_amendment_is_refused) {
     assert_ok(dynmesh_rebuild_begin(empty, &rebuild, NULL));
     assert_bad_argument("partial edit", dynmesh_amend_heightfield, rebuild, &desc, &everywhere);
     dynmesh_edit_abort(rebuild);
+    for (int turn = 0; turn < 2; turn++) {
+        dynmesh_edit *twice;
+        assert_ok(dynmesh_edit_begin(empty, &twice, NULL));
+        assert_ok(dynmesh_mesh_heightfield(twice, &desc, NULL));
+        assert_bad_argument("commit it", dynmesh_amend_heightfield, twice, &desc, &everywhere);
+        dynmesh_edit_abort(twice);
+        assert_ok(dynmesh_edit_begin(empty, &twice, NULL));
+        assert_ok(dynmesh_mesh_heightfield(twice, &desc, NULL));
+        assert_ok(dynmesh_edit_commit(twice, NULL));
+    }
     dynmesh_destroy(empty);
 
     desc.heights.data = (const float[9]){[7] = FLT_MAX};

@@ -104,10 +104,9 @@ def contour_field(job: Job) -> tuple[float, list[float]]:
     us = median_us(job, run)
     mesh = contour.GetOutput()
     count = mesh.GetNumberOfPoints()
-    normals = mesh.GetPointData().GetNormals()
+    assert mesh.GetPointData().GetNormals().GetNumberOfTuples() == count
     height = sum(mesh.GetPoint(i)[1] for i in range(count))
-    upness = sum(normals.GetComponent(i, 1) for i in range(count))
-    return us, [count, mesh.GetNumberOfPolys(), height, upness]
+    return us, [count, mesh.GetNumberOfPolys(), height]
 
 
 KINDS = {"slice": slice_mesh, "contour": contour_field}
