@@ -153,7 +153,9 @@ typedef struct dynmesh_world_desc {
     // 2 more). Their neighbours are loaded too, and stay so 2 further out.
     uint32_t load_radius;
     uint32_t unload_radius;
-    // Rising radii, ended by 0. A chunk's level is how many of them it lies outside.
+    // Rising radii, ended by 0. A chunk's level is how many of them it lies outside, but it keeps
+    // a finer level until it is 2 further out. A chunk and its neighbours change in the same frame,
+    // so the levels that a mesh was made for are always those of the meshes around it.
     uint32_t level_radii[DYNMESH_MAX_LEVEL];
     // Meshes fit their neighbours at any level. A mesher is then told its own level for all 27, and
     // a chunk is not meshed again when a neighbour's changes.
@@ -161,12 +163,13 @@ typedef struct dynmesh_world_desc {
     // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run inside
     // dynmesh_world_update.
     uint32_t thread_count;
-    // Jobs begun and not yet published. A dirty chunk's finished one does not count. Default 8.
+    // Jobs begun and not yet published. A finished one does not count while it waits for others of
+    // its edit or change of level. Default 8.
     uint32_t max_jobs;
     // Default 32. As many refused loads may be asked for again, and twice as many chunks unloaded.
     uint32_t max_loads_per_update;
-    // Bytes of meshes published per update. One is always allowed, and dirty chunks are exempt.
-    // Default: no limit.
+    // Bytes of meshes published per update. One mesh, or one change of level, is always allowed,
+    // and dirty chunks are exempt. Default: no limit.
     size_t publish_budget;
     // Of chunks' data, meshes and pickers. Over it only dirty chunks and the viewers' own are
     // started, and the radii close in. An unsaved edit is never dropped for it. Default: no limit.

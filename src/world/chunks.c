@@ -59,6 +59,7 @@ dm_chunk *dynmesh__add_chunk(dynmesh_world *world, dynmesh_coord coord) {
     dm_link_init(&chunk->ring);
     dm_link_init(&chunk->uploading);
     dm_link_init(&chunk->dropped);
+    dm_link_init(&chunk->in_switch);
     enter_chunk(world, chunk, world->chunk_count++);
     return chunk;
 }
@@ -66,6 +67,7 @@ dm_chunk *dynmesh__add_chunk(dynmesh_world *world, dynmesh_coord coord) {
 void dynmesh__remove_chunk(dynmesh_world *world, dm_chunk *chunk) {
     dm_unlink(&chunk->queued);
     dm_unlink(&chunk->of_viewer);
+    dm_unlink(&chunk->in_switch);
     world->leaving_size -= chunk->leaving_size;
     dm_chunk **link = slot_of_coord(world, chunk->coord);
     while (*link != chunk) {

@@ -68,31 +68,28 @@ void dynmesh__submit_job(dynmesh_world *world, dynmesh_job *job) {
 
 // ---- Capturing ---------------------------------------------------------------------------------
 
-// The neighbours are loaded.
-static dynmesh_capture_args gather_neighbors(const dynmesh_world *world, const dm_chunk *chunk) {
+// The neighbours are loaded. `after` is as for dm_agreed_level.
+static dynmesh_capture_args gather_neighbors(const dynmesh_world *world, const dm_chunk *chunk,
+                                             const dm_switch *after) {
     dynmesh_capture_args args = {.coord = chunk->coord};
     for (int32_t side = 0; side < DM_NEIGHBORS; side++) {
         dynmesh_coord coord = dm_neighbor(chunk->coord, side);
         const dm_chunk *neighbor =
             dm_has_layer(world, coord.y) ? dynmesh__find_chunk(world, coord) : NULL;
         args.data[side] = neighbor ? neighbor->data : NULL;
-        args.levels[side] =
-            neighbor && !world->desc.independent_levels ? neighbor->level : chunk->level;
+        args.levels[side] = dm_is_stitched(world)
+                                ? dm_agreed_level(neighbor ? neighbor : chunk, after)
+                                : chunk->wanted_level;
     }
     return args;
-}
-
-// Not the same as `stale`, which a job clears even if it then fails or is cancelled.
-bool dynmesh__has_wanted_levels(const dynmesh_world *world, const dm_chunk *chunk) {
-    const dynmesh_capture_args now = gather_neighbors(world, chunk);
-    return memcmp(now.levels, chunk->levels, sizeof now.levels) == 0;
 }
 
 // An amendment keeps the old levels, so steady editing would never let them change. One that was
 // committed during a rebuild would make that rebuild stale.
 bool dynmesh__can_amend(const dynmesh_world *world, const dm_chunk *chunk) {
     return world->desc.host.amend && chunk->meshed && !chunk->job &&
-           dynmesh__has_wanted_levels(world, chunk);
+           !(dm_is_stitched(world) ? dm_switch_is(chunk, DM_SWITCH_CLOSING)
+                                   : dm_has_wrong_level(chunk));
 }
 
 static dynmesh_job *make_job(dynmesh_world *world, dm_chunk *chunk, const uint8_t *levels) {
@@ -126,9 +123,10 @@ static void enlist_job(dynmesh_world *world, dynmesh_job *job) {
 }
 
 // The rebuild begins here, with its inputs, so that an older job can never replace a newer one.
-dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk) {
+dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk, bool switches) {
     const dynmesh_world_desc *desc = &world->desc;
-    const dynmesh_capture_args args = gather_neighbors(world, chunk);
+    const dynmesh_capture_args args =
+        gather_neighbors(world, chunk, switches ? chunk->level_switch : NULL);
     dynmesh_job *job = make_job(world, chunk, args.levels);
     if (!job) {
         dynmesh__put_off(world, chunk, DYNMESH_OUT_OF_MEMORY);
@@ -151,6 +149,7 @@ dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk) {
         release_job(job);
         return NULL;
     }
+    job->switches = switches;
     enlist_job(world, job);
     chunk->stale = false;
     return job;
@@ -168,7 +167,7 @@ dynmesh_job *dynmesh__amend_job(dynmesh_world *world, dm_chunk *chunk) {
 
     const dynmesh_world_host *host = &world->desc.host;
     dynmesh_amend_args args = {.coord = chunk->coord, .region = job->marked};
-    const dynmesh_capture_args now = gather_neighbors(world, chunk);
+    const dynmesh_capture_args now = gather_neighbors(world, chunk, NULL);
     chunk->stale = false;
     memcpy(args.data, now.data, sizeof args.data);
     memcpy(args.levels, chunk->levels, sizeof args.levels);

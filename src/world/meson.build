@@ -1,6 +1,7 @@
 library_sources += files(
   'chunks.c',
   'jobs.c',
+  'levels.c',
   'loading.c',
   'lookup.c',
   'publish.c',

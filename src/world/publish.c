@@ -16,7 +16,8 @@ static uint64_t job_size(const dynmesh_job *job) {
     return size;
 }
 
-// Notes why jobs failed. Says whether the rest of the ring should wait for any of their chunks.
+// Notes why jobs failed. Says whether the rest of the ring should wait for any of their chunks. A
+// switch always does.
 static bool put_off_failed_jobs(dynmesh_world *world, dynmesh_job *first) {
     bool wait = false;
     DM_AROUND(link, &first->ring) {
@@ -24,7 +25,7 @@ static bool put_off_failed_jobs(dynmesh_world *world, dynmesh_job *first) {
         if (job->error.status) {
             dynmesh__note_failure(world, job->chunk, "meshing", job->error.status, &job->error);
             dynmesh__put_off(world, job->chunk, job->error.status);
-            wait = wait || !job->chunk->overdue;
+            wait = wait || !job->chunk->overdue || job->switches;
         }
     }
     return wait;
@@ -115,6 +116,9 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
         chunk->changed = dynmesh__region_of_job(world, job);
         job->over = job->published = chunk->meshed = true;
         chunk->empty = job->empty;
+        if (job->switches) {
+            chunk->level_switch->phase = DM_SWITCH_LANDED;
+        }
         dm_forget_refusals(chunk);
         if (dm_has_marks(chunk)) { // those made while it was overdue have put it in no ring
             dynmesh__join_ring(world, &(dm_chunk *){NULL}, chunk);
@@ -142,7 +146,8 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
                           uint64_t *budget) {
     bool done = true;
     bool failed = false;
-    bool uploading = false;
+    bool held = false;
+    bool urgent = false;
     uint32_t count = 0;
     uint64_t size = 0;
     DM_AROUND(link, &first->ring) {
@@ -150,21 +155,24 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         job->stamp = pass;
         done = done && dm_atomic_load(&job->done);
         failed = failed || (done && job->error.status);
-        size += done && !job->urgent ? job_size(job) : 0; // edits neither heed nor spend budget
-        uploading =
-            uploading || (dm_is_linked(&job->chunk->uploading) && !upload_is_overdue(job->chunk));
+        size += done ? job_size(job) : 0;
+        urgent = urgent || job->urgent;
+        held = held || dm_is_uploading(job->chunk) ||
+               (job->switches && !dm_switch_is(job->chunk, DM_SWITCH_CLOSED));
         count++;
     }
+    size = urgent ? 0 : size; // edits neither heed nor spend budget
     bool fits = size <= *budget || *budget == world->desc.publish_budget;
     if (done && failed) {
         retry_ring(world, first, put_off_failed_jobs(world, first));
-    } else if (done && !uploading && fits) {
+    } else if (done && !held && fits) {
         *budget -= size < *budget ? size : *budget;
         commit_ring(world, first, count);
     }
 }
 
 void dynmesh__publish_jobs(dynmesh_world *world, uint64_t *budget) {
+    dynmesh__advance_switches(world);
     uint64_t pass = ++world->stamps;
     for (int edits = 1; edits >= 0; edits--) {
         DM_THROUGH(link, &world->jobs) {

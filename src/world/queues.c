@@ -35,7 +35,8 @@ static dm_queue queue_wanted_by(const dynmesh_world *world, const dm_chunk *chun
         }
         return unsaved && chunk->retry_at ? DM_RETRY_SAVE : DM_QUEUE_UNLOAD;
     }
-    if (!chunk->stale || chunk->missing || chunk->job || dm_is_linked(&chunk->dirty)) {
+    if (!(chunk->stale || dm_wants_levels(chunk)) || chunk->missing || chunk->job ||
+        dm_is_linked(&chunk->dirty)) {
         return DM_QUEUE_NONE;
     }
     return chunk->retry_at ? DM_RETRY_MESH : DM_QUEUE_MESH;
@@ -44,7 +45,9 @@ static dm_queue queue_wanted_by(const dynmesh_world *world, const dm_chunk *chun
 static void enqueue_chunk(dynmesh_world *world, dm_chunk *chunk) {
     if (chunk->queue == DM_QUEUE_MESH) {
         // During a pass over the range, the distance may still be one that is out of it.
-        uint32_t bucket = dm_min(chunk->distance, world->bucket_count - 1);
+        // A switch that has begun is finished first, however fast the viewers move.
+        uint32_t bucket =
+            chunk->level_switch ? 0 : dm_min(chunk->distance, world->bucket_count - 1);
         dm_splice(&world->buckets[bucket], &chunk->queued);
         world->nearest_bucket = dm_min(world->nearest_bucket, bucket);
     } else if (chunk->queue == DM_QUEUE_UNLOAD) {
@@ -60,7 +63,8 @@ static void enqueue_chunk(dynmesh_world *world, dm_chunk *chunk) {
 
 static void recount_chunk(dynmesh_world *world, dm_chunk *chunk) {
     bool pending = chunk->live && (chunk->stale || chunk->job || dm_is_linked(&chunk->dirty) ||
-                                   dm_is_linked(&chunk->uploading));
+                                   dm_is_linked(&chunk->uploading) || dm_has_wrong_level(chunk) ||
+                                   dm_wants_levels(chunk));
     world->counters.pending += (uint64_t)pending - chunk->pending;
     chunk->pending = pending;
 

@@ -5,6 +5,9 @@
 #include <math.h>
 
 #define DM_DATA_MARGIN 2U // how many chunks further out than meshes data is kept
+// How many chunks beyond its radius a level is kept. It is more than a chunk's diagonal, so a
+// viewer that sways at a corner changes no level back.
+#define DM_LEVEL_SLACK 2U
 #define DM_PREFETCH_AHEAD 12U
 
 static uint64_t squared_distance(dynmesh_coord a, dynmesh_coord b) {
@@ -41,25 +44,25 @@ static uint64_t viewers_near(const dynmesh_world *world, uint64_t set, dynmesh_c
     return found;
 }
 
-static uint8_t level_at_distance(const dynmesh_world *world, uint32_t distance) {
+static uint8_t level_at_distance(const dynmesh_world *world, uint32_t distance, uint32_t slack) {
     const uint32_t *radii = world->desc.level_radii;
     uint8_t level = 0;
-    while (level < DYNMESH_MAX_LEVEL && radii[level] && distance > radii[level] * radii[level]) {
+    while (level < DYNMESH_MAX_LEVEL && radii[level] &&
+           distance > (radii[level] + slack) * (radii[level] + slack)) {
         level++;
     }
     return level;
 }
 
-static void doubt_levels_around(dynmesh_world *world, dynmesh_coord coord) {
-    for (int32_t side = 0; side < DM_NEIGHBORS; side++) {
-        if (world->desc.independent_levels && side != DM_SELF) {
-            continue;
-        }
-        dm_chunk *neighbor = dynmesh__find_chunk(world, dm_neighbor(coord, side));
-        if (neighbor && neighbor->live && !neighbor->stale) {
-            neighbor->stale = true;
-            dynmesh__requeue_chunk(world, neighbor);
-        }
+static void choose_level(dynmesh_world *world, dm_chunk *chunk) {
+    uint8_t level = level_at_distance(world, chunk->distance, 0);
+    if (level > chunk->wanted_level) {
+        level = (uint8_t)dm_max(level_at_distance(world, chunk->distance, DM_LEVEL_SLACK),
+                                chunk->wanted_level);
+    }
+    if (level != chunk->wanted_level) {
+        chunk->wanted_level = level;
+        dynmesh__requeue_chunk(world, chunk);
     }
 }
 
@@ -115,7 +118,7 @@ static bool reclaim_for(dynmesh_world *world, dm_chunk *chunk, uint64_t set) {
     if (!assign_to_viewer(world, chunk, set)) {
         return false;
     }
-    chunk->level = level_at_distance(world, chunk->distance);
+    chunk->level = chunk->wanted_level = level_at_distance(world, chunk->distance, 0);
     set_leaving(world, chunk, false);
     return true;
 }
@@ -142,10 +145,8 @@ static void review_chunk(dynmesh_world *world, dm_chunk *chunk, uint64_t set) {
     uint32_t keep = dm_min(world->desc.unload_radius, world->reach);
     uint32_t before = chunk->distance;
     bool stays = assign_to_viewer(world, chunk, set);
-    uint8_t level = level_at_distance(world, chunk->distance);
-    if (stays && level != chunk->level) {
-        chunk->level = level;
-        doubt_levels_around(world, chunk->coord);
+    if (stays) {
+        choose_level(world, chunk);
     }
     if (chunk->live && chunk->distance > load * load &&
         (chunk->distance > keep * keep ||

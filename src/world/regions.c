@@ -30,7 +30,7 @@ void dynmesh__mark_region(const dynmesh_world *world, dm_chunk *chunk, const dou
 // A coarse mesh's triangles reach further than the margin.
 dynmesh_bounds dynmesh__region_of_job(const dynmesh_world *world, const dynmesh_job *job) {
     const dm_chunk *chunk = job->chunk;
-    bool whole = !chunk->meshed || !job->urgent || job->args.levels[DM_SELF] ||
+    bool whole = !chunk->meshed || job->switches || job->args.levels[DM_SELF] ||
                  memcmp(chunk->levels, job->args.levels, sizeof chunk->levels) != 0;
     dynmesh_bounds box;
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -52,7 +52,9 @@ static bool ring_can_start(dynmesh_world *world, dm_chunk *first, uint64_t pass)
         chunk->stamp = pass;
         world->counters.chunks_visited++;
         if (!chunk->overdue) {
-            can = can && !(chunk->job && chunk->job->urgent) && chunk->retry_at <= world->updates;
+            can = can &&
+                  !(chunk->job && (chunk->job->urgent || dm_switch_is(chunk, DM_SWITCH_CLOSED))) &&
+                  chunk->retry_at <= world->updates;
             since = chunk->held_since && (!since || chunk->held_since < since) ? chunk->held_since
                                                                                : since;
         }
@@ -63,10 +65,16 @@ static bool ring_can_start(dynmesh_world *world, dm_chunk *first, uint64_t pass)
     return can;
 }
 
+// A member with no marks is there only to close its switch.
+static bool needs_ring_job(const dm_chunk *chunk) {
+    return dm_switch_is(chunk, DM_SWITCH_CLOSING) || (!chunk->overdue && dm_has_marks(chunk));
+}
+
 static bool ring_can_be_amended(const dynmesh_world *world, dm_chunk *first) {
     bool can = true;
     DM_AROUND(link, &first->ring) {
-        can = can && (ring_member(link)->overdue || dynmesh__can_amend(world, ring_member(link)));
+        const dm_chunk *chunk = ring_member(link);
+        can = can && (!needs_ring_job(chunk) || dynmesh__can_amend(world, chunk));
     }
     return can;
 }
@@ -75,34 +83,64 @@ static dynmesh_job *rebuild_job(dynmesh_world *world, dm_chunk *chunk) {
     if (chunk->job) {
         dynmesh__cancel_job(world, chunk->job);
     }
-    return dynmesh__capture_job(world, chunk);
+    dynmesh_job *job = dynmesh__capture_job(world, chunk, dm_switch_is(chunk, DM_SWITCH_CLOSING));
+    if (job) {
+        job->urgent = true;
+    }
+    return job;
 }
 
-// Gives a job to every member that is not overdue, or to none. They all stay on the dirty list, for
-// the caller to take off.
+void dynmesh__close_switch(dm_chunk *member) {
+    dynmesh_job *lead = member->job;
+    DM_THROUGH(link, &member->level_switch->members) {
+        dynmesh_job *job = DM_OWNER(link, dm_chunk, in_switch)->job;
+        if (job && job != lead && !dm_is_linked(&job->ring)) {
+            dm_splice(&lead->ring, &job->ring);
+        }
+    }
+    member->level_switch->phase = DM_SWITCH_CLOSED;
+}
+
+// Ends the jobs made so far. A switch that they were to close is left to finish by itself.
+static void undo_start(dynmesh_world *world, dm_chunk *first, dynmesh_job *lead) {
+    while (lead && dm_is_linked(&lead->ring)) {
+        dynmesh__end_job(world, DM_OWNER(lead->ring.next, dynmesh_job, ring));
+    }
+    if (lead) {
+        dynmesh__end_job(world, lead);
+    }
+    DM_AROUND(link, &first->ring) {
+        if (dm_switch_is(ring_member(link), DM_SWITCH_CLOSING)) {
+            ring_member(link)->level_switch->began = world->updates;
+        }
+    }
+}
+
+// Gives a job to every member that needs one, or to none. They all stay on the dirty list, for the
+// caller to take off.
 static bool start_ring(dynmesh_world *world, dm_chunk *first,
                        dynmesh_job *(*start)(dynmesh_world *, dm_chunk *)) {
     dynmesh_job *lead = NULL;
     DM_AROUND(link, &first->ring) {
         dm_chunk *chunk = ring_member(link);
-        dynmesh_job *job = chunk->overdue ? NULL : start(world, chunk);
-        if (chunk->overdue) { // perhaps only since that call
-            chunk->stale = true;
-        } else if (!job) {
-            for (dm_link *made = &first->ring; made != link; made = made->next) {
-                if (ring_member(made)->job) {
-                    dynmesh__end_job(world, ring_member(made)->job);
-                }
-            }
-            return false;
-        } else if (lead) {
+        dynmesh_job *job = needs_ring_job(chunk) ? start(world, chunk) : NULL;
+        if (job && lead) {
             dm_splice(&lead->ring, &job->ring);
-        } else {
+        } else if (job) {
             lead = job;
+        } else if (needs_ring_job(chunk)) { // that call may have made it overdue
+            undo_start(world, first, lead);
+            return false;
+        } else if (chunk->overdue) {
+            chunk->stale = true;
         }
     }
     DM_AROUND(link, &first->ring) {
-        ring_member(link)->started = true;
+        dm_chunk *chunk = ring_member(link);
+        chunk->started = true;
+        if (dm_switch_is(chunk, DM_SWITCH_CLOSING)) {
+            dynmesh__close_switch(chunk);
+        }
     }
     return true;
 }

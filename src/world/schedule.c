@@ -1,8 +1,8 @@
 // Sharing an update's room for jobs: edits first, then the nearest chunks and retries in turn.
 #include "state.h"
 
-// Returns how many more jobs may be in flight. A dirty chunk's finished one does not count, since
-// it may be waiting for a sibling that needs the room.
+// Returns how many more jobs may be in flight. The finished ones of edits and switches do not
+// count, since they may be waiting for a sibling that needs the room.
 static uint32_t submit_edits(dynmesh_world *world) {
     uint32_t used = 0;
     DM_THROUGH(link, &world->jobs) {
@@ -12,7 +12,7 @@ static uint32_t submit_edits(dynmesh_world *world) {
     uint32_t held = 0;
     DM_THROUGH(link, &world->jobs) {
         dynmesh_job *job = DM_OWNER(link, dynmesh_job, listed);
-        held += !job->urgent && dm_atomic_load(&job->done);
+        held += !job->urgent && !job->switches && dm_atomic_load(&job->done);
         if (!job->submitted && used < world->desc.max_jobs) {
             dynmesh__submit_job(world, job);
             used++;
@@ -28,29 +28,41 @@ typedef enum dm_attempt {
     DM_JOB_NO_MEANS, // nothing more from this queue can start in this update
 } dm_attempt;
 
+static dm_attempt defer_job(const dynmesh_world *world, dm_chunk *chunk) {
+    dm_defer(world, chunk);
+    return DM_JOB_PUT_OFF;
+}
+
 // For a chunk that is in no ring.
 static dm_attempt attempt_job(dynmesh_world *world, dm_chunk *chunk) {
     bool edited = dm_has_marks(chunk);
-    if (!edited && dm_is_over_memory(world) && chunk->distance > 0) {
-        if (!chunk->retry_at) {
-            return DM_JOB_NO_MEANS;
-        }
-        dynmesh__put_off(world, chunk, DYNMESH_RETRY);
-        return DM_JOB_PUT_OFF;
+    bool switches = chunk->level_switch && chunk->meshed && !edited;
+    if (!edited && !switches && dm_is_over_memory(world) && chunk->distance > 0) {
+        return chunk->retry_at ? defer_job(world, chunk) : DM_JOB_NO_MEANS;
     }
     if (!chunk->meshed && !dynmesh__load_neighbors(world, chunk)) {
         return chunk->missing || chunk->retry_at > world->updates ? DM_JOB_PUT_OFF
                                                                   : DM_JOB_NO_MEANS;
     }
-    if (chunk->meshed && !edited && dynmesh__has_wanted_levels(world, chunk)) {
+    if (!chunk->meshed && !dynmesh__settle_levels(world, chunk)) {
+        return defer_job(world, chunk);
+    }
+    if (chunk->meshed && !edited && !dm_wants_levels(chunk)) {
         chunk->stale = false;
         dm_forget_refusals(chunk);
         return DM_JOB_NOT_NEEDED;
     }
+    if (chunk->meshed && !edited && !switches && dm_is_stitched(world)) {
+        dm_forget_refusals(chunk);
+        switches = dynmesh__begin_switch(world, chunk);
+        if (!switches) {
+            return defer_job(world, chunk);
+        }
+    }
     if (edited && dynmesh__can_amend(world, chunk) && dynmesh__amend_job(world, chunk)) {
         return DM_JOB_STARTED;
     }
-    if (!dynmesh__capture_job(world, chunk)) {
+    if (!dynmesh__capture_job(world, chunk, switches)) {
         chunk->stale = true; // an amendment that came to nothing has cleared it
         return DM_JOB_PUT_OFF;
     }
@@ -88,6 +100,8 @@ static void start_queued(dynmesh_world *world, uint32_t room) {
 
 void dynmesh__start_jobs(dynmesh_world *world) {
     dynmesh__retry_loads(world); // before the rings, since a load may mark chunks
+    dynmesh__switch_dirty_chunks(world);
+    dynmesh__advance_switches(world);
     dynmesh__start_rings(world);
     start_queued(world, submit_edits(world));
 }

@@ -14,6 +14,13 @@
 //    the viewers, so it is measured again before it is used or unloaded.
 // 6. Edited data is unloaded only after a save that began after the edit, or by destroying.
 // 7. A worker touches only its job. It hands that back by setting `done`.
+// 8. Unless levels are independent, every mesh is made for the `level` of all its 27 chunks, so no
+//    seam is ever open. A level that a mesh depends on changes only by a "switch". Its members are
+//    a few chunks that change level and all their meshed neighbours. Each gets a job for the new
+//    levels, and when all are done they are committed as one ring. A chunk is in one switch at a
+//    time, and no first mesh is begun beside a change until that has been uploaded.
+// 9. A switch that is still open delays no edit. The edit is meshed at the old levels, or closes
+//    the switch by taking its last members along.
 //
 // The files are declared below from the lowest up, and each calls only those before it.
 #ifndef DYNMESH_WORLD_STATE_H
@@ -97,6 +104,20 @@ typedef struct dm_chunk_group {
     bool impatient; // it has waited in vain for one member, and waits for no other that is refused
 } dm_chunk_group;
 
+typedef enum dm_switch_phase {
+    DM_SWITCH_OPEN,    // its members get their jobs one by one, and those are held when done
+    DM_SWITCH_CLOSING, // as that, but the members that are not ready are all in one dirty ring
+    DM_SWITCH_CLOSED,  // its jobs are a ring
+    DM_SWITCH_LANDED,  // they have been committed, and are on their way to the GPU
+} dm_switch_phase;
+
+typedef struct dm_switch {
+    dm_link listed;
+    dm_link members; // those that have been withdrawn since too
+    dm_switch_phase phase;
+    uint64_t began; // an update's number
+} dm_switch;
+
 // What a chunk is waiting for. The first three index the world's `retries`.
 typedef enum dm_queue {
     DM_RETRY_LOAD,
@@ -132,10 +153,10 @@ typedef struct dm_chunk {
     dm_link of_viewer;
     const void *ahead; // a chunk that was later on that list: only to prefetch, as it may be freed
     dm_queue queue;
-    uint8_t level;   // that it should have
+    uint8_t wanted_level;
     uint8_t missing; // neighbours whose refused loads it is waiting for
     bool live, leaving;
-    bool stale; // wants a job without being in a ring: a first mesh, other levels or a late edit
+    bool stale; // wants a job without being in a ring: a first mesh or a late edit
     bool meshed, empty;
     bool loaded;
     bool loading, saving;  // the host has been asked, and has not given a final answer
@@ -169,8 +190,15 @@ typedef struct dm_chunk {
     uint64_t shown_version;       // its mirror's, when that was last looked at
     uint32_t upload_wait;         // how much of DM_UPLOAD_PATIENCE refusals have used since then
     uint8_t levels[DM_NEIGHBORS]; // that its mesh was made for
-    dynmesh_bounds marked;        // since its newest job began, in its own space
-    dynmesh_bounds changed;       // by its last commit
+    uint8_t level;                // that stitched meshes are made for
+    uint8_t next_level;           // if it `changes_level` in its switch
+    bool changes_level;
+    bool shown; // its switch has landed, and its own upload has ended
+    dm_switch *level_switch;
+    dm_link in_switch;
+    uint64_t switch_at;     // the first update in which it may join a switch
+    dynmesh_bounds marked;  // since its newest job began, in its own space
+    dynmesh_bounds changed; // by its last commit
 } dm_chunk;
 
 struct dynmesh_job {
@@ -190,6 +218,7 @@ struct dynmesh_job {
     uint64_t stamp;
     dynmesh_bounds marked; // taken from the chunk, and given back unless it is published
     bool urgent, amends, submitted, cancelled, empty;
+    bool switches;        // it is for the levels that its chunk's switch will bring
     bool over, published; // it will be ended by the sweep
 };
 
@@ -217,7 +246,7 @@ struct dynmesh_world {
     // Work.
     dm_link *buckets; // by squared distance
     uint32_t bucket_count, nearest_bucket;
-    dm_link dirty, unsaved, uploading, dropped, unloadable, jobs;
+    dm_link dirty, unsaved, uploading, dropped, unloadable, jobs, switches;
     dm_retries retries[DM_RETRY_KINDS];
     uint64_t stalled;   // pending chunks that are waiting because the host refused something
     bool retry_is_next; // new jobs and retried ones take turns
@@ -253,6 +282,42 @@ static inline dynmesh_status dm_host_status(dynmesh_status answer) {
 // Whether edits have been marked in a chunk that no job has taken.
 static inline bool dm_has_marks(const dm_chunk *chunk) {
     return chunk->marked.min[0] <= chunk->marked.max[0];
+}
+
+// Whether it has a version on its way to the GPU that others should wait for.
+static inline bool dm_is_uploading(const dm_chunk *chunk) {
+    return dm_is_linked(&chunk->uploading) && chunk->upload_wait < DM_UPLOAD_PATIENCE;
+}
+
+static inline bool dm_is_stitched(const dynmesh_world *world) {
+    return world->desc.level_radii[0] && !world->desc.independent_levels;
+}
+
+static inline bool dm_has_wrong_level(const dm_chunk *chunk) {
+    return chunk->meshed && chunk->levels[DM_SELF] != chunk->wanted_level;
+}
+
+static inline bool dm_switch_is(const dm_chunk *chunk, dm_switch_phase phase) {
+    return chunk->level_switch && chunk->level_switch->phase == phase;
+}
+
+// Whether it should be meshed again for the sake of levels, or begin a switch.
+static inline bool dm_wants_levels(const dm_chunk *chunk) {
+    return chunk->level_switch ? chunk->meshed && chunk->level_switch->phase < DM_SWITCH_CLOSED
+                               : dm_has_wrong_level(chunk);
+}
+
+// The level to stitch to. `after` is a switch to count as landed, or NULL.
+static inline uint8_t dm_agreed_level(const dm_chunk *chunk, const dm_switch *after) {
+    return chunk->changes_level &&
+                   (chunk->level_switch == after || dm_switch_is(chunk, DM_SWITCH_LANDED))
+               ? chunk->next_level
+               : chunk->level;
+}
+
+// Has a chunk tried again in the next update, though nothing was refused.
+static inline void dm_defer(const dynmesh_world *world, dm_chunk *chunk) {
+    chunk->retry_at = world->updates + 1;
 }
 
 // Gives a chunk a fresh start, after a success or when it no longer wants what was refused.
@@ -314,12 +379,11 @@ void dynmesh__save_before_destroying(dynmesh_world *world);
 
 // ---- jobs.c ----
 
-// The chunk's neighbours are loaded, for these four.
-bool dynmesh__has_wanted_levels(const dynmesh_world *world, const dm_chunk *chunk);
+// The chunk's neighbours are loaded, for these three.
 bool dynmesh__can_amend(const dynmesh_world *world, const dm_chunk *chunk);
 
 // Makes a job that has yet to be submitted. If it cannot, it puts the chunk off and gives NULL.
-dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk);
+dynmesh_job *dynmesh__capture_job(dynmesh_world *world, dm_chunk *chunk, bool switches);
 
 // Makes a job that is done already. NULL if the chunk has to be rebuilt instead.
 dynmesh_job *dynmesh__amend_job(dynmesh_world *world, dm_chunk *chunk);
@@ -359,6 +423,25 @@ void dynmesh__join_ring(dynmesh_world *world, dm_chunk **first, dm_chunk *chunk)
 
 // Gives jobs to the rings that can start.
 void dynmesh__start_rings(dynmesh_world *world);
+
+// Makes one ring of the jobs of a switch, given a member that has one.
+void dynmesh__close_switch(dm_chunk *member);
+
+// ---- levels.c ----
+
+// Before a first mesh: gives the chunks around it the levels that they want, where no mesh depends
+// on those. False if it has to wait for a switch.
+bool dynmesh__settle_levels(dynmesh_world *world, const dm_chunk *chunk);
+
+// For a chunk with the wrong level. False if it has to wait.
+bool dynmesh__begin_switch(dynmesh_world *world, dm_chunk *chunk);
+
+// A chunk that is edited in every update never reaches a queue, so it begins its switch here.
+void dynmesh__switch_dirty_chunks(dynmesh_world *world);
+
+// To be called before jobs are published, and before rings are started.
+void dynmesh__advance_switches(dynmesh_world *world);
+void dynmesh__end_switches(dynmesh_world *world);
 
 // ---- schedule.c ----
 

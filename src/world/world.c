@@ -97,6 +97,7 @@ static bool equip_world(dynmesh_world *world) {
     dm_link_init(&world->dropped);
     dm_link_init(&world->unloadable);
     dm_link_init(&world->jobs);
+    dm_link_init(&world->switches);
     world->bucket_count = desc->unload_radius * desc->unload_radius + 1;
     world->buckets = dm_allocate(&desc->allocator, world->bucket_count * sizeof(dm_link));
     for (uint32_t i = 0; world->buckets && i < world->bucket_count; i++) {
@@ -153,6 +154,7 @@ void dynmesh_world_destroy(dynmesh_world *world) {
         dynmesh__wait_for_flag(&job->done);
         dynmesh__end_job(world, job);
     }
+    dynmesh__end_switches(world);
     const dynmesh_allocator *allocator = &world->desc.allocator;
     dynmesh__pool_destroy(allocator, world->pool);
     dynmesh__save_before_destroying(world);

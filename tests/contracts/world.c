@@ -108,7 +108,7 @@ TEST(calls_on_a_world_name_the_bad_argument_and_change_nothing) {
 
 TEST(the_default_world_reaches_eight_chunks_of_32_and_may_have_eight_levels) {
     floors host = {0};
-    const dynmesh_world_desc desc = {.host = floors_desc(&host).host,
+    dynmesh_world_desc desc = {.host = floors_desc(&host).host,
                                      .grid = DYNMESH_GRID_2D,
                                      .level_radii = {1, 2, 3, 4, 5, 6, 7, 8}};
     assert_ok(dynmesh_world_create(&desc, &host.world, NULL));
@@ -123,9 +123,15 @@ TEST(the_default_world_reaches_eight_chunks_of_32_and_may_have_eight_levels) {
     const dynmesh_coord rim = {-8, 0, 0};
     assert_int_equal(dynmesh_world_find(host.world, rim).level, 7);
     settle_at(&host, 16 + 2 * CHUNK);
-    assert_int_equal(dynmesh_world_find(host.world, rim).level, DYNMESH_MAX_LEVEL);
+    assert_int_equal(dynmesh_world_find(host.world, rim).level, 7);
     settle_at(&host, 16 + 3 * CHUNK);
     assert_int_equal(dynmesh_world_find(host.world, rim).state, DYNMESH_CHUNK_ABSENT);
+    dynmesh_world_destroy(host.world);
+
+    desc.load_radius = 9;
+    assert_ok(dynmesh_world_create(&desc, &host.world, NULL));
+    settle_at(&host, 16 + CHUNK);
+    assert_int_equal(dynmesh_world_find(host.world, rim).level, DYNMESH_MAX_LEVEL);
     dynmesh_world_destroy(host.world);
 }
 

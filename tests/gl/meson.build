@@ -14,6 +14,9 @@ if gl_test_deps[0].found() and gl_test_deps[1].found()
   )
   gl_painter_dep = declare_dependency(sources: files('painter.c'), dependencies: gl_device_dep)
 
+  program = executable('test-world-cave', '../world/cave.c', dependencies: gl_device_dep)
+  test('cave', program, suite: 'world', timeout: 180)
+
   foreach name : ['buffers', 'attributes', 'switching', 'sharing']
     program = executable(
       'test-gl-' + name,

@@ -130,7 +130,12 @@ TEST(regions_hold_what_was_marked_since_the_last_commit) {
         dynmesh_bounds box = changed(t, HOME);
         require(box.min[0] == 1 && box.max[0] >= 5.1 && box.max[0] < 5.1001 && box.max[2] == 5);
 
-        land_move(t, 0, AT(2, 0, 0));
+        land_move(t, 0, AT(4, 0, 0));
+        land_settle(t);
+        assert_box(changed(t, HOME), whole);
+
+        // A coarse triangle reaches further than the margin.
+        mark(t, 2, 0, 2, 2, 0, 2);
         land_settle(t);
         assert_box(changed(t, HOME), whole);
         land_close(t);
@@ -147,8 +152,8 @@ TEST(with_independent_levels_only_chunks_that_change_level_are_meshed_again) {
     land_move(t, 0, AT(1, 0, 0));
     land_settle(t);
     dynmesh_world_counters after = land_counters(t);
-    // A disc of radius 2 has five rows, each of which gains a chunk and loses one.
-    assert_int_equal(after.published - before.published, after.chunks - before.chunks + 10);
+    // A disc of radius 2 has five rows, each of which gains a chunk and keeps its others.
+    assert_int_equal(after.published - before.published, after.chunks - before.chunks + 5);
     land_close(t);
 }
 
@@ -233,7 +238,7 @@ TEST(amendments_and_slow_rebuilds_of_a_chunk_dug_every_frame_neither_starve_nor_
         uint32_t shown = 0;
         for (int frame = 0; frame < 300; frame++) {
             if (random_one_in(&r, 10)) { // so that rebuilds for other levels are open too
-                land_move(t, 0, AT((int32_t)random_below(&r, 3), 0, 0));
+                land_move(t, 0, AT((int32_t)random_below(&r, 5), 0, 0));
             }
             if (frame % 50 < 45) {
                 land_dig(t, HOME);

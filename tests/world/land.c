@@ -123,6 +123,10 @@ static void add_quad(const dynmesh_build_args *args, const input *in) {
                            in->counters[13],
                            digest(in->counters, args->levels)};
     }
+    for (int i = 0; i < 27; i++) {
+        uint32_t *nine = &quad[1 + i / 9].counter;
+        *nine = (i % 9 ? *nine : 0) | (uint32_t)args->levels[i] << 3 * (i % 9);
+    }
     // A failure spoils the edit, which is for the world to notice.
     dynmesh_edit_resize(args->edit, 4, 6);
     dynmesh_edit_copy_vertices(args->edit, 0, 0, 4, quad, 0);
@@ -231,9 +235,10 @@ static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args,
 
 static dynmesh_status on_write(void *user, const dynmesh_gpu_write_args *args,
                                dynmesh_error *error) {
-    const land *t = user;
+    land *t = user;
     const cell *c = args->mirror_user;
     if (t->write_refusal && t->refuses && t->refuses(c->coord)) {
+        t->write_refused = true;
         return t->write_refusal;
     }
     return t->recording.write(t->recording.user, args, error);
@@ -353,6 +358,48 @@ void land_dig(land *t, dynmesh_coord coord) {
     assert_ok(dynmesh_world_mark_dirty(t->world, point, point, NULL));
 }
 
+// The levels that a chunk's committed mesh, or the one that is drawn, was made for.
+static bool read_levels(land *t, dynmesh_coord coord, bool drawn, uint8_t levels[27]) {
+    const dynmesh_chunk chunk = dynmesh_world_find(t->world, coord);
+    if (drawn ? !chunk.drawable : chunk.state != DYNMESH_CHUNK_READY) {
+        return false;
+    }
+    vertex quad[4];
+    if (drawn) {
+        assert_ok(dynmesh_recorder_read(t->recorder, chunk.drawable->handle, 0, 0, sizeof quad, quad,
+                                        NULL));
+    } else {
+        const dynmesh_snapshot *mesh = dynmesh_acquire(chunk.mesh);
+        memcpy(quad, mesh->vertices[0], sizeof quad);
+        dynmesh_release(mesh);
+    }
+    for (int i = 0; i < 27; i++) {
+        levels[i] = quad[1 + i / 9].counter >> 3 * (i % 9) & 7;
+    }
+    return true;
+}
+
+// All the meshes around a chunk must have been made for the same level of it.
+static void assert_stitched(land *t, bool drawn) {
+    uint32_t count = t->cell_count;
+    for (uint32_t i = 0; i < count; i++) {
+        t->cells[i].level_users = 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t levels[27];
+        bool has_mesh = t->cells[i].ready && read_levels(t, t->cells[i].coord, drawn, levels);
+        for (int side = 0; has_mesh && side < 27; side++) {
+            dynmesh_coord at = neighbor(t->cells[i].coord, side);
+            cell *c = exists(t, at) ? land_cell(t, at) : &t->cells[i];
+            if (c->level_users++ && c->level != levels[side]) {
+                FAIL("frame %d: %s meshes differ over the level of %d %d %d", (int)t->frame,
+                     drawn ? "drawn" : "committed", at.x, at.y, at.z);
+            }
+            c->level = levels[side];
+        }
+    }
+}
+
 dynmesh_status land_frame(land *t) {
     t->completed = t->frame > IN_FLIGHT ? t->frame - IN_FLIGHT : 0;
     dynmesh_recorder_clear(t->recorder);
@@ -367,6 +414,12 @@ dynmesh_status land_frame(land *t) {
     for (cell *c = t->cells; c < t->cells + t->cell_count; c++) {
         if (c->loaded && dynmesh_world_find(t->world, c->coord).drawable) {
             c->drawn = t->frame;
+        }
+    }
+    if (t->desc.level_radii[0] && !t->desc.independent_levels) {
+        assert_stitched(t, false);
+        if (!t->write_refused) {
+            assert_stitched(t, true);
         }
     }
     return status;
@@ -415,10 +468,10 @@ uint32_t land_shown(land *t, dynmesh_coord coord) {
     return drawn_vertex(t, coord).counter;
 }
 
-static uint8_t level_at(const land *t, dynmesh_coord coord) {
+static uint8_t level_at(const land *t, dynmesh_coord coord, uint32_t slack) {
     const uint32_t *radii = t->desc.level_radii;
     uint8_t level = 0;
-    while (radii[level] && land_distance(t, coord) > radii[level] * radii[level]) {
+    while (radii[level] && sqrt(land_distance(t, coord)) > radii[level] + slack) {
         level++;
     }
     return level;
@@ -426,17 +479,23 @@ static uint8_t level_at(const land *t, dynmesh_coord coord) {
 
 bool land_shows_newest(land *t, dynmesh_coord coord) {
     uint32_t counters[27];
-    uint8_t levels[27];
     for (int i = 0; i < 27; i++) {
         dynmesh_coord at = neighbor(coord, i);
         counters[i] = exists(t, at) ? land_cell(t, at)->truth : 0;
-        levels[i] = level_at(t, exists(t, at) && !t->desc.independent_levels ? at : coord);
     }
     dynmesh_chunk chunk = dynmesh_world_find(t->world, coord);
     if (counters[13] == HOLLOW) {
         return chunk.state == DYNMESH_CHUNK_EMPTY && !chunk.drawable;
     }
-    return chunk.state == DYNMESH_CHUNK_READY && chunk.drawable && chunk.level == levels[13] &&
+    uint8_t levels[27];
+    if (chunk.state != DYNMESH_CHUNK_READY || !read_levels(t, coord, true, levels)) {
+        return false;
+    }
+    for (int i = 0; t->desc.independent_levels && i < 27; i++) {
+        require(levels[i] == levels[13]);
+    }
+    return chunk.level == levels[13] && chunk.level >= level_at(t, coord, 2) &&
+           chunk.level <= level_at(t, coord, 0) &&
            drawn_vertex(t, coord).digest == digest(counters, levels);
 }
 

@@ -1,5 +1,6 @@
 // A small host. A chunk's data is a counter, and its mesh a level quad whose vertices carry that
 // counter and a digest of all 27 counters and levels. Jobs wait in a queue until a test runs them.
+// Every frame checks that no seam between levels is open.
 #ifndef TESTS_WORLD_LAND_H
 #define TESTS_WORLD_LAND_H
 
@@ -23,6 +24,8 @@ typedef struct cell {
     uint32_t inputs;            // captured and not released
     uint64_t drawn;             // the last frame that drew it
     dynmesh_bounds region;      // that amend was last given
+    uint32_t level_users;       // meshes that were made for `level`
+    uint8_t level;
     bool loaded;
     bool ready;        // as the callbacks have it
     bool amends_badly; // with a NaN
@@ -50,6 +53,7 @@ typedef struct land {
     // What each callback answers, if not DYNMESH_OK, for the chunks that `refuses` picks.
     dynmesh_status refusal[CALLBACKS];
     dynmesh_status write_refusal; // the GPU's
+    bool write_refused;           // so its chunks may be drawn behind the others
     bool (*refuses)(dynmesh_coord coord);
     atomic_uint meshing;
     atomic_bool gate_shut; // keeps meshers inside their callback
