@@ -109,8 +109,8 @@ TEST(calls_on_a_world_name_the_bad_argument_and_change_nothing) {
 TEST(the_default_world_reaches_eight_chunks_of_32_and_may_have_eight_levels) {
     floors host = {0};
     dynmesh_world_desc desc = {.host = floors_desc(&host).host,
-                                     .grid = DYNMESH_GRID_2D,
-                                     .level_radii = {1, 2, 3, 4, 5, 6, 7, 8}};
+                               .grid = DYNMESH_GRID_2D,
+                               .level_radii = {1, 2, 3, 4, 5, 6, 7, 8}};
     assert_ok(dynmesh_world_create(&desc, &host.world, NULL));
     settle_at(&host, 16);
     for (int32_t z = -9; z <= 9; z++) {

@@ -92,10 +92,11 @@ static void run_jobs(flight *f, uint32_t count) {
 
 static GLuint use_program(flight *f) {
     GLuint program = glCreateProgram();
-    attach_shader(program, GL_VERTEX_SHADER,
-                  "layout(location = 0) in vec3 at; uniform vec3 origin, eye; uniform float ahead;\n"
-                  "void main() { vec3 p = (at + origin) - eye;\n"
-                  "  gl_Position = vec4(0.5 * ahead * p.z, 0.5 * p.y, ahead * p.x - 0.2, ahead * p.x); }\n");
+    attach_shader(
+        program, GL_VERTEX_SHADER,
+        "layout(location = 0) in vec3 at; uniform vec3 origin, eye; uniform float ahead;\n"
+        "void main() { vec3 p = (at + origin) - eye;\n"
+        "  gl_Position = vec4(0.5 * ahead * p.z, 0.5 * p.y, ahead * p.x - 0.2, ahead * p.x); }\n");
     attach_shader(program, GL_FRAGMENT_SHADER,
                   "precision highp float; out vec4 pixel; void main() { pixel = vec4(1); }\n");
     glLinkProgram(program);
@@ -143,29 +144,28 @@ static void probe(flight *f, const double eye[3]) {
         const float scale = 70 / sqrtf(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
         const dynmesh_capsule thin = {.b = {0, 0.01F, 0}, .radius = 0.001F};
         const float move[3] = {way[0] * scale, way[1] * scale, way[2] * scale};
-        f->escapes += i % 8 == 0 &&
-                      (dynmesh_world_cast_capsule(f->world, eye, &thin, move, &hit, NULL) ||
-                       !hit.local.found);
+        f->escapes +=
+            i % 8 == 0 && (dynmesh_world_cast_capsule(f->world, eye, &thin, move, &hit, NULL) ||
+                           !hit.local.found);
     }
 }
 
 static flight fly(bool stitched, size_t budget, double speed) {
     flight f = {.random = {budget}};
     device_open(&f.device, eglGetProcAddress);
-    const dynmesh_world_desc desc = {
-        .host = {load, capture, build, .free_input = free_input, .unload = unload, .submit = submit,
-                 .user = &f},
-        .layout = {.index_format = DYNMESH_INDEX_16},
-        .gpu = f.device.gpu,
-        .chunk_size = {SIDE, SIDE, SIDE},
-        .margin = 1,
-        .first_layer = -2,
-        .layer_count = 4,
-        .load_radius = 8,
-        .level_radii = {1, 2, 4},
-        .independent_levels = !stitched,
-        .max_jobs = 64,
-        .publish_budget = budget};
+    const dynmesh_world_desc desc = {.host = {load, capture, build, .free_input = free_input,
+                                              .unload = unload, .submit = submit, .user = &f},
+                                     .layout = {.index_format = DYNMESH_INDEX_16},
+                                     .gpu = f.device.gpu,
+                                     .chunk_size = {SIDE, SIDE, SIDE},
+                                     .margin = 1,
+                                     .first_layer = -2,
+                                     .layer_count = 4,
+                                     .load_radius = 8,
+                                     .level_radii = {1, 2, 4},
+                                     .independent_levels = !stitched,
+                                     .max_jobs = 64,
+                                     .publish_budget = budget};
     assert_ok(dynmesh_world_create(&desc, &f.world, NULL));
     GLuint program = use_program(&f);
     double eye[3] = {-LENGTH / 2.0, 0.3, 0.7};

@@ -366,8 +366,8 @@ static bool read_levels(land *t, dynmesh_coord coord, bool drawn, uint8_t levels
     }
     vertex quad[4];
     if (drawn) {
-        assert_ok(dynmesh_recorder_read(t->recorder, chunk.drawable->handle, 0, 0, sizeof quad, quad,
-                                        NULL));
+        assert_ok(dynmesh_recorder_read(t->recorder, chunk.drawable->handle, 0, 0, sizeof quad,
+                                        quad, NULL));
     } else {
         const dynmesh_snapshot *mesh = dynmesh_acquire(chunk.mesh);
         memcpy(quad, mesh->vertices[0], sizeof quad);
