@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 out=$root/build-ci
 symbols=$root/tests/packaging/symbols.py
 public=$root/include/dynmesh
-core_headers=("$public"/{cut,dynmesh,gpu,normals,patch,query,surface,testing,topology,world}.h)
+core_headers=("$public"/{cut,dynmesh,gpu,meshers,normals,patch,query,surface,testing,topology,world}.h)
 library_only=(-Dauto_features=disabled -Dtests=enabled -Ddefault_library=static -Dwerror=true)
 
 # Prints the project's files that match these arguments of find.

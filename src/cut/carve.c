@@ -51,7 +51,7 @@ static void fill_regions(dm_carving *job) {
     }
 }
 
-static dynmesh_status check_reach(const dm_cutting *cut, dynmesh_error *cause) {
+static dynmesh_status check_cut_reach(const dm_cutting *cut, dynmesh_error *cause) {
     for (uint32_t i = 0; i < dm_cut_count(cut, DM_FILLED); i++) {
         const dm_site *site =
             &DM_ITEMS(cut, dm_site, DM_SITES)[DM_ITEMS(cut, uint32_t, DM_FILLED)[i]];
@@ -89,7 +89,7 @@ static dynmesh_status plan_carve(dm_carving *job, dynmesh_error *cause) {
     }
     dynmesh__outline_remains(job);
     fill_regions(job);
-    return cut->failed ? DYNMESH_OK : check_reach(cut, cause);
+    return cut->failed ? DYNMESH_OK : check_cut_reach(cut, cause);
 }
 
 // ---- Changing the edit -------------------------------------------------------------------------

@@ -11,14 +11,14 @@
 #include "../base/sort.h"
 
 // A corner of a loop, and the side that leaves it.
-typedef struct dm_node {
+typedef struct dm_ring_node {
     double x, y;
     uint32_t site;
     uint32_t previous, next;
     uint32_t across; // the side of a triangle that lies beyond this one, or DYNMESH_NONE
     uint32_t twin;   // on a bridge: the node that runs the other way, or DYNMESH_NONE
     bool done;       // traced, and later clipped
-} dm_node;
+} dm_ring_node;
 
 typedef struct dm_loop {
     uint32_t node;  // its rightmost
@@ -32,14 +32,14 @@ typedef struct dm_sorted_node {
     uint32_t node;
 } dm_sorted_node;
 
-static inline double turn_of(const dm_node *a, const dm_node *b, const dm_node *c) {
+static inline double turn_of(const dm_ring_node *a, const dm_ring_node *b, const dm_ring_node *c) {
     return (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x);
 }
 
 // ---- Loops -------------------------------------------------------------------------------------
 
 // Rises from 0 to 4 as the way out swings clockwise from the way back. Going straight back is last.
-static double swing_of(const dm_node *from, const dm_node *at, const dm_node *to) {
+static double swing_of(const dm_ring_node *from, const dm_ring_node *at, const dm_ring_node *to) {
     double along = (from->x - at->x) * (to->x - at->x) + (from->y - at->y) * (to->y - at->y);
     double left = turn_of(from, at, to);
     double size = fabs(along) + fabs(left);
@@ -48,16 +48,16 @@ static double swing_of(const dm_node *from, const dm_node *at, const dm_node *to
 }
 
 // Where loops touch, taking the sharpest left turn keeps them from crossing.
-static void link_nodes(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_node *nodes,
+static void link_nodes(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_ring_node *nodes,
                        const uint32_t axes[2]) {
     dm_site *sites = DM_ITEMS(cut, dm_site, DM_SITES);
     for (uint32_t i = 0; i < count; i++) {
         dm_site *site = &sites[arcs[i].from];
-        nodes[i] = (dm_node){.x = site->point.at[axes[0]],
-                             .y = site->point.at[axes[1]],
-                             .site = arcs[i].from,
-                             .across = DYNMESH_NONE,
-                             .twin = DYNMESH_NONE};
+        nodes[i] = (dm_ring_node){.x = site->point.at[axes[0]],
+                                  .y = site->point.at[axes[1]],
+                                  .site = arcs[i].from,
+                                  .across = DYNMESH_NONE,
+                                  .twin = DYNMESH_NONE};
         arcs[i].next = site->first;
         site->first = i + 1;
     }
@@ -68,7 +68,7 @@ static void link_nodes(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_node *n
              link = &arcs[*link - 1].next) {
             const float *to = sites[arcs[*link - 1].to].point.at;
             double swing = swing_of(&nodes[i], &nodes[*link - 1],
-                                    &(dm_node){.x = to[axes[0]], .y = to[axes[1]]});
+                                    &(dm_ring_node){.x = to[axes[0]], .y = to[axes[1]]});
             best = swing < least ? link : best;
             least = dm_lesser(least, swing);
         }
@@ -78,11 +78,11 @@ static void link_nodes(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_node *n
     }
 }
 
-static dm_loop trace_loop(dm_node *nodes, uint32_t start) {
+static dm_loop trace_loop(dm_ring_node *nodes, uint32_t start) {
     dm_loop loop = {start,          DYNMESH_NONE,  0, nodes[start].x, nodes[start].x,
                     nodes[start].y, nodes[start].y};
     for (uint32_t at = start; !nodes[at].done; at = nodes[at].next) {
-        dm_node *node = &nodes[at];
+        dm_ring_node *node = &nodes[at];
         node->done = true;
         loop.area += turn_of(&nodes[start], node, &nodes[node->next]);
         loop.node = node->x > loop.right ? at : loop.node;
@@ -94,29 +94,29 @@ static dm_loop trace_loop(dm_node *nodes, uint32_t start) {
     return loop;
 }
 
-static double span_of(const dm_node *a, const dm_node *b) {
+static double span_of(const dm_ring_node *a, const dm_ring_node *b) {
     return fabs(a->x - b->x) + fabs(a->y - b->y);
 }
 
 // A point just inside a hole, by the middle of its longest side: its rim may touch other loops.
-static dm_node point_in_hole(const dm_node *nodes, const dm_loop *hole, double blur) {
-    const dm_node *a = &nodes[hole->node];
+static dm_ring_node point_in_hole(const dm_ring_node *nodes, const dm_loop *hole, double blur) {
+    const dm_ring_node *a = &nodes[hole->node];
     for (uint32_t at = a->next; at != hole->node; at = nodes[at].next) {
         a = span_of(&nodes[at], &nodes[nodes[at].next]) > span_of(a, &nodes[a->next]) ? &nodes[at]
                                                                                       : a;
     }
-    const dm_node *b = &nodes[a->next];
+    const dm_ring_node *b = &nodes[a->next];
     double shift = 2 * blur / span_of(a, b);
-    return (dm_node){.x = (a->x + b->x) / 2 + (b->y - a->y) * shift,
-                     .y = (a->y + b->y) / 2 - (b->x - a->x) * shift};
+    return (dm_ring_node){.x = (a->x + b->x) / 2 + (b->y - a->y) * shift,
+                          .y = (a->y + b->y) / 2 - (b->x - a->x) * shift};
 }
 
-static bool winds_around(const dm_node *nodes, uint32_t ring, dm_node point) {
+static bool winds_around(const dm_ring_node *nodes, uint32_t ring, dm_ring_node point) {
     int32_t winding = 0;
     uint32_t at = ring;
     do {
-        const dm_node *a = &nodes[at];
-        const dm_node *b = &nodes[a->next];
+        const dm_ring_node *a = &nodes[at];
+        const dm_ring_node *b = &nodes[a->next];
         if ((a->y <= point.y) != (b->y <= point.y) &&
             (turn_of(a, b, &point) > 0) == (b->y > a->y)) {
             winding += b->y > a->y ? 1 : -1;
@@ -126,8 +126,8 @@ static bool winds_around(const dm_node *nodes, uint32_t ring, dm_node point) {
     return winding != 0;
 }
 
-static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop *hole,
-                       dm_node point, double blur) {
+static bool loop_holds(const dm_ring_node *nodes, const dm_loop *loop, const dm_loop *hole,
+                       dm_ring_node point, double blur) {
     if (hole->left < loop->left - blur || hole->right > loop->right + blur ||
         hole->bottom < loop->bottom - blur || hole->top > loop->top + blur ||
         loop->area < -hole->area) {
@@ -138,7 +138,8 @@ static bool loop_holds(const dm_node *nodes, const dm_loop *loop, const dm_loop 
 
 // ---- Bridges -----------------------------------------------------------------------------------
 
-static bool opens_towards(const dm_node *nodes, const dm_node *node, const dm_node *point) {
+static bool opens_towards(const dm_ring_node *nodes, const dm_ring_node *node,
+                          const dm_ring_node *point) {
     bool after_previous = turn_of(&nodes[node->previous], node, point) > 0;
     bool before_next = turn_of(node, &nodes[node->next], point) > 0;
     return turn_of(&nodes[node->previous], node, &nodes[node->next]) > 0
@@ -147,13 +148,14 @@ static bool opens_towards(const dm_node *nodes, const dm_node *node, const dm_no
 }
 
 // The rightmost end of the first side that a ray to the right meets, and in `hit` where it does.
-static uint32_t cast_right(const dm_node *nodes, uint32_t ring, const dm_node *from, dm_node *hit) {
+static uint32_t cast_right(const dm_ring_node *nodes, uint32_t ring, const dm_ring_node *from,
+                           dm_ring_node *hit) {
     uint32_t found = ring;
-    *hit = (dm_node){.x = DBL_MAX, .y = from->y};
+    *hit = (dm_ring_node){.x = DBL_MAX, .y = from->y};
     uint32_t at = ring;
     do {
-        const dm_node *a = &nodes[at];
-        const dm_node *b = &nodes[a->next];
+        const dm_ring_node *a = &nodes[at];
+        const dm_ring_node *b = &nodes[a->next];
         if (a->y <= from->y && b->y >= from->y && a->y < b->y) {
             double x = a->x + (b->x - a->x) * ((from->y - a->y) / (b->y - a->y));
             if (x >= from->x && x < hit->x) {
@@ -167,15 +169,15 @@ static uint32_t cast_right(const dm_node *nodes, uint32_t ring, const dm_node *f
 }
 
 // That end is in sight, unless corners lie between it and the ray. Then the one nearest the ray is.
-static uint32_t find_bridge(const dm_node *nodes, uint32_t ring, const dm_node *from) {
-    dm_node hit;
+static uint32_t find_bridge(const dm_ring_node *nodes, uint32_t ring, const dm_ring_node *from) {
+    dm_ring_node hit;
     uint32_t best = cast_right(nodes, ring, from, &hit);
-    const dm_node *end = &nodes[best];
+    const dm_ring_node *end = &nodes[best];
     double side = end->y < from->y ? -1 : 1;
     double least = DBL_MAX;
     uint32_t at = ring;
     do {
-        const dm_node *node = &nodes[at];
+        const dm_ring_node *node = &nodes[at];
         if (hit.x < DBL_MAX && node->x > from->x && node->x <= end->x &&
             side * (node->y - from->y) >= 0 && side * turn_of(&hit, end, node) >= 0 &&
             side * turn_of(end, from, node) >= 0 && opens_towards(nodes, node, from)) {
@@ -189,12 +191,12 @@ static uint32_t find_bridge(const dm_node *nodes, uint32_t ring, const dm_node *
 }
 
 // Takes the two nodes from `spare` on.
-static void bridge_hole(dm_node *nodes, uint32_t ring, uint32_t hole, uint32_t spare) {
+static void bridge_hole(dm_ring_node *nodes, uint32_t ring, uint32_t hole, uint32_t spare) {
     uint32_t outer = find_bridge(nodes, ring, &nodes[hole]);
     // `spare` runs to the hole and `spare` + 1 back, so that the old nodes keep their sides.
     const uint32_t ends[2] = {outer, hole};
     for (uint32_t i = 0; i < 2; i++) {
-        dm_node *node = &nodes[spare + i];
+        dm_ring_node *node = &nodes[spare + i];
         *node = nodes[ends[i]];
         node->next = ends[!i];
         node->twin = spare + !i;
@@ -214,7 +216,7 @@ static bool lies_further_right(const void *left, const void *right) {
 
 typedef struct dm_clipping {
     dm_cutting *cut;
-    dm_node *nodes;
+    dm_ring_node *nodes;
     double sign; // -1 for a hole that is in no loop
     double blur;
     const dm_sorted_node *blockers; // the corners that may not be convex, from left to right
@@ -227,32 +229,32 @@ static bool lies_further_left(const void *left, const void *right) {
     return a->x != b->x ? a->x < b->x : a->node < b->node;
 }
 
-static double corner_turn(const dm_clipping *job, const dm_node *node) {
+static double corner_turn(const dm_clipping *job, const dm_ring_node *node) {
     return job->sign * turn_of(&job->nodes[node->previous], node, &job->nodes[node->next]);
 }
 
-static bool nodes_touch(const dm_clipping *job, const dm_node *a, const dm_node *b) {
+static bool nodes_touch(const dm_clipping *job, const dm_ring_node *a, const dm_ring_node *b) {
     return a->site == b->site || span_of(a, b) < 2 * job->blur;
 }
 
-static bool is_not_right_of(const dm_clipping *job, const dm_node *a, const dm_node *b,
-                            const dm_node *point) {
+static bool is_not_right_of(const dm_clipping *job, const dm_ring_node *a, const dm_ring_node *b,
+                            const dm_ring_node *point) {
     return job->sign * turn_of(a, b, point) >= -job->blur * span_of(a, b);
 }
 
 // A corner with a side of no length, or where the loop turns straight back. Clipping it covers
 // nothing, and leaving it would make its neighbours look like ears.
-static bool is_needle(const dm_clipping *job, const dm_node *b) {
-    const dm_node *a = &job->nodes[b->previous];
-    const dm_node *c = &job->nodes[b->next];
+static bool is_needle(const dm_clipping *job, const dm_ring_node *b) {
+    const dm_ring_node *a = &job->nodes[b->previous];
+    const dm_ring_node *c = &job->nodes[b->next];
     return nodes_touch(job, a, b) || nodes_touch(job, b, c) ||
            (fabs(turn_of(a, b, c)) <= job->blur * dm_greater(span_of(a, b), span_of(b, c)) &&
             (a->x - b->x) * (c->x - b->x) + (a->y - b->y) * (c->y - b->y) > 0);
 }
 
-static bool is_ear(const dm_clipping *job, const dm_node *b) {
-    const dm_node *a = &job->nodes[b->previous];
-    const dm_node *c = &job->nodes[b->next];
+static bool is_ear(const dm_clipping *job, const dm_ring_node *b) {
+    const dm_ring_node *a = &job->nodes[b->previous];
+    const dm_ring_node *c = &job->nodes[b->next];
     if (corner_turn(job, b) <= job->blur * span_of(a, c)) {
         return false;
     }
@@ -266,7 +268,7 @@ static bool is_ear(const dm_clipping *job, const dm_node *b) {
     }
     bool pinched = false;
     for (; at < job->blocker_count && job->blockers[at].x <= right; at++) {
-        const dm_node *node = &job->nodes[job->blockers[at].node];
+        const dm_ring_node *node = &job->nodes[job->blockers[at].node];
         if (!node->done && node != a && node != b && node != c &&
             is_not_right_of(job, c, a, node) && is_not_right_of(job, a, b, node) &&
             is_not_right_of(job, b, c, node)) {
@@ -279,12 +281,13 @@ static bool is_ear(const dm_clipping *job, const dm_node *b) {
     }
     // A bend in a passage of no width looks like an ear, but is outside the loop.
     return !pinched || job->blur <= 0 ||
-           winds_around(job->nodes, b->next,
-                        (dm_node){.x = (a->x + b->x + c->x) / 3, .y = (a->y + b->y + c->y) / 3});
+           winds_around(
+               job->nodes, b->next,
+               (dm_ring_node){.x = (a->x + b->x + c->x) / 3, .y = (a->y + b->y + c->y) / 3});
 }
 
 // A node's side becomes `side` of a triangle.
-static void join_side(const dm_clipping *job, const dm_node *node, uint32_t side) {
+static void join_side(const dm_clipping *job, const dm_ring_node *node, uint32_t side) {
     uint32_t *across = DM_ITEMS(job->cut, uint32_t, DM_FILL_ACROSS);
     across[side] = node->across;
     if (node->across != DYNMESH_NONE) {
@@ -296,8 +299,8 @@ static void join_side(const dm_clipping *job, const dm_node *node, uint32_t side
 
 // Triangles hold nodes until they have been flipped.
 static void clip_ear(const dm_clipping *job, uint32_t ear, bool last) {
-    dm_node *b = &job->nodes[ear];
-    dm_node *a = &job->nodes[b->previous];
+    dm_ring_node *b = &job->nodes[ear];
+    dm_ring_node *a = &job->nodes[b->previous];
     uint32_t side = dm_cut_count(job->cut, DM_FILL_ACROSS);
     uint32_t *corners = DM_ADD(job->cut, uint32_t, DM_FILLED, 3);
     uint32_t *across = DM_ADD(job->cut, uint32_t, DM_FILL_ACROSS, 3);
@@ -383,7 +386,8 @@ static void clip_ears(dm_clipping *job, uint32_t at) {
 // ---- Flips -------------------------------------------------------------------------------------
 
 // For the triangles (a, b, c) and (b, a, d).
-static bool should_flip(const dm_node *a, const dm_node *b, const dm_node *c, const dm_node *d) {
+static bool should_flip(const dm_ring_node *a, const dm_ring_node *b, const dm_ring_node *c,
+                        const dm_ring_node *d) {
     double near_area = turn_of(a, b, c);
     double far_area = turn_of(b, a, d);
     double at_c = (a->x - c->x) * (b->x - c->x) + (a->y - c->y) * (b->y - c->y);
@@ -400,7 +404,7 @@ static void set_across(uint32_t *across, uint32_t side, uint32_t other) {
     }
 }
 
-static void flip_sides(dm_cutting *cut, const dm_node *nodes, uint32_t *corners) {
+static void flip_sides(dm_cutting *cut, const dm_ring_node *nodes, uint32_t *corners) {
     uint32_t *across = DM_ITEMS(cut, uint32_t, DM_FILL_ACROSS);
     uint32_t count = dm_cut_count(cut, DM_FILL_ACROSS);
     bool flipped = true;
@@ -430,12 +434,12 @@ static void flip_sides(dm_cutting *cut, const dm_node *nodes, uint32_t *corners)
 
 // ---- The whole ---------------------------------------------------------------------------------
 
-static void bridge_holes(dm_cutting *cut, dm_node *nodes, uint32_t spare, double blur) {
+static void bridge_holes(dm_cutting *cut, dm_ring_node *nodes, uint32_t spare, double blur) {
     dm_loop *loops = DM_ITEMS(cut, dm_loop, DM_FILL_LOOPS);
     uint32_t count = dm_cut_count(cut, DM_FILL_LOOPS);
     dynmesh__sort(loops, count, sizeof *loops, lies_further_right);
     for (dm_loop *hole = loops; hole < loops + count; hole++) {
-        const dm_node point = hole->area < 0 ? point_in_hole(nodes, hole, blur) : *nodes;
+        const dm_ring_node point = hole->area < 0 ? point_in_hole(nodes, hole, blur) : *nodes;
         for (uint32_t i = 0; i < count && hole->area < 0; i++) {
             if ((hole->outer == DYNMESH_NONE || loops[i].area < loops[hole->outer].area) &&
                 loop_holds(nodes, &loops[i], hole, point, blur)) {
@@ -452,7 +456,7 @@ static void bridge_holes(dm_cutting *cut, dm_node *nodes, uint32_t spare, double
 }
 
 // Turns the triangles from `first` on from nodes into sites, and drops those that repeat one.
-static void name_sites(dm_cutting *cut, const dm_node *nodes, uint32_t first) {
+static void name_sites(dm_cutting *cut, const dm_ring_node *nodes, uint32_t first) {
     uint32_t *corners = DM_ITEMS(cut, uint32_t, DM_FILLED);
     uint32_t kept = first;
     for (uint32_t at = first; at < dm_cut_count(cut, DM_FILLED); at += 3) {
@@ -465,13 +469,13 @@ static void name_sites(dm_cutting *cut, const dm_node *nodes, uint32_t first) {
 }
 
 // About how wide the widest triangle is, of those from `first` on that face the wrong way.
-static double fold_width(const dm_cutting *cut, const dm_node *nodes, uint32_t first) {
+static double fold_width(const dm_cutting *cut, const dm_ring_node *nodes, uint32_t first) {
     const uint32_t *corners = DM_ITEMS(cut, uint32_t, DM_FILLED);
     double width = 0;
     for (uint32_t at = first; at < dm_cut_count(cut, DM_FILLED); at += 3) {
-        const dm_node *a = &nodes[corners[at]];
-        const dm_node *b = &nodes[corners[at + 1]];
-        const dm_node *c = &nodes[corners[at + 2]];
+        const dm_ring_node *a = &nodes[corners[at]];
+        const dm_ring_node *b = &nodes[corners[at + 1]];
+        const dm_ring_node *c = &nodes[corners[at + 2]];
         double turn = turn_of(a, b, c);
         width = turn < 0 ? dm_greater(width, -turn / (span_of(a, b) + span_of(a, c))) : width;
     }
@@ -484,7 +488,8 @@ static double fill_with_blur(dm_cutting *cut, dm_arc *arcs, uint32_t count, dm_d
     dm_cut_truncate(cut, DM_FILL_NODES, 0);
     dm_cut_truncate(cut, DM_FILL_LOOPS, 0);
     dm_cut_truncate(cut, DM_FILL_ACROSS, 0);
-    dm_node *nodes = count ? DM_ADD(cut, dm_node, DM_FILL_NODES, (size_t)2 * count) : NULL;
+    dm_ring_node *nodes =
+        count ? DM_ADD(cut, dm_ring_node, DM_FILL_NODES, (size_t)2 * count) : NULL;
     if (!nodes) {
         return 0;
     }

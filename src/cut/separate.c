@@ -9,16 +9,16 @@ enum {
     DM_PIECE_STREAMS, // one for each
 };
 
-typedef struct dm_piece {
+typedef struct dm_separated {
     const dm_soup *soup;
     const uint32_t *faces;
     uint32_t face_count;
     uint32_t *renames;  // each source vertex's number in its piece; no two pieces share a vertex
     uint32_t *vertices; // the source of each of this piece's vertices
     dynmesh_desc desc;
-} dm_piece;
+} dm_separated;
 
-static void number_piece_vertices(dm_piece *piece, uint32_t *indices) {
+static void number_piece_vertices(dm_separated *piece, uint32_t *indices) {
     const dynmesh_snapshot *source = piece->soup->source;
     for (uint32_t i = 0; i < piece->face_count * 3; i++) {
         uint32_t corner = piece->soup->faces[piece->faces[i / 3]].triangle * 3 + i % 3;
@@ -38,7 +38,7 @@ static void narrow_piece_indices(uint32_t *indices, uint32_t count) {
     }
 }
 
-static bool gather_piece_streams(dm_piece *piece) {
+static bool gather_piece_streams(dm_separated *piece) {
     const dynmesh_snapshot *source = piece->soup->source;
     for (uint32_t stream = 0; stream < source->stream_count; stream++) {
         size_t stride = source->layout.strides[stream];
@@ -57,7 +57,7 @@ static bool gather_piece_streams(dm_piece *piece) {
 }
 
 // How many of the piece's corners come before this corner of the source.
-static uint32_t piece_corners_before(const dm_piece *piece, uint32_t corner) {
+static uint32_t piece_corners_before(const dm_separated *piece, uint32_t corner) {
     uint32_t low = 0;
     for (uint32_t high = piece->face_count; low < high;) {
         uint32_t middle = (low + high) / 2;
@@ -71,7 +71,7 @@ static uint32_t piece_corners_before(const dm_piece *piece, uint32_t corner) {
 }
 
 // Its indices have 32 bits.
-static bool describe_piece(dm_piece *piece, uint32_t **indices) {
+static bool describe_piece(dm_separated *piece, uint32_t **indices) {
     dynmesh_cutter *cutter = piece->soup->cutter;
     const dynmesh_snapshot *source = piece->soup->source;
     dynmesh_submesh *submeshes =
@@ -98,7 +98,7 @@ static dynmesh_status no_room_for_pieces(dynmesh_error *error) {
     return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for the pieces");
 }
 
-static dynmesh_status add_one_piece(dm_piece *piece, dynmesh_index_format format,
+static dynmesh_status add_one_piece(dm_separated *piece, dynmesh_index_format format,
                                     dynmesh_error *error) {
     dynmesh_cutter *cutter = piece->soup->cutter;
     dynmesh_desc *desc = &piece->desc;
@@ -128,7 +128,7 @@ dynmesh_status dynmesh__add_pieces(dynmesh_cutter *cutter, const dynmesh_snapsho
     dm_soup soup;
     dm_face_groups groups;
     uint32_t count = source->vertex_count;
-    dm_piece piece = {.soup = &soup};
+    dm_separated piece = {.soup = &soup};
     piece.renames = dm_soup_list(cutter, DM_PIECE_RENAMES, sizeof(uint32_t), count, 0xFF);
     piece.vertices = dm_soup_list(cutter, DM_PIECE_VERTICES, sizeof(uint32_t), count, 0);
     if (!piece.renames || !piece.vertices || !dynmesh__read_soup(cutter, source, &soup) ||

@@ -99,7 +99,7 @@ bool dynmesh__begin_transitions(dm_volume *volume) {
 }
 
 // Where a vertex's number is kept, or NULL if it is on no face of the chunk.
-static uint32_t *border_slot(const dm_volume *volume, const dm_crossing *crossing) {
+static uint32_t *slot_on_border(const dm_volume *volume, const dm_crossing *crossing) {
     const uint16_t *at = crossing->at;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (axis != crossing->axis && (at[axis] == 0 || at[axis] == volume->job.counts[axis])) {
@@ -116,7 +116,7 @@ static uint32_t *border_slot(const dm_volume *volume, const dm_crossing *crossin
 void dynmesh__share_crossings(dm_volume *volume, size_t first) {
     const dm_crossing *crossings = volume->crossings.items;
     for (size_t i = first; volume->border.count && i < volume->crossings.count; i++) {
-        uint32_t *slot = border_slot(volume, &crossings[i]);
+        uint32_t *slot = slot_on_border(volume, &crossings[i]);
         if (slot) {
             *slot = (uint32_t)i;
         }
@@ -137,7 +137,7 @@ static uint32_t add_crossing(dm_volume *volume, dm_crossing crossing) {
 static uint32_t vertex_on_edge(dm_volume *volume, const int32_t from[3], uint32_t axis,
                                uint32_t length) {
     const dm_crossing crossing = dm_find_crossing(volume, from, axis, length);
-    uint32_t *slot = border_slot(volume, &crossing);
+    uint32_t *slot = slot_on_border(volume, &crossing);
     if (!slot) {
         return dm_numbers_at(volume, (uint32_t)from[0] / length, (uint32_t)from[1] / length,
                              (uint32_t)from[2] / length)[axis];
