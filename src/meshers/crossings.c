@@ -7,8 +7,8 @@
 #define DM_MAX_MATERIALS 16U
 #define DM_OWN_MATERIAL_WEIGHT 3.0F // against 1 for each solid sample beside it
 
-// In cells.
-DM_SPECIALISED void place_crossing(const dm_volume *volume, const dm_crossing *crossing,
+// In cells. As doubles, which is right for any finite field.
+static void place_crossing(const dm_volume *volume, const dm_crossing *crossing,
                                    float position[4], float normal[4]) {
     const ptrdiff_t y = volume->field.steps[1];
     const ptrdiff_t z = volume->field.steps[2];
@@ -55,23 +55,69 @@ static void place_hub(const dm_volume *volume, const dm_crossing *hub, float pos
     }
 }
 
+// As place_crossing, in floats. Gives a bit for each that they are not enough for, and each hub.
+static uint32_t place_four(const dm_volume *volume, const dm_crossing crossings[4],
+                           float positions[4][4], float normals[4][4]) {
+    static const float ways[4][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 0}};
+    const ptrdiff_t steps[4] = {1, volume->field.steps[1], volume->field.steps[2], 0};
+    const float *origin = dm_float_at(&volume->field, (const int32_t[3]){0, 0, 0});
+    const float *a[4];
+    const float *b[4];
+    DM_UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint16_t *at = crossings[i].at;
+        a[i] = origin + at[0] + at[1] * steps[1] + at[2] * steps[2];
+        b[i] = a[i] + steps[crossings[i].axis]; // a hub has no fall, which counts as extreme
+    }
+    const dm_f4 start = dm_four_at(a, 0);
+    const dm_f4 fall = dm_f4_sub(start, dm_four_at(b, 0));
+    const dm_f4 squared_fall = dm_f4_mul(fall, fall);
+    const dm_f4 share = dm_f4_div(dm_f4_mul(dm_f4_sub(start, dm_f4_all(volume->surface)), fall),
+                                  dm_f4_max(squared_fall, dm_f4_all(0x1p-120F)));
+    const dm_f4 t =
+        dm_f4_min(dm_f4_max(share, dm_f4_all(DM_SAMPLE_GAP)), dm_f4_all(1 - DM_SAMPLE_GAP));
+    const dm_f4 s = dm_f4_sub(dm_f4_all(1), t);
+    dm_f4 slopes[3];
+    DM_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        slopes[axis] = dm_f4_add(dm_f4_mul(s, dm_four_slopes(a, steps[axis])),
+                                 dm_f4_mul(t, dm_four_slopes(b, steps[axis])));
+    }
+    const dm_f4 squared = dm_put_directions(slopes[0], slopes[1], slopes[2], normals);
+    float along[4];
+    dm_f4_store(along, t);
+    DM_UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint16_t *at = crossings[i].at;
+        dm_f4_store(positions[i],
+                    dm_f4_add(dm_f4_of(at[0], at[1], at[2], 0),
+                              dm_f4_mul(dm_f4_load(ways[crossings[i].axis]), dm_f4_all(along[i]))));
+    }
+    // Where the slopes nearly cancel, what is left of them is mostly rounding.
+    return dm_extreme_lanes(squared) | dm_extreme_lanes(squared_fall) |
+           dm_f4_at_most(squared, dm_f4_mul(squared_fall, dm_f4_all(0x1p-10F)));
+}
+
 static dynmesh_status write_shapes(dm_volume *volume, uint32_t first, uint32_t count) {
-    const dm_crossing *crossings = (const dm_crossing *)volume->crossings.items + first;
     dm_meshing *job = &volume->job;
+    dm_crossing crossings[DM_VERTEX_BATCH];
     float positions[DM_VERTEX_BATCH][4];
     float normals[DM_VERTEX_BATCH][4];
-    for (uint32_t i = 0; i < count; i++) {
-        if (crossings[i].axis == DM_HUB) {
-            place_hub(volume, &crossings[i], positions[i], normals[i]);
-        } else {
-            place_crossing(volume, &crossings[i], positions[i], normals[i]);
+    memcpy(crossings, (const dm_crossing *)volume->crossings.items + first, count * sizeof *crossings);
+    for (uint32_t i = count; i % 4; i++) {
+        crossings[i] = crossings[0];
+    }
+    for (uint32_t four = 0; four < count; four += 4) {
+        for (uint32_t left = place_four(volume, crossings + four, positions + four, normals + four);
+             left; left &= left - 1) {
+            const uint32_t i = four + dm_lowest_bit(left);
+            (crossings[i].axis == DM_HUB ? place_hub : place_crossing)(volume, &crossings[i],
+                                                                       positions[i], normals[i]);
         }
     }
-    const float size = job->size;
+    const dm_f4 size = dm_f4_all(job->size);
     for (uint32_t i = 0; i < count; i++) {
-        for (uint32_t axis = 0; axis < 4; axis++) {
-            positions[i][axis] *= size;
-        }
+        dm_f4_store(positions[i], dm_f4_mul(dm_f4_load(positions[i]), size));
     }
     (void)dynmesh__put_values(job, DYNMESH_POSITION, first, count, positions[0]);
     return dynmesh__put_values(job, dynmesh_find_attribute(job->layout, DYNMESH_NORMAL, 0), first,

@@ -156,28 +156,54 @@ static dynmesh_status add_tiles(dm_heightfield *field, int32_t x0, int32_t x1, i
 
 // ---- Vertices ----------------------------------------------------------------------------------
 
+// `heights` has room for `count` rounded up to a multiple of 4.
+static void shade_heights(const dm_heightfield *field, const float **heights, uint32_t count,
+                          float normals[][4]) {
+    const ptrdiff_t row = field->floats.steps[2];
+    const dm_f4 scale = dm_f4_all(field->scale);
+    const float rise = 2 * field->job.size;
+    for (uint32_t i = count; i % 4; i++) {
+        heights[i] = heights[0];
+    }
+    for (uint32_t four = 0; four < count; four += 4) {
+        const dm_f4 squared = dm_put_directions(
+            dm_f4_mul(dm_four_slopes(heights + four, -1), scale), dm_f4_all(rise),
+            dm_f4_mul(dm_four_slopes(heights + four, -row), scale), normals + four);
+        for (uint32_t left = dm_extreme_lanes(squared); left; left &= left - 1) {
+            const uint32_t i = four + dm_lowest_bit(left);
+            const float *height = heights[i];
+            (void)dm_put_direction(((double)height[-1] - height[1]) * field->scale, rise,
+                                   ((double)height[-row] - height[row]) * field->scale, normals[i]);
+        }
+    }
+}
+
+// For at least one vertex. Their names must be in one row, or rise.
 static dynmesh_status write_heights(dm_heightfield *field, uint32_t first, uint32_t count,
                                     const uint32_t *names) {
     dm_meshing *job = &field->job;
-    float values[3][DM_HEIGHT_BATCH][4] = {{{0}}};
-    const ptrdiff_t row = field->floats.steps[2];
+    float values[3][DM_HEIGHT_BATCH][4];
+    const float *heights[DM_HEIGHT_BATCH];
+    const dm_f4 extent = dm_f4_of((float)field->width, (float)field->depth, 1, 1);
+    const float size = job->size;
+    const double scale = field->scale;
+    const int32_t width = field->width + 1;
+    int32_t z = (int32_t)names[0] / width;
     for (uint32_t i = 0; i < count; i++) {
-        const int32_t x = (int32_t)names[i] % (field->width + 1);
-        const int32_t z = (int32_t)names[i] / (field->width + 1);
-        const float *height = dm_float_at(&field->floats, (const int32_t[3]){x, 0, z});
-        const double y = (double)*height * field->scale;
+        int32_t x = (int32_t)names[i] - z * width;
+        for (; x >= width; x -= width) {
+            z++;
+        }
+        heights[i] = dm_float_at(&field->floats, (const int32_t[3]){x, 0, z});
+        const double y = *heights[i] * scale;
         if (fabs(y) > FLT_MAX) {
             return DM_FAIL(&job->cause, DYNMESH_BAD_POSITION,
                            "the height at x %d, z %d is too large for a float once scaled", x, z);
         }
-        values[0][i][0] = (float)x * job->size;
-        values[0][i][1] = (float)y;
-        values[0][i][2] = (float)z * job->size;
-        (void)dm_put_direction(((double)height[-1] - height[1]) * field->scale, 2.0 * job->size,
-                               ((double)height[-row] - height[row]) * field->scale, values[1][i]);
-        values[2][i][0] = (float)x / (float)field->width;
-        values[2][i][1] = (float)z / (float)field->depth;
+        dm_f4_store(values[0][i], dm_f4_of((float)x * size, (float)y, (float)z * size, 0));
+        dm_f4_store(values[2][i], dm_f4_div(dm_f4_of((float)x, (float)z, 0, 0), extent));
     }
+    shade_heights(field, heights, count, values[1]);
     const uint32_t attributes[3] = {DYNMESH_POSITION,
                                     dynmesh_find_attribute(job->layout, DYNMESH_NORMAL, 0),
                                     dynmesh_find_attribute(job->layout, DYNMESH_TEXCOORD, 0)};

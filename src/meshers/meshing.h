@@ -5,6 +5,7 @@
 #include "../../include/dynmesh/meshers.h"
 #include "../base/bits.h"
 #include "../base/error.h"
+#include "../base/simd.h"
 #include "../base/table.h"
 
 #include <math.h>
@@ -116,6 +117,36 @@ static inline bool dm_put_direction(double x, double y, double z, float directio
     direction[2] = (float)(z * scale);
     direction[3] = 0;
     return squared > 0;
+}
+
+// A bit for each lane that is not from 2^-100 to 2^100, where floats have all their precision.
+DM_SPECIALISED uint32_t dm_extreme_lanes(dm_f4 squares) {
+    return dm_f4_outside(squares, (127U - 100) << 23, (127U + 100) << 23);
+}
+
+// The quick way to do four at once. Gives their squared lengths: where one of those is extreme, the
+// direction is junk and must be done again as doubles. No lane depends on another, so a vertex gets
+// the same bits in every chunk that has it.
+DM_SPECIALISED dm_f4 dm_put_directions(dm_f4 x, dm_f4 y, dm_f4 z, float directions[4][4]) {
+    const dm_f4 squared = dm_f4_add(dm_f4_add(dm_f4_mul(x, x), dm_f4_mul(y, y)), dm_f4_mul(z, z));
+    const dm_f4 scale = dm_f4_div(dm_f4_all(1), dm_f4_sqrt(dm_f4_max(squared, dm_f4_all(0x1p-120F))));
+    dm_f4 rows[4] = {dm_f4_mul(x, scale), dm_f4_mul(y, scale), dm_f4_mul(z, scale), dm_f4_all(0)};
+    dm_f4_transpose(rows);
+    DM_UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        dm_f4_store(directions[i], rows[i]);
+    }
+    return squared;
+}
+
+// The float at `offset` from each of four places.
+DM_SPECIALISED dm_f4 dm_four_at(const float *const places[4], ptrdiff_t offset) {
+    return dm_f4_of(places[0][offset], places[1][offset], places[2][offset], places[3][offset]);
+}
+
+// The sample one `step` on from each of four places, less the one before.
+DM_SPECIALISED dm_f4 dm_four_slopes(const float *const places[4], ptrdiff_t step) {
+    return dm_f4_sub(dm_four_at(places, step), dm_four_at(places, -step));
 }
 
 #endif

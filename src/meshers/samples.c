@@ -1,8 +1,6 @@
 // Reading the caller's arrays, and gathering one from a world's chunks.
 #include "meshing.h"
 
-#include "../base/simd.h"
-
 #include <float.h>
 #include <math.h>
 

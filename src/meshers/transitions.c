@@ -17,24 +17,15 @@ static uint32_t step_through(const dm_volume *volume, const int32_t at[3], uint3
     return volume->job.steps[side];
 }
 
-// Gives the cell's next face or edge on a finer side of the chunk, from side `*side` on.
-static bool next_finer_part(const dm_volume *volume, const uint32_t cell[3], uint32_t *side,
-                            dm_sample_box *part) {
-    for (; *side < DM_SIDES; ++*side) {
-        bool touches = volume->job.steps[*side] < volume->step;
-        uint32_t free_axes = 0;
-        for (uint32_t axis = 0; axis < 3 && touches; axis++) {
-            uint32_t way = *side / dm_sides_apart[axis] % 3;
-            touches = way == 1 || cell[axis] == (way ? volume->lattice[axis] - 1 : 0);
-            free_axes += way == 1;
-            part->low[axis] = (int32_t)((cell[axis] + (way == 2)) * volume->step);
-            part->high[axis] = (int32_t)((cell[axis] + (way != 0)) * volume->step);
-        }
-        if (touches && free_axes) {
-            return true;
-        }
+// A bit for each of the chunk's finer faces and edges that a cell lies against.
+static uint32_t finer_sides_of(const dm_volume *volume, const uint32_t cell[3]) {
+    static const uint32_t lower[3] = {0x1249249, 0x1C0E07, 0x1FF}; // the sides at -1 on each axis
+    uint32_t sides = volume->finer;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        sides &= cell[axis] == 0 ? ~0U : ~lower[axis];
+        sides &= cell[axis] == volume->lattice[axis] - 1 ? ~0U : ~(lower[axis] << 2 * dm_sides_apart[axis]);
     }
-    return false;
+    return sides;
 }
 
 static bool is_on_border(const dm_volume *volume, const uint32_t cell[3], uint32_t axis) {
@@ -42,10 +33,7 @@ static bool is_on_border(const dm_volume *volume, const uint32_t cell[3], uint32
 }
 
 bool dynmesh__is_transition(const dm_volume *volume, const uint32_t cell[3]) {
-    dm_sample_box part;
-    return (is_on_border(volume, cell, 0) || is_on_border(volume, cell, 1) ||
-            is_on_border(volume, cell, 2)) &&
-           next_finer_part(volume, cell, &(uint32_t){0}, &part);
+    return finer_sides_of(volume, cell) != 0;
 }
 
 static bool has_one_sign(const dm_volume *volume, const dm_sample_box *box, uint32_t step,
@@ -63,28 +51,32 @@ static bool has_one_sign(const dm_volume *volume, const dm_sample_box *box, uint
     return true;
 }
 
-// Whether a cell is a transition cell with some of the surface in it.
-static bool needs_loops(const dm_volume *volume, const uint32_t cell[3], const dm_sample_box *box) {
-    const bool solid = dm_is_solid(volume, box->low);
-    bool is_transition = false;
-    dm_sample_box part;
-    for (uint32_t side = 0; next_finer_part(volume, cell, &side, &part); side++) {
-        is_transition = true;
+// Whether any of the surface is in a transition cell, which lies against these sides.
+static bool needs_loops(const dm_volume *volume, const dm_sample_box *cell, uint32_t sides) {
+    const bool solid = dm_is_solid(volume, cell->low);
+    for (; sides; sides &= sides - 1) {
+        const uint32_t side = dm_lowest_bit(sides);
+        const uint32_t ways[3] = {side % 3, side / 3 % 3, side / 9};
+        dm_sample_box part;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            part.low[axis] = ways[axis] == 2 ? cell->high[axis] : cell->low[axis];
+            part.high[axis] = ways[axis] == 0 ? cell->low[axis] : cell->high[axis];
+        }
         if (!has_one_sign(volume, &part, volume->job.steps[side], solid)) {
             return true;
         }
     }
-    return is_transition && !has_one_sign(volume, box, volume->step, solid);
+    return !has_one_sign(volume, cell, volume->step, solid);
 }
 
 // ---- Vertices on the chunk's faces -------------------------------------------------------------
 
 bool dynmesh__begin_transitions(dm_volume *volume) {
-    bool any = false;
     for (uint32_t side = 0; side < DM_SIDES; side++) {
-        any = any || volume->job.steps[side] < volume->step;
+        const bool is_corner = side % 3 != 1 && side / 3 % 3 != 1 && side / 9 != 1;
+        volume->finer |= (uint32_t)(!is_corner && volume->job.steps[side] < volume->step) << side;
     }
-    if (!any) {
+    if (!volume->finer) {
         return true;
     }
     const uint32_t *counts = volume->job.counts;
@@ -115,7 +107,7 @@ static uint32_t *slot_on_border(const dm_volume *volume, const dm_crossing *cros
 
 void dynmesh__share_crossings(dm_volume *volume, size_t first) {
     const dm_crossing *crossings = volume->crossings.items;
-    for (size_t i = first; volume->border.count && i < volume->crossings.count; i++) {
+    for (size_t i = first; volume->finer && i < volume->crossings.count; i++) {
         uint32_t *slot = slot_on_border(volume, &crossings[i]);
         if (slot) {
             *slot = (uint32_t)i;
@@ -246,7 +238,8 @@ static bool mesh_transition(dm_volume *volume, const uint32_t cell[3]) {
         box.low[axis] = (int32_t)(cell[axis] * volume->step);
         box.high[axis] = box.low[axis] + (int32_t)volume->step;
     }
-    if (!needs_loops(volume, cell, &box)) {
+    const uint32_t sides = finer_sides_of(volume, cell);
+    if (!sides || !needs_loops(volume, &box, sides)) {
         return true;
     }
     volume->starts.count = 0;
@@ -262,7 +255,7 @@ static bool mesh_transition(dm_volume *volume, const uint32_t cell[3]) {
 
 bool dynmesh__mesh_transitions(dm_volume *volume, uint32_t z) {
     uint32_t cell[3] = {0, 0, z};
-    for (; volume->border.count && cell[1] < volume->lattice[1]; cell[1]++) {
+    for (; volume->finer && cell[1] < volume->lattice[1]; cell[1]++) {
         bool whole_row = is_on_border(volume, cell, 1) || is_on_border(volume, cell, 2);
         uint32_t apart = whole_row ? 1 : dm_max(volume->lattice[0] - 1, 1);
         for (cell[0] = 0; cell[0] < volume->lattice[0]; cell[0] += apart) {

@@ -107,7 +107,7 @@ static bool fill_word(dm_volume *volume, const size_t edges[24], uint32_t word, 
     if (!to) {
         return false;
     }
-    const bool may_skip = volume->border.count > 0;
+    const bool may_skip = volume->finer != 0;
     const uint32_t *first = dm_numbers_at(volume, word * DM_WORD_CELLS, y, 0);
     for (; mixed; mixed &= mixed - 1) {
         uint32_t x = dm_lowest_bit(mixed);

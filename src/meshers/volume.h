@@ -33,6 +33,7 @@ typedef struct dm_volume {
     dm_list signs;
     dm_list numbers; // of the vertices on the three edges from each sample, in two lattice planes
     // For transition cells:
+    uint32_t finer; // a bit for each face and edge of the chunk that has a smaller step
     dm_list border;  // the vertices on the chunk's faces
     size_t faces[6]; // where each face's begin in `border`
     dm_list starts;  // of a cell's lines
@@ -67,7 +68,7 @@ static inline uint32_t *dm_numbers_at(const dm_volume *volume, uint32_t x, uint3
 
 // ---- transitions.c ----
 
-// Leaves `border` empty if the chunk has no finer side. False if memory ran out.
+// Sets `finer`. False if memory ran out.
 bool dynmesh__begin_transitions(dm_volume *volume);
 
 // Makes the vertices from `first` on known to the transition cells.
