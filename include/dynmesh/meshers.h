@@ -122,7 +122,8 @@ DYNMESH_API dynmesh_status dynmesh_mesh_heightfield(dynmesh_edit *edit,
 // After a brush, in a partial edit of a mesh that dynmesh_mesh_heightfield made with the same
 // cells and levels. `region` holds the samples that have changed, in the mesh's space, and its y is
 // ignored. This reads only the samples near it, and writes only the vertices that depend on them.
-// The result is what meshing again would give, and other bytes of the vertices are kept.
+// The result is what meshing again would give, and other bytes of the vertices are kept. An edit
+// that has already changed the triangles is refused.
 //
 // If `holes` is given and a hole has opened or closed in the region, it gives DYNMESH_NEEDS_REBUILD
 // and leaves the edit as it was. So a world's `amend` can return what this returns.

@@ -45,8 +45,16 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
 
 // ---- As floats ---------------------------------------------------------------------------------
 
+// Compilers use vector instructions for a fixed count from a local array.
 #define DM_CONVERT_ROW(type)                                                                       \
-    for (int32_t i = 0; i < count; i++) {                                                          \
+    for (; stride == (ptrdiff_t)sizeof(type) && i + 16 <= count; i += 16) { \
+        type run[16]; \
+        memcpy(run, from + i * stride, sizeof run); \
+        for (int32_t j = 0; j < 16; j++) { \
+            (to + i)[j] = (float)run[j]; \
+        } \
+    } \
+    for (; i < count; i++) {                                                          \
         type sample;                                                                               \
         memcpy(&sample, from + i * stride, sizeof sample);                                         \
         to[i] = (float)sample;                                                                     \
@@ -55,6 +63,7 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
 static void convert_row(const dm_array_view *view, const unsigned char *from, int32_t count,
                         float *to) {
     const ptrdiff_t stride = view->strides[0];
+    int32_t i = 0;
     if (view->type == DYNMESH_INT8) {
         DM_CONVERT_ROW(int8_t)
     } else if (view->type == DYNMESH_UINT8) {
@@ -64,9 +73,7 @@ static void convert_row(const dm_array_view *view, const unsigned char *from, in
     } else if (view->type == DYNMESH_UINT16) {
         DM_CONVERT_ROW(uint16_t)
     } else {
-        for (int32_t i = 0; i < count; i++) {
-            memcpy(to + i, from + i * stride, sizeof *to);
-        }
+        DM_CONVERT_ROW(float)
     }
 }
 

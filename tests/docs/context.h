@@ -1,6 +1,7 @@
 // The reader's own program, as the fragments in the manual suppose it to be.
 #include <dynmesh/cut.h>
 #include <dynmesh/gl.h>
+#include <dynmesh/meshers.h>
 #include <dynmesh/normals.h>
 #include <dynmesh/patch.h>
 #include <dynmesh/surface.h>
