@@ -1,7 +1,5 @@
 #include "land.h"
 
-#include "mesher.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +23,8 @@ typedef struct saved_chunk {
 
 struct land {
     saved_chunk *buckets[BUCKET_COUNT];
+    dynmesh_block_kind kinds[BLOCK_COUNT];
+    block_cube bedrock; // stands below the lowest layer, to hide the world's underside
 };
 
 // ---- Terrain -----------------------------------------------------------------------------------
@@ -194,53 +194,45 @@ static dynmesh_status save_chunk(void *user, dynmesh_coord coord, void *data,
     return DYNMESH_OK;
 }
 
-// Which neighbour a coordinate from -1 to CHUNK_SIDE falls in.
-static int side_of(int at) {
-    return (at >= CHUNK_SIDE) - (at < 0);
-}
-
-static void capture_row(const dynmesh_capture_args *args, int y, int z, uint8_t *row) {
-    for (int dx = -1; dx <= 1; dx++) {
-        const land_chunk *chunk = args->data[DYNMESH_NEIGHBOR(dx, side_of(y), side_of(z))];
-        size_t count = dx == 0 ? CHUNK_SIDE : 1;
-        if (chunk && chunk->blocks) {
-            const uint8_t *from =
-                chunk->blocks->at[(z + CHUNK_SIDE) % CHUNK_SIDE][(y + CHUNK_SIDE) % CHUNK_SIDE];
-            memcpy(row, dx < 0 ? from + CHUNK_SIDE - 1 : from, count);
-        } else { // stone below the lowest layer hides the world's underside
-            memset(row, !chunk && y < 0 ? BLOCK_STONE : BLOCK_AIR, count);
-        }
-        row += count;
-    }
-}
-
 static dynmesh_status capture_chunk(void *user, const dynmesh_capture_args *args, void **input,
                                     dynmesh_error *error) {
-    (void)user;
-    (void)error;
-    const land_chunk *chunk = args->data[DYNMESH_NEIGHBOR(0, 0, 0)];
+    land *self = user;
+    void *cubes[27];
+    for (int i = 0; i < 27; i++) {
+        const land_chunk *chunk = args->data[i];
+        bool below = i / 3 % 3 == 0;
+        cubes[i] = chunk ? chunk->blocks : below ? &self->bedrock : NULL;
+    }
     *input = NULL;
-    if (!chunk->blocks) {
+    if (!cubes[DYNMESH_NEIGHBOR(0, 0, 0)]) {
         return DYNMESH_OK;
     }
-    mesher_input *copy = malloc(sizeof *copy);
-    if (!copy) {
+    size_t size = (size_t)(CHUNK_SIDE + 2) * (CHUNK_SIDE + 2) * (CHUNK_SIDE + 2);
+    if (!(*input = malloc(size))) {
         return DYNMESH_OUT_OF_MEMORY;
     }
-    for (int z = 0; z < PADDED_SIDE; z++) {
-        for (int y = 0; y < PADDED_SIDE; y++) {
-            capture_row(args, y - 1, z - 1, copy->blocks[z][y]);
-        }
+    dynmesh_gather_desc desc = {
+        .chunks = cubes, .cells = {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE}, .sample_size = 1};
+    dynmesh_status status = dynmesh_gather_samples(&desc, size, *input, error);
+    if (status != DYNMESH_OK) {
+        free(*input);
     }
-    *input = copy;
-    return DYNMESH_OK;
+    return status;
 }
 
 static dynmesh_status build_chunk(void *user, const dynmesh_build_args *args,
                                   dynmesh_error *error) {
-    (void)user;
-    (void)error;
-    return mesher_fill(args->input, args->edit);
+    const land *self = user;
+    dynmesh_blocks_desc desc = {
+        .cells = {.counts = {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE},
+                  .levels = args->levels,
+                  .widen = true},
+        .blocks = {.data = args->input, .type = DYNMESH_UINT8, .margin = 1},
+        .kinds = self->kinds,
+        .kind_count = BLOCK_COUNT,
+        .occlusion = true,
+    };
+    return args->input ? dynmesh_mesh_blocks(args->edit, &desc, error) : DYNMESH_OK;
 }
 
 static void free_input(void *user, void *input) {
@@ -251,7 +243,15 @@ static void free_input(void *user, void *input) {
 // ---- The land ----------------------------------------------------------------------------------
 
 land *land_create(void) {
-    return calloc(1, sizeof(land));
+    land *self = calloc(1, sizeof *self);
+    if (self) {
+        for (int block = 0; block < BLOCK_COUNT; block++) {
+            self->kinds[block].material = (uint16_t)block;
+        }
+        self->kinds[BLOCK_WATER].transparent = true;
+        memset(&self->bedrock, BLOCK_STONE, sizeof self->bedrock);
+    }
+    return self;
 }
 
 void land_destroy(land *self) {
@@ -274,10 +274,15 @@ dynmesh_world_desc land_world_desc(land *self) {
                  .save = save_chunk,
                  .unload = unload_chunk,
                  .user = self},
-        .layout = mesher_layout(),
+        // A byte each for x, y and z, one unused, and then the block, its face and its occlusion.
+        .layout = {.strides = {8},
+                   .index_format = DYNMESH_INDEX_16,
+                   .position = {.type = DYNMESH_UINT8},
+                   .attributes = {{DYNMESH_CUSTOM, DYNMESH_UINT8, 4, 0, 4}}},
         .chunk_size = {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE},
         .margin = 1,
         .layer_count = LAYER_COUNT,
+        .independent_levels = true, // blocks fit their neighbours at any level
     };
 }
 

@@ -2,6 +2,7 @@
 #ifndef EXAMPLES_VOXELS_LAND_H
 #define EXAMPLES_VOXELS_LAND_H
 
+#include <dynmesh/meshers.h>
 #include <dynmesh/world.h>
 
 enum { CHUNK_SIDE = 32, LAYER_COUNT = 3, SEA_LEVEL = 30 };
@@ -20,9 +21,6 @@ enum {
     BLOCK_COUNT
 };
 
-// Every chunk has these two submeshes, in this order.
-enum { TAG_OPAQUE, TAG_WATER };
-
 // Keeps the chunks that have been saved, in memory.
 typedef struct land land;
 
@@ -31,7 +29,7 @@ land *land_create(void);
 // Call it after destroying the world.
 void land_destroy(land *self);
 
-// Fills in the host, layout, chunk size, margin and layers.
+// Fills in the host, layout, chunk size, margin and layers. Add `level_radii` for levels of detail.
 dynmesh_world_desc land_world_desc(land *self);
 
 // The y of the ground's surface, before trees and edits: the top block is one below it. The sea's

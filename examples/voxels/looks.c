@@ -51,7 +51,7 @@ static const char block_vertex[] = GLSL(
         block = traits.x;
         normal = vec3(0.0);
         normal[traits.y >> 1] = float(traits.y & 1u) * 2.0 - 1.0;
-        openness = float(traits.z) / 3.0;
+        openness = 1.0 - float(traits.z) / 3.0;
         gl_Position = view_projection * vec4(position + offset, 1.0);
     }
 );

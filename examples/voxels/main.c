@@ -52,6 +52,8 @@ static bool create_world(app *self, land *ground) {
     dynmesh_world_desc desc = land_world_desc(ground);
     desc.gpu = self->drawing.graphics.gpu;
     desc.load_radius = VIEW_RADIUS;
+    desc.level_radii[0] = FINE_RADIUS;
+    desc.level_radii[1] = COARSE_RADIUS;
     desc.thread_count = WORKERS;
     desc.max_jobs = 32;
     desc.publish_budget = FLUSH_BUDGET;
@@ -145,7 +147,13 @@ static void print_summary(const app *self) {
     printf("eye:    %.0f %.0f %.0f\n", self->who.eye[0], self->who.eye[1], self->who.eye[2]);
     printf("chunks: %" PRIu64 " in range, %" PRIu64 " pending, %" PRIu32 " in sight\n",
            counters.chunks, counters.pending, self->drawing.chunk_count);
+    uint32_t levels[3] = {0};
+    for (uint32_t i = 0; i < self->drawing.chunk_count; i++) {
+        levels[self->drawing.chunks[i].level]++;
+    }
     printf("blocks: %" PRIu64 " dug, %" PRIu64 " placed\n", self->who.dug, self->who.placed);
+    printf("detail: %" PRIu32 " full, %" PRIu32 " half, %" PRIu32 " quarter\n", levels[0],
+           levels[1], levels[2]);
 }
 
 static bool play(app *self) {

@@ -43,7 +43,8 @@ static dynmesh_status find_solid(const player *self, dynmesh_world *world, vec3s
     };
     while (ray.min_distance < REACH) {
         dynmesh_status status = dynmesh_world_cast_ray(world, self->eye, &ray, hit, error);
-        if (status != DYNMESH_OK || !hit->local.found || hit->local.submesh != TAG_WATER) {
+        if (status != DYNMESH_OK || !hit->local.found ||
+            hit->local.submesh == DYNMESH_OPAQUE_BLOCKS) {
             return status;
         }
         ray.min_distance = (float)hit->distance + 0.01F;

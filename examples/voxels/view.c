@@ -47,13 +47,12 @@ static void draw_sky(const view *self, const camera *lens) {
     glEnable(GL_DEPTH_TEST);
 }
 
-// A chunk's submeshes are in the order of their tags.
-static void draw_submeshes(const view *self, const double *eye, uint32_t tag) {
+static void draw_submeshes(const view *self, const double *eye, uint32_t submesh) {
     GLint offset = glGetUniformLocation(self->block_program, "offset");
     GLint corner = glGetUniformLocation(self->block_program, "corner");
     for (uint32_t i = 0; i < self->chunk_count; i++) {
         const dynmesh_chunk *chunk = &self->chunks[i];
-        const dynmesh_submesh *part = &chunk->drawable->submeshes[tag];
+        const dynmesh_submesh *part = &chunk->drawable->submeshes[submesh];
         if (part->count == 0) {
             continue;
         }
@@ -84,13 +83,13 @@ void view_draw(view *self, const dynmesh_world *world, const player *who,
                        lens.view_projection.raw[0]);
     glUniform1f(glGetUniformLocation(program, "fog_end"), (VIEW_RADIUS - 1) * CHUNK_SIDE);
     glEnable(GL_CULL_FACE);
-    draw_submeshes(self, who->eye, TAG_OPAQUE);
+    draw_submeshes(self, who->eye, DYNMESH_OPAQUE_BLOCKS);
     glDisable(GL_CULL_FACE); // water is seen from below too
 
     glEnable(GL_BLEND);
     glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     glDepthMask(GL_FALSE);
-    draw_submeshes(self, who->eye, TAG_WATER);
+    draw_submeshes(self, who->eye, DYNMESH_TRANSPARENT_BLOCKS);
     glDepthMask(GL_TRUE);
     glDisable(GL_BLEND);
 }

@@ -6,7 +6,9 @@
 #include "player.h"
 #include "renderer.h"
 
-enum { VIEW_RADIUS = 8 }; // in chunks
+// In chunks. Beyond FINE_RADIUS blocks are drawn twice as large, and beyond COARSE_RADIUS four
+// times.
+enum { FINE_RADIUS = 5, COARSE_RADIUS = 9, VIEW_RADIUS = 14 };
 
 typedef struct view {
     renderer graphics;

@@ -71,6 +71,54 @@ typedef struct dynmesh_cells {
 
 // ---- Blocks ------------------------------------------------------------------------------------
 
+// What a block id stands for.
+typedef struct dynmesh_block_kind {
+    uint16_t material;
+    bool transparent; // like water or glass: the faces behind it are kept
+    uint8_t reserved;
+} dynmesh_block_kind;
+
+// A place for a whole number, in a vertex of the position's stream.
+typedef struct dynmesh_bit_field {
+    uint16_t first_bit; // from the lowest bit of the vertex's first byte
+    uint16_t bit_count; // up to 32. With 0 the number is not written.
+} dynmesh_bit_field;
+
+// The numbers and tags of the two submeshes that a mesh of blocks always has. Either may be empty.
+#define DYNMESH_OPAQUE_BLOCKS 0U
+#define DYNMESH_TRANSPARENT_BLOCKS 1U
+
+typedef struct dynmesh_blocks_desc {
+    dynmesh_cells cells;
+    dynmesh_samples blocks; // DYNMESH_UINT8 or _UINT16: an id for each cell, where 0 is air
+    // By id, so the first is not used. An id beyond them is refused, with its place in the message.
+    // NULL: every block is opaque, and its material is its id.
+    const dynmesh_block_kind *kinds;
+    uint32_t kind_count;
+    bool occlusion; // work out ambient occlusion, for opaque blocks
+    // Optional: places for the numbers of DYNMESH_CUSTOM, for vertices too small to have that.
+    dynmesh_bit_field material_bits, face_bits, occlusion_bits;
+    uint64_t reserved[4];
+} dynmesh_blocks_desc;
+
+// Meshes the faces that are not against an opaque block, or against a block with the same id.
+// Faces with the same id and occlusion are merged into rectangles, of 4 vertices and 6 indices.
+//
+//   DYNMESH_NORMAL    along an axis
+//   DYNMESH_TEXCOORD  the first one: in cells from the rectangle's corner, so a texture repeats on
+//                     each block. Seen from outside, u goes right, and on the sides v goes up.
+//   DYNMESH_CUSTOM    the first one, of integers or floats, has as many as it holds of: the
+//                     material; the face, from 0 to 5 for -x, +x, -y, +y, -z and +z; and the
+//                     occlusion, from 0 in the open to 3 in a corner.
+//
+// Above level 0, a coarse cell that has any opaque block is filled with its highest one.
+// Transparent blocks keep their detail, so water stays level. With a margin, that leaves no hole
+// beside a chunk of any level, so only the chunk's own level is read.
+//
+// A position or a material that the vertex cannot hold gives DYNMESH_BAD_LAYOUT.
+DYNMESH_API dynmesh_status dynmesh_mesh_blocks(dynmesh_edit *edit, const dynmesh_blocks_desc *desc,
+                                               dynmesh_error *error);
+
 // ---- Smooth volumes ----------------------------------------------------------------------------
 
 typedef struct dynmesh_volume_desc {

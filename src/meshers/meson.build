@@ -1,4 +1,7 @@
 library_sources += files(
+  'blocks.c',
+  'blocks_faces.c',
+  'blocks_vertices.c',
   'crossings.c',
   'heightfield.c',
   'meshing.c',

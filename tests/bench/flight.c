@@ -101,7 +101,7 @@ double flight_frame(flight *self, double distance) {
     return us;
 }
 
-flight *flight_create(uint32_t radius) {
+flight *flight_create(uint32_t radius, bool levels) {
     flight *self = bench_allocate(sizeof *self);
     self->viewer[1] = 48;
     self->terrain = land_create();
@@ -119,6 +119,8 @@ flight *flight_create(uint32_t radius) {
     desc.allocator = (dynmesh_allocator){track_allocate, track_deallocate, self};
     desc.gpu = self->gpu = counting_gpu(&self->gpu_callbacks, desc.allocator);
     desc.load_radius = radius;
+    desc.level_radii[0] = levels ? radius / 3 : 0;
+    desc.level_radii[1] = levels ? 2 * radius / 3 : 0;
     bench_ok(dynmesh_world_create(&desc, &self->world, NULL));
     do {
         flight_frame(self, 0);

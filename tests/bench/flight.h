@@ -25,8 +25,8 @@ typedef struct flight {
     size_t job_count;
 } flight;
 
-// Returns with everything in range drawable.
-flight *flight_create(uint32_t radius);
+// Returns with everything in range drawable. Levels change at a third and two thirds of the radius.
+flight *flight_create(uint32_t radius, bool levels);
 void flight_destroy(flight *self);
 
 // Moves along x, updates, flushes, and then runs the jobs, as workers would during the frame.

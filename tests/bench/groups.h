@@ -20,4 +20,7 @@ void bench_small_meshes_gl(void);
 // Part of the topology group.
 void bench_edges(void);
 
+// Part of the meshers group.
+void bench_blocks(void);
+
 #endif

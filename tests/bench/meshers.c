@@ -196,6 +196,7 @@ static void compare_amending(const char *name) {
 }
 
 void bench_meshers(void) {
+    bench_blocks();
     const struct {
         const char *name;
         void (*measure)(const char *name);

@@ -51,6 +51,7 @@ endif
 
 dynmesh_bench = executable(
   'dynmesh-bench',
+  'blocks.c',
   'brush.c',
   'churn.c',
   'commits.c',
@@ -81,7 +82,6 @@ dynmesh_bench = executable(
   'versus.c',
   'world.c',
   '../../examples/voxels/land.c',
-  '../../examples/voxels/mesher.c',
   bench_sources,
   c_args: bench_args,
   cpp_args: peer_cpp_args,

@@ -11,11 +11,11 @@
 #define LONG_FRAMES 3200U
 #define DIGS 64U
 
-static void long_flight(const char *time_name, const char *memory_name) {
-    if (!bench_wanted(time_name) && !bench_wanted(memory_name)) {
+static void long_flight(const char *time_name, const char *memory_name, bool levels) {
+    if (!bench_wanted(time_name) && !(memory_name && bench_wanted(memory_name))) {
         return;
     }
-    flight *trip = flight_create(RADIUS);
+    flight *trip = flight_create(RADIUS, levels);
     double *times = bench_allocate(LONG_FRAMES * sizeof *times);
     size_t short_peak = 0;
     for (uint32_t frame = 0; frame < LONG_FRAMES; frame++) {
@@ -29,10 +29,12 @@ static void long_flight(const char *time_name, const char *memory_name) {
     double p99 = bench_percentile(times, LONG_FRAMES, 99);
     bench_report(time_name, p99 / meshing, "p99 %.0f us, median %.0f us; meshing %.0f us", p99,
                  bench_percentile(times, LONG_FRAMES, 50), meshing);
-    bench_report(memory_name, (double)trip->peak_bytes / (double)short_peak,
-                 "peak %.1f MB over %.0f chunks, %.1f MB over the first %.0f",
-                 (double)trip->peak_bytes / 1e6, LONG_FRAMES * SPEED / CHUNK_SIDE,
-                 (double)short_peak / 1e6, SHORT_FRAMES * SPEED / CHUNK_SIDE);
+    if (memory_name) {
+        bench_report(memory_name, (double)trip->peak_bytes / (double)short_peak,
+                     "peak %.1f MB over %.0f chunks, %.1f MB over the first %.0f",
+                     (double)trip->peak_bytes / 1e6, LONG_FRAMES * SPEED / CHUNK_SIDE,
+                     (double)short_peak / 1e6, SHORT_FRAMES * SPEED / CHUNK_SIDE);
+    }
     free(times);
     flight_destroy(trip);
 }
@@ -46,7 +48,7 @@ static void idle_update(const char *time_name, const char *allocations_name) {
     if (!bench_wanted(time_name) && !bench_wanted(allocations_name)) {
         return;
     }
-    flight *trips[] = {flight_create(8), flight_create(26)};
+    flight *trips[] = {flight_create(8, false), flight_create(26, false)};
     bench_task tasks[] = {{update_in_place, trips[0], 0}, {update_in_place, trips[1], 0}};
     dynmesh_world_counters before[2];
     for (size_t i = 0; i < 2; i++) {
@@ -93,7 +95,7 @@ static void dig_delay(const char *name) {
     if (!bench_wanted(name)) {
         return;
     }
-    flight *trip = flight_create(RADIUS);
+    flight *trip = flight_create(RADIUS, false);
     uint32_t worst = 0;
     for (uint32_t dig = 0; dig < DIGS; dig++) {
         uint32_t frames = frames_for_dig(trip);
@@ -105,7 +107,8 @@ static void dig_delay(const char *name) {
 }
 
 void bench_world(void) {
-    long_flight("update_p99_vs_chunk_meshing", "memory_long_flight_vs_short");
+    long_flight("update_p99_vs_chunk_meshing", "memory_long_flight_vs_short", false);
+    long_flight("update_p99_with_levels_vs_meshing", NULL, true);
     idle_update("idle_update_radius_26_vs_8", "idle_update_allocations");
     dig_delay("frames_from_dig_to_drawable");
 }

@@ -13,6 +13,7 @@ SUMMARY = re.compile(
     r"eye: +(?P<x>-?\d+) (?P<y>-?\d+) (?P<z>-?\d+)\n"
     r"chunks: (?P<chunks>\d+) in range, (?P<pending>\d+) pending, (?P<seen>\d+) in sight\n"
     r"blocks: (?P<dug>\d+) dug, (?P<placed>\d+) placed\n"
+    r"detail: (?P<full>\d+) full, (?P<half>\d+) half, (?P<quarter>\d+) quarter\n"
 )
 
 
@@ -50,6 +51,9 @@ class Headless(VoxelsCase):
         for summary, pixels in ((start, before), (end, after)):
             self.assertEqual(summary["pending"], 0)
             self.assertTrue(20 < summary["seen"] < summary["chunks"] / 2, summary)
+            levels = [summary[name] for name in ("full", "half", "quarter")]
+            self.assertGreater(min(levels), 10, summary)
+            self.assertEqual(sum(levels), summary["seen"])
             self.assertGreater(share(pixels, grass), 0.05)
             self.assertGreater(share(pixels[: len(pixels) // 10], sky), 0.5)
         self.assertEqual((start["frames"], start["dug"], start["placed"]), (1, 0, 0))

@@ -1,5 +1,5 @@
 soup_library = static_library('test-meshers-soup', 'soup.c', dependencies: [dynmesh_dep, test_dep])
-foreach name : ['volumes', 'heightfields', 'samples']
+foreach name : ['blocks', 'volumes', 'heightfields', 'samples']
   program = executable(
     'test-meshers-' + name,
     name + '.c',
