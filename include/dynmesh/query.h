@@ -86,11 +86,20 @@ typedef struct dynmesh_ray {
     float min_distance;
     float max_distance; // 0 or infinity: no limit
     bool cull_back_faces;
-    uint32_t reserved[3];
+    union {
+        // Hits only where the ray passes through the surface, and on the side that it comes from,
+        // even at an edge or a corner. So the ray starts inside a closed surface exactly when it
+        // hits a back face. A ray that lies in a face, or meets the rim of an open surface, counts
+        // as being just to one side.
+        bool skip_grazes;
+        uint32_t skip_grazes_padding; // keeps it out of the bytes after cull_back_faces
+    };
+    uint32_t reserved[2];
 } dynmesh_ray;
 
 // The nearest hit. No ray slips between triangles that share an edge or a corner, by index or only
-// by position. Where a front face and a back face tie, as on a ridge, the hit is the front face.
+// by position. Where a front face and a back face tie, as on a ridge, the hit is the front face,
+// unless the ray has `skip_grazes`.
 //
 // Both limits are inclusive: give a hit's distance as either, and the ray finds that hit again. A
 // ray's hit at its very origin has the distance FLT_MIN, so that it too can be passed on.

@@ -6,6 +6,9 @@
 //
 // A ray's limits are compared with the distance that a hit would report, so any hit's distance can
 // be passed on as either limit.
+//
+// With skip_grazes the ray is taken to lie an infinitely small step aside, so that it meets no
+// edge. The faces that it then crosses at one point cancel if it only touches the surface there.
 #include "scene.h"
 #include "tree.h"
 
@@ -49,8 +52,7 @@ DM_SPECIALISED dynmesh_status begin_cast(dm_ray_cast *cast, const dynmesh_ray *r
           dynmesh__check_finite(d, 3, "the ray's direction", error) ||
           dynmesh__check_finite(&ray->min_distance, 1, "the ray's min_distance", error))) ||
         dynmesh__settle_reach(&ray->max_distance, &reach, error) ||
-        ((ray->reserved[0] | ray->reserved[1] | ray->reserved[2]) &&
-         DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
+        ((ray->reserved[0] | ray->reserved[1]) && DM_CHECK_RESERVED(ray, "dynmesh_ray", error))) {
         return DYNMESH_BAD_ARGUMENT;
     }
     cast->length = sqrt((double)d[0] * d[0] + (double)d[1] * d[1] + (double)d[2] * d[2]);
@@ -65,6 +67,8 @@ DM_SPECIALISED dynmesh_status begin_cast(dm_ray_cast *cast, const dynmesh_ray *r
     cast->most = most ? dm_max(most, DM_LEAST_DISTANCE) : dm_float_bits(FLT_MAX);
     cast->least = dm_float_bits(ray->min_distance) & 0x7FFFFFFFU;
     cast->end = dm_bits_float(cast->most);
+    cast->start = ray->min_distance;
+    cast->meeting = (dm_ray_meeting){.low = DBL_MAX, .high = DBL_MAX, .passed = -DBL_MAX};
     cast->ray = ray;
     cast->finds[0].spot.leaf = cast->finds[1].spot.leaf = NULL;
     return DYNMESH_OK;
@@ -152,6 +156,40 @@ DM_SPECIALISED uint32_t reported_bits(double distance) {
     return dm_max(dm_float_bits((float)distance) & 0x7FFFFFFFU, DM_LEAST_DISTANCE);
 }
 
+// For a ray that touches a triangle: whether it is inside once it has stepped aside, a little along
+// one axis and far less along the other. The reverse ray's axes are swapped, but it steps alike.
+static bool crosses_aside(const dm_beam *beam, const dm_sheared *at, uint32_t lane,
+                          const double weights[3], bool back) {
+    const bool swapped = beam->distance_per_z < 0;
+    for (uint32_t c = 0; c < 3; c++) {
+        uint32_t a = (c + 1) % 3;
+        uint32_t b = (c + 2) % 3;
+        // How the corner's weight grows with a step along each axis.
+        const double rates[2] = {(double)at->y[b][lane] - at->y[a][lane],
+                                 (double)at->x[a][lane] - at->x[b][lane]};
+        double rate = rates[swapped] != 0 ? rates[swapped] : rates[!swapped];
+        if (weights[c] == 0 && (rate < 0) != back) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Counts a face, if it is at the nearest point so far that is beyond the last graze.
+static bool join_meeting(dm_ray_cast *cast, double low, double high, bool back) {
+    dm_ray_meeting *meeting = &cast->meeting;
+    if (low <= meeting->passed || low > meeting->high) {
+        return false;
+    }
+    if (high < meeting->low) {
+        *meeting = (dm_ray_meeting){low, high, 0, meeting->passed};
+        cast->finds[0].spot.leaf = cast->finds[1].spot.leaf = NULL;
+    }
+    meeting->high = dm_greater(meeting->high, high);
+    meeting->balance += back ? -1 : 1;
+    return true;
+}
+
 // Products of floats are exact in double, so the signs here are too.
 static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_sheared *at,
                         uint32_t lane) {
@@ -170,19 +208,26 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
     }
     bool front = weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0;
     bool back = weights[0] <= 0 && weights[1] <= 0 && weights[2] <= 0;
-    if (front == back || (back && cast->ray->cull_back_faces)) {
+    const bool counting = cast->ray->skip_grazes;
+    if (front == back || (counting ? !crosses_aside(beam, at, lane, weights, back)
+                                   : back && cast->ray->cull_back_faces)) {
         return false;
     }
     double scale = 1 / sum;
     double sheared = z * scale * beam->distance_per_z;
     double distance = sheared;
     double size = (double)fabsf(at->z[0][lane]) + fabsf(at->z[1][lane]) + fabsf(at->z[2][lane]);
-    if (size > 16 * fabs(distance)) {
+    double doubt = size * 0x1p-40;
+    if (counting) {
+        // Triangles that meet agree on this distance, so a limit takes all of them or none.
+        distance = fabs(sheared) > doubt ? sheared : 0;
+    } else if (size > 16 * fabs(distance)) {
         double exact = distance_to_plane(beam, leaf, lane, distance);
         distance = fabs(exact - distance) < size * 0x1p-16 ? exact : distance; // unless edge-on
     }
     uint32_t bits = reported_bits(distance);
-    if (distance < 0 || bits < cast->least || bits > cast->most) {
+    if (distance < 0 || bits < cast->least || bits > cast->most ||
+        (counting && !join_meeting(cast, sheared - doubt, sheared + doubt, back))) {
         return false;
     }
     const dm_spot spot = beam->part ? dm_spot_in(beam->part, leaf, lane)
@@ -196,7 +241,7 @@ static bool confirm_hit(const dm_beam *beam, const dm_leaf *leaf, const dm_shear
                           {weights[0] * scale, weights[1] * scale, weights[2] * scale},
                           distance,
                           sheared,
-                          size * 0x1p-40};
+                          doubt};
     cast->end = dm_bits_float(dm_min(bits, dm_float_bits(cast->end)));
     return true;
 }
@@ -346,7 +391,7 @@ DM_SPECIALISED float search_end(const dm_beam *beam) {
 DM_SPECIALISED void trace_beam(const dm_beam *beam, const dm_bvh *index, bool any, bool placed) {
     dm_visit stack[DM_TREE_STACK];
     uint32_t top = 0;
-    float from = beam->cast->ray->min_distance - beam->slack;
+    float from = beam->cast->start - beam->slack;
     const dm_f4 start = dm_f4_all(from > 0 ? from : 0);
     float end = search_end(beam);
     for (uint32_t child = index->root;;) {
@@ -453,6 +498,23 @@ void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part) {
     cast_in_picker(cast, part->picker, part, false);
 }
 
+bool dynmesh__pass_graze(dm_ray_cast *cast) {
+    dm_ray_meeting *meeting = &cast->meeting;
+    if (meeting->high == DBL_MAX) {
+        return false;
+    }
+    const bool back = meeting->balance < 0;
+    cast->finds[!back].spot.leaf = NULL;
+    if (meeting->balance != 0 && !(back && cast->ray->cull_back_faces)) {
+        return false;
+    }
+    cast->finds[back].spot.leaf = NULL;
+    cast->start = cast->end;
+    cast->end = dm_bits_float(cast->most);
+    *meeting = (dm_ray_meeting){.low = DBL_MAX, .high = DBL_MAX, .passed = meeting->high};
+    return true;
+}
+
 const dm_spot *dynmesh__end_ray(const dm_ray_cast *cast, dynmesh_hit *hit) {
     return end_cast(cast, hit);
 }
@@ -463,7 +525,9 @@ static dynmesh_status cast_beam(const dynmesh_picker *picker, const dynmesh_ray 
     if (dynmesh__begin_hit(picker, hit, error) || begin_cast(&cast, ray, error)) {
         return DYNMESH_BAD_ARGUMENT;
     }
-    cast_in_picker(&cast, picker, NULL, any);
+    do {
+        cast_in_picker(&cast, picker, NULL, any && !ray->skip_grazes);
+    } while (ray->skip_grazes && dynmesh__pass_graze(&cast));
     end_cast(&cast, hit);
     return dm_succeed(error);
 }

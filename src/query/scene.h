@@ -153,17 +153,28 @@ typedef struct dm_ray_find {
     double sheared, doubt;
 } dm_ray_find;
 
+// For skip_grazes: the nearest point at which the ray has met triangles.
+typedef struct dm_ray_meeting {
+    double low, high; // its sheared distance is between these
+    int32_t balance;  // the front faces there, less the back faces
+    double passed;    // the `high` of the last graze
+} dm_ray_meeting;
+
 typedef struct dm_ray_cast {
     const dynmesh_ray *ray;
     double length;        // of the ray's direction
     uint32_t least, most; // the bits of the distances that a hit may report
+    float start;          // nothing nearer needs searching
     float end;            // the nearest hit's distance so far, or the limit
     dm_ray_find finds[2]; // the nearest front face and the nearest back face
+    dm_ray_meeting meeting;
 } dm_ray_cast;
 
 // Refuses a bad ray.
 dynmesh_status dynmesh__begin_ray(dm_ray_cast *cast, const dynmesh_ray *ray, dynmesh_error *error);
 void dynmesh__cast_ray_in(dm_ray_cast *cast, const dm_scene_part *part);
+// After a search. True if that found a graze to skip, and the search must be made again.
+bool dynmesh__pass_graze(dm_ray_cast *cast);
 // Fills in `hit`, in its part's own space, and returns the triangle. NULL for a miss.
 const dm_spot *dynmesh__end_ray(const dm_ray_cast *cast, dynmesh_hit *hit);
 

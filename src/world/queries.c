@@ -283,9 +283,12 @@ static void cast_through_chunks(dm_ray_walk *walk) {
 static dynmesh_status end_world_cast(const dm_ray_walk *walk, const dm_spot *spot, double speed,
                                      dynmesh_world_hit *hit, dynmesh_error *error) {
     const dm_world_scene *scene = &walk->scene;
-    // A hit on the very face of a chunk that is not ready still counts.
+    // A hit on the very face of a chunk that is not ready still counts, unless that chunk's
+    // triangles could make it a graze.
+    double leeway = walk->ray && walk->ray->ray->skip_grazes ? -1 : 1;
     bool blocked =
-        walk->blocked && (!spot || walk->box.end > walk->ready.time * (1 + 0x1p-21) + FLT_MIN);
+        walk->blocked &&
+        (!spot || walk->box.end > walk->ready.time * (1 + leeway * 0x1p-21) + leeway * FLT_MIN);
     if (scene->status || blocked) {
         hit->local = dm_miss(DYNMESH_NO_VERSION);
     }
@@ -338,9 +341,11 @@ dynmesh_status dynmesh_world_cast_ray(dynmesh_world *world, const double *origin
     walk.box = (dm_moving_box){.min = dm_d3_load(ray->origin),
                                .max = dm_d3_load(ray->origin),
                                .move = dm_d3_scale(dm_d3_load(ray->direction), 1 / cast.length),
-                               .start = ray->min_distance,
-                               .end = cast.end};
-    cast_through_chunks(&walk);
+                               .start = ray->min_distance};
+    do {
+        walk.box.end = cast.end;
+        cast_through_chunks(&walk);
+    } while (!walk.scene.status && dynmesh__pass_graze(&cast));
     return end_world_cast(&walk, dynmesh__end_ray(&cast, &hit->local), 1, hit, error);
 }
 

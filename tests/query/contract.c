@@ -124,7 +124,7 @@ TEST(numbers_that_make_no_sense_are_refused_by_name) {
             assert_refused(ask(f.picker, k, &q), cases[i / 3].name);
         }
     }
-    q.ray.reserved[2] = 1;
+    q.ray.reserved[1] = 1;
     assert_refused(ask(f.picker, RAY, &q), "reserved");
     follower_end(&f);
     dynmesh_destroy(mesh);

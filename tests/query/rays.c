@@ -254,6 +254,104 @@ TEST(the_front_of_a_two_sided_sheet_wins_from_either_side) {
     dynmesh_destroy(mesh);
 }
 
+// ---- Grazes ------------------------------------------------------------------------------------
+
+enum { BLOCKS = 5 };
+
+typedef struct blocks {
+    bool solid[BLOCKS][BLOCKS][BLOCKS];
+} blocks;
+
+// A point in a face belongs to the block on its upper side.
+static bool is_in_block(const blocks *b, const double at[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (at[axis] < 0 || at[axis] >= BLOCKS) {
+            return false;
+        }
+    }
+    return b->solid[(int)at[0]][(int)at[1]][(int)at[2]];
+}
+
+static dynmesh_mesh *mesh_of_blocks(const blocks *b) {
+    enum { SIDE = BLOCKS + 1, FACES = 3 * SIDE * SIDE * SIDE };
+    static const int corners[6][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 0}, {1, 1}, {0, 1}};
+    static float xyz[FACES * 6][3];
+    uint32_t count = 0;
+    for (int face = 0; face < FACES; face++) {
+        const int axis = face % 3;
+        const int low[3] = {face / 3 % SIDE, face / 3 / SIDE % SIDE, face / 3 / SIDE / SIDE};
+        double at[3] = {low[0], low[1], low[2]};
+        const bool above = is_in_block(b, at);
+        at[axis]--;
+        for (int i = 0; i < 6 && above != is_in_block(b, at); i++, count++) {
+            xyz[count][axis] = (float)low[axis];
+            for (int side = 0; side < 2; side++) {
+                const int along = (axis + 1 + side) % 3;
+                xyz[count][along] = (float)(low[along] + corners[i][side ^ above]);
+            }
+        }
+    }
+    return make_mesh(xyz[0], count, NULL, 0);
+}
+
+// In quarters of the direction, which is as often as these rays can meet a face. -1 for never.
+static int first_crossing(const blocks *b, const dynmesh_ray *ray, bool *leaves) {
+    bool was_inside = false;
+    for (int step = -1; step < 8 * BLOCKS; step++) {
+        double at[3];
+        for (int axis = 0; axis < 3; axis++) {
+            at[axis] = ray->origin[axis] + ray->direction[axis] * (step + 0.5) / 4;
+        }
+        const bool inside = is_in_block(b, at);
+        if (step >= 0 && inside != was_inside && (inside || !ray->cull_back_faces)) {
+            *leaves = was_inside;
+            return step;
+        }
+        was_inside = inside;
+    }
+    return -1;
+}
+
+TEST(skipping_grazes_hits_where_a_walk_through_blocks_first_enters_or_leaves_them) {
+    rng r = {8};
+    uint32_t misled = 0;
+    for (int round = 0; round < 20; round++) {
+        blocks b;
+        for (int i = 0; i < BLOCKS * BLOCKS * BLOCKS; i++) {
+            b.solid[i % BLOCKS][i / BLOCKS % BLOCKS][i / BLOCKS / BLOCKS] =
+                random_below(&r, 5) <= (uint32_t)round % 4;
+        }
+        dynmesh_mesh *mesh = mesh_of_blocks(&b);
+        follower f;
+        follower_start(&f, mesh);
+        for (int n = 0; n < 2000; n++) {
+            dynmesh_ray ray = {.cull_back_faces = random_one_in(&r, 4), .skip_grazes = true};
+            for (int axis = 0; axis < 3; axis++) {
+                ray.origin[axis] = (float)random_below(&r, 2 * BLOCKS + 3) / 2 - 0.5F;
+                ray.direction[axis] = (float)random_below(&r, 5) - 2;
+            }
+            const vec along = vec_of(ray.direction);
+            if (dot(along, along) == 0) {
+                continue;
+            }
+            bool leaves = false;
+            const int step = first_crossing(&b, &ray, &leaves);
+            const dynmesh_hit hit = cast(&f, ray);
+            require(hit.found == (step >= 0));
+            if (hit.found) {
+                assert_near(hit.distance, sqrt(dot(along, along)) * step / 4, 1e-5);
+                require((dot(vec_of(hit.normal), along) > 0) == leaves);
+            }
+            ray.skip_grazes = false;
+            const dynmesh_hit plain = cast(&f, ray);
+            misled += plain.found && (dot(vec_of(plain.normal), along) > 0) != leaves;
+        }
+        follower_end(&f);
+        dynmesh_destroy(mesh);
+    }
+    require(misled > 1000); // so the cases are hard ones
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_ray_escapes_a_closed_mesh_at_a_corner_or_an_edge),
@@ -266,6 +364,8 @@ int main(void) {
         cmocka_unit_test(a_hit_at_the_origin_has_a_distance_that_limits_a_ray),
         cmocka_unit_test(a_ray_that_skims_a_solid_from_outside_hits_a_front_face),
         cmocka_unit_test(the_front_of_a_two_sided_sheet_wins_from_either_side),
+        cmocka_unit_test(
+            skipping_grazes_hits_where_a_walk_through_blocks_first_enters_or_leaves_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -135,14 +135,7 @@ static void require_same_hit(const dynmesh_world_hit *got, const dynmesh_hit *ex
     }
 }
 
-static bool compare_ray(const country *c, const dynmesh_picker *peer, rng *r) {
-    dynmesh_ray ray = {.max_distance = (float)(1.9 * c->size),
-                       .cull_back_faces = random_one_in(r, 4)};
-    for (int axis = 0; axis < 3; axis++) {
-        ray.origin[axis] = coordinate(c, r);
-        ray.direction[axis] = (axis == 1 ? 0 : coordinate(c, r)) - ray.origin[axis];
-    }
-    ray.direction[0] += (float)(!ray.direction[0] && !ray.direction[1] && !ray.direction[2]);
+static bool compare_cast(const country *c, const dynmesh_picker *peer, dynmesh_ray ray) {
     dynmesh_hit expected;
     dynmesh_world_hit got;
     assert_ok(dynmesh_picker_cast_ray(peer, &ray, &expected, NULL));
@@ -154,6 +147,20 @@ static bool compare_ray(const country *c, const dynmesh_picker *peer, rng *r) {
         require_same_hit(&got, &expected, c, 0);
     }
     return expected.found;
+}
+
+static bool compare_ray(const country *c, const dynmesh_picker *peer, rng *r) {
+    dynmesh_ray ray = {.max_distance = (float)(1.9 * c->size),
+                       .cull_back_faces = random_one_in(r, 4)};
+    for (int axis = 0; axis < 3; axis++) {
+        ray.origin[axis] = coordinate(c, r);
+        ray.direction[axis] = (axis == 1 ? 0 : coordinate(c, r)) - ray.origin[axis];
+    }
+    ray.direction[0] += (float)(!ray.direction[0] && !ray.direction[1] && !ray.direction[2]);
+    const bool found = compare_cast(c, peer, ray);
+    ray.skip_grazes = true;
+    compare_cast(c, peer, ray);
+    return found;
 }
 
 static bool compare_shape(const country *c, const dynmesh_picker *peer, rng *r) {
@@ -285,11 +292,24 @@ TEST(a_sweep_is_pending_only_if_it_reaches_a_missing_chunk_before_it_hits) {
     dynmesh_world_destroy(c.world);
 }
 
+TEST(a_hit_on_the_face_of_a_missing_chunk_is_pending_if_it_could_be_a_graze) {
+    country c = {.grid = DYNMESH_GRID_3D, .size = 8, .flat = true};
+    open_country(&c);
+    dynmesh_ray ray = {.origin = {52, 4, 3}, .direction = {1, -1, 0}};
+    dynmesh_world_hit hit;
+    assert_ok(dynmesh_world_cast_ray(c.world, c.origin, &ray, &hit, NULL));
+    require(hit.local.found && hit.position[0] == 56);
+    ray.skip_grazes = true;
+    assert_status(dynmesh_world_cast_ray(c.world, c.origin, &ray, &hit, NULL), DYNMESH_PENDING);
+    dynmesh_world_destroy(c.world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_world_answers_exactly_as_one_picker_over_the_same_triangles),
         cmocka_unit_test(nothing_slips_between_chunks_whose_size_is_not_a_float),
         cmocka_unit_test(a_sweep_is_pending_only_if_it_reaches_a_missing_chunk_before_it_hits),
+        cmocka_unit_test(a_hit_on_the_face_of_a_missing_chunk_is_pending_if_it_could_be_a_graze),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
