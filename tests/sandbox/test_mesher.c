@@ -6,6 +6,8 @@
 
 enum { SIDE = 5 * TILE_SIDE, MOST = 512 }; // the nine tiles, and a ring of heights around them
 
+enum { LEVEL_COUNT = 4 };
+
 typedef struct scene {
     tile first;                // the low corner of the nine
     float heights[SIDE][SIDE]; // from one tile before that
@@ -97,8 +99,7 @@ static dynmesh_mesh *build_mesh(scene *self, int x, int z, uint32_t level) {
     dynmesh_edit *edit = NULL;
     assert_ok(dynmesh_create(&desc, &mesh, NULL));
     assert_ok(dynmesh_rebuild_begin(mesh, &edit, NULL));
-    require(input.shapes->vertex_count > 0 ? mesher_build_volume(&input, edit)
-                                           : mesher_build_heightfield(&input, edit));
+    assert_ok(mesher_build(&input, edit, NULL));
     assert_ok(dynmesh_edit_commit(edit, NULL));
     release_input(&input);
     return mesh;
@@ -149,7 +150,25 @@ static end end_of(ground_vertex v, int x, int z) {
 }
 
 static int compare_edges(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(half_edge));
+    const half_edge *p = a;
+    const half_edge *q = b;
+    for (int i = 0; i < 6; i++) {
+        const double left = (i < 3 ? p->from : p->to).position[i % 3];
+        const double right = (i < 3 ? q->from : q->to).position[i % 3];
+        if (left != right) {
+            return left < right ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+// A heightfield's normals are rounded by the library, and a volume's by the sandbox.
+static void assert_has_edge(const half_edge *edges, size_t count, half_edge wanted) {
+    const half_edge *found = bsearch(&wanted, edges, count, sizeof(*edges), compare_edges);
+    require(found != NULL);
+    for (int i = 0; i < 4; i++) {
+        require(abs(found->from.shading[i] - wanted.from.shading[i]) <= (i < 3));
+    }
 }
 
 static bool on_rim(half_edge edge, int side) {
@@ -162,8 +181,8 @@ static bool on_rim(half_edge edge, int side) {
     return false;
 }
 
-// Each edge of `side` by `side` meshes is there once, and but for the rim so is its reverse.
-static void assert_watertight(const dynmesh_snapshot *const *meshes, int side) {
+// Sorted, for `side` by `side` meshes.
+static half_edge *list_edges(const dynmesh_snapshot *const *meshes, int side, size_t *total) {
     size_t count = 0;
     for (int i = 0; i < side * side; i++) {
         count += meshes[i]->index_count;
@@ -180,11 +199,20 @@ static void assert_watertight(const dynmesh_snapshot *const *meshes, int side) {
         }
     }
     qsort(edges, count, sizeof(*edges), compare_edges);
+    *total = count;
+    return edges;
+}
+
+// Each edge is there once, and but for the rim so is its reverse.
+static void assert_watertight(const dynmesh_snapshot *const *meshes, int side) {
+    size_t count = 0;
+    half_edge *edges = list_edges(meshes, side, &count);
     for (size_t i = 0; i < count; i++) {
         require(i == 0 || compare_edges(&edges[i - 1], &edges[i]) != 0);
         const half_edge reverse = {edges[i].to, edges[i].from};
-        require(on_rim(reverse, side) ||
-                bsearch(&reverse, edges, count, sizeof(*edges), compare_edges) != NULL);
+        if (!on_rim(reverse, side)) {
+            assert_has_edge(edges, count, reverse);
+        }
     }
     free(edges);
 }
@@ -218,7 +246,8 @@ TEST(tiles_of_any_levels_and_kinds_meet_without_cracks_or_seams) {
 // ---- Heightfields ------------------------------------------------------------------------------
 
 TEST(each_level_covers_its_tile_once_with_fewer_vertices) {
-    static const uint32_t inside[LEVEL_COUNT] = {31 * 31, 15 * 15, 7 * 7, 3 * 3};
+    // A coarse cell on the rim also has a vertex in its middle.
+    static const uint32_t inside[LEVEL_COUNT] = {31 * 31, 15 * 15 + 60, 7 * 7 + 28, 3 * 3 + 12};
     scene *world = make_scene((tile){0, 0}, 3);
     for (uint32_t level = 0; level < LEVEL_COUNT; level++) {
         const dynmesh_snapshot *mesh = build(world, 0, 0, level);
@@ -245,7 +274,7 @@ static void update_mesh(scene *world, dynmesh_mesh *mesh, uint32_t level, dynmes
     const mesher_input input = make_input(world, 0, 0, level);
     dynmesh_edit *edit = NULL;
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
-    mesher_update_heightfield(&input, &region, edit);
+    assert_ok(mesher_amend(&input, &region, edit, NULL));
     uint32_t written = 0;
     for (dynmesh_range r = {0, 0}; dynmesh_edit_next_change(edit, 0, &r);) {
         written += r.count;
@@ -291,11 +320,14 @@ TEST(a_volume_that_no_shape_disturbs_has_the_heightfields_triangles) {
     const dynmesh_snapshot *volume = build(world, 0, 0, 2);
     require(mesher_is_volume(volume) && !mesher_is_volume(plain));
     assert_int_equal(volume->index_count, plain->index_count);
-    for (uint32_t n = 0; n < plain->index_count; n++) {
-        const end a = end_of(corner_of(plain, n), 0, 0);
-        const end b = end_of(corner_of(volume, n), 0, 0);
-        assert_memory_equal(&a, &b, sizeof(a));
+    size_t count = 0;
+    half_edge *expected = list_edges(&plain, 1, &count);
+    half_edge *edges = list_edges(&volume, 1, &count);
+    for (size_t i = 0; i < count; i++) {
+        assert_has_edge(edges, count, expected[i]);
     }
+    free(expected);
+    free(edges);
     dynmesh_release(plain);
     dynmesh_release(volume);
     free(world);
@@ -372,6 +404,32 @@ TEST(where_shapes_blend_vertices_are_on_the_surface_and_normals_follow_it) {
     free(world);
 }
 
+TEST(a_hole_dug_in_a_cliff_is_round) {
+    for (int slope = 2; slope <= 8; slope *= 2) {
+        scene *world = make_scene((tile){0, 0}, 0);
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            const float y = (float)(slope * (i % SIDE - TILE_SIDE - 16));
+            world->heights[i / SIDE][i % SIDE] = glm_clamp(y, -HEIGHT_REACH, HEIGHT_REACH);
+        }
+        add_shape(world, 16.2F, 0, 15.7F, -5);
+        const dynmesh_snapshot *mesh = build(world, 0, 0, 0);
+        assert_watertight(&mesh, 1);
+        uint32_t inside = 0;
+        for (uint32_t i = 0; i < mesh->vertex_count; i++) {
+            const ground_vertex vertex = ((const ground_vertex *)mesh->vertices[0])[i];
+            const vec3s inward = glms_vec3_sub(world->shapes[0].center, vertex.position);
+            if ((float)vertex.depth * GROUND_DEPTH_RANGE / INT16_MAX > 2 * FIELD_BLEND) {
+                require(fabsf(glms_vec3_norm(inward) - 5) < 0.05F);
+                require(glms_vec3_dot(normal_of(vertex), glms_vec3_normalize(inward)) > 0.995F);
+                inside++;
+            }
+        }
+        require(inside > 100);
+        dynmesh_release(mesh);
+        free(world);
+    }
+}
+
 TEST(a_tile_with_too_many_vertices_for_16_bits_gets_32) {
     scene *world = make_scene((tile){0, 0}, 0);
     for (int i = 0; i < 9 * 38; i++) {
@@ -398,6 +456,7 @@ int main(void) {
         cmocka_unit_test(a_volume_that_no_shape_disturbs_has_the_heightfields_triangles),
         cmocka_unit_test(a_ball_in_the_sky_or_deep_in_rock_is_a_sphere_that_faces_the_air),
         cmocka_unit_test(where_shapes_blend_vertices_are_on_the_surface_and_normals_follow_it),
+        cmocka_unit_test(a_hole_dug_in_a_cliff_is_round),
         cmocka_unit_test(a_tile_with_too_many_vertices_for_16_bits_gets_32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

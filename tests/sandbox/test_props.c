@@ -233,6 +233,19 @@ TEST(a_prop_is_unshown_until_its_tile_is_ready_and_goes_with_it) {
     scene_close(&s);
 }
 
+TEST(a_prop_on_a_border_stands_once_the_tiles_on_both_sides_are_ready) {
+    scene s = scene_open(land_marks().meadow, 2);
+    vec3s rim = s.eye;
+    rim.x = (float)((tile_at(s.eye.x, s.eye.z).x - 2) * TILE_SIDE);
+    rim.z = ((float)tile_at(s.eye.x, s.eye.z).z + 0.5F) * TILE_SIDE;
+    prop tree = scene_place(&s, prop_named("pine", rim, 1));
+    assert_null(props_find(s.things, tree.position, tree.id));
+    s.eye.x -= TILE_SIDE;
+    scene_settle(&s);
+    assert_near(foot_of(scene_find(&s, tree)).y, scene_top(&s, rim).y, 1e-3F);
+    scene_close(&s);
+}
+
 TEST(props_stay_grounded_through_random_edits_and_changes_of_detail) {
     scene s = scene_open(land_marks().meadow, 5);
     rng r = {11};
@@ -417,6 +430,7 @@ int main(void) {
         cmocka_unit_test(digging_under_a_prop_drops_it),
         cmocka_unit_test(a_prop_in_a_cave_stays_there_while_one_above_it_rises),
         cmocka_unit_test(a_prop_is_unshown_until_its_tile_is_ready_and_goes_with_it),
+        cmocka_unit_test(a_prop_on_a_border_stands_once_the_tiles_on_both_sides_are_ready),
         cmocka_unit_test(props_stay_grounded_through_random_edits_and_changes_of_detail),
         cmocka_unit_test(preview_and_placement_agree_on_a_slope),
         cmocka_unit_test(leaning_is_capped_on_a_cliff),

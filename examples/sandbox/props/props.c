@@ -120,6 +120,7 @@ static void unsettle(plot *home, const dynmesh_bounds *region) {
 }
 
 static void settle(props *self, plot *home) {
+    home->touched = false;
     for (uint32_t i = 0; i < home->count; i++) {
         plot_entry *entry = &home->entries[i];
         if (entry->unsettled && props_stand(self, &entry->record, &entry->item)) {
@@ -127,9 +128,9 @@ static void settle(props *self, plot *home) {
             entry->shown = true;
             self->groundings++;
         }
+        home->touched |= entry->unsettled; // on a border, it waits for the next tile too
     }
     plot_index(home);
-    home->touched = false;
 }
 
 static void follow_terrain(props *self, const terrain_change *change) {

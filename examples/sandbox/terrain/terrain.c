@@ -28,32 +28,15 @@ static void report(terrain *self, terrain_change change) {
     self->changes[self->change_count++] = change;
 }
 
-// The chunk's change in the world, `spread` wider. It spans every y, since a height moves the whole
-// of its column in the sheared lattice, and a shape can change which floor is the one below.
-static dynmesh_bounds changed_region(const dynmesh_chunk *chunk, float spread) {
+// The change spans every y, since a height moves the whole of its column in the sheared lattice,
+// and a shape can change which floor is the one below.
+static void tile_published(void *user, const dynmesh_chunk *chunk) {
     dynmesh_bounds region = {.min[1] = -TERRAIN_CEILING, .max[1] = TERRAIN_CEILING};
     for (int axis = 0; axis < 3; axis += 2) {
-        const float origin = (float)chunk->origin[axis];
-        region.min[axis] = origin + glm_clamp(chunk->changed.min[axis] - spread, 0, TILE_SIDE);
-        region.max[axis] = origin + glm_clamp(chunk->changed.max[axis] + spread, 0, TILE_SIDE);
+        region.min[axis] = (float)chunk->origin[axis] + chunk->changed.min[axis];
+        region.max[axis] = (float)chunk->origin[axis] + chunk->changed.max[axis];
     }
-    return region;
-}
-
-static void tile_published(void *user, const dynmesh_chunk *chunk) {
-    terrain_tile *data = chunk->data;
-    const dynmesh_snapshot *mesh = dynmesh_acquire(chunk->mesh);
-    const bool volume = mesher_is_volume(mesh);
-    dynmesh_release(mesh);
-    // A coarse vertex tilts triangles beyond the margin, and a coarse tile that changes its kind
-    // changes everywhere.
-    float spread = volume ? 0 : (float)((1U << chunk->level) - 1);
-    if (volume != data->volume && chunk->level > 0) {
-        spread = TILE_SIDE;
-    }
-    data->volume = volume;
-    report(user, (terrain_change){.at = {chunk->coord.x, chunk->coord.z},
-                                  .region = changed_region(chunk, spread)});
+    report(user, (terrain_change){.at = {chunk->coord.x, chunk->coord.z}, .region = region});
 }
 
 static void tile_withdrawn(void *user, dynmesh_coord coord, void *data) {
@@ -150,24 +133,13 @@ static void free_input(void *user, void *input) {
 
 static dynmesh_status build_tile(void *user, const dynmesh_build_args *args, dynmesh_error *error) {
     (void)user;
-    (void)error;
-    const mesher_input *input = args->input;
-    const bool built = input->shapes->vertex_count > 0
-                           ? mesher_build_volume(input, args->edit)
-                           : mesher_build_heightfield(input, args->edit);
-    return built ? DYNMESH_OK : DYNMESH_OUT_OF_MEMORY;
+    return mesher_build(args->input, args->edit, error);
 }
 
 static dynmesh_status amend_tile(void *user, const dynmesh_amend_args *args, dynmesh_error *error) {
     (void)user;
-    (void)error;
     const mesher_input input = input_for(args->coord, args->data, args->levels);
-    // An undo can take away a volume's last shape.
-    if (input.shapes->vertex_count > 0 || mesher_is_volume(dynmesh_edit_base(args->edit))) {
-        return DYNMESH_NEEDS_REBUILD;
-    }
-    mesher_update_heightfield(&input, &args->region, args->edit);
-    return DYNMESH_OK;
+    return mesher_amend(&input, &args->region, args->edit, error);
 }
 
 // ---- The terrain -------------------------------------------------------------------------------

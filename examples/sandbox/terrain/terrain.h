@@ -46,6 +46,7 @@ typedef struct terrain_hit {
     bool on_surface; // on the heightfield, rather than in a cave or on built rock
 } terrain_hit;
 
+// `reach` is above 0.
 terrain_answer terrain_cast(terrain *self, vec3s origin, vec3s direction, float reach,
                             terrain_hit *hit);
 

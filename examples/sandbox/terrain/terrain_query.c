@@ -3,6 +3,7 @@
 #include "support.h"
 #include "terrain_tile.h"
 
+#include <dynmesh/surface.h>
 #include <stdlib.h>
 
 #define SURFACE_DEPTH 0.1F // ground this near the heightfield counts as part of it
@@ -18,7 +19,8 @@ static terrain_answer answer_for(dynmesh_status status, bool found) {
 static terrain_answer cast(terrain *self, const double start[3], vec3s direction, float reach,
                            dynmesh_world_hit *found) {
     const dynmesh_ray ray = {.direction = {direction.x, direction.y, direction.z},
-                             .max_distance = reach};
+                             .max_distance = reach,
+                             .skip_grazes = true}; // so that a back face means a start in rock
     *found = (dynmesh_world_hit){0};
     const dynmesh_status status =
         dynmesh_world_cast_ray(terrain_world(self), start, &ray, found, NULL);
@@ -28,35 +30,23 @@ static terrain_answer cast(terrain *self, const double start[3], vec3s direction
 static terrain_hit describe(const terrain *self, const dynmesh_world_hit *found) {
     const dynmesh_snapshot *mesh =
         dynmesh_acquire(dynmesh_world_find(terrain_world(self), found->coord).mesh);
+    const dynmesh_hit *local = &found->local;
+    vec4s normal = glms_vec4_zero();
+    dynmesh_interpolate_attribute(mesh, 0, local->vertices, local->weights, 3, normal.raw, NULL);
+    terrain_hit hit = {.normal = glms_vec3(normal), .distance = (float)found->distance};
     const ground_vertex *vertices = mesh->vertices[0];
-    terrain_hit hit = {.distance = (float)found->distance};
     float depth = 0;
     for (int i = 0; i < 3; i++) {
-        const ground_vertex *corner = &vertices[found->local.vertices[i]];
-        const float weight = found->local.weights[i] / INT16_MAX;
-        for (int axis = 0; axis < 3; axis++) {
-            hit.normal.raw[axis] += weight * (float)corner->normal[axis];
-        }
-        depth += weight * (float)corner->depth * GROUND_DEPTH_RANGE;
+        hit.position.raw[i] = (float)found->position[i];
+        depth += local->weights[i] * (float)vertices[local->vertices[i]].depth;
     }
     dynmesh_release(mesh);
-    // Normals can cancel on a blade of rock.
-    const bool cancelled = glms_vec3_norm(hit.normal) < 0.01F;
-    for (int axis = 0; axis < 3; axis++) {
-        hit.position.raw[axis] = (float)found->position[axis];
-        hit.normal.raw[axis] = cancelled ? found->local.normal[axis] : hit.normal.raw[axis];
-    }
-    hit.normal = glms_vec3_normalize(hit.normal);
-    hit.on_surface = fabsf(depth) < SURFACE_DEPTH;
+    hit.on_surface = fabsf(depth) * GROUND_DEPTH_RANGE / INT16_MAX < SURFACE_DEPTH;
     return hit;
 }
 
 terrain_answer terrain_cast(terrain *self, vec3s origin, vec3s direction, float reach,
                             terrain_hit *hit) {
-    // To dynmesh, a reach of 0 would be no limit.
-    if (reach <= 0) {
-        return TERRAIN_MISS;
-    }
     const double start[3] = {origin.x, origin.y, origin.z};
     dynmesh_world_hit found;
     const terrain_answer answer = cast(self, start, direction, reach, &found);
@@ -103,10 +93,7 @@ terrain_answer terrain_floor(terrain *self, vec3s point, bool on_surface, terrai
     if (on_surface && !move_to_heightfield(self, &point)) {
         return TERRAIN_NOT_READY;
     }
-    // Just off the lattice: triangles that meet on its lines can face both up and down. The front
-    // wins such a tie, so a ray that starts in rock would seem to start in air.
-    double start[3] = {point.x + 6.1e-5, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING),
-                       point.z + 2.3e-5};
+    double start[3] = {point.x, glm_clamp(point.y, -TERRAIN_CEILING, TERRAIN_CEILING), point.z};
     const float reach = 3 * TERRAIN_CEILING;
     dynmesh_world_hit found;
     terrain_answer answer = cast(self, start, (vec3s){{0, 1, 0}}, reach, &found);

@@ -11,7 +11,6 @@ typedef struct terrain_tile {
     // The document's newest sheets, which the mesh may not show yet.
     const dynmesh_snapshot *heights;
     const dynmesh_snapshot *shapes;
-    bool volume; // the kind of its last mesh
 } terrain_tile;
 
 // NULL if it is not loaded.

@@ -1,18 +1,21 @@
-// The mesher for a tile with shapes: marching cubes, two rows of columns at a time.
+// dynmesh meshes the lattice as if it were square, and then each vertex is moved into place.
 //
 // Sample (x, k, z) is k + 0.5 above the heightfield, so it is in rock if k is negative, unless a
-// shape says otherwise. The lattice gives only signs. Each vertex and its normal come from the
+// shape says otherwise. The lattice holds only signs. Each vertex and its normal come from the
 // field itself, since on a steep slope the shear makes edges too long to interpolate along.
-#include "cube.h"
-#include "field.h"
-#include "mesher_parts.h"
+#include "volume.h"
 
+#include "field.h"
+#include "support.h"
+
+#include <dynmesh/meshers.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     K_REACH = (2 * HEIGHT_REACH) + MAX_SHAPE_RADIUS + SHAPE_FRINGE,
-    K_COUNT = (2 * K_REACH) + 3,
-    K_ZERO = K_REACH + 1, // where k = 0 is stored
+    ROCK = -1,
+    AIR = 1,
     MAX_REFINEMENTS = 12,
 };
 
@@ -24,29 +27,24 @@ typedef struct span {
     int low, high;
 } span;
 
-static const span no_span = {K_COUNT, -K_COUNT};
-
 typedef struct column {
-    int x, z;
     span touched; // where a shape may have changed a sign
-    bool rock[K_COUNT];
-    uint32_t vertices[K_COUNT][3]; // on the edges that start at each sample, by axis
-    field nearby;                  // the shapes that reach the column or its edges
+    field nearby; // the shapes that reach the column or its edges
 } column;
 
 typedef struct volume {
     const mesher_input *input;
-    dynmesh_edit *edit;
-    bool failed;
-    tile_heights land;
-    column rows[2][TILE_SAMPLES];
+    const tile_heights *land;
+    int z; // of the row
+    column row[TILE_SAMPLES];
+    span layers;                                                 // those of `signs` that are filled
+    int8_t signs[(2 * K_REACH) + 3][TILE_SAMPLES][TILE_SAMPLES]; // [k][z][x]
 } volume;
 
-// From sample k of one column to the next sample up, or to sample k of another.
+// From a sample in the row to the one that is `step` from it.
 typedef struct edge {
-    const column *from;
-    const column *to;
-    int k;
+    int x, k, z;
+    int step[3];
 } edge;
 
 typedef struct spot {
@@ -55,41 +53,39 @@ typedef struct spot {
     float altitude;
 } spot;
 
-// ---- Signs -------------------------------------------------------------------------------------
+// ---- The lattice -------------------------------------------------------------------------------
 
-static span joined(span a, span b) {
-    return (span){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+static float height_at(const volume *self, int x, int z) {
+    return self->land->samples[z + 1][x + 1].y;
 }
 
-static column *column_at(volume *self, int x, int z) {
-    return &self->rows[z & 1][x];
-}
-
-static bool is_rock(const column *self, int k) {
-    return k >= self->touched.low && k <= self->touched.high ? self->rock[K_ZERO + k] : k < 0;
+static float rise_along(const volume *self, edge line) {
+    return height_at(self, line.x + line.step[0], line.z + line.step[2]) -
+           height_at(self, line.x, line.z);
 }
 
 // Whole metres are summed first, so that both tiles at a border get the same bits.
 static spot along(const volume *self, edge line, float t) {
-    const column *from = line.from;
-    const float dx = (float)(line.to->x - from->x) * t;
-    const float dz = (float)(line.to->z - from->z) * t;
-    const float altitude = (float)line.k + 0.5F + (line.to == from ? t : 0);
-    const float y = glm_lerp(height_at(&self->land, from->x, from->z),
-                             height_at(&self->land, line.to->x, line.to->z), t) +
-                    altitude;
+    const float dx = (float)line.step[0] * t;
+    const float dz = (float)line.step[2] * t;
+    const float altitude = (float)line.k + 0.5F + ((float)line.step[1] * t);
+    const float y = height_at(self, line.x, line.z) + (rise_along(self, line) * t) + altitude;
     const tile at = self->input->at;
     return (spot){
-        .local = {{(float)from->x + dx, y, (float)from->z + dz}},
-        .world = {{(float)((at.x * TILE_SIDE) + from->x) + dx, y,
-                   (float)((at.z * TILE_SIDE) + from->z) + dz}},
+        .local = {{(float)line.x + dx, y, (float)line.z + dz}},
+        .world = {{(float)((at.x * TILE_SIDE) + line.x) + dx, y,
+                   (float)((at.z * TILE_SIDE) + line.z) + dz}},
         .altitude = altitude,
     };
 }
 
 static float value_along(const volume *self, edge line, float t) {
     const spot here = along(self, line, t);
-    return field_at(&line.from->nearby, here.world, here.altitude, NULL);
+    return field_at(&self->row[line.x].nearby, here.world, here.altitude, NULL);
+}
+
+static span joined(span a, span b) {
+    return (span){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
 }
 
 // The samples within `half` of a height above sample 0.
@@ -98,13 +94,14 @@ static span samples_around(float middle, float half) {
                   (int)glm_clamp(floorf(middle + half), -K_REACH, K_REACH)};
 }
 
-static void choose_shapes(const volume *self, column *out) {
+static void choose_shapes(volume *self, int x) {
+    column *out = &self->row[x];
     const dynmesh_snapshot *sheet = self->input->shapes;
-    const vec3s foot = along(self, (edge){out, out, 0}, 0).world;
+    const vec3s foot = along(self, (edge){.x = x, .z = self->z}, 0).world;
     field *nearby = &out->nearby;
     nearby->shapes = sheet->vertices[0];
     nearby->count = 0;
-    out->touched = no_span;
+    out->touched = (span){K_REACH, -K_REACH};
     for (uint32_t i = 0; i < sheet->vertex_count && i < MAX_SHAPES; i++) {
         const vec3s offset = glms_vec3_sub(nearby->shapes[i].center, foot);
         const float radius = fabsf(nearby->shapes[i].radius);
@@ -119,26 +116,43 @@ static void choose_shapes(const volume *self, column *out) {
     }
 }
 
-static void sample_column(volume *self, int x, int z) {
-    column *out = column_at(self, x, z);
-    out->x = x;
-    out->z = z;
-    choose_shapes(self, out);
-    for (int k = out->touched.low; k <= out->touched.high; k++) {
-        out->rock[K_ZERO + k] = value_along(self, (edge){out, out, k}, 0) < 0;
+static void enter_row(volume *self, int z) {
+    self->z = z;
+    for (int x = 0; x < TILE_SAMPLES; x++) {
+        choose_shapes(self, x);
     }
 }
 
-// The layers from k to k + 1 in which a sign can change are the heightfield's own, -1, and those
-// that have a touched sample. This steps through them from below -K_REACH, and ends at K_COUNT.
-static int next_layer(span touched, int k) {
-    const int shaped = k < touched.low - 1 ? touched.low - 1 : k + 1;
-    const int next = shaped <= touched.high ? shaped : K_COUNT;
-    return k < -1 && next > -1 ? -1 : next;
+// ---- Signs -------------------------------------------------------------------------------------
+
+static int8_t *layer_at(volume *self, int k) {
+    return (int8_t *)self->signs[K_REACH + 1 + k];
 }
 
-static int first_layer(span touched) {
-    return next_layer(touched, -K_COUNT);
+// Makes the layers reach past `touched`, with the signs that they have where there is no shape.
+static void add_layers(volume *self, span touched) {
+    while (self->layers.low >= touched.low) {
+        memset(layer_at(self, --self->layers.low), ROCK, sizeof(self->signs[0]));
+    }
+    while (self->layers.high <= touched.high) {
+        memset(layer_at(self, ++self->layers.high), AIR, sizeof(self->signs[0]));
+    }
+}
+
+static void sample_signs(volume *self) {
+    self->layers = (span){0, -1};
+    add_layers(self, self->layers);
+    for (int z = 0; z < TILE_SAMPLES; z++) {
+        enter_row(self, z);
+        for (int x = 0; x < TILE_SAMPLES; x++) {
+            const span touched = self->row[x].touched;
+            add_layers(self, touched);
+            for (int k = touched.low; k <= touched.high; k++) {
+                const float value = value_along(self, (edge){.x = x, .k = k, .z = z}, 0);
+                layer_at(self, k)[(z * TILE_SAMPLES) + x] = value < 0 ? ROCK : AIR;
+            }
+        }
+    }
 }
 
 // ---- Vertices ----------------------------------------------------------------------------------
@@ -165,145 +179,65 @@ static float find_crossing(const volume *self, edge line) {
     return t;
 }
 
-static uint32_t add_vertex(volume *self, ground_vertex vertex) {
-    uint32_t number = 0;
-    ground_vertex *out = dynmesh_edit_append_vertices(self->edit, 1, &number);
-    if (out != NULL) {
-        *out = vertex;
-    }
-    self->failed |= out == NULL;
-    return number;
+// The gradient of y minus the height: a normal whose y is 1.
+static vec3s gradient_at(const volume *self, int x, int z) {
+    return (vec3s){{(height_at(self, x - 1, z) - height_at(self, x + 1, z)) / 2, 1,
+                    (height_at(self, x, z - 1) - height_at(self, x, z + 1)) / 2}};
+}
+
+static int16_t snorm(float value) {
+    return (int16_t)((glm_clamp(value, -1, 1) * INT16_MAX) + copysignf(0.5F, value));
 }
 
 static ground_vertex vertex_on(const volume *self, edge line) {
-    const float rise = height_at(&self->land, line.to->x, line.to->z) -
-                       height_at(&self->land, line.from->x, line.from->z);
-    const float gap = END_GAP / glm_max(1, fabsf(rise) / 4);
+    const float gap = END_GAP / glm_max(1, fabsf(rise_along(self, line)) / 4);
     const float t = glm_clamp(find_crossing(self, line), gap, 1 - gap);
     const spot here = along(self, line, t);
-    vec3s gradient = glms_vec3_lerp(gradient_at(&self->land, line.from->x, line.from->z),
-                                    gradient_at(&self->land, line.to->x, line.to->z), t);
-    field_at(&line.from->nearby, here.world, here.altitude, &gradient);
-    return make_ground_vertex(here.local, gradient, -here.altitude);
+    vec3s gradient =
+        glms_vec3_lerp(gradient_at(self, line.x, line.z),
+                       gradient_at(self, line.x + line.step[0], line.z + line.step[2]), t);
+    field_at(&self->row[line.x].nearby, here.world, here.altitude, &gradient);
+    const float length = glms_vec3_norm(gradient);
+    const vec3s normal = length > 1e-6F ? glms_vec3_divs(gradient, length) : (vec3s){{0, 1, 0}};
+    return (ground_vertex){
+        .position = here.local,
+        .normal = {snorm(normal.x), snorm(normal.y), snorm(normal.z)},
+        .depth = snorm(-here.altitude / GROUND_DEPTH_RANGE),
+    };
 }
 
-// Puts a vertex on each edge between two columns that the surface crosses. For the upright edges
-// they are the same column.
-static void cross_edges(volume *self, column *from, const column *to, int axis) {
-    const span touched = joined(from->touched, to->touched);
-    for (int k = first_layer(touched); k < K_COUNT; k = next_layer(touched, k)) {
-        if (is_rock(from, k) != is_rock(to, from == to ? k + 1 : k)) {
-            from->vertices[K_ZERO + k][axis] =
-                add_vertex(self, vertex_on(self, (edge){from, to, k}));
-        }
-    }
-}
-
-// ---- Triangles ---------------------------------------------------------------------------------
-
-static uint32_t add_middle(volume *self, const uint32_t *ring, uint32_t count) {
-    vec3s position = glms_vec3_zero();
-    vec3s normal = glms_vec3_zero();
-    float depth = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const ground_vertex *corner = dynmesh_edit_read_vertices(self->edit, 0, ring[i], 1);
-        if (corner == NULL) {
-            return 0;
-        }
-        position = glms_vec3_add(position, corner->position);
+// Each vertex comes half way along the edge that it belongs on.
+static void place_vertices(volume *self, dynmesh_edit *edit) {
+    const uint32_t count = dynmesh_edit_vertex_count(edit);
+    ground_vertex *vertices = dynmesh_edit_write_vertices(edit, 0, 0, count);
+    for (uint32_t i = 0; vertices != NULL && i < count; i++) {
+        const vec3s at = vertices[i].position;
+        edge line = {.x = (int)at.x, .k = self->layers.low + (int)at.y, .z = (int)at.z};
         for (int axis = 0; axis < 3; axis++) {
-            normal.raw[axis] += (float)corner->normal[axis];
+            line.step[axis] = at.raw[axis] > floorf(at.raw[axis]);
         }
-        depth += (float)corner->depth * GROUND_DEPTH_RANGE / INT16_MAX;
-    }
-    const float share = (float)count;
-    return add_vertex(self,
-                      make_ground_vertex(glms_vec3_divs(position, share), normal, depth / share));
-}
-
-// A polygon of six or more can cross one face twice. A fan from its corner could then lie in that
-// face, on top of the next cell's, so it gets a vertex in the middle.
-static void add_polygon(volume *self, const uint32_t *ring, uint32_t count) {
-    const bool large = count >= 6;
-    const uint32_t hub = large ? add_middle(self, ring, count) : ring[0];
-    const uint32_t first = large ? 0 : 1;
-    const uint32_t end = count - first;
-    uint32_t *out = dynmesh_edit_append_indices(self->edit, 3 * (end - first), NULL);
-    for (uint32_t i = first; out != NULL && i < end; i++) {
-        *out++ = hub;
-        *out++ = ring[i];
-        *out++ = ring[i + 1 < count ? i + 1 : 0];
+        if (line.z != self->z) {
+            enter_row(self, line.z);
+        }
+        vertices[i] = vertex_on(self, line);
     }
 }
 
-// `posts` has the column of each corner.
-static void mesh_cell(volume *self, const column *const posts[CUBE_CORNERS], int k) {
-    unsigned rock = 0;
-    for (int corner = 0; corner < CUBE_CORNERS; corner++) {
-        rock |= (unsigned)is_rock(posts[corner], k + (corner >> 1 & 1)) << corner;
-    }
-    if (rock == 0 || rock == UINT8_MAX) {
-        return;
-    }
-    cube_polygon polygons[4];
-    const uint32_t count = cube_polygons(rock, polygons);
-    for (const cube_polygon *polygon = polygons; polygon < polygons + count; polygon++) {
-        uint32_t ring[CUBE_EDGES] = {0};
-        for (uint32_t i = 0; i < polygon->count; i++) {
-            const cube_edge crossed = polygon->edges[i];
-            const int layer = k + (crossed.corner >> 1 & 1);
-            ring[i] = posts[crossed.corner]->vertices[K_ZERO + layer][crossed.axis];
-        }
-        add_polygon(self, ring, polygon->count);
-    }
-}
-
-static void mesh_stack(volume *self, int x, int z) {
-    const column *posts[CUBE_CORNERS];
-    span touched = no_span;
-    for (int corner = 0; corner < CUBE_CORNERS; corner++) {
-        posts[corner] = column_at(self, x + (corner & 1), z + (corner >> 2));
-        touched = joined(touched, posts[corner]->touched);
-    }
-    for (int k = first_layer(touched); k < K_COUNT; k = next_layer(touched, k)) {
-        mesh_cell(self, posts, k);
-    }
-}
-
-// Samples row z, and meshes the cells between it and the row before.
-static void mesh_row(volume *self, int z) {
-    for (int x = 0; x < TILE_SAMPLES; x++) {
-        sample_column(self, x, z);
-        column *here = column_at(self, x, z);
-        cross_edges(self, here, here, 1);
-        if (x > 0) {
-            cross_edges(self, column_at(self, x - 1, z), here, 0);
-        }
-        if (z > 0) {
-            cross_edges(self, column_at(self, x, z - 1), here, 2);
-        }
-        if (x > 0 && z > 0) {
-            mesh_stack(self, x - 1, z - 1);
-        }
-    }
-}
-
-bool mesher_build_volume(const mesher_input *input, dynmesh_edit *edit) {
-    // It is large, but only the layers that are visited are ever written or read.
-    volume *self = malloc(sizeof(*self));
-    if (self == NULL) {
-        return false;
-    }
+void volume_mesh(const mesher_input *input, const tile_heights *land, dynmesh_edit *edit) {
+    volume *self = allocate(1, sizeof(*self));
     self->input = input;
-    self->edit = edit;
-    self->failed = dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_32) != DYNMESH_OK;
-    gather_heights(input, &self->land);
-    for (int z = 0; z < TILE_SAMPLES && !self->failed; z++) {
-        mesh_row(self, z);
+    self->land = land;
+    sample_signs(self);
+    const dynmesh_volume_desc desc = {
+        .cells = {.counts = {TILE_SIDE, (uint32_t)(self->layers.high - self->layers.low),
+                             TILE_SIDE},
+                  .widen = true},
+        .field = {.data = layer_at(self, self->layers.low),
+                  .type = DYNMESH_INT8,
+                  .strides = {1, sizeof(self->signs[0]), TILE_SAMPLES}},
+    };
+    if (dynmesh_mesh_volume(edit, &desc, NULL) == DYNMESH_OK) {
+        place_vertices(self, edit);
     }
     free(self);
-    if (dynmesh_edit_vertex_count(edit) <= UINT16_MAX) {
-        dynmesh_edit_set_index_format(edit, DYNMESH_INDEX_16);
-    }
-    return finish_mesh(edit, MESH_VOLUME);
 }
