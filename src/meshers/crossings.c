@@ -8,8 +8,8 @@
 #define DM_OWN_MATERIAL_WEIGHT 3.0F // against 1 for each solid sample beside it
 
 // In cells. As doubles, which is right for any finite field.
-static void place_crossing(const dm_volume *volume, const dm_crossing *crossing,
-                                   float position[4], float normal[4]) {
+static void place_crossing(const dm_volume *volume, const dm_crossing *crossing, float position[4],
+                           float normal[4]) {
     const ptrdiff_t y = volume->field.steps[1];
     const ptrdiff_t z = volume->field.steps[2];
     const int32_t at[3] = {crossing->at[0], crossing->at[1], crossing->at[2]};
@@ -55,10 +55,15 @@ static void place_hub(const dm_volume *volume, const dm_crossing *hub, float pos
     }
 }
 
-// As place_crossing, in floats. Gives a bit for each that they are not enough for, and each hub.
-static uint32_t place_four(const dm_volume *volume, const dm_crossing crossings[4],
-                           float positions[4][4], float normals[4][4]) {
-    static const float ways[4][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 0}};
+// What the field says about four crossings.
+typedef struct dm_four_crossings {
+    float along[4];     // their edges, from 0 to 1
+    dm_f4 squared_fall; // of the field along those edges
+    dm_f4 slopes[3];
+} dm_four_crossings;
+
+static void sample_four(const dm_volume *volume, const dm_crossing crossings[4],
+                        dm_four_crossings *four) {
     const ptrdiff_t steps[4] = {1, volume->field.steps[1], volume->field.steps[2], 0};
     const float *origin = dm_float_at(&volume->field, (const int32_t[3]){0, 0, 0});
     const float *a[4];
@@ -77,38 +82,46 @@ static uint32_t place_four(const dm_volume *volume, const dm_crossing crossings[
     const dm_f4 t =
         dm_f4_min(dm_f4_max(share, dm_f4_all(DM_SAMPLE_GAP)), dm_f4_all(1 - DM_SAMPLE_GAP));
     const dm_f4 s = dm_f4_sub(dm_f4_all(1), t);
-    dm_f4 slopes[3];
     DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
-        slopes[axis] = dm_f4_add(dm_f4_mul(s, dm_four_slopes(a, steps[axis])),
-                                 dm_f4_mul(t, dm_four_slopes(b, steps[axis])));
+        four->slopes[axis] = dm_f4_add(dm_f4_mul(s, dm_four_slopes(a, steps[axis])),
+                                       dm_f4_mul(t, dm_four_slopes(b, steps[axis])));
     }
-    const dm_f4 squared = dm_put_directions(slopes[0], slopes[1], slopes[2], normals);
-    float along[4];
-    dm_f4_store(along, t);
+    four->squared_fall = squared_fall;
+    dm_f4_store(four->along, t);
+}
+
+// As place_crossing, in floats. Gives a bit for each that they are not enough for, and each hub.
+static uint32_t place_four(const dm_crossing crossings[4], const dm_four_crossings *four,
+                           float positions[4][4], float normals[4][4]) {
+    static const float ways[4][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 0}};
+    const dm_f4 squared =
+        dm_put_directions(four->slopes[0], four->slopes[1], four->slopes[2], normals);
     DM_UNROLL
     for (uint32_t i = 0; i < 4; i++) {
         const uint16_t *at = crossings[i].at;
-        dm_f4_store(positions[i],
-                    dm_f4_add(dm_f4_of(at[0], at[1], at[2], 0),
-                              dm_f4_mul(dm_f4_load(ways[crossings[i].axis]), dm_f4_all(along[i]))));
+        dm_f4_store(positions[i], dm_f4_add(dm_f4_of(at[0], at[1], at[2], 0),
+                                            dm_f4_mul(dm_f4_load(ways[crossings[i].axis]),
+                                                      dm_f4_all(four->along[i]))));
     }
     // Where the slopes nearly cancel, what is left of them is mostly rounding.
-    return dm_extreme_lanes(squared) | dm_extreme_lanes(squared_fall) |
-           dm_f4_at_most(squared, dm_f4_mul(squared_fall, dm_f4_all(0x1p-10F)));
+    return dm_extreme_lanes(squared) | dm_extreme_lanes(four->squared_fall) |
+           dm_f4_at_most(squared, dm_f4_mul(four->squared_fall, dm_f4_all(0x1p-10F)));
 }
 
 static dynmesh_status write_shapes(dm_volume *volume, uint32_t first, uint32_t count) {
     dm_meshing *job = &volume->job;
-    dm_crossing crossings[DM_VERTEX_BATCH];
+    const dm_crossing *crossings = (const dm_crossing *)volume->crossings.items + first;
     float positions[DM_VERTEX_BATCH][4];
     float normals[DM_VERTEX_BATCH][4];
-    memcpy(crossings, (const dm_crossing *)volume->crossings.items + first, count * sizeof *crossings);
-    for (uint32_t i = count; i % 4; i++) {
-        crossings[i] = crossings[0];
+    // In two passes, since the processor overlaps the turns of a short loop better.
+    dm_four_crossings sampled[DM_VERTEX_BATCH / 4];
+    for (uint32_t four = 0; four < count; four += 4) {
+        sample_four(volume, crossings + four, &sampled[four / 4]);
     }
     for (uint32_t four = 0; four < count; four += 4) {
-        for (uint32_t left = place_four(volume, crossings + four, positions + four, normals + four);
+        for (uint32_t left =
+                 place_four(crossings + four, &sampled[four / 4], positions + four, normals + four);
              left; left &= left - 1) {
             const uint32_t i = four + dm_lowest_bit(left);
             (crossings[i].axis == DM_HUB ? place_hub : place_crossing)(volume, &crossings[i],
@@ -203,6 +216,15 @@ static dynmesh_status write_weights(dm_volume *volume, uint32_t first, uint32_t 
 
 dynmesh_status dynmesh__write_crossings(dm_volume *volume) {
     const uint32_t total = (uint32_t)volume->crossings.count;
+    // They are placed four at a time, so the first one makes up the number.
+    dm_crossing *spare =
+        dm_list_extend(&volume->job.allocator, &volume->crossings, sizeof *spare, 3);
+    if (!spare) {
+        return dynmesh__meshing_lacks_memory(&volume->job);
+    }
+    for (uint32_t i = 0; total && i < 3; i++) {
+        spare[i] = *(const dm_crossing *)volume->crossings.items;
+    }
     for (uint32_t first = 0; first < total; first += DM_VERTEX_BATCH) {
         const uint32_t count = dm_min(total - first, DM_VERTEX_BATCH);
         if (dynmesh__clear_vertices(&volume->job, first, count) ||

@@ -461,7 +461,7 @@ dynmesh_status dynmesh_amend_heightfield(dynmesh_edit *edit, const dynmesh_heigh
     dm_heightfield field = {0};
     dm_sample_box box;
     if (!begin_heightfield(&field, edit, desc) && !find_dependents(&field, region, &box) &&
- box.low[0] <= box.high[0] && box.low[2] <= box.high[2]) {
+        box.low[0] <= box.high[0] && box.low[2] <= box.high[2]) {
         amend_heightfield(&field, &box);
     }
     return end_heightfield(&field, error);

@@ -129,7 +129,8 @@ DM_SPECIALISED uint32_t dm_extreme_lanes(dm_f4 squares) {
 // the same bits in every chunk that has it.
 DM_SPECIALISED dm_f4 dm_put_directions(dm_f4 x, dm_f4 y, dm_f4 z, float directions[4][4]) {
     const dm_f4 squared = dm_f4_add(dm_f4_add(dm_f4_mul(x, x), dm_f4_mul(y, y)), dm_f4_mul(z, z));
-    const dm_f4 scale = dm_f4_div(dm_f4_all(1), dm_f4_sqrt(dm_f4_max(squared, dm_f4_all(0x1p-120F))));
+    const dm_f4 scale =
+        dm_f4_div(dm_f4_all(1), dm_f4_sqrt(dm_f4_max(squared, dm_f4_all(0x1p-120F))));
     dm_f4 rows[4] = {dm_f4_mul(x, scale), dm_f4_mul(y, scale), dm_f4_mul(z, scale), dm_f4_all(0)};
     dm_f4_transpose(rows);
     DM_UNROLL

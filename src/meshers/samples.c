@@ -47,14 +47,14 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
 
 // Compilers use vector instructions for a fixed count from a local array.
 #define DM_CONVERT_ROW(type)                                                                       \
-    for (; stride == (ptrdiff_t)sizeof(type) && i + 16 <= count; i += 16) { \
-        type run[16]; \
-        memcpy(run, from + i * stride, sizeof run); \
-        for (int32_t j = 0; j < 16; j++) { \
-            (to + i)[j] = (float)run[j]; \
-        } \
-    } \
-    for (; i < count; i++) {                                                          \
+    for (; stride == (ptrdiff_t)sizeof(type) && i + 16 <= count; i += 16) {                        \
+        type run[16];                                                                              \
+        memcpy(run, from + i * stride, sizeof run);                                                \
+        for (int32_t j = 0; j < 16; j++) {                                                         \
+            (to + i)[j] = (float)run[j];                                                           \
+        }                                                                                          \
+    }                                                                                              \
+    for (; i < count; i++) {                                                                       \
         type sample;                                                                               \
         memcpy(&sample, from + i * stride, sizeof sample);                                         \
         to[i] = (float)sample;                                                                     \
@@ -77,14 +77,22 @@ static void convert_row(const dm_array_view *view, const unsigned char *from, in
     }
 }
 
+static bool are_all_finite(const float *floats, size_t count) {
+    bool finite = dm_fours_are_finite(floats, count / 4);
+    for (size_t i = count - count % 4; i < count; i++) {
+        finite = finite && dm_is_finite(floats + i);
+    }
+    return finite;
+}
+
 static dynmesh_status check_row(dm_meshing *job, const char *name, const float *row, int32_t count,
                                 const int32_t at[3]) {
-    int32_t i = dm_fours_are_finite(row, (size_t)count / 4) ? count - count % 4 : 0;
-    while (i < count && dm_is_finite(row + i)) {
-        i++;
-    }
-    if (i == count) {
+    if (are_all_finite(row, (size_t)count)) {
         return DYNMESH_OK;
+    }
+    int32_t i = 0;
+    while (i + 1 < count && dm_is_finite(row + i)) {
+        i++;
     }
     return job->counts[1] ? DM_FAIL(&job->cause, DYNMESH_BAD_POSITION,
                                     "%s is not finite at x %d, y %d, z %d: it has %g", name,
@@ -137,7 +145,13 @@ dynmesh_status dynmesh__read_floats(dm_meshing *job, const dm_array_view *view, 
     const int32_t width = held.high[0] - held.low[0] + 1;
     int32_t at[3] = {held.low[0]};
     for (at[2] = held.low[2]; at[2] <= held.high[2]; at[2]++) {
-        for (at[1] = held.low[1]; at[1] <= held.high[1]; at[1]++) {
+        at[1] = held.low[1];
+        if (in_place && floats->steps[1] == width &&
+            are_all_finite(dm_float_at(floats, at),
+                           (size_t)width * (size_t)(held.high[1] - at[1] + 1))) {
+            continue;
+        }
+        for (; at[1] <= held.high[1]; at[1]++) {
             if (copy) {
                 convert_row(view, dm_sample_at(view, at), width,
                             copy + dm_float_offset(floats, at));

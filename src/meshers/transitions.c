@@ -23,7 +23,9 @@ static uint32_t finer_sides_of(const dm_volume *volume, const uint32_t cell[3]) 
     uint32_t sides = volume->finer;
     for (uint32_t axis = 0; axis < 3; axis++) {
         sides &= cell[axis] == 0 ? ~0U : ~lower[axis];
-        sides &= cell[axis] == volume->lattice[axis] - 1 ? ~0U : ~(lower[axis] << 2 * dm_sides_apart[axis]);
+        sides &= cell[axis] == volume->lattice[axis] - 1
+                     ? ~0U
+                     : ~(lower[axis] << 2 * dm_sides_apart[axis]);
     }
     return sides;
 }

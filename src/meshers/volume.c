@@ -23,18 +23,29 @@ static uint64_t bits_below(uint32_t count, uint32_t word) {
     return (UINT64_C(1) << dm_min(count - word * DM_WORD_CELLS, DM_WORD_CELLS)) - 1;
 }
 
+// Bits past `count` repeat the last sample's, so a word with no surface in it is all 0 or all 1.
 static uint64_t solid_bits(const float *samples, uint32_t count, size_t step, float surface) {
     uint64_t air = 0;
     uint32_t i = 0;
-    for (const dm_f4 level = dm_f4_all(surface); step == 1 && i + 8 <= count; i += 8) {
-        air |= (uint64_t)(dm_f4_at_most(level, dm_f4_load(samples + i)) |
-                          dm_f4_at_most(level, dm_f4_load(samples + i + 4)) << 4)
-               << i;
+    for (const dm_f4 level = dm_f4_all(surface); step == 1 && i + 32 <= count; i += 32) {
+        uint32_t bits = 0;
+        DM_UNROLL
+        for (uint32_t j = 0; j < 32; j += 8) {
+            bits |= (dm_f4_at_most(level, dm_f4_load(samples + i + j)) |
+                     dm_f4_at_most(level, dm_f4_load(samples + i + j + 4)) << 4)
+                    << j;
+        }
+        air |= (uint64_t)bits << i;
     }
     for (; i < count; i++) {
         air |= (uint64_t)(surface <= samples[i * step]) << i;
     }
-    return ~air;
+    return ~(air | (0 - (uint64_t)(surface <= samples[(count - 1) * step])) << (count - 1));
+}
+
+// Whether a word and these others are all solid or all air, as most are.
+static bool are_uniform(uint64_t word, uint64_t a, uint64_t b, uint64_t c) {
+    return !((word ^ (0 - (word & 1))) | (word ^ a) | (word ^ b) | (word ^ c));
 }
 
 static bool find_signs(dm_volume *volume) {
@@ -44,9 +55,9 @@ static bool find_signs(dm_volume *volume) {
     uint64_t *word = dm_list_renew(&volume->job.allocator, &volume->signs, sizeof *word,
                                    (size_t)words * (lattice[1] + 1) * (lattice[2] + 1));
     for (uint32_t z = 0; word && z <= lattice[2]; z++) {
+        const float *plane = dm_float_at(&volume->field, (int32_t[3]){0, 0, (int32_t)(z * step)});
         for (uint32_t y = 0; y <= lattice[1]; y++) {
-            const float *row = dm_float_at(
-                &volume->field, (int32_t[3]){0, (int32_t)(y * step), (int32_t)(z * step)});
+            const float *row = plane + y * step * (size_t)volume->field.steps[1];
             for (uint32_t x = 0; x <= lattice[0]; x += DM_WORD_CELLS) {
                 *word++ = solid_bits(row + x * step, dm_min(lattice[0] + 1 - x, 64), step,
                                      volume->surface);
@@ -56,18 +67,13 @@ static bool find_signs(dm_volume *volume) {
     return word != NULL;
 }
 
-// Adds the vertices on the edges that start in one word of a row.
-static bool cross_word(dm_volume *volume, uint32_t word, uint32_t y, uint32_t z) {
-    const uint32_t *lattice = volume->lattice;
-    const uint64_t here = row_of_signs(volume, y, z)[word];
-    const uint64_t samples = bits_below(lattice[0] + 1, word);
-    const uint64_t crossed[3] = {
-        (here ^ here >> 1) & bits_below(lattice[0], word),
-        (here ^ row_of_signs(volume, dm_min(y + 1, lattice[1]), z)[word]) & samples,
-        (here ^ row_of_signs(volume, y, dm_min(z + 1, lattice[2]))[word]) & samples};
-    if (!(crossed[0] | crossed[1] | crossed[2])) {
-        return true;
-    }
+// Adds the vertices on the edges that start in one word of a row. `signs` has that word, and the
+// next along y and along z.
+DM_SPECIALISED bool cross_word(dm_volume *volume, const uint64_t signs[3], uint32_t word,
+                               uint32_t y, uint32_t z, uint32_t step) {
+    const uint64_t samples = bits_below(volume->lattice[0] + 1, word);
+    const uint64_t crossed[3] = {(signs[0] ^ signs[0] >> 1) & samples,
+                                 (signs[0] ^ signs[1]) & samples, (signs[0] ^ signs[2]) & samples};
     uint32_t number = (uint32_t)volume->crossings.count;
     if (!dm_list_extend(&volume->job.allocator, &volume->crossings, sizeof(dm_crossing),
                         (size_t)3 * DM_WORD_CELLS)) {
@@ -75,7 +81,6 @@ static bool cross_word(dm_volume *volume, uint32_t word, uint32_t y, uint32_t z)
     }
     dm_crossing *crossings = volume->crossings.items;
     uint32_t *numbers = dm_numbers_at(volume, 0, y, z);
-    const uint32_t step = volume->step;
     DM_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
         for (uint64_t bits = crossed[axis]; bits; bits &= bits - 1) {
@@ -89,19 +94,13 @@ static bool cross_word(dm_volume *volume, uint32_t word, uint32_t y, uint32_t z)
     return true;
 }
 
-// Adds the triangles of the ordinary cells in one word of a row. `edges` has the place of each of a
-// cell's edges, from the numbers of an even plane.
-static bool fill_word(dm_volume *volume, const size_t edges[24], uint32_t word, uint32_t y,
-                      uint32_t z) {
-    const uint64_t rows[4] = {
-        row_of_signs(volume, y, z)[word], row_of_signs(volume, y + 1, z)[word],
-        row_of_signs(volume, y, z + 1)[word], row_of_signs(volume, y + 1, z + 1)[word]};
+// Adds the triangles of the ordinary cells between four words of `rows`. `edges` has the place of
+// each of a cell's edges, from the numbers of an even plane.
+static bool fill_word(dm_volume *volume, const size_t edges[24], const uint64_t rows[4],
+                      uint32_t word, uint32_t y, uint32_t z) {
     const uint64_t any = rows[0] | rows[1] | rows[2] | rows[3];
     const uint64_t all = rows[0] & rows[1] & rows[2] & rows[3];
     uint64_t mixed = (any | any >> 1) & ~(all & all >> 1) & bits_below(volume->lattice[0], word);
-    if (!mixed) {
-        return true;
-    }
     uint32_t *to = dm_list_extend(&volume->job.allocator, &volume->indices, sizeof *to,
                                   (size_t)15 * DM_WORD_CELLS);
     if (!to) {
@@ -137,9 +136,15 @@ static bool fill_word(dm_volume *volume, const size_t edges[24], uint32_t word, 
 static bool cross_plane(dm_volume *volume, uint32_t z) {
     const size_t first = volume->crossings.count;
     const uint32_t words = words_in_row(volume);
-    for (uint32_t y = 0; y <= volume->lattice[1]; y++) {
-        for (uint32_t word = 0; word < words; word++) {
-            if (!cross_word(volume, word, y, z)) {
+    const uint32_t last = volume->lattice[1];
+    const uint64_t *here = row_of_signs(volume, 0, z);
+    const uint64_t *behind = row_of_signs(volume, 0, dm_min(z + 1, volume->lattice[2]));
+    for (uint32_t y = 0; y <= last; y++) {
+        for (uint32_t word = 0; word < words; word++, here++) {
+            const uint64_t signs[3] = {*here, here[y < last ? words : 0], *behind++};
+            if (!are_uniform(signs[0], signs[1], signs[2], signs[0]) &&
+                !(volume->step == 1 ? cross_word(volume, signs, word, y, z, 1)
+                                    : cross_word(volume, signs, word, y, z, volume->step))) {
                 return false;
             }
         }
@@ -158,9 +163,13 @@ static bool fill_layer(dm_volume *volume, uint32_t z) {
             edge % 3;
     }
     const uint32_t words = words_in_row(volume);
+    const uint64_t *here = row_of_signs(volume, 0, z);
+    const uint64_t *behind = row_of_signs(volume, 0, z + 1);
     for (uint32_t y = 0; y < volume->lattice[1]; y++) {
-        for (uint32_t word = 0; word < words; word++) {
-            if (!fill_word(volume, edges, word, y, z)) {
+        for (uint32_t word = 0; word < words; word++, here++, behind++) {
+            const uint64_t rows[4] = {here[0], here[words], behind[0], behind[words]};
+            if (!are_uniform(rows[0], rows[1], rows[2], rows[3]) &&
+                !fill_word(volume, edges, rows, word, y, z)) {
                 return false;
             }
         }

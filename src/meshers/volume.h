@@ -33,7 +33,7 @@ typedef struct dm_volume {
     dm_list signs;
     dm_list numbers; // of the vertices on the three edges from each sample, in two lattice planes
     // For transition cells:
-    uint32_t finer; // a bit for each face and edge of the chunk that has a smaller step
+    uint32_t finer;  // a bit for each face and edge of the chunk that has a smaller step
     dm_list border;  // the vertices on the chunk's faces
     size_t faces[6]; // where each face's begin in `border`
     dm_list starts;  // of a cell's lines

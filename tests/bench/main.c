@@ -9,9 +9,10 @@ static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"core", bench_core},   {"gpu", bench_gpu},           {"query", bench_query},
-    {"dab", bench_dab},     {"topology", bench_topology}, {"cut", bench_cut},
-    {"meshers", bench_meshers}, {"patch", bench_patch}, {"world", bench_world},       {"scale", bench_scale},
+    {"core", bench_core},       {"gpu", bench_gpu},           {"query", bench_query},
+    {"dab", bench_dab},         {"topology", bench_topology}, {"cut", bench_cut},
+    {"meshers", bench_meshers}, {"patch", bench_patch},       {"world", bench_world},
+    {"scale", bench_scale},
 };
 
 static int usage(void) {

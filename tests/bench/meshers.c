@@ -93,8 +93,8 @@ static void time_terrain(const char *name) {
         const lit_vertex *vertex = (const lit_vertex *)made->vertices[0] + i;
         height += vertex->position[1];
     }
-    bench_report(name, step.us, "volumes %u %u %.3f", made->vertex_count,
-                 made->index_count / 3, height);
+    bench_report(name, step.us, "volumes %u %u %.3f", made->vertex_count, made->index_count / 3,
+                 height);
     dynmesh_release(made);
     dynmesh_destroy(volume.mesh);
     free(samples);

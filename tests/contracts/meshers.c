@@ -35,7 +35,8 @@ static void assert_no_heightfield(dynmesh_status expected, const char *text,
 static void assert_neither(dynmesh_status expected, const char *text, dynmesh_cells cells,
                            dynmesh_samples samples) {
     assert_no_volume(expected, text, (dynmesh_volume_desc){.cells = cells, .field = samples});
-    assert_no_heightfield(expected, text, (dynmesh_heightfield_desc){.cells = cells, .heights = samples});
+    assert_no_heightfield(expected, text,
+                          (dynmesh_heightfield_desc){.cells = cells, .heights = samples});
 }
 
 static const dynmesh_cells two = {.counts = {2, 2, 2}};
@@ -43,22 +44,29 @@ static const dynmesh_samples flat = {.data = zeros};
 
 TEST(bad_cells_and_samples_are_refused) {
     assert_neither(bad, "counts[2] is 0", (dynmesh_cells){.counts = {2, 2, 0}}, flat);
-    assert_neither(DYNMESH_TOO_LARGE, "counts[0] is 4097", (dynmesh_cells){.counts = {4097, 1, 1}}, flat);
+    assert_neither(DYNMESH_TOO_LARGE, "counts[0] is 4097", (dynmesh_cells){.counts = {4097, 1, 1}},
+                   flat);
     assert_no_volume(DYNMESH_TOO_LARGE, "cells are more than",
                      (dynmesh_volume_desc){.cells.counts = {4096, 4096, 4096}, .field = flat});
     const float sizes[] = {-1, NAN, INFINITY, FLT_MAX};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        assert_neither(bad, "cells.size", (dynmesh_cells){.counts = {2, 2, 2}, .size = sizes[i]}, flat);
+        assert_neither(bad, "cells.size", (dynmesh_cells){.counts = {2, 2, 2}, .size = sizes[i]},
+                       flat);
     }
     assert_neither(bad, "reserved", (dynmesh_cells){.counts = {2, 2, 2}, .reserved[1] = 1}, flat);
     assert_neither(bad, HALF_AN_ALLOCATOR,
                    (dynmesh_cells){.counts = {2, 2, 2}, .allocator = half_an_allocator()}, flat);
     assert_neither(bad, ".data is NULL", two, (dynmesh_samples){0});
-    assert_neither(bad, "integers of 8 or 16", two, (dynmesh_samples){.data = zeros, .type = DYNMESH_INT32});
-    assert_neither(bad, ".type is 99", two, (dynmesh_samples){.data = zeros, .type = (dynmesh_type)99});
-    assert_neither(bad, "strides[2] is 0", two, (dynmesh_samples){.data = zeros, .strides = {4, 12}});
-    assert_neither(bad, "strides[0]", two, (dynmesh_samples){.data = zeros, .strides = {SIZE_MAX - 3, 12, 36}});
-    assert_neither(bad, "no array has", two, (dynmesh_samples){.data = zeros, .margin = UINT32_MAX});
+    assert_neither(bad, "integers of 8 or 16", two,
+                   (dynmesh_samples){.data = zeros, .type = DYNMESH_INT32});
+    assert_neither(bad, ".type is 99", two,
+                   (dynmesh_samples){.data = zeros, .type = (dynmesh_type)99});
+    assert_neither(bad, "strides[2] is 0", two,
+                   (dynmesh_samples){.data = zeros, .strides = {4, 12}});
+    assert_neither(bad, "strides[0]", two,
+                   (dynmesh_samples){.data = zeros, .strides = {SIZE_MAX - 3, 12, 36}});
+    assert_neither(bad, "no array has", two,
+                   (dynmesh_samples){.data = zeros, .margin = UINT32_MAX});
 }
 
 TEST(a_layout_needs_indexed_triangles_in_three_dimensions) {
@@ -76,8 +84,10 @@ TEST(a_bad_volume_is_refused) {
     dynmesh_volume_desc desc = {.cells = two, .field = flat};
     assert_needs("edit", dynmesh_mesh_volume, NULL, &desc);
     assert_spoils(indexed, bad, "desc is NULL", dynmesh_mesh_volume, NULL);
-    assert_no_volume(bad, "reserved", (dynmesh_volume_desc){.cells = two, .field = flat, .reserved[3] = 1});
-    assert_no_volume(bad, "surface", (dynmesh_volume_desc){.cells = two, .field = flat, .surface = NAN});
+    assert_no_volume(bad, "reserved",
+                     (dynmesh_volume_desc){.cells = two, .field = flat, .reserved[3] = 1});
+    assert_no_volume(bad, "surface",
+                     (dynmesh_volume_desc){.cells = two, .field = flat, .surface = NAN});
     desc.materials = flat;
     assert_no_volume(bad, "materials.type", desc);
     desc.field.data = (const float[27]){[5] = -1};
@@ -106,7 +116,8 @@ TEST(a_sample_that_is_not_finite_is_refused_with_its_place) {
             const dynmesh_samples array = {.data = samples, .margin = margin};
             char place[64];
             (void)snprintf(place, sizeof place, "x %d, y %d, z %d:", at[0], at[1], at[2]);
-            assert_no_volume(DYNMESH_BAD_POSITION, place, (dynmesh_volume_desc){.cells = cells, .field = array});
+            assert_no_volume(DYNMESH_BAD_POSITION, place,
+                             (dynmesh_volume_desc){.cells = cells, .field = array});
             if (i < width * side && at[0] < 9) {
                 (void)snprintf(place, sizeof place, "x %d, z %d:", at[0], at[1]);
                 assert_no_heightfield(DYNMESH_BAD_POSITION, place,
@@ -127,9 +138,14 @@ TEST(a_bad_heightfield_or_amendment_is_refused) {
     for (size_t i = 0; i < COUNT_OF(regions); i++) {
         assert_spoils(indexed, bad, "region runs", dynmesh_amend_heightfield, &desc, &regions[i]);
     }
-    assert_no_heightfield(bad, "reserved", (dynmesh_heightfield_desc){.cells = two, .heights = flat, .reserved[0] = 1});
-    assert_no_heightfield(bad, "height_scale", (dynmesh_heightfield_desc){.cells = two, .heights = flat, .height_scale = NAN});
-    assert_no_heightfield(bad, "holes.type", (dynmesh_heightfield_desc){.cells = two, .heights = flat, .holes = flat});
+    assert_no_heightfield(
+        bad, "reserved",
+        (dynmesh_heightfield_desc){.cells = two, .heights = flat, .reserved[0] = 1});
+    assert_no_heightfield(
+        bad, "height_scale",
+        (dynmesh_heightfield_desc){.cells = two, .heights = flat, .height_scale = NAN});
+    assert_no_heightfield(bad, "holes.type",
+                          (dynmesh_heightfield_desc){.cells = two, .heights = flat, .holes = flat});
 
     dynmesh_mesh *empty;
     dynmesh_edit *rebuild;
@@ -151,7 +167,8 @@ TEST(a_bad_heightfield_or_amendment_is_refused) {
 
     desc.heights.data = (const float[9]){[7] = FLT_MAX};
     desc.height_scale = -2;
-    assert_spoils(indexed, DYNMESH_BAD_POSITION, "x 1, z 2 is too large", dynmesh_mesh_heightfield, &desc);
+    assert_spoils(indexed, DYNMESH_BAD_POSITION, "x 1, z 2 is too large", dynmesh_mesh_heightfield,
+                  &desc);
 }
 
 TEST(a_bad_gathering_is_refused) {

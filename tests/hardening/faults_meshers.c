@@ -10,7 +10,8 @@ static uint8_t holes[17 * 17];
 static const dynmesh_snapshot *expected[STEPS]; // from a run with no shortage
 
 static dynmesh_status try_step(dynmesh_mesh *mesh, int step) {
-    const dynmesh_cells cells = {.counts = {16, 16, 16}, .levels = levels, .allocator = heap_allocator(&scarce)};
+    const dynmesh_cells cells = {
+        .counts = {16, 16, 16}, .levels = levels, .allocator = heap_allocator(&scarce)};
     dynmesh_volume_desc volume = field_desc(&noise);
     volume.cells = cells;
     volume.field.margin = 0;
@@ -24,7 +25,8 @@ static dynmesh_status try_step(dynmesh_mesh *mesh, int step) {
     }
     const dynmesh_bounds region = {{0}, {16, 0, 16}};
     dynmesh_status status = step == VOLUME ? dynmesh_mesh_volume(edit, &volume, NULL)
-                            : step == HEIGHTFIELD ? dynmesh_mesh_heightfield(edit, &ground, NULL)
+                            : step == HEIGHTFIELD
+                                ? dynmesh_mesh_heightfield(edit, &ground, NULL)
                                 : dynmesh_amend_heightfield(edit, &ground, &region, NULL);
     dynmesh_status committed = dynmesh_edit_commit(edit, &scarce_error);
     require(!status || status == committed);
@@ -32,7 +34,8 @@ static dynmesh_status try_step(dynmesh_mesh *mesh, int step) {
 }
 
 static void run_meshers(void) {
-    const dynmesh_desc desc = {.layout = rich_layout(DYNMESH_INDEX_16), .allocator = heap_allocator(&scarce)};
+    const dynmesh_desc desc = {.layout = rich_layout(DYNMESH_INDEX_16),
+                               .allocator = heap_allocator(&scarce)};
     dynmesh_mesh *mesh;
     ATTEMPT(dynmesh_create(&desc, &mesh, &scarce_error), assert_null(mesh));
     for (int step = 0; step < STEPS; step++) {
@@ -45,7 +48,8 @@ static void run_meshers(void) {
 static void record_meshers(void) {
     dynmesh_mesh *mesh;
     scarce = (test_heap){0};
-    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = rich_layout(DYNMESH_INDEX_16)}, &mesh, NULL));
+    assert_ok(
+        dynmesh_create(&(dynmesh_desc){.layout = rich_layout(DYNMESH_INDEX_16)}, &mesh, NULL));
     for (int step = 0; step < STEPS; step++) {
         assert_ok(try_step(mesh, step));
         expected[step] = dynmesh_acquire(mesh);

@@ -1,5 +1,5 @@
-// Reads a cube of 33 by 33 by 33 samples, and prints its mesh: the vertex count, the vertices with their
-// normals, and the indices. For against_vtk.py.
+// Reads a cube of 33 by 33 by 33 samples, and prints its mesh: the vertex count, the vertices with
+// their normals, and the indices. For against_vtk.py.
 #include "soup.h"
 
 int main(void) {

@@ -32,7 +32,8 @@ static inline field field_of_noise(rng *r, uint32_t x, uint32_t y, uint32_t z, u
     for (size_t i = 0; i < f.count; i++) {
         double at[3];
         field_place(&f, i, at);
-        const bool inner = at[0] > 0 && at[1] > 0 && at[2] > 0 && at[0] < x && at[1] < y && at[2] < z;
+        const bool inner =
+            at[0] > 0 && at[1] > 0 && at[2] > 0 && at[0] < x && at[1] < y && at[2] < z;
         f.values[i] = (float)random_below(r, (inner ? 2 : 1) * most + 1) - (float)(inner * most);
         f.materials[i] = (uint8_t)random_below(r, 4);
     }

@@ -22,7 +22,10 @@ static dynmesh_heightfield_desc chunk_of(const ground *g, uint32_t chunk, const 
     const size_t first = (size_t)CELLS * ((chunk & 1) + (chunk >> 2) * SIDE);
     return (dynmesh_heightfield_desc){
         .cells = {.counts = {CELLS, 0, CELLS}, .levels = levels},
-        .heights = {(const float *)g->heights + first, DYNMESH_FLOAT32, 1, {4, 0, sizeof g->heights[0]}},
+        .heights = {(const float *)g->heights + first,
+                    DYNMESH_FLOAT32,
+                    1,
+                    {4, 0, sizeof g->heights[0]}},
         .holes = {(const uint8_t *)g->holes + first, DYNMESH_UINT8, 1, {1, 0, SIDE}}};
 }
 
@@ -100,7 +103,8 @@ TEST(every_arrangement_of_five_levels_covers_exactly_the_cells_that_are_not_hole
 static dynmesh_mesh *mesh_of(const dynmesh_heightfield_desc *desc, dynmesh_index_format format) {
     dynmesh_mesh *mesh;
     dynmesh_edit *edit;
-    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = rich_layout(format), .check_writes = true}, &mesh, NULL));
+    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = rich_layout(format), .check_writes = true},
+                             &mesh, NULL));
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     assert_ok(dynmesh_mesh_heightfield(edit, desc, NULL));
     assert_ok(dynmesh_edit_commit(edit, NULL));
@@ -149,7 +153,8 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
         dynmesh_heightfield_desc desc = chunk_of(&g, 0, levels);
         desc.cells.size = random_between(&r, 0.01F, 30);
         if (turn % 3 == 0) {
-            desc.heights = (dynmesh_samples){&g.heights[1][1], DYNMESH_FLOAT32, 0, {4, 0, sizeof g.heights[0]}};
+            desc.heights = (dynmesh_samples){
+                &g.heights[1][1], DYNMESH_FLOAT32, 0, {4, 0, sizeof g.heights[0]}};
             desc.holes = (dynmesh_samples){&g.holes[1][1], DYNMESH_UINT8, 0, {1, 0, SIDE}};
         }
         dynmesh_mesh *mesh = mesh_of(&desc, turn % 2 ? DYNMESH_INDEX_16 : DYNMESH_INDEX_32);
@@ -179,7 +184,8 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
 }
 
 // Gives the number of vertices that it wrote.
-static uint32_t amend(dynmesh_mesh *mesh, const dynmesh_heightfield_desc *desc, dynmesh_bounds region) {
+static uint32_t amend(dynmesh_mesh *mesh, const dynmesh_heightfield_desc *desc,
+                      dynmesh_bounds region) {
     dynmesh_edit *edit;
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     assert_ok(dynmesh_amend_heightfield(edit, desc, &region, NULL));
@@ -216,9 +222,12 @@ TEST(an_amendment_of_a_large_mesh_reads_and_writes_only_near_its_region) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_margin),
-        cmocka_unit_test(every_arrangement_of_five_levels_covers_exactly_the_cells_that_are_not_holes),
-        cmocka_unit_test(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_changed),
+        cmocka_unit_test(
+            a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_margin),
+        cmocka_unit_test(
+            every_arrangement_of_five_levels_covers_exactly_the_cells_that_are_not_holes),
+        cmocka_unit_test(
+            an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_changed),
         cmocka_unit_test(an_amendment_of_a_large_mesh_reads_and_writes_only_near_its_region),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -71,8 +71,11 @@ TEST(every_type_stride_alignment_and_margin_gives_the_same_bytes) {
     const struct {
         dynmesh_type type;
         float bias;
-    } types[] = {{DYNMESH_FLOAT32, 0.5F}, {DYNMESH_INT8, -3},      {DYNMESH_UINT8, 128},
-                 {DYNMESH_INT16, -30000}, {DYNMESH_UINT16, 32768}};
+    } types[] = {{DYNMESH_FLOAT32, 0.5F},
+                 {DYNMESH_INT8, -3},
+                 {DYNMESH_UINT8, 128},
+                 {DYNMESH_INT16, -30000},
+                 {DYNMESH_UINT16, 32768}};
     rng r = {1};
     for (uint32_t turn = 0; turn < 400; turn++) {
         const uint32_t margin = turn / 5 % 4;
@@ -103,9 +106,11 @@ TEST(every_type_stride_alignment_and_margin_gives_the_same_bytes) {
             f.values[i] += volume.surface;
         }
         const size_t row = (f.cells[0] + 3) * sizeof(float);
-        dynmesh_heightfield_desc ground = {
-            .cells = volume.cells,
-            .heights = {f.values + (size_t)2 * (f.cells[0] + 3), DYNMESH_FLOAT32, 1, {4, 0, row * (f.cells[1] + 3)}}};
+        dynmesh_heightfield_desc ground = {.cells = volume.cells,
+                                           .heights = {f.values + (size_t)2 * (f.cells[0] + 3),
+                                                       DYNMESH_FLOAT32,
+                                                       1,
+                                                       {4, 0, row * (f.cells[1] + 3)}}};
         expected = heightfield_of(&ground);
         ground.heights = scatter(&r, &f, form, 0, true, &memory);
         assert_same_mesh(expected, heightfield_of(&ground));
@@ -158,14 +163,13 @@ TEST(a_mixture_of_extremes_is_closed_and_has_normals_of_length_one) {
 }
 
 TEST(a_packed_layout_has_the_same_values_and_zeros_elsewhere) {
-    const dynmesh_layout layout = {
-        .strides = {8, 20},
-        .index_format = DYNMESH_INDEX_16,
-        .position = {.type = DYNMESH_UNORM16, .scale = {8, 8, 8}},
-        .attributes = {{DYNMESH_COLOR, DYNMESH_UNORM8, 3, 1, 0},
-                       {DYNMESH_NORMAL, DYNMESH_SNORM10, 3, 1, 4},
-                       {DYNMESH_CUSTOM, DYNMESH_UINT32, 1, 1, 8},
-                       {DYNMESH_COLOR, DYNMESH_FLOAT16, 4, 1, 12}}};
+    const dynmesh_layout layout = {.strides = {8, 20},
+                                   .index_format = DYNMESH_INDEX_16,
+                                   .position = {.type = DYNMESH_UNORM16, .scale = {8, 8, 8}},
+                                   .attributes = {{DYNMESH_COLOR, DYNMESH_UNORM8, 3, 1, 0},
+                                                  {DYNMESH_NORMAL, DYNMESH_SNORM10, 3, 1, 4},
+                                                  {DYNMESH_CUSTOM, DYNMESH_UINT32, 1, 1, 8},
+                                                  {DYNMESH_COLOR, DYNMESH_FLOAT16, 4, 1, 12}}};
     field f = field_of_noise(&(rng){3}, 8, 8, 8, 50);
     const dynmesh_volume_desc desc = field_desc(&f);
     const dynmesh_snapshot *rich = volume_of(&desc);
@@ -176,7 +180,8 @@ TEST(a_packed_layout_has_the_same_values_and_zeros_elsewhere) {
         const rich_vertex *v = (const rich_vertex *)rich->vertices[0] + index_at(rich, i);
         float values[5][4];
         for (uint32_t j = 0; j < 5; j++) {
-            assert_ok(dynmesh_read_attribute(packed, j < 4 ? j : DYNMESH_POSITION, vertex, 1, values[j], NULL));
+            assert_ok(dynmesh_read_attribute(packed, j < 4 ? j : DYNMESH_POSITION, vertex, 1,
+                                             values[j], NULL));
         }
         for (size_t j = 0; j < 3; j++) {
             assert_within(values[0][j], v->weights[j], 0.002);
@@ -197,14 +202,16 @@ TEST(past_65536_vertices_the_indices_widen_or_the_call_says_how_to_go_on) {
     for (size_t i = 0; i < f.count; i++) {
         double at[3];
         field_place(&f, i, at);
-        const bool inner = fmin(at[0], fmin(at[1], at[2])) > 0 && fmax(at[0], fmax(at[1], at[2])) < 30;
+        const bool inner =
+            fmin(at[0], fmin(at[1], at[2])) > 0 && fmax(at[0], fmax(at[1], at[2])) < 30;
         f.values[i] = inner && i % 2 ? -1 : 1;
     }
     dynmesh_volume_desc desc = field_desc(&f);
     dynmesh_mesh *mesh;
     dynmesh_edit *edit;
     dynmesh_error error;
-    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = rich_layout(DYNMESH_INDEX_16)}, &mesh, NULL));
+    assert_ok(
+        dynmesh_create(&(dynmesh_desc){.layout = rich_layout(DYNMESH_INDEX_16)}, &mesh, NULL));
     assert_ok(dynmesh_rebuild_begin(mesh, &edit, NULL));
     assert_status(dynmesh_mesh_volume(edit, &desc, &error), DYNMESH_TOO_LARGE);
     assert_says(error, "cells.widen");
@@ -262,7 +269,8 @@ TEST(gathering_takes_each_sample_from_the_chunk_that_has_it) {
         assert_ok(dynmesh_gather_samples(&desc, (size_t)count * desc.sample_size, array, NULL));
         for (uint32_t i = 0; i < count; i++) {
             const uint32_t at[3] = {i % sides[0], i / sides[0] % sides[1], i / sides[0] / sides[1]};
-            assert_memory_equal(array + (size_t)i * desc.sample_size, naive_sample(&desc, at), desc.sample_size);
+            assert_memory_equal(array + (size_t)i * desc.sample_size, naive_sample(&desc, at),
+                                desc.sample_size);
         }
         free(array);
     }

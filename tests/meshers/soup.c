@@ -75,7 +75,8 @@ void soup_add(soup *s, const dynmesh_snapshot *mesh, const dynmesh_cells *cells,
         for (uint32_t axis = 0; axis < 3; axis++) {
             const float width = (float)cells->counts[axis] * (cells->size > 0 ? cells->size : 1);
             require(!width || (mesh->bounds.min[axis] >= 0 && mesh->bounds.max[axis] <= width));
-            corner->at[axis] = (double)corner->vertex.position[axis] + (chunk >> axis & 1) * (double)width;
+            corner->at[axis] =
+                (double)corner->vertex.position[axis] + (chunk >> axis & 1) * (double)width;
         }
     }
     dynmesh_release(mesh);
@@ -104,7 +105,8 @@ static size_t *join_corners(const soup *s) {
         first[i] = table[slot] - 1;
         const size_t from = offsetof(rich_vertex, normal);
         require(memcmp((const char *)&s->corners[first[i]].vertex + from,
-                       (const char *)&corner->vertex + from, offsetof(rich_vertex, uv) - from) == 0);
+                       (const char *)&corner->vertex + from,
+                       offsetof(rich_vertex, uv) - from) == 0);
     }
     return first;
 }

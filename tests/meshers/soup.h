@@ -49,9 +49,9 @@ typedef struct verdict {
     double area_up, area_down; // seen from above
     double rim;                // the length, seen from above, of edges with one triangle
     size_t open_edges;
-    size_t upright;     // triangles with no area seen from above
-    size_t pinches;     // closed fans that are not all of their vertex's triangles
-    long long euler;    // vertices - edges + triangles
+    size_t upright;  // triangles with no area seen from above
+    size_t pinches;  // closed fans that are not all of their vertex's triangles
+    long long euler; // vertices - edges + triangles
     size_t triangles;
 } verdict;
 

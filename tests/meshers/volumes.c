@@ -57,7 +57,8 @@ TEST(vertices_are_on_a_ball_and_face_outwards_at_every_level) {
             const double at[3] = {v->position[0], v->position[1], v->position[2]};
             assert_within(ball(at), 0, 0.012);
             for (size_t axis = 0; axis < 3; axis++) {
-                assert_within(v->normal[axis], (at[axis] - (double[]){16.3, 15.8, 16.1}[axis]) / 13, 0.005);
+                assert_within(v->normal[axis], (at[axis] - (double[]){16.3, 15.8, 16.1}[axis]) / 13,
+                              0.005);
             }
         }
         dynmesh_release(mesh);
