@@ -7,7 +7,8 @@ out=$root/build-ci
 symbols=$root/tests/packaging/symbols.py
 public=$root/include/dynmesh
 core_headers=("$public"/{cut,dynmesh,gpu,meshers,normals,patch,query,surface,testing,topology,world}.h)
-library_only=(-Dauto_features=disabled -Dtests=enabled -Ddefault_library=static -Dwerror=true)
+library_only=(-Dauto_features=disabled -Dtests=enabled -Dshort_tests=true -Ddefault_library=static
+    -Dwerror=true)
 
 # Prints the project's files that match these arguments of find.
 project_files() {

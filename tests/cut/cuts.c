@@ -210,7 +210,7 @@ TEST(carves_on_a_grid_match_voxels_and_a_second_changes_nothing) {
         voxels v = random_voxels(&r, n % 2 ? 6 : 8);
         dynmesh_mesh *mesh = n % 2 ? model_of_voxels(settings[i].s, &v)
                                    : model_of_box(settings[i].s, GRID, GRID, GRID);
-        for (int step = 0; step < 100; step++) {
+        for (int step = 0; step < OR_FEWER(100); step++) {
             dynmesh_bounds box;
             for (int k = 0; k < 3; k++) {
                 box.min[k] = (float)random_below(&r, GRID + 1) - 1;
@@ -240,7 +240,7 @@ TEST(a_carve_takes_the_volume_that_slicing_by_its_planes_finds) {
         const setting s = settings[i].s;
         dynmesh_cutter *cutter = new_cutter();
         dynmesh_mesh *mesh = n % 2 ? model_of_round(s, 12, 0, 4, 1) : model_of_box(s, 4, 4, 2);
-        for (int step = 0; step < 60; step++) {
+        for (int step = 0; step < OR_FEWER(60); step++) {
             dynmesh_convex shape;
             random_shape(&r,
                          (float[3]){random_between(&r, 0, 4), random_between(&r, 0, 4),
@@ -268,7 +268,7 @@ TEST(a_wall_stays_closed_and_small_through_a_thousand_carves) {
         dynmesh_cutter *cutter = new_cutter();
         dynmesh_mesh *wall = model_of_box(settings[i].s, 32, 32, 2);
         double last = 2048;
-        for (int step = 0; step < 1000; step++) {
+        for (int step = 0; step < OR_FEWER(1000); step++) {
             dynmesh_convex shape;
             int row = step / 32;
             float x = (float)(n < 2 ? (uint32_t)step % 32 : random_below(&r, 32));

@@ -444,7 +444,7 @@ static void play(uint32_t seed, dynmesh_normals_desc desc) {
 
 // 128 seeds in a row cover every position type with every normal type.
 static void play_seeds(uint32_t first, uint32_t step, dynmesh_normals_desc desc) {
-    for (uint32_t seed = first; seed < first + 128; seed += step) {
+    for (uint32_t seed = first; seed < first + OR_FEWER(128); seed += step) {
         play(seed, desc);
     }
 }

@@ -47,7 +47,7 @@ TEST(sweeps_answer_as_brute_force_at_any_scale) {
         dynmesh_mesh *mesh = make_grid(6, grids[i][0], (vec){grids[i][1], 0, 0}, grids[i][2]);
         follower f;
         follower_start(&f, mesh);
-        require(check_sweeps(f.picker, &f.now, &r, 150) > 75);
+        require(check_sweeps(f.picker, &f.now, &r, OR_FEWER(150)) > OR_FEWER(75));
         for (int n = 0; n < 10; n++) {
             edit_randomly(mesh, &r, grids[i][0], 8);
         }

@@ -39,13 +39,13 @@ static void follow_random_edits(uint64_t seed, uint32_t side, double cell, uint3
 
 TEST(small_meshes_answer_as_brute_force_after_random_edits) {
     for (uint32_t seed = 0; seed < 24; seed++) {
-        follow_random_edits(seed, seed % 8, 1, 100);
+        follow_random_edits(seed, seed % 8, 1, OR_FEWER(100));
     }
 }
 
 TEST(large_meshes_answer_as_brute_force_after_random_edits) {
     for (uint32_t seed = 0; seed < 3; seed++) {
-        follow_random_edits(seed, 26 + 6 * seed, 1, 50);
+        follow_random_edits(seed, 26 + 6 * seed, 1, OR_FEWER(50));
     }
 }
 
@@ -217,7 +217,7 @@ TEST(a_strip_appended_one_sync_at_a_time_stays_shallow) {
 }
 
 TEST(a_fan_appended_one_sync_at_a_time_stays_shallow) {
-    grow_one_at_a_time(5000, around_fan, true, 24);
+    grow_one_at_a_time(OR_FEWER(5000), around_fan, true, 24);
 }
 
 TEST(a_strip_that_grows_geometrically_stays_within_the_depth_limit) {

@@ -9,6 +9,7 @@ if cmocka_dep.found()
       include_directories: [public_includes, support_includes],
       dependencies: [cmocka_dep, threads_dep],
     ),
+    compile_args: get_option('short_tests') ? ['-DSHORT_TESTS'] : [],
     include_directories: support_includes,
     dependencies: [cmocka_dep, test_threads_dep, math_dep],
   )

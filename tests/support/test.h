@@ -16,6 +16,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+// For the rounds of a long test. Emulated and instrumented builds ask for fewer.
+#ifdef SHORT_TESTS
+#define OR_FEWER(rounds) (((rounds) + 4) / 5)
+#else
+#define OR_FEWER(rounds) (rounds)
+#endif
+
 // A case that skips leaves the exit status at 0, so it would count as passed. Fail it and say what
 // is missing, or end the whole program with status 77.
 #undef skip

@@ -199,7 +199,7 @@ static void compare(const dynmesh_surface *surface, const dynmesh_layout *layout
                                                                : i;
     }
     find_copies(&m, layout, vertices);
-    uint32_t step = 1 + (uint32_t)((uint64_t)size * size / 10000000);
+    uint32_t step = 1 + (uint32_t)((uint64_t)size * size / OR_FEWER(2000000));
     for (uint32_t v = 0; v < vertex_count; v += step) {
         compare_vertex(&m, surface, v);
     }

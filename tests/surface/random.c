@@ -215,10 +215,10 @@ static void live(uint32_t seed, uint32_t size, uint32_t steps) {
 static void live_many(uint32_t size, uint32_t lives, uint32_t steps) {
     memset(edges_compared, 0, sizeof edges_compared);
     for (uint32_t seed = 0; seed < lives; seed++) {
-        live(seed, size, steps);
+        live(seed, size, OR_FEWER(steps));
     }
     for (size_t kind = 0; kind < COUNT_OF(edges_compared); kind++) {
-        require(edges_compared[kind] > 100);
+        require(edges_compared[kind] > OR_FEWER(100));
     }
 }
 

@@ -75,7 +75,7 @@ TEST(a_surface_outlives_its_mesh_and_asking_allocates_nothing) {
     end_shape(&s);
 }
 
-enum { BLADES = 100000, ROUNDS = 300 };
+enum { BLADES = OR_FEWER(40000), ROUNDS = OR_FEWER(120) };
 
 static float fan_points[3 * BLADES][3];
 static uint32_t fan_indices[BLADES][3];

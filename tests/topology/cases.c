@@ -292,7 +292,7 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
     size_t early_bytes = 0;
     uint32_t early_indices = 0;
     uint32_t collapses = 0;
-    for (uint32_t i = 0; i < 20000; i++) {
+    for (uint32_t i = 0; i < OR_FEWER(20000); i++) {
         dynmesh_remesh how = everywhere(i % 2 ? 0.25F : 0.1F, i % 2 ? DYNMESH_DECIMATE : 0);
         how.center[0] = 0.7F;
         how.radius = i % 2 ? 0.4F : 0.1F;
@@ -307,7 +307,7 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
         early_bytes = i < 100 ? heap.live_bytes : early_bytes;
         require(heap.live_bytes <= 2 * early_bytes);
     }
-    require(collapses >= 10000);
+    require(collapses >= OR_FEWER(10000));
     edit = open_edit(mesh);
     finish();
     const census c = take_census(&result);

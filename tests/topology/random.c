@@ -3,7 +3,7 @@
 #include "twins.h"
 
 static uint64_t first_seed = 1;
-static uint64_t seed_count = 300;
+static uint64_t seed_count = OR_FEWER(300);
 static uint64_t seed;
 
 TEST(random_calls_keep_the_rules_whatever_the_topology_has_seen_before) {
