@@ -10,7 +10,10 @@ dynmesh_status dynmesh__begin_cutting(dynmesh_cutter *cutter, const dynmesh_layo
     }
     cut->caps.uv_scale = cut->caps.uv_scale != 0 ? cut->caps.uv_scale : 1;
     for (uint32_t list = 0; list < DM_CUTTER_SCRATCH; list++) {
-        dm_cut_truncate(cut, list, 0);
+        // So that even an empty list has an address.
+        if (!dm_list_renew(&cutter->allocator, &cutter->scratch[list], 1, 0)) {
+            return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "out of memory for a cutter's lists");
+        }
     }
     return DM_CHECK_RESERVED(&cut->caps, "dynmesh_caps", error);
 }

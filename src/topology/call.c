@@ -163,9 +163,11 @@ static void copy_triangles(dynmesh_topology *topology) {
     }
     bool wide = topology->view.layout->index_format == DYNMESH_INDEX_32;
     const uint32_t *written = topology->written.items;
+    if (topology->written.count) {
+        dynmesh__bitset_clear(&topology->is_written);
+    }
     for (size_t i = 0; i < topology->written.count; i++) {
         uint32_t triangle = written[i];
-        topology->is_written.words[triangle / 64] = 0;
         void *indices = triangle < surface->triangle_count
                             ? dynmesh_edit_overwrite_indices(edit, 3 * triangle, 3)
                             : NULL;

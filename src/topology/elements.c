@@ -53,7 +53,7 @@ void dynmesh__write_triangle(dynmesh_topology *topology, uint32_t triangle,
     uint32_t *item = dm_topology_extend(topology, &topology->written, sizeof *item, 1);
     if (item) {
         *item = triangle;
-        topology->is_written.words[triangle / 64] |= (uint64_t)1 << triangle % 64;
+        dm_bitset_add_one(&topology->is_written, triangle);
     }
 }
 

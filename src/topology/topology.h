@@ -42,9 +42,9 @@ struct dynmesh_topology {
     dm_bitset active;  // those to look at in this round
     dm_bitset touched; // and in the next
     dm_table triangle_table;
-    dm_bitset is_written; // only its lowest level is used
-    dm_list written;      // the triangles to copy to the edit
-    dm_list freed;        // vertices that have lost their last triangle
+    dm_bitset is_written;
+    dm_list written; // the triangles to copy to the edit
+    dm_list freed;   // vertices that have lost their last triangle
     dm_list events;
 
     // Scratch.

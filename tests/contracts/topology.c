@@ -190,7 +190,7 @@ TEST(a_prepared_edit_is_not_changed) {
 }
 
 TEST(only_indexed_triangles_will_do) {
-    const dynmesh_layout layouts[] = {PLAIN_LAYOUT, {.primitive = DYNMESH_LINES}};
+    const dynmesh_layout layouts[] = {PLAIN_LAYOUT, {.strides = {12}, .primitive = DYNMESH_LINES}};
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         dynmesh_mesh *strip = make_strip(layouts[i], 6);
         dynmesh_edit *other;
