@@ -218,7 +218,7 @@ static dynmesh_status write_heights(dm_heightfield *field, uint32_t first, uint3
 static dynmesh_status begin_heightfield(dm_heightfield *field, dynmesh_edit *edit,
                                         const dynmesh_heightfield_desc *desc) {
     dm_meshing *job = &field->job;
-    if (dynmesh__begin_meshing(edit, desc ? &desc->cells : NULL, true, job) ||
+    if (dynmesh__begin_meshing(edit, desc ? &desc->cells : NULL, true, job) || !desc ||
         DM_CHECK_RESERVED(desc, "dynmesh_heightfield_desc", &job->cause) ||
         dynmesh__view_samples(job, &desc->heights, "heights", DM_NUMBER_TYPES, true,
                               &field->heights) ||

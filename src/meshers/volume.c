@@ -227,7 +227,7 @@ static void mesh_volume(dm_volume *volume) {
 dynmesh_status dynmesh_mesh_volume(dynmesh_edit *edit, const dynmesh_volume_desc *desc,
                                    dynmesh_error *error) {
     dm_volume volume = {0};
-    if (!dynmesh__begin_meshing(edit, desc ? &desc->cells : NULL, false, &volume.job) &&
+    if (!dynmesh__begin_meshing(edit, desc ? &desc->cells : NULL, false, &volume.job) && desc &&
         !read_volume(&volume, desc)) {
         mesh_volume(&volume);
     }

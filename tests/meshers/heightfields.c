@@ -56,6 +56,23 @@ TEST(a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_marg
     dynmesh_release(mesh);
 }
 
+TEST(normals_do_not_depend_on_the_units_however_huge_or_tiny) {
+    static ground g;
+    roughen(&g, &(rng){3}, 0);
+    dynmesh_heightfield_desc desc = chunk_of(&g, 0, NULL);
+    const dynmesh_snapshot *expected = heightfield_of(&desc);
+    for (int power = -90; power <= 90; power += 20) {
+        desc.cells.size = desc.height_scale = ldexpf(1, power);
+        const dynmesh_snapshot *actual = heightfield_of(&desc);
+        for (size_t i = 0; i < (size_t)3 * expected->vertex_count; i++) {
+            assert_within(((const rich_vertex *)actual->vertices[0])[i / 3].normal[i % 3],
+                          ((const rich_vertex *)expected->vertices[0])[i / 3].normal[i % 3], 1e-6);
+        }
+        dynmesh_release(actual);
+    }
+    dynmesh_release(expected);
+}
+
 static bool has_ground(const ground *g, int x, int z) {
     return x >= 0 && z >= 0 && x < 2 * CELLS && z < 2 * CELLS && !g->holes[z + 1][x + 1];
 }
@@ -100,11 +117,10 @@ TEST(every_arrangement_of_five_levels_covers_exactly_the_cells_that_are_not_hole
     }
 }
 
-static dynmesh_mesh *mesh_of(const dynmesh_heightfield_desc *desc, dynmesh_index_format format) {
+static dynmesh_mesh *mesh_of(const dynmesh_heightfield_desc *desc, dynmesh_layout layout) {
     dynmesh_mesh *mesh;
     dynmesh_edit *edit;
-    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = rich_layout(format), .check_writes = true},
-                             &mesh, NULL));
+    assert_ok(dynmesh_create(&(dynmesh_desc){.layout = layout, .check_writes = true}, &mesh, NULL));
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     assert_ok(dynmesh_mesh_heightfield(edit, desc, NULL));
     assert_ok(dynmesh_edit_commit(edit, NULL));
@@ -157,7 +173,8 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
                 &g.heights[1][1], DYNMESH_FLOAT32, 0, {4, 0, sizeof g.heights[0]}};
             desc.holes = (dynmesh_samples){&g.holes[1][1], DYNMESH_UINT8, 0, {1, 0, SIDE}};
         }
-        dynmesh_mesh *mesh = mesh_of(&desc, turn % 2 ? DYNMESH_INDEX_16 : DYNMESH_INDEX_32);
+        dynmesh_mesh *mesh =
+            mesh_of(&desc, rich_layout(turn % 2 ? DYNMESH_INDEX_16 : DYNMESH_INDEX_32));
         dynmesh_bounds region;
         const bool dug = brush(&g, &r, desc.cells.size, &region);
         const dynmesh_snapshot *again = heightfield_of(&desc);
@@ -202,7 +219,7 @@ TEST(an_amendment_of_a_large_mesh_reads_and_writes_only_near_its_region) {
     static float heights[301][301];
     const dynmesh_heightfield_desc desc = {.cells = {.counts = {300, 0, 300}, .widen = true},
                                            .heights.data = heights};
-    dynmesh_mesh *mesh = mesh_of(&desc, DYNMESH_INDEX_16);
+    dynmesh_mesh *mesh = mesh_of(&desc, rich_layout(DYNMESH_INDEX_16));
     for (size_t z = 0; z <= 300; z++) {
         for (size_t x = 0; x <= 300; x++) {
             heights[z][x] = z < 248 || z > 254 || x < 18 || x > 282 ? NAN : 0;
@@ -220,8 +237,34 @@ TEST(an_amendment_of_a_large_mesh_reads_and_writes_only_near_its_region) {
     dynmesh_destroy(mesh);
 }
 
+TEST(a_packed_mesh_is_amended_to_the_same_bytes_too) {
+    const dynmesh_layout layout = {.strides = {12},
+                                   .index_format = DYNMESH_INDEX_16,
+                                   .position = {.type = DYNMESH_SNORM16, .scale = {99, 99, 99}},
+                                   .attributes = {{DYNMESH_NORMAL, DYNMESH_SNORM10, 3, 0, 8}}};
+    static ground g;
+    rng r = {4};
+    roughen(&g, &r, 0);
+    dynmesh_heightfield_desc desc = chunk_of(&g, 0, (const uint8_t[27]){[13] = 1});
+    desc.holes.data = NULL;
+    dynmesh_mesh *mesh = mesh_of(&desc, layout);
+    for (int turn = 0; turn < 50; turn++) {
+        dynmesh_bounds region;
+        (void)brush(&g, &r, 1, &region);
+        (void)amend(mesh, &desc, region);
+        dynmesh_mesh *again = mesh_of(&desc, layout);
+        const dynmesh_snapshot *amended = dynmesh_acquire(mesh);
+        assert_same_mesh(amended, dynmesh_acquire(again));
+        dynmesh_release(amended);
+        dynmesh_destroy(again);
+    }
+    dynmesh_destroy(mesh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(normals_do_not_depend_on_the_units_however_huge_or_tiny),
+        cmocka_unit_test(a_packed_mesh_is_amended_to_the_same_bytes_too),
         cmocka_unit_test(
             a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_margin),
         cmocka_unit_test(

@@ -152,7 +152,7 @@ TEST(every_arrangement_of_three_levels_around_a_corner_is_watertight) {
         triangles += judge_chunks(&f, all).triangles;
         field_free(&f);
     }
-    require(triangles > 6561 * 50);
+    require(triangles / 6561 > 50);
 }
 
 TEST(noise_is_watertight_between_any_levels_in_chunks_of_any_shape) {
