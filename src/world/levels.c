@@ -2,11 +2,16 @@
 #include "state.h"
 
 #define DM_SWITCH_SIZE 32U     // members, past which a switch takes no more chunks' changes
-#define DM_SWITCH_HURRY 16U    // updates, after which an edit takes the unfinished members with it
+#define DM_SWITCH_HURRY 16U    // updates after one edit, when the next takes the unfinished along
 #define DM_SWITCH_PATIENCE 64U // updates that it waits for a refused member, which then rests
 
 static dm_chunk *switch_member(dm_link *link) {
     return DM_OWNER(link, dm_chunk, in_switch);
+}
+
+static void await_switch(dm_chunk *chunk, dm_switch *change) {
+    dm_unlink(&chunk->in_switch);
+    dm_splice(&change->waiters, &chunk->in_switch);
 }
 
 // ---- First meshes ------------------------------------------------------------------------------
@@ -22,10 +27,11 @@ static bool level_is_in_use(const dynmesh_world *world, const dm_chunk *chunk) {
     return false;
 }
 
-bool dynmesh__settle_levels(dynmesh_world *world, const dm_chunk *chunk) {
+bool dynmesh__settle_levels(dynmesh_world *world, dm_chunk *chunk) {
     for (int32_t side = 0; dm_is_stitched(world) && side < DM_NEIGHBORS; side++) {
         dm_chunk *neighbor = dynmesh__find_chunk(world, dm_neighbor(chunk->coord, side));
-        if (chunk->level_switch || (neighbor && neighbor->changes_level)) {
+        if (neighbor && neighbor->changes_level) {
+            await_switch(chunk, neighbor->level_switch);
             return false;
         }
         if (neighbor && neighbor->level != neighbor->wanted_level &&
@@ -38,20 +44,23 @@ bool dynmesh__settle_levels(dynmesh_world *world, const dm_chunk *chunk) {
 
 // ---- Beginning and ending ----------------------------------------------------------------------
 
-// `own` is the switch that would take it, or NULL for a new one.
-static bool can_change_level(const dynmesh_world *world, const dm_chunk *chunk,
-                             const dm_switch *own) {
-    bool can = dm_has_wrong_level(chunk);
-    for (int32_t side = 0; can && side < DM_NEIGHBORS; side++) {
+// A chunk that keeps this one from changing level now, or NULL. `own` is the switch that would take
+// the change, or NULL for a new one.
+static const dm_chunk *obstacle_to_change(const dynmesh_world *world, const dm_chunk *chunk,
+                                          const dm_switch *own) {
+    const dm_chunk *obstacle = NULL;
+    for (int32_t side = 0; side < DM_NEIGHBORS; side++) {
         const dm_chunk *neighbor = dynmesh__find_chunk(world, dm_neighbor(chunk->coord, side));
-        if (neighbor && neighbor->level_switch) {
-            can = neighbor->level_switch == own;
-        } else if (neighbor) {
-            can = neighbor->meshed ? !neighbor->overdue && neighbor->switch_at <= world->updates
-                                   : !neighbor->job && !dm_is_linked(&neighbor->dirty);
+        if (neighbor && neighbor->level_switch && neighbor->level_switch != own) {
+            return neighbor;
+        }
+        if (neighbor && !neighbor->level_switch &&
+            (neighbor->meshed ? neighbor->overdue || neighbor->switch_at > world->updates
+                              : neighbor->job || dm_is_linked(&neighbor->dirty))) {
+            obstacle = neighbor;
         }
     }
-    return can;
+    return obstacle;
 }
 
 // Returns how many members that adds.
@@ -65,6 +74,7 @@ static uint32_t add_change(dynmesh_world *world, dm_switch *change, dm_chunk *ch
             member->level_switch = change;
             member->shown = false;
             member->retry_at = member->held_since ? member->retry_at : 0; // it was only deferred
+            dm_unlink(&member->in_switch);
             dm_splice(&change->members, &member->in_switch);
             dynmesh__requeue_chunk(world, member);
             added++;
@@ -75,7 +85,11 @@ static uint32_t add_change(dynmesh_world *world, dm_switch *change, dm_chunk *ch
 
 // Neighbours that change together share most of their members, so a switch takes several.
 bool dynmesh__begin_switch(dynmesh_world *world, dm_chunk *chunk) {
-    if (!can_change_level(world, chunk, NULL)) {
+    const dm_chunk *obstacle = obstacle_to_change(world, chunk, NULL);
+    if (obstacle) {
+        if (obstacle->level_switch) {
+            await_switch(chunk, obstacle->level_switch);
+        }
         return false;
     }
     dm_switch *change = dm_allocate(&world->desc.allocator, sizeof *change);
@@ -83,7 +97,8 @@ bool dynmesh__begin_switch(dynmesh_world *world, dm_chunk *chunk) {
         dynmesh__note_no_memory(world, chunk);
         return false;
     }
-    *change = (dm_switch){.began = world->updates};
+    *change = (dm_switch){.phase = DM_SWITCH_OPEN};
+    dm_link_init(&change->waiters);
     dm_link_init(&change->members);
     dm_link_init(&change->listed);
     dm_splice(&world->switches, &change->listed);
@@ -91,7 +106,8 @@ bool dynmesh__begin_switch(dynmesh_world *world, dm_chunk *chunk) {
     for (dm_link *link = change->members.next; link != &change->members && count < DM_SWITCH_SIZE;
          link = link->next) {
         dm_chunk *member = switch_member(link);
-        if (!member->changes_level && can_change_level(world, member, change)) {
+        if (!member->changes_level && dm_has_wrong_level(member) &&
+            !obstacle_to_change(world, member, change)) {
             count += add_change(world, change, member);
         }
     }
@@ -118,6 +134,10 @@ static void end_switch(dynmesh_world *world, dm_switch *change) {
         member->level_switch = NULL;
         dm_unlink(link);
         dynmesh__requeue_chunk(world, member);
+    }
+    DM_THROUGH(link, &change->waiters) {
+        dm_unlink(link);
+        dynmesh__requeue_chunk(world, switch_member(link));
     }
     dm_unlink(&change->listed);
     dm_free(&world->desc.allocator, change, sizeof *change);
@@ -173,12 +193,15 @@ static void advance_open_switch(dynmesh_world *world, dm_switch *change) {
         overdue = overdue || member->overdue;
         hopeless = hopeless || is_hopeless(world, member);
     }
+    if (edited && !change->edited_at) {
+        change->edited_at = world->updates;
+    }
     if (hopeless || !(ready || edited || unfinished)) {
         end_switch(world, change);
     } else if (!edited && !unfinished) {
         dynmesh__close_switch(ready);
     } else if (edited && !overdue &&
-               (!unfinished || world->updates > change->began + DM_SWITCH_HURRY)) {
+               (!unfinished || world->updates > change->edited_at + DM_SWITCH_HURRY)) {
         hand_to_edit(world, change);
     }
 }
@@ -191,7 +214,7 @@ static void advance_closed_switch(dynmesh_world *world, dm_switch *change) {
         }
     }
     change->phase = DM_SWITCH_OPEN;
-    change->began = world->updates;
+    change->edited_at = world->updates;
     DM_THROUGH(link, &change->members) {
         dynmesh__requeue_chunk(world, switch_member(link));
     }
@@ -225,7 +248,8 @@ void dynmesh__advance_switches(dynmesh_world *world) {
 void dynmesh__switch_dirty_chunks(dynmesh_world *world) {
     DM_THROUGH(link, &world->dirty) {
         dm_chunk *chunk = DM_OWNER(link, dm_chunk, dirty);
-        if (dm_is_stitched(world) && !chunk->level_switch) {
+        if (dm_is_stitched(world) && dm_has_wrong_level(chunk) &&
+            !dm_is_linked(&chunk->in_switch)) {
             (void)dynmesh__begin_switch(world, chunk);
         }
     }

@@ -16,6 +16,11 @@ static uint64_t job_size(const dynmesh_job *job) {
     return size;
 }
 
+// An edit cannot start until its chunk's closed switch has landed.
+static bool job_serves_edit(const dynmesh_job *job) {
+    return job->urgent || (job->switches && dm_is_linked(&job->chunk->dirty));
+}
+
 // Notes why jobs failed. Says whether the rest of the ring should wait for any of their chunks. A
 // switch always does.
 static bool put_off_failed_jobs(dynmesh_world *world, dynmesh_job *first) {
@@ -129,7 +134,8 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
             dm_unlink(&chunk->uploading); // an overdue one is there already
             dm_splice(&world->uploading, &chunk->uploading);
             (void)dynmesh_mirror_set_priority(
-                chunk->mirror, job->urgent ? DYNMESH_PRIORITY_HIGH : DYNMESH_PRIORITY_NORMAL, NULL);
+                chunk->mirror,
+                job_serves_edit(job) ? DYNMESH_PRIORITY_HIGH : DYNMESH_PRIORITY_NORMAL, NULL);
         }
         world->counters.published++;
         world->counters.amended += job->amends;
@@ -156,7 +162,7 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         done = done && dm_atomic_load(&job->done);
         failed = failed || (done && job->error.status);
         size += done ? job_size(job) : 0;
-        urgent = urgent || job->urgent;
+        urgent = urgent || job_serves_edit(job);
         held = held || dm_is_uploading(job->chunk) ||
                (job->switches && !dm_switch_is(job->chunk, DM_SWITCH_CLOSED));
         count++;
@@ -168,6 +174,11 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
     } else if (done && !held && fits) {
         *budget -= size < *budget ? size : *budget;
         commit_ring(world, first, count);
+    } else if (urgent && held) { // by the last version of a chunk that may have no edit of its own
+        DM_AROUND(link, &first->ring) {
+            (void)dynmesh_mirror_set_priority(DM_OWNER(link, dynmesh_job, ring)->chunk->mirror,
+                                              DYNMESH_PRIORITY_HIGH, NULL);
+        }
     }
 }
 

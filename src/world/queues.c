@@ -36,7 +36,7 @@ static dm_queue queue_wanted_by(const dynmesh_world *world, const dm_chunk *chun
         return unsaved && chunk->retry_at ? DM_RETRY_SAVE : DM_QUEUE_UNLOAD;
     }
     if (!(chunk->stale || dm_wants_levels(chunk)) || chunk->missing || chunk->job ||
-        dm_is_linked(&chunk->dirty)) {
+        dm_is_linked(&chunk->dirty) || dm_awaits_switch(chunk)) {
         return DM_QUEUE_NONE;
     }
     return chunk->retry_at ? DM_RETRY_MESH : DM_QUEUE_MESH;

@@ -111,7 +111,7 @@ static void undo_start(dynmesh_world *world, dm_chunk *first, dynmesh_job *lead)
     }
     DM_AROUND(link, &first->ring) {
         if (dm_switch_is(ring_member(link), DM_SWITCH_CLOSING)) {
-            ring_member(link)->level_switch->began = world->updates;
+            ring_member(link)->level_switch->edited_at = world->updates;
         }
     }
 }

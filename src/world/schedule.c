@@ -45,7 +45,7 @@ static dm_attempt attempt_job(dynmesh_world *world, dm_chunk *chunk) {
                                                                   : DM_JOB_NO_MEANS;
     }
     if (!chunk->meshed && !dynmesh__settle_levels(world, chunk)) {
-        return defer_job(world, chunk);
+        return DM_JOB_PUT_OFF;
     }
     if (chunk->meshed && !edited && !dm_wants_levels(chunk)) {
         chunk->stale = false;
@@ -56,7 +56,7 @@ static dm_attempt attempt_job(dynmesh_world *world, dm_chunk *chunk) {
         dm_forget_refusals(chunk);
         switches = dynmesh__begin_switch(world, chunk);
         if (!switches) {
-            return defer_job(world, chunk);
+            return dm_awaits_switch(chunk) ? DM_JOB_PUT_OFF : defer_job(world, chunk);
         }
     }
     if (edited && dynmesh__can_amend(world, chunk) && dynmesh__amend_job(world, chunk)) {

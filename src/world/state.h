@@ -19,8 +19,9 @@
 //    a few chunks that change level and all their meshed neighbours. Each gets a job for the new
 //    levels, and when all are done they are committed as one ring. A chunk is in one switch at a
 //    time, and no first mesh is begun beside a change until that has been uploaded.
-// 9. A switch that is still open delays no edit. The edit is meshed at the old levels, or closes
-//    the switch by taking its last members along.
+// 9. An edit in an open switch is meshed at the old levels. It closes the switch instead if nothing
+//    else is left to mesh, or if edits keep setting the switch back. A closed switch that an edit
+//    is waiting for is as urgent as the edit.
 //
 // The files are declared below from the lowest up, and each calls only those before it.
 #ifndef DYNMESH_WORLD_STATE_H
@@ -114,8 +115,9 @@ typedef enum dm_switch_phase {
 typedef struct dm_switch {
     dm_link listed;
     dm_link members; // those that have been withdrawn since too
+    dm_link waiters; // other chunks, whose first mesh or change of level it is in the way of
     dm_switch_phase phase;
-    uint64_t began; // an update's number
+    uint64_t edited_at; // the update in which an edit first set it back, or 0
 } dm_switch;
 
 // What a chunk is waiting for. The first three index the world's `retries`.
@@ -195,7 +197,7 @@ typedef struct dm_chunk {
     bool changes_level;
     bool shown; // its switch has landed, and its own upload has ended
     dm_switch *level_switch;
-    dm_link in_switch;
+    dm_link in_switch;      // among that one's members, or else among another's waiters
     uint64_t switch_at;     // the first update in which it may join a switch
     dynmesh_bounds marked;  // since its newest job began, in its own space
     dynmesh_bounds changed; // by its last commit
@@ -305,6 +307,12 @@ static inline bool dm_switch_is(const dm_chunk *chunk, dm_switch_phase phase) {
 static inline bool dm_wants_levels(const dm_chunk *chunk) {
     return chunk->level_switch ? chunk->meshed && chunk->level_switch->phase < DM_SWITCH_CLOSED
                                : dm_has_wrong_level(chunk);
+}
+
+// Whether it has nothing to do until a switch ends. That includes a member that was withdrawn.
+static inline bool dm_awaits_switch(const dm_chunk *chunk) {
+    return dm_is_linked(&chunk->in_switch) &&
+           !(chunk->meshed && (chunk->level_switch || dm_has_marks(chunk)));
 }
 
 // The level to stitch to. `after` is a switch to count as landed, or NULL.
@@ -430,10 +438,10 @@ void dynmesh__close_switch(dm_chunk *member);
 // ---- levels.c ----
 
 // Before a first mesh: gives the chunks around it the levels that they want, where no mesh depends
-// on those. False if it has to wait for a switch.
-bool dynmesh__settle_levels(dynmesh_world *world, const dm_chunk *chunk);
+// on those. False if it now awaits a switch.
+bool dynmesh__settle_levels(dynmesh_world *world, dm_chunk *chunk);
 
-// For a chunk with the wrong level. False if it has to wait.
+// For a chunk with the wrong level. False if it now awaits a switch, or must be tried again.
 bool dynmesh__begin_switch(dynmesh_world *world, dm_chunk *chunk);
 
 // A chunk that is edited in every update never reaches a queue, so it begins its switch here.

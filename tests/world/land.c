@@ -82,6 +82,9 @@ static dynmesh_status on_load(void *user, dynmesh_coord coord, void **data, size
     land *t = user;
     cell *c = land_cell(t, coord);
     require(exists(t, coord) && !c->loaded);
+    if (t->meddle) {
+        t->meddle(t, coord);
+    }
     dynmesh_status status = answer(t, LOAD, coord, error);
     if (status) {
         return status;
@@ -183,6 +186,9 @@ static void on_published(void *user, const dynmesh_chunk *chunk) {
     require(chunk->state == DYNMESH_CHUNK_EMPTY || chunk->state == DYNMESH_CHUNK_READY);
     t->readies++;
     land_cell(t, chunk->coord)->ready = true;
+    if (t->meddle) {
+        t->meddle(t, chunk->coord);
+    }
 }
 
 static void on_withdrawn(void *user, dynmesh_coord coord, void *data) {

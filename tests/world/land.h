@@ -55,6 +55,7 @@ typedef struct land {
     dynmesh_status write_refusal; // the GPU's
     bool write_refused;           // so its chunks may be drawn behind the others
     bool (*refuses)(dynmesh_coord coord);
+    void (*meddle)(struct land *t, dynmesh_coord coord); // called from load and published
     atomic_uint meshing;
     atomic_bool gate_shut; // keeps meshers inside their callback
     dynmesh_status load_failure;

@@ -129,6 +129,59 @@ TEST(digging_all_over_delays_neither_a_change_of_level_nor_the_digs) {
     }
 }
 
+// The frames until a dig is shown, `wait` frames after a move that changes levels.
+static uint32_t delay_of_a_dig(land *t, dynmesh_coord at, uint32_t wait) {
+    land_settle(land_start(t));
+    land_move(t, 0, AT(4, 0, 0));
+    land_play(t, wait, NULL);
+    land_dig(t, at);
+    uint32_t frames = 0;
+    for (; land_shown(t, at) == 0; frames++) {
+        require(frames < 200);
+        land_play(t, 1, NULL);
+    }
+    land_close(t);
+    return frames;
+}
+
+TEST(one_dig_does_not_wait_for_the_rest_of_a_slow_change_of_level) {
+    for (uint32_t wait = 0; wait < 40; wait += 3) {
+        land *t = stitched_land(5);
+        t->desc.max_jobs = 1;
+        assert_in_range(delay_of_a_dig(t, AT(4, 0, 0), wait), 1, 3);
+    }
+}
+
+TEST(a_dig_does_not_wait_for_the_budget_of_a_change_of_level) {
+    for (int32_t i = 0; i < 18; i++) {
+        land *t = stitched_land(6);
+        t->desc.max_jobs = 100;
+        t->desc.publish_budget = 1;
+        assert_in_range(delay_of_a_dig(t, AT(i % 6 - 1, 0, 0), 2 + 4 * (uint32_t)(i / 6)), 1, 3);
+    }
+}
+
+TEST(chunks_that_wait_for_a_change_of_level_cost_an_update_nothing) {
+    land *t = stitched_land(5);
+    t->desc.max_jobs = 200;
+    land_settle(land_start(t));
+    land_move(t, 0, AT(3, 0, 0));
+    for (int frame = 0; frame < 5; frame++) { // only the first meshes are made
+        land_frame(t);
+        for (uint32_t i = t->queue_count; i--;) {
+            if (land_state(t, t->queue[i].coord) == DYNMESH_CHUNK_PENDING) {
+                land_run(t, i);
+            }
+        }
+    }
+    const dynmesh_world_counters before = land_counters(t);
+    require(before.pending > before.jobs);
+    land_frame(t);
+    assert_int_equal(land_counters(t).chunks_visited, before.chunks_visited);
+    land_settle(t);
+    land_close(t);
+}
+
 static bool is_beside_the_goal(dynmesh_coord coord) {
     return coord.x == 3 && coord.z == 1;
 }
@@ -155,6 +208,23 @@ TEST(a_chunk_that_cannot_be_meshed_holds_only_the_levels_beside_it_and_no_edit) 
             land_close(t);
         }
     }
+}
+
+TEST(a_dig_is_kept_in_a_chunk_that_is_catching_up_with_a_change_of_level) {
+    const dynmesh_coord late = AT(3, 0, 1);
+    land *t = stitched_land(4);
+    land_settle(land_start(t));
+    t->refuses = is_beside_the_goal;
+    t->refusal[CAPTURE] = DYNMESH_RETRY;
+    land_move(t, 0, AT(3, 0, 0));
+    land_play(t, 20, NULL);
+    t->refuses = NULL;
+    land_play(t, 2, &late);
+    land_dig(t, late);
+    land_play(t, 3, NULL);
+    assert_int_equal(land_shown(t, late), 1);
+    assert_int_equal(level_of(t, late), 0);
+    land_close(t);
 }
 
 static uint32_t captures_left;
@@ -200,7 +270,11 @@ int main(void) {
         cmocka_unit_test(a_viewer_that_sways_at_a_corner_has_nothing_meshed_again),
         cmocka_unit_test(levels_keep_up_with_a_viewer_that_never_stops_and_change_in_small_groups),
         cmocka_unit_test(digging_all_over_delays_neither_a_change_of_level_nor_the_digs),
+        cmocka_unit_test(one_dig_does_not_wait_for_the_rest_of_a_slow_change_of_level),
+        cmocka_unit_test(a_dig_does_not_wait_for_the_budget_of_a_change_of_level),
+        cmocka_unit_test(chunks_that_wait_for_a_change_of_level_cost_an_update_nothing),
         cmocka_unit_test(a_chunk_that_cannot_be_meshed_holds_only_the_levels_beside_it_and_no_edit),
+        cmocka_unit_test(a_dig_is_kept_in_a_chunk_that_is_catching_up_with_a_change_of_level),
         cmocka_unit_test(levels_change_for_a_host_that_allows_two_captures_a_frame),
         cmocka_unit_test(after_a_jump_new_chunks_are_meshed_once),
     };

@@ -1,6 +1,6 @@
 land_library = static_library('test-land', 'land.c', dependencies: [dynmesh_dep, test_dep])
 
-foreach name : ['cases', 'amending', 'contacts', 'levels', 'seams', 'streaming', 'schedules']
+foreach name : ['cases', 'amending', 'contacts', 'levels', 'seams', 'storms', 'streaming', 'schedules']
   program = executable(
     'test-world-' + name,
     name + '.c',
