@@ -26,7 +26,7 @@ typedef struct dm_slab {
     uint32_t first_x, width;
     uint32_t pitch;           // rows from one z to the next
     uint64_t inside;          // the bits that are not margin
-    uint64_t *opaque, *clear; // for each row, those of the margin too
+    uint64_t *opaque, *clear; // for each row, margin included. Bits past the row are opaque.
     dm_block_row *rows;
     uint32_t row_count;
     uint32_t *latest; // by y and x: the quad that last began there. It may be out of date.
@@ -217,11 +217,20 @@ static void list_open_rows(dm_slab *slab, const uint64_t *own) {
     dm_block_row *rows = slab->rows;
     uint32_t count = 0;
     for (uint32_t z = 0; z < slab->grid->counts[2]; z++) {
-        size_t at = (z + 1) * pitch + 1;
-        for (uint32_t y = 0; y < pitch - 2; y++, at++) {
+        // Most rows are in the sky or under the ground, and those are quicker to pass over.
+        const size_t first = (z + 1) * pitch + 1;
+        size_t end = first + pitch - 2;
+        while (end > first && !(own[end - 1] & inside)) {
+            end--;
+        }
+        size_t at = first - 1;
+        while (at <= end && !~(opaque[at] & opaque[at - pitch] & opaque[at + pitch])) {
+            at++;
+        }
+        for (at = at > first ? at - 1 : first; at < end; at++) {
             const uint64_t shut = opaque[at] << 1 & opaque[at] >> 1 & opaque[at - 1] &
                                   opaque[at + 1] & opaque[at - pitch] & opaque[at + pitch];
-            rows[count].y_and_z = y | z << 16;
+            rows[count].y_and_z = (uint32_t)(at - first) | z << 16;
             count += (own[at] & inside & ~shut) != 0;
         }
     }
