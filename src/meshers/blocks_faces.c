@@ -2,8 +2,7 @@
 //
 // The grid is cut along x into slabs, so that a row of a slab and its margin has a bit for each
 // block in one word. A row's visible faces, and the runs of equal ones, then take a few operations
-// on words. A run is merged into the quad beside it if their ends line up. Terrain is too irregular
-// for a processor to predict, so the loops over runs have no branches that depend on it.
+// on words. A run is merged into the quad beside it if their ends line up.
 #include "blocks.h"
 
 #include "../base/simd.h"
@@ -355,10 +354,12 @@ DM_SPECIALISED uint32_t merge_quad(dm_quad *quads, uint32_t count, dm_quad quad,
     const dm_quad other = quads[before];
     const uint64_t differing = (((other.low ^ quad.low) | (other.high ^ quad.high)) & ~lane) |
                                ((other.high ^ quad.low) & lane);
-    const uint32_t apart = differing != 0;
-    *latest = before + ((count - before) & (0 - apart));
-    quads[*latest].high = quad.high;
-    return count + apart;
+    if (differing) {
+        *latest = count;
+        return count + 1;
+    }
+    quads[before].high = quad.high;
+    return count;
 }
 
 DM_SPECIALISED bool add_face_quads(const dm_slab *slab, uint32_t face, bool clear, bool shaded,

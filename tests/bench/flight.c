@@ -119,6 +119,7 @@ flight *flight_create(uint32_t radius, bool levels) {
     desc.allocator = (dynmesh_allocator){track_allocate, track_deallocate, self};
     desc.gpu = self->gpu = counting_gpu(&self->gpu_callbacks, desc.allocator);
     desc.load_radius = radius;
+    desc.independent_levels = levels;
     desc.level_radii[0] = levels ? radius / 3 : 0;
     desc.level_radii[1] = levels ? 2 * radius / 3 : 0;
     bench_ok(dynmesh_world_create(&desc, &self->world, NULL));
