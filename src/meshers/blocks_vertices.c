@@ -508,7 +508,7 @@ dynmesh_status dynmesh__write_quads(dm_blocks *blocks) {
     }
     unsigned char *indices =
         count ? dynmesh_edit_overwrite_indices(job->edit, 0, 6 * (uint32_t)count) : NULL;
-    if (!dynmesh_edit_status(job->edit, &job->cause) && indices) {
+    if (!dynmesh_edit_status(job->edit, &job->cause) && indices && writer.streams[0]) {
         write_quad_list(&writer, opaque, 0, desc->occlusion, indices);
         write_quad_list(&writer, clear, opaque->count, false, indices);
     }

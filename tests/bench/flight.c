@@ -120,8 +120,11 @@ flight *flight_create(uint32_t radius, bool levels) {
     desc.gpu = self->gpu = counting_gpu(&self->gpu_callbacks, desc.allocator);
     desc.load_radius = radius;
     desc.independent_levels = levels;
-    desc.level_radii[0] = levels ? radius / 3 : 0;
-    desc.level_radii[1] = levels ? 2 * radius / 3 : 0;
+    if (levels) {
+        desc.level_radii[0] = radius / 3;
+        desc.level_radii[1] = 2 * radius / 3;
+        desc.max_jobs = 32; // as in voxels: a chunk is now meshed five times on its way past
+    }
     bench_ok(dynmesh_world_create(&desc, &self->world, NULL));
     do {
         flight_frame(self, 0);
