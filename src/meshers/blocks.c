@@ -176,7 +176,7 @@ static void find_coarse_quads(dm_blocks *blocks, dm_block_grid fine, dm_list *fi
         return;
     }
     const uint64_t place = ((uint64_t)1 << DM_QUAD_ID_BIT) - 1;
-    dm_quad *quads = blocks->quads[DYNMESH_OPAQUE_BLOCKS].items;
+    dm_block_quad *quads = blocks->quads[DYNMESH_OPAQUE_BLOCKS].items;
     for (size_t i = 0; i < blocks->quads[DYNMESH_OPAQUE_BLOCKS].count; i++) {
         quads[i].low += (quads[i].low & place) * (step - 1);
         quads[i].high += (quads[i].high & place) * (step - 1);

@@ -7,10 +7,10 @@
 
 // A face of a box of cells. Each word has four lanes of 16 bits, and the first three are x, y and z
 // of a corner of the box. Two quads can thus be compared in a few instructions.
-typedef struct dm_quad {
+typedef struct dm_block_quad {
     uint64_t low;  // the last lane is the block's id
     uint64_t high; // the last lane has 2 bits of occlusion for each corner, and then the face
-} dm_quad;
+} dm_block_quad;
 
 #define DM_QUAD_ID_BIT 48U
 #define DM_QUAD_OCCLUSION_BIT 48U
@@ -20,7 +20,7 @@ static inline uint32_t dm_quad_lane(uint64_t word, uint32_t lane) {
     return (uint16_t)(word >> 16 * lane);
 }
 
-static inline uint32_t dm_quad_occlusion(const dm_quad *quad, uint32_t corner) {
+static inline uint32_t dm_quad_occlusion(const dm_block_quad *quad, uint32_t corner) {
     return (uint32_t)(quad->high >> (DM_QUAD_OCCLUSION_BIT + 2 * corner)) & 3;
 }
 

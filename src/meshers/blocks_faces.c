@@ -345,13 +345,13 @@ DM_SPECIALISED uint32_t find_face_runs(const dm_slab *slab, const dm_block_row *
 
 // Puts a quad after the first `count`, unless it lengthens the one at `*latest` along the axis.
 // Returns the new count.
-DM_SPECIALISED uint32_t merge_quad(dm_quad *quads, uint32_t count, dm_quad quad, uint32_t *latest,
-                                   uint32_t axis) {
+DM_SPECIALISED uint32_t merge_quad(dm_block_quad *quads, uint32_t count, dm_block_quad quad,
+                                   uint32_t *latest, uint32_t axis) {
     const uint64_t lane = (uint64_t)0xFFFF << 16 * axis;
     quads[count] = quad;
     // A number that is out of date finds some other quad, or this one, and neither lines up.
     const uint32_t before = dm_min(*latest, count);
-    const dm_quad other = quads[before];
+    const dm_block_quad other = quads[before];
     const uint64_t differing = (((other.low ^ quad.low) | (other.high ^ quad.high)) & ~lane) |
                                ((other.high ^ quad.low) & lane);
     if (differing) {
@@ -375,17 +375,17 @@ DM_SPECIALISED bool add_face_quads(const dm_slab *slab, uint32_t face, bool clea
         const uint32_t found = find_face_runs(
             slab, rows, dm_min(slab->row_count - done, DM_ROW_BATCH), face, clear, shaded, runs);
         uint32_t count = (uint32_t)list->count;
-        if (!dm_list_extend(&slab->blocks->job.allocator, list, sizeof(dm_quad), found)) {
+        if (!dm_list_extend(&slab->blocks->job.allocator, list, sizeof(dm_block_quad), found)) {
             return false;
         }
-        dm_quad *quads = list->items;
+        dm_block_quad *quads = list->items;
         for (uint32_t i = 0; i < found; i++) {
             const uint32_t r = runs->starts[i] / 64U;
             const uint32_t bit = runs->starts[i] % 64U;
             const uint64_t place = (uint64_t)rows[r].y_and_z << 16 | (first_x + bit - 1);
             const uint64_t id = dm_load_id(rows[r].ids + (wide ? 2 * bit : bit), wide);
-            dm_quad quad = {place | id << DM_QUAD_ID_BIT,
-                            place + 0x100010001U + ((uint64_t)face << DM_QUAD_FACE_BIT)};
+            dm_block_quad quad = {place | id << DM_QUAD_ID_BIT,
+                                  place + 0x100010001U + ((uint64_t)face << DM_QUAD_FACE_BIT)};
             quad.high += face < 2 ? 0 : dm_lowest_bit(runs->ends[r] >> bit);
             if (shaded) {
                 DM_UNROLL
@@ -401,7 +401,7 @@ DM_SPECIALISED bool add_face_quads(const dm_slab *slab, uint32_t face, bool clea
         list->count = count;
     }
     if (face < 2) { // these have been merged only along y so far
-        dm_quad *quads = list->items;
+        dm_block_quad *quads = list->items;
         uint32_t count = first;
         for (size_t i = first, end = list->count; i < end; i++) {
             const uint64_t low = quads[i].low;

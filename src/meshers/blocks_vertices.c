@@ -17,11 +17,11 @@ typedef struct dm_quad_writer {
     unsigned char *streams[DYNMESH_MAX_STREAMS];
 } dm_quad_writer;
 
-static inline uint32_t quad_face(const dm_quad *quad) {
+static inline uint32_t quad_face(const dm_block_quad *quad) {
     return (uint32_t)(quad->high >> DM_QUAD_FACE_BIT);
 }
 
-static inline uint32_t quad_material(const dynmesh_block_kind *kinds, const dm_quad *quad) {
+static inline uint32_t quad_material(const dynmesh_block_kind *kinds, const dm_block_quad *quad) {
     const uint32_t id = (uint32_t)(quad->low >> DM_QUAD_ID_BIT);
     return kinds ? kinds[id].material : id;
 }
@@ -152,7 +152,7 @@ static dynmesh_status check_quad_layout(dm_quad_writer *writer) {
 }
 
 static dynmesh_status check_quad_materials(const dm_quad_writer *writer, const dm_list *list) {
-    const dm_quad *quads = list->items;
+    const dm_block_quad *quads = list->items;
     for (size_t i = 0; i < list->count; i++) {
         const uint32_t material = quad_material(writer->kinds, &quads[i]);
         if (material > writer->highest_material) {
@@ -225,10 +225,10 @@ static inline uint64_t pack_quad_corner(const dm_vertex_packing *packing, uint64
 }
 
 DM_SPECIALISED void pack_quads(dm_vertex_packing packing, const dynmesh_block_kind *kinds,
-                               const dm_quad *quads, size_t count, size_t stride, bool shaded,
+                               const dm_block_quad *quads, size_t count, size_t stride, bool shaded,
                                unsigned char *to) {
     for (size_t i = 0; i < count; i++) {
-        const dm_quad quad = quads[i];
+        const dm_block_quad quad = quads[i];
         const uint32_t face = quad_face(&quad);
         const uint64_t shared =
             packing.faces[face] + quad_material(kinds, &quad) * packing.traits[DM_TRAIT_MATERIAL];
@@ -263,7 +263,7 @@ static void write_packed_quads(const dm_quad_writer *writer, const dm_vertex_pac
 // ---- Any other vertices ------------------------------------------------------------------------
 
 typedef struct dm_quad_batch {
-    const dm_quad *quads;
+    const dm_block_quad *quads;
     size_t first, count; // among all the mesh's quads
 } dm_quad_batch;
 
@@ -296,7 +296,7 @@ DM_SPECIALISED void write_quad_positions(const dm_quad_writer *writer, dm_quad_b
     size_t stride;
     unsigned char *to = batch_vertices(writer, batch, layout->position.stream, &stride);
     for (size_t i = 0; i < batch.count; i++) {
-        const dm_quad quad = batch.quads[i];
+        const dm_block_quad quad = batch.quads[i];
         const dm_f4 low = quad_lanes_as_floats(quad.low);
         const dm_f4 extent = dm_f4_sub(quad_lanes_as_floats(quad.high), low);
         const float(*step)[4] = steps[quad_face(&quad)];
@@ -362,7 +362,7 @@ static void write_quad_traits(const dm_quad_writer *writer, dm_quad_batch batch)
     size_t stride;
     unsigned char *to = batch_vertices(writer, batch, place.stream, &stride);
     for (size_t i = 0; i < batch.count; i++) {
-        const dm_quad quad = batch.quads[i];
+        const dm_block_quad quad = batch.quads[i];
         const uint32_t material = quad_material(writer->kinds, &quad);
         DM_UNROLL
         for (uint32_t c = 0; c < 4; c++, to += stride) {
@@ -384,7 +384,7 @@ static void write_quad_field(const dm_quad_writer *writer, dm_quad_batch batch, 
     unsigned char *to =
         batch_vertices(writer, batch, writer->job->layout->position.stream, &stride);
     for (size_t i = 0; i < 4 * batch.count; i++, to += stride) {
-        const dm_quad *quad = &batch.quads[i / 4];
+        const dm_block_quad *quad = &batch.quads[i / 4];
         const uint32_t values[DM_TRAIT_COUNT] = {quad_material(writer->kinds, quad),
                                                  quad_face(quad),
                                                  dm_quad_occlusion(quad, (uint32_t)(i % 4))};
@@ -404,7 +404,7 @@ static void write_any_quads(const dm_quad_writer *writer, const dm_list *list, s
         encode_face_normal(&alone, face, normals);
     }
     for (size_t done = 0; done < list->count; done += DM_QUAD_BATCH) {
-        const dm_quad_batch batch = {(const dm_quad *)list->items + done, first + done,
+        const dm_quad_batch batch = {(const dm_block_quad *)list->items + done, first + done,
                                      dm_min((uint32_t)(list->count - done), DM_QUAD_BATCH)};
         for (uint32_t s = 0; s < DYNMESH_MAX_STREAMS && writer->streams[s]; s++) {
             size_t stride;
@@ -443,10 +443,10 @@ DM_SPECIALISED void write_quad_indices(const dm_list *list, size_t first, size_t
                                        unsigned char *indices) {
     static const uint16_t narrow[2][6] = {{0, 1, 2, 0, 2, 3}, {1, 2, 3, 1, 3, 0}};
     static const uint32_t broad[2][6] = {{0, 1, 2, 0, 2, 3}, {1, 2, 3, 1, 3, 0}};
-    const dm_quad *quads = list->items;
+    const dm_block_quad *quads = list->items;
     const uint64_t each = size == 2 ? 0x0001000100010001U : 0x0000000100000001U;
     for (size_t i = 0, count = list->count; i < count; i++) {
-        const dm_quad *quad = &quads[i];
+        const dm_block_quad *quad = &quads[i];
         const bool turn = shaded && dm_quad_occlusion(quad, 0) + dm_quad_occlusion(quad, 2) >
                                         dm_quad_occlusion(quad, 1) + dm_quad_occlusion(quad, 3);
         const unsigned char *order =

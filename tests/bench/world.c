@@ -18,13 +18,15 @@ static void long_flight(const char *time_name, const char *memory_name, bool lev
     flight *trip = flight_create(RADIUS, levels);
     double *times = bench_allocate(LONG_FRAMES * sizeof *times);
     size_t short_peak = 0;
+    uint32_t caught_up = 0; // the last frame that left nothing pending
     for (uint32_t frame = 0; frame < LONG_FRAMES; frame++) {
         times[frame] = flight_frame(trip, SPEED);
         short_peak = frame < SHORT_FRAMES ? trip->peak_bytes : short_peak;
+        caught_up = dynmesh_world_get_counters(trip->world).pending ? caught_up : frame;
     }
     // A world that had fallen behind would look quick and small.
-    dynmesh_world_counters counters = dynmesh_world_get_counters(trip->world);
-    bench_require(counters.pending < counters.chunks / 10 && counters.failures == 0);
+    bench_require((LONG_FRAMES - caught_up) * SPEED <= 2 * CHUNK_SIDE);
+    bench_require(dynmesh_world_get_counters(trip->world).failures == 0);
     double meshing = bench_percentile(trip->meshing_us, trip->meshing_count, 50);
     double p99 = bench_percentile(times, LONG_FRAMES, 99);
     bench_report(time_name, p99 / meshing, "p99 %.0f us, median %.0f us; meshing %.0f us", p99,
