@@ -221,14 +221,18 @@ static void advance_closed_switch(dynmesh_world *world, dm_switch *change) {
 }
 
 static void advance_landed_switch(dynmesh_world *world, dm_switch *change) {
-    bool shown = true;
+    const dm_chunk *behind = NULL;
+    bool edited = false;
     DM_THROUGH(link, &change->members) {
         dm_chunk *member = switch_member(link);
         member->shown = member->shown || !dm_is_uploading(member);
-        shown = shown && member->shown;
+        behind = member->shown ? behind : member;
+        edited = edited || member->job;
     }
-    if (shown) {
+    if (!behind) {
         end_switch(world, change);
+    } else if (edited) { // the others are in its group
+        (void)dynmesh_mirror_set_priority(behind->mirror, DYNMESH_PRIORITY_HIGH, NULL);
     }
 }
 

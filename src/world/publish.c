@@ -146,6 +146,14 @@ static void commit_ring(dynmesh_world *world, dynmesh_job *first, uint32_t count
     }
 }
 
+// A chunk that has always been empty has no upload of its own to wait for, but what it draws next
+// must not come before the rest of its switch.
+static bool job_is_held(const dynmesh_job *job) {
+    return dm_is_uploading(job->chunk) ||
+           (!job->chunk->mirror && dm_switch_is(job->chunk, DM_SWITCH_LANDED)) ||
+           (job->switches && !dm_switch_is(job->chunk, DM_SWITCH_CLOSED));
+}
+
 // A ring waits until its chunks' last versions are on the GPU, so that a mirror is in one group at
 // a time, and steady digging cannot keep a version from ever being shown.
 static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pass,
@@ -163,8 +171,7 @@ static void consider_ring(dynmesh_world *world, dynmesh_job *first, uint64_t pas
         failed = failed || (done && job->error.status);
         size += done ? job_size(job) : 0;
         urgent = urgent || job_serves_edit(job);
-        held = held || dm_is_uploading(job->chunk) ||
-               (job->switches && !dm_switch_is(job->chunk, DM_SWITCH_CLOSED));
+        held = held || job_is_held(job);
         count++;
     }
     size = urgent ? 0 : size; // edits neither heed nor spend budget

@@ -182,6 +182,23 @@ TEST(chunks_that_wait_for_a_change_of_level_cost_an_update_nothing) {
     land_close(t);
 }
 
+TEST(an_empty_chunk_that_is_filled_is_not_drawn_before_its_change_of_level) {
+    const dynmesh_coord goal = AT(3, 0, 0);
+    land *t = stitched_land(4);
+    land_cell(t, goal)->truth = land_cell(t, goal)->disk = HOLLOW;
+    land_settle(land_start(t));
+    t->budget = 100;
+    land_move(t, 0, goal);
+    for (int frame = 0; level_of(t, goal); frame++) {
+        require(frame < 100);
+        land_play(t, 1, NULL);
+    }
+    land_dig(t, goal);
+    land_play(t, 60, NULL);
+    assert_int_equal(land_shown(t, goal), HOLLOW + 1);
+    land_close(t);
+}
+
 static bool is_beside_the_goal(dynmesh_coord coord) {
     return coord.x == 3 && coord.z == 1;
 }
@@ -273,6 +290,7 @@ int main(void) {
         cmocka_unit_test(one_dig_does_not_wait_for_the_rest_of_a_slow_change_of_level),
         cmocka_unit_test(a_dig_does_not_wait_for_the_budget_of_a_change_of_level),
         cmocka_unit_test(chunks_that_wait_for_a_change_of_level_cost_an_update_nothing),
+        cmocka_unit_test(an_empty_chunk_that_is_filled_is_not_drawn_before_its_change_of_level),
         cmocka_unit_test(a_chunk_that_cannot_be_meshed_holds_only_the_levels_beside_it_and_no_edit),
         cmocka_unit_test(a_dig_is_kept_in_a_chunk_that_is_catching_up_with_a_change_of_level),
         cmocka_unit_test(levels_change_for_a_host_that_allows_two_captures_a_frame),
