@@ -134,7 +134,8 @@ typedef struct dynmesh_volume_desc {
 
 // Meshes the surface between solid and air. It is closed and manifold, except where it leaves the
 // chunk. There the neighbour's mesh has the same vertices and edges, whatever the two levels are.
-// Vertices stay 1/1024 of a cell away from samples, so that every triangle has an area.
+// Vertices stay 1/1024 of a cell away from samples, so that every triangle has an area. At level 0
+// each lies between two adjacent samples, and level ground is cut as a heightfield's is.
 //
 //   DYNMESH_NORMAL  the field's gradient, of length 1
 //   DYNMESH_COLOR   with `materials`: their weights near the vertex, which sum to 1. The layout's
