@@ -1,5 +1,5 @@
 soup_library = static_library('test-meshers-soup', 'soup.c', dependencies: [dynmesh_dep, test_dep])
-foreach name : ['blocks', 'volumes', 'heightfields', 'samples']
+foreach name : ['volumes', 'heightfields', 'samples']
   program = executable(
     'test-meshers-' + name,
     name + '.c',
@@ -8,6 +8,9 @@ foreach name : ['blocks', 'volumes', 'heightfields', 'samples']
   )
   test(name, program, suite: 'meshers', timeout: 300)
 endforeach
+
+program = executable('test-meshers-blocks', 'blocks.c', 'blocks_model.c', dependencies: [dynmesh_dep, test_dep])
+test('blocks', program, suite: 'meshers', timeout: 300)
 
 meshers_python = find_program('python3', required: false)
 if meshers_python.found()
