@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define PADDED_SIZE                                                                                \
+    ((size_t)(CHUNK_SIDE + 2) * (CHUNK_SIDE + 2) * (CHUNK_SIDE + 2)) // a chunk and its margin
+
 enum { WORLD_HEIGHT = CHUNK_SIDE * LAYER_COUNT, TREE_LINE = 58, SNOW_LINE = 70, TREE_PLOT = 8 };
 enum { BUCKET_COUNT = 1024 };
 
@@ -207,13 +210,12 @@ static dynmesh_status capture_chunk(void *user, const dynmesh_capture_args *args
     if (!cubes[DYNMESH_NEIGHBOR(0, 0, 0)]) {
         return DYNMESH_OK;
     }
-    size_t size = (size_t)(CHUNK_SIDE + 2) * (CHUNK_SIDE + 2) * (CHUNK_SIDE + 2);
-    if (!(*input = malloc(size))) {
+    if (!(*input = malloc(PADDED_SIZE))) {
         return DYNMESH_OUT_OF_MEMORY;
     }
     dynmesh_gather_desc desc = {
         .chunks = cubes, .cells = {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE}, .sample_size = 1};
-    dynmesh_status status = dynmesh_gather_samples(&desc, size, *input, error);
+    dynmesh_status status = dynmesh_gather_samples(&desc, PADDED_SIZE, *input, error);
     if (status != DYNMESH_OK) {
         free(*input);
     }
@@ -227,7 +229,7 @@ static dynmesh_status build_chunk(void *user, const dynmesh_build_args *args,
         .cells = {.counts = {CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE},
                   .levels = args->levels,
                   .widen = true},
-        .blocks = {.data = args->input, .type = DYNMESH_UINT8, .margin = 1},
+        .blocks = {.data = args->input, .type = DYNMESH_UINT8, .margin = 1, .size = PADDED_SIZE},
         .kinds = self->kinds,
         .kind_count = BLOCK_COUNT,
         .occlusion = true,

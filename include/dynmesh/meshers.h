@@ -37,6 +37,9 @@ typedef struct dynmesh_samples {
     // From a sample to the next along x, y and z. Leave all three 0 for a packed array[z][y][x].
     // Heights have no y, so theirs is array[z][x].
     size_t strides[3];
+    // Of the array, from `data` on. Give it, and a wrong type, margin or count is refused: a packed
+    // array must be exactly this large. With 0 nothing is checked.
+    size_t size;
 } dynmesh_samples;
 
 // For a world's chunks that each hold a packed array[z][y][x] of their own samples.
@@ -47,6 +50,7 @@ typedef struct dynmesh_gather_desc {
     // The samples are at corners, so those on the far sides are also taken from the neighbours.
     bool at_corners;
     const void *fill; // one sample, to stand in for a NULL chunk's. Default: zeros.
+    size_t offset;    // of the array in each chunk's data, if that is a struct
     uint64_t reserved[2];
 } dynmesh_gather_desc;
 

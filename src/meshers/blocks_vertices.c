@@ -111,7 +111,8 @@ static dynmesh_status check_trait_field(const dm_quad_writer *writer, uint32_t t
                  field, (dynmesh_bit_field){(uint16_t)(8 * other->offset),
                                             (uint16_t)(8 * dynmesh__attribute_size(other))}))) {
             return DM_FAIL(&writer->job->cause, DYNMESH_BAD_LAYOUT,
-                           "%s_bits overlaps something else that the mesher writes", names[trait]);
+                           "%s_bits overlaps the position, an attribute or another bit field",
+                           names[trait]);
         }
     }
     return DYNMESH_OK;
@@ -493,6 +494,11 @@ dynmesh_status dynmesh__write_quads(dm_blocks *blocks) {
         .texcoord = first_attribute_of(job->layout, DYNMESH_TEXCOORD),
         .traits = first_attribute_of(job->layout, DYNMESH_CUSTOM),
         .fields = {desc->material_bits, desc->face_bits, desc->occlusion_bits}};
+    if (desc->occlusion && !desc->occlusion_bits.bit_count &&
+        !(writer.traits && writer.traits->components > DM_TRAIT_OCCLUSION)) {
+        return DM_FAIL(&job->cause, DYNMESH_BAD_LAYOUT,
+                       "occlusion needs occlusion_bits, or a DYNMESH_CUSTOM of 3 components");
+    }
     if (check_quad_layout(&writer) ||
         (!all_materials_fit(blocks, writer.highest_material) &&
          (check_quad_materials(&writer, opaque) || check_quad_materials(&writer, clear)))) {

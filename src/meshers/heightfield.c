@@ -380,7 +380,8 @@ static dynmesh_status check_same_holes(dm_heightfield *field, const dm_sample_bo
         }
         if (!same) {
             return DM_FAIL(&field->job.cause, DYNMESH_NEEDS_REBUILD,
-                           "the holes have changed between x %d and %d, near z %d", x0, x1, z);
+                           "the holes or the levels have changed between x %d and %d, near z %d",
+                           x0, x1, z);
         }
     }
     return DYNMESH_OK;

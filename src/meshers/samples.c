@@ -15,8 +15,8 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
         return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "%s.data is NULL", name);
     }
     if ((uint32_t)samples->type > 31 || !(types >> samples->type & 1)) {
-        return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "%s.type is %d, but must be %s", name,
-                       (int)samples->type,
+        return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "%s.type is %d%s, but must be %s", name,
+                       (int)samples->type, samples->type ? "" : " (floats, the default)",
                        types == DM_NUMBER_TYPES       ? "floats, or integers of 8 or 16 bits"
                        : types == 1U << DYNMESH_UINT8 ? "DYNMESH_UINT8"
                                                       : "DYNMESH_UINT8 or DYNMESH_UINT16");
@@ -25,6 +25,7 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
         .origin = samples->data, .type = samples->type, .margin = samples->margin > 0};
     bool packed = !(samples->strides[0] | samples->strides[1] | samples->strides[2]);
     uint64_t stride = sample_size_of(samples->type);
+    uint64_t needed = stride;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (!job->counts[axis]) {
             continue;
@@ -38,7 +39,14 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
         }
         view->strides[axis] = (ptrdiff_t)stride;
         view->origin += (size_t)stride * samples->margin;
+        needed += stride * (length - 1);
         stride *= length;
+    }
+    if (samples->size && (packed ? samples->size != needed : samples->size < needed)) {
+        return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT,
+                       "%s.size is %llu, but a sample for each %s and a margin of %u take %llu",
+                       name, (unsigned long long)samples->size, at_corners ? "corner" : "cell",
+                       samples->margin, (unsigned long long)needed);
     }
     return DYNMESH_OK;
 }
@@ -192,8 +200,9 @@ static dynmesh_status check_gathering(const dynmesh_gather_desc *desc, size_t si
     uint64_t needed = desc->sample_size;
     for (uint32_t axis = 0; axis < 3; axis += desc->cells[1] ? 1 : 2) {
         if (desc->cells[axis] < 2 || desc->cells[axis] > DYNMESH_MAX_CELLS_PER_AXIS) {
-            return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "cells[%u] is %u, and must be from 2 to %u",
-                           axis, desc->cells[axis], DYNMESH_MAX_CELLS_PER_AXIS);
+            return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
+                           "cells[%u] is %u, and must be from 2 to %u%s", axis, desc->cells[axis],
+                           DYNMESH_MAX_CELLS_PER_AXIS, axis == 1 ? ", or 0 for heights" : "");
         }
         needed *= desc->cells[axis] + 2U + desc->at_corners;
     }
@@ -214,7 +223,7 @@ static unsigned char *gather_run(const dynmesh_gather_desc *desc, const unsigned
                                  size_t first, size_t count, unsigned char *to) {
     const size_t size = desc->sample_size;
     if (chunk) {
-        memcpy(to, chunk + first * size, count * size);
+        memcpy(to, chunk + desc->offset + first * size, count * size);
     } else if (!desc->fill) {
         memset(to, 0, count * size);
     } else {

@@ -59,6 +59,10 @@ TEST(bad_cells_and_samples_are_refused) {
     assert_neither(bad, ".data is NULL", two, (dynmesh_samples){0});
     assert_neither(bad, "integers of 8 or 16", two,
                    (dynmesh_samples){.data = zeros, .type = DYNMESH_INT32});
+    assert_neither(bad, ".size is 500, but a sample for each corner and a margin of 0", two,
+                   (dynmesh_samples){.data = zeros, .size = 500});
+    assert_neither(bad, ".size is 8", two,
+                   (dynmesh_samples){.data = zeros, .strides = {4, 12, 36}, .size = 8});
     assert_neither(bad, ".type is 99", two,
                    (dynmesh_samples){.data = zeros, .type = (dynmesh_type)99});
     assert_neither(bad, "strides[2] is 0", two,

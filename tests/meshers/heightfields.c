@@ -22,11 +22,9 @@ static dynmesh_heightfield_desc chunk_of(const ground *g, uint32_t chunk, const 
     const size_t first = (size_t)CELLS * ((chunk & 1) + (chunk >> 2) * SIDE);
     return (dynmesh_heightfield_desc){
         .cells = {.counts = {CELLS, 0, CELLS}, .levels = levels},
-        .heights = {(const float *)g->heights + first,
-                    DYNMESH_FLOAT32,
-                    1,
-                    {4, 0, sizeof g->heights[0]}},
-        .holes = {(const uint8_t *)g->holes + first, DYNMESH_UINT8, 1, {1, 0, SIDE}}};
+        .heights = {(const float *)g->heights + first, DYNMESH_FLOAT32, 1,
+                    .strides = {4, 0, sizeof g->heights[0]}},
+        .holes = {(const uint8_t *)g->holes + first, DYNMESH_UINT8, 1, .strides = {1, 0, SIDE}}};
 }
 
 TEST(a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_margin) {
@@ -34,10 +32,10 @@ TEST(a_slope_has_its_positions_normals_and_texture_coordinates_even_with_no_marg
     for (size_t i = 0; i < sizeof heights / 2; i++) {
         heights[i / 201][i % 201] = (uint16_t)(60000 + 3 * (i % 201) - 4 * (i / 201));
     }
-    const dynmesh_snapshot *mesh = heightfield_of(
-        &(dynmesh_heightfield_desc){.cells = {.counts = {200, 99, 3}, .size = 3},
-                                    .heights = {.data = heights, .type = DYNMESH_UINT16},
-                                    .height_scale = 0.25F});
+    const dynmesh_snapshot *mesh = heightfield_of(&(dynmesh_heightfield_desc){
+        .cells = {.counts = {200, 99, 3}, .size = 3},
+        .heights = {.data = heights, .type = DYNMESH_UINT16, .size = sizeof heights},
+        .height_scale = 0.25F});
     assert_int_equal(mesh->vertex_count, 4 * 201);
     assert_int_equal(mesh->index_count, 6 * 3 * 200);
     for (size_t i = 0; i < mesh->vertex_count; i++) {
@@ -169,9 +167,9 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
         dynmesh_heightfield_desc desc = chunk_of(&g, 0, levels);
         desc.cells.size = random_between(&r, 0.01F, 30);
         if (turn % 3 == 0) {
-            desc.heights = (dynmesh_samples){
-                &g.heights[1][1], DYNMESH_FLOAT32, 0, {4, 0, sizeof g.heights[0]}};
-            desc.holes = (dynmesh_samples){&g.holes[1][1], DYNMESH_UINT8, 0, {1, 0, SIDE}};
+            desc.heights =
+                (dynmesh_samples){&g.heights[1][1], .strides = {4, 0, sizeof g.heights[0]}};
+            desc.holes = (dynmesh_samples){&g.holes[1][1], DYNMESH_UINT8, .strides = {1, 0, SIDE}};
         }
         dynmesh_mesh *mesh =
             mesh_of(&desc, rich_layout(turn % 2 ? DYNMESH_INDEX_16 : DYNMESH_INDEX_32));

@@ -108,9 +108,8 @@ TEST(every_type_stride_alignment_and_margin_gives_the_same_bytes) {
         const size_t row = (f.cells[0] + 3) * sizeof(float);
         dynmesh_heightfield_desc ground = {.cells = volume.cells,
                                            .heights = {f.values + (size_t)2 * (f.cells[0] + 3),
-                                                       DYNMESH_FLOAT32,
-                                                       1,
-                                                       {4, 0, row * (f.cells[1] + 3)}}};
+                                                       DYNMESH_FLOAT32, 1,
+                                                       .strides = {4, 0, row * (f.cells[1] + 3)}}};
         expected = heightfield_of(&ground);
         ground.heights = scatter(&r, &f, form, 0, true, &memory);
         assert_same_mesh(expected, heightfield_of(&ground));
@@ -238,13 +237,14 @@ static const unsigned char *naive_sample(const dynmesh_gather_desc *desc, const 
         chunk = 3 * chunk + place / cells;
         sample = sample * cells + place % cells;
     }
-    return desc->chunks[chunk] ? (unsigned char *)desc->chunks[chunk] + sample * desc->sample_size
-           : desc->fill        ? desc->fill
-                               : zeros;
+    return desc->chunks[chunk]
+               ? (unsigned char *)desc->chunks[chunk] + desc->offset + sample * desc->sample_size
+           : desc->fill ? desc->fill
+                        : zeros;
 }
 
 TEST(gathering_takes_each_sample_from_the_chunk_that_has_it) {
-    static unsigned char chunks[27][5 * 5 * 5 * 8];
+    static unsigned char chunks[27][5 * 5 * 5 * 8 + 3];
     rng r = {5};
     for (size_t i = 0; i < sizeof chunks; i++) {
         ((unsigned char *)chunks)[i] = (unsigned char)random_bits(&r);
@@ -257,7 +257,8 @@ TEST(gathering_takes_each_sample_from_the_chunk_that_has_it) {
         dynmesh_gather_desc desc = {.chunks = given,
                                     .sample_size = 1 + random_below(&r, 8),
                                     .at_corners = turn % 2,
-                                    .fill = turn % 3 ? "stand-in" : NULL};
+                                    .fill = turn % 3 ? "stand-in" : NULL,
+                                    .offset = turn % 4};
         uint32_t sides[3];
         for (size_t axis = 0; axis < 3; axis++) {
             desc.cells[axis] = axis == 1 && turn % 5 == 0 ? 0 : 2 + random_below(&r, 4);
