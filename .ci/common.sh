@@ -33,6 +33,7 @@ packages_for() {
     format) echo clang-format ;;
     tidy) echo clang-tidy ;;
     shell) echo shellcheck ;;
+    mypy) echo mypy ;;
     cmocka) echo libcmocka-dev ;;
     aarch64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     i686) echo g++-i686-linux-gnu libc6-dev-i386-cross ;;

@@ -10,14 +10,12 @@ import os
 import shutil
 import struct
 import subprocess
-import sys
 import unittest
 import zlib
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote
 
-sys.dont_write_bytecode = True  # keeps the source tree clean
 from harness import main
 from test_sculpt import ENGINE, GLTF, MODES, SculptCase, parse_summary, tetrahedron
 

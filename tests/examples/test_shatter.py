@@ -3,10 +3,8 @@
 import math
 import re
 import subprocess
-import sys
 import time
 
-sys.dont_write_bytecode = True  # keeps the source tree clean
 from harness import PROGRAM, ExampleCase, main, needs_window, sample_png, share
 
 SUMMARY = re.compile(

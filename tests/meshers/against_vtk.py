@@ -1,4 +1,4 @@
-"""against_vtk.py CONTOUR sets the smooth mesher beside VTK's flying edges, and lets VTK judge both."""
+"""against_vtk.py CONTOUR runs the smooth mesher and VTK's flying edges, and has VTK judge both."""
 
 import array
 import math
