@@ -9,10 +9,14 @@ project(
 
 cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
-threads_dep = dependency('threads')
+fs = import('fs')
+no_dep = dependency('', required: false)
+# WebAssembly has threads only if the whole program is compiled for them, which is its own choice.
+threads_dep = cc.get_define('__wasm__') == '' ? dependency('threads') : no_dep
+library_threads_dep = get_option('threads') ? threads_dep : no_dep
 math_dep = cc.find_library('m', required: false)
 # Some 32-bit processors have no 64-bit atomic instructions, and the compiler calls a library.
-atomic_dep = []
+atomic_dep = no_dep
 if cc.get_argument_syntax() == 'gcc' and not cc.links(
   'unsigned long long n; int main(void) { return (int)__atomic_load_n(&n, __ATOMIC_ACQUIRE); }',
   name: '64-bit atomics without libatomic',
@@ -40,9 +44,14 @@ if not meson.is_subproject()
   custom_target(
     'amalgamation',
     output: ['dynmesh.c', 'dynmesh.h'],
-    command: [find_program('src/amalgamate.py'), '@OUTDIR@'],
+    command: [find_program('src/amalgamate.py'), '@OUTDIR@', '--modules', ','.join(modules)],
     build_always_stale: true,
   )
-  subdir('examples')
-  subdir('tests')
+  # The examples and tests use every module, and threads.
+  if modules.length() == needs_of.keys().length() and get_option('threads')
+    subdir('examples')
+    subdir('tests')
+  elif get_option('examples').enabled() or get_option('tests').enabled()
+    error('The examples and tests need every module, and the option threads.')
+  endif
 endif

@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Writes the library as two files, dynmesh.c and dynmesh.h, with the C++ header beside them.
 
-usage: src/amalgamate.py FOLDER
-
-They hold every module and the OpenGL back end. The other back ends need an SDK, so they stay out.
+They hold every module and the OpenGL back end, unless fewer are asked for. The other back ends need
+an SDK, so they stay out.
 """
 
 from __future__ import annotations
 
+import argparse
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PUBLIC = ROOT / "include" / "dynmesh"
-NEEDS_SDK = {"vulkan", "webgpu"}
 
 LOCAL_INCLUDE = re.compile(r'#\s*include "(.+?)"')
 PRIVATE_DECLARATION = re.compile(r"(?!static )\w[\w *]*\bdynmesh__\w+[(,;]")
@@ -75,11 +74,37 @@ def banner() -> str:
     return "".join(f"// {line}".rstrip() + "\n" for line in text.splitlines())
 
 
-def sources() -> list[Path]:
+def needs_of_modules() -> dict[str, list[str]]:
+    """Each module with all that it needs. Here the OpenGL back end counts as one."""
+    lines = read(ROOT / "src" / "modules.txt").splitlines()
+    rows = [line.replace(":", "").split() for line in lines if line[:1].isalpha()]
+    return {row[0]: row for row in [*rows, ["gl", "mesh", "gpu"]]}
+
+
+def choose_modules(wanted: list[str], without: list[str]) -> set[str]:
+    needs_of = needs_of_modules()
+    if wanted == ["all"]:
+        wanted = [module for module in needs_of if module != "gl"]
+    for module in wanted + without:
+        if module not in needs_of:
+            raise ValueError(f"no module is called {module}. There are {', '.join(needs_of)}.")
+    if "mesh" in without:
+        raise ValueError("every build needs the module mesh.")
+    chosen = {"mesh"}
+    for module in (module for module in wanted if module not in without):
+        for needed in needs_of[module]:
+            if needed in without:
+                raise ValueError(f"{module} needs {needed}. Leave out both or neither.")
+            chosen.add(needed)
+    return chosen | {"gl"} if "gpu" in chosen and "gl" not in without else chosen
+
+
+def sources(modules: set[str]) -> list[Path]:
     """Those that include windows.h come last, which keeps its macros away from the others."""
-    found = (ROOT / "src").rglob("*.c")
-    wanted = (path for path in found if path.parent.name not in NEEDS_SDK)
-    return sorted(wanted, key=lambda path: ('"win32.h"' in read(path), path.as_posix()))
+    folders = ["base", "mesh/kernels", *(modules - {"gl"})]
+    folders += ["backends", "backends/gl"] if "gl" in modules else []
+    found = (path for folder in folders for path in (ROOT / "src" / folder).glob("*.c"))
+    return sorted(found, key=lambda path: ('"win32.h"' in read(path), path.as_posix()))
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -89,29 +114,39 @@ def write_if_changed(path: Path, text: str) -> None:
         path.write_bytes(data)
 
 
-def amalgamate(folder: Path) -> None:
-    headers = sorted(path for path in PUBLIC.glob("*.h") if path.stem not in NEEDS_SDK)
+def amalgamate(folder: Path, modules: set[str]) -> None:
+    # Those of modules that are left out too, since dynmesh.hpp uses them.
+    names = sorted("dynmesh" if module == "mesh" else module for module in needs_of_modules())
     seen: set[Path] = set()
+    header = join((PUBLIC / f"{name}.h" for name in names), seen)
     folder.mkdir(parents=True, exist_ok=True)
-    write_if_changed(folder / "dynmesh.h", banner() + join(headers, seen))
-    write_if_changed(folder / "dynmesh.c", f"{banner()}\n{SOURCE_PROLOGUE}{join(sources(), seen)}")
-    for path in PUBLIC.glob("*.hpp"):
-        write_if_changed(folder / path.name, read(path))
+    write_if_changed(folder / "dynmesh.h", banner() + header)
+    write_if_changed(folder / "dynmesh.c", f"{banner()}\n{SOURCE_PROLOGUE}{join(sources(modules), seen)}")
+    write_if_changed(folder / "dynmesh.hpp", read(PUBLIC / "dynmesh.hpp"))
 
 
-def main(arguments: list[str]) -> str | None:
+def split_names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def main() -> str | None:
     """Returns what went wrong, if anything did."""
-    if len(arguments) != 1 or arguments[0].startswith("-"):
-        return "usage: amalgamate.py FOLDER"
-    folder = Path(arguments[0]).resolve()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the files go")
+    parser.add_argument(
+        "--modules", type=split_names, default=["all"], metavar="A,B", help="these, and what they need"
+    )
+    parser.add_argument("--without", type=split_names, default=[], metavar="A,B", help="leave these out")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
     if any(tree in (folder, *folder.parents) for tree in (ROOT / "include", ROOT / "src")):
         return f"amalgamate.py: {folder} is among the sources. Choose a folder outside them."
     try:
-        amalgamate(folder)
-    except OSError as error:
+        amalgamate(folder, choose_modules(options.modules, options.without))
+    except (OSError, ValueError) as error:
         return f"amalgamate.py: {error}"
     return None
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

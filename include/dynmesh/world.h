@@ -160,8 +160,8 @@ typedef struct dynmesh_world_desc {
     // Meshes fit their neighbours at any level. A mesher is then told its own level for all 27, and
     // a chunk is not meshed again when a neighbour's changes.
     bool independent_levels;
-    // Without host.submit: the threads of a built-in pool, up to 64. With 0, jobs run inside
-    // dynmesh_world_update.
+    // Without host.submit: the threads of a built-in pool, up to 64. With 0, or in a build without
+    // threads, jobs run inside dynmesh_world_update.
     uint32_t thread_count;
     // Jobs begun and not yet published. A finished one does not count while it waits for others of
     // its edit or change of level. Default 8.

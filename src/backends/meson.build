@@ -12,6 +12,11 @@ backend_base = static_library(
 vulkan_option = get_option('vulkan').disable_auto_if(meson.is_subproject())
 webgpu_option = get_option('webgpu').disable_auto_if(meson.is_subproject())
 
+needs_gpu = {'error_message': 'it needs the module gpu, which is left out'}
+gl_option = get_option('gl').require('gpu' in modules, kwargs: needs_gpu)
+vulkan_option = vulkan_option.require('gpu' in modules, kwargs: needs_gpu)
+webgpu_option = webgpu_option.require('gpu' in modules, kwargs: needs_gpu)
+
 subdir('gl')
 subdir('vulkan')
 subdir('webgpu')

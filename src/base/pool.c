@@ -1,5 +1,21 @@
 #include "pool.h"
 
+#if !DM_HAS_THREADS
+dm_thread_pool *dynmesh__pool_create(const dynmesh_allocator *allocator, uint32_t thread_count) {
+    (void)allocator, (void)thread_count;
+    return NULL;
+}
+
+void dynmesh__pool_destroy(const dynmesh_allocator *allocator, dm_thread_pool *pool) {
+    (void)allocator, (void)pool;
+}
+
+void dynmesh__pool_add(dm_thread_pool *pool, dm_task *task, bool urgent) {
+    (void)pool, (void)urgent;
+    task->run(task);
+}
+#else
+
 #ifdef _WIN32
 #include "win32.h"
 
@@ -22,7 +38,6 @@ typedef CONDITION_VARIABLE dm_signal;
 #else
 #include <pthread.h>
 
-typedef pthread_t dm_thread;
 typedef pthread_mutex_t dm_mutex;
 typedef pthread_cond_t dm_signal;
 #define DM_THREAD_RESULT void *
@@ -35,8 +50,60 @@ typedef pthread_cond_t dm_signal;
 #define dm_signal_wait pthread_cond_wait
 #define dm_signal_one pthread_cond_signal
 #define dm_signal_all pthread_cond_broadcast
+
+#ifdef __EMSCRIPTEN__
+#include "system.h"
+
+#include <stdlib.h>
+
+// When Emscripten has no idle worker, a new thread starts only after the program has returned to
+// its event loop, so waiting for it would never end. The thread and its joiner therefore race to
+// claim this ticket. If the joiner wins it does not wait, and the thread only frees the ticket.
+// That may be after the world and its allocator have gone, so the ticket comes from malloc.
+typedef struct dm_ticket {
+    dm_atomic claimed;
+    pthread_t handle;
+    void *(*run)(void *with);
+    void *with;
+} *dm_thread;
+
+static void *pool_redeem_ticket(void *argument) {
+    struct dm_ticket *ticket = argument;
+    if (dm_atomic_swap(&ticket->claimed, 1)) {
+        free(ticket);
+        return NULL;
+    }
+    return ticket->run(ticket->with);
+}
+
+static bool dm_thread_start(dm_thread *thread, void *(*run)(void *with), void *with) {
+    struct dm_ticket *ticket = malloc(sizeof *ticket);
+    if (!ticket) {
+        return false;
+    }
+    *ticket = (struct dm_ticket){.run = run, .with = with};
+    if (pthread_create(&ticket->handle, NULL, pool_redeem_ticket, ticket) != 0) {
+        free(ticket);
+        return false;
+    }
+    *thread = ticket;
+    return true;
+}
+
+static void dm_thread_join(dm_thread ticket) {
+    pthread_t handle = ticket->handle;
+    if (dm_atomic_swap(&ticket->claimed, 1)) {
+        pthread_join(handle, NULL);
+        free(ticket);
+    } else {
+        pthread_detach(handle);
+    }
+}
+#else
+typedef pthread_t dm_thread;
 #define dm_thread_start(thread, run, with) (pthread_create(thread, NULL, run, with) == 0)
 #define dm_thread_join(thread) pthread_join(thread, NULL)
+#endif
 #endif
 
 struct dm_thread_pool {
@@ -101,6 +168,7 @@ void dynmesh__pool_destroy(const dynmesh_allocator *allocator, dm_thread_pool *p
     for (uint32_t i = 0; i < pool->thread_count; i++) {
         dm_thread_join(pool->threads[i]);
     }
+    (void)pool_work(pool); // tasks remain if no thread ever started
     dm_signal_end(&pool->changed);
     dm_mutex_end(&pool->mutex);
     dm_free(allocator, pool, sizeof *pool);
@@ -114,3 +182,4 @@ void dynmesh__pool_add(dm_thread_pool *pool, dm_task *task, bool urgent) {
     dm_signal_one(&pool->changed);
     dm_mutex_give(&pool->mutex);
 }
+#endif

@@ -106,7 +106,7 @@ static bool equip_world(dynmesh_world *world) {
     if (!world->buckets) {
         return false;
     }
-    if (desc->host.submit || !desc->thread_count) {
+    if (desc->host.submit || !desc->thread_count || !DM_HAS_THREADS) {
         return true;
     }
     world->pool = dynmesh__pool_create(&desc->allocator, desc->thread_count);

@@ -41,4 +41,4 @@ tiny_blocks = executable(
   include_directories: public_includes,
   dependencies: test_dep,
 )
-test('model-tiny-blocks', tiny_blocks, suite: 'mesh', timeout: 300)
+test('model-tiny-blocks', tiny_blocks, suite: ['mesh', 'recompiled'], timeout: 300)

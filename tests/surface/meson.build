@@ -24,4 +24,4 @@ program = executable(
   include_directories: public_includes,
   dependencies: [test_dep, threads_dep, atomic_dep],
 )
-test('random-validated', program, suite: 'surface', timeout: 300)
+test('random-validated', program, suite: ['surface', 'recompiled'], timeout: 300)

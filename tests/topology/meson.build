@@ -31,4 +31,4 @@ program = executable(
   include_directories: public_includes,
   dependencies: [test_dep, threads_dep, atomic_dep],
 )
-test('random-validated', program, args: ['1001', get_option('short_tests') ? '30' : '150'], suite: 'topology', timeout: 300)
+test('random-validated', program, args: ['1001', get_option('short_tests') ? '30' : '150'], suite: ['topology', 'recompiled'], timeout: 300)

@@ -3,7 +3,10 @@ dynmesh_bullet_dep = dependency('', required: false)
 # The header only names Bullet's classes, so it needs nothing to compile.
 install_headers('../../../include/dynmesh/bullet.hpp', subdir: 'dynmesh')
 
-bullet_option = get_option('bullet').disable_auto_if(meson.is_subproject())
+bullet_option = get_option('bullet').disable_auto_if(meson.is_subproject()).require(
+  'cut' in modules and 'world' in modules,
+  error_message: 'it needs the modules cut and world',
+)
 bullet_dep = dependency('bullet', required: bullet_option, include_type: 'system')
 if not (bullet_dep.found() and add_languages('cpp', native: false, required: bullet_option))
   subdir_done()

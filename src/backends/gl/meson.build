@@ -1,6 +1,6 @@
 dynmesh_gl_dep = dependency('', required: false)
 
-if not get_option('gl').disabled()
+if not gl_option.disabled()
   dynmesh_gl_lib = library(
     'dynmesh-gl',
     'gl.c',
