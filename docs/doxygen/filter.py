@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Prints a header or a page of the manual as Doxygen wants it, so that neither needs its markup."""
+
+import itertools
+import re
+import sys
+from pathlib import Path
+from typing import Iterator
+
+SECTION = re.compile(r"// ---- (.*?) -+$")
+FUNCTION = re.compile(r"DYNMESH_API .*?(\w+)\(")
+
+
+def prose(lines: list[str]) -> Iterator[str]:
+    """Gives a comment as Markdown. Indented lines that continue no list item keep their layout."""
+    in_item = verbatim = False
+    for line in (line.strip()[3:] for line in lines):
+        indented = line.startswith("  ")
+        was_item, in_item = in_item, line.startswith("- ") or (in_item and indented)
+        if verbatim != (indented and not in_item):
+            verbatim = not verbatim
+            yield "@verbatim" if verbatim else "@endverbatim"
+        if was_item and not in_item:
+            yield ""
+        yield line if verbatim else re.sub(r"(?<!`)([<>@\\#%&])(?!\S*`)", r"\\\1", line)
+    if verbatim:
+        yield "@endverbatim"
+
+
+def block(*lines: str) -> str:
+    return "/**\n" + "".join(f" * {line}\n" for line in lines) + " */"
+
+
+def header(text: str) -> Iterator[str]:
+    in_section = False
+    described = ""  # the function whose comment also covers those right below it
+    commented = False
+    runs = itertools.groupby(text.splitlines(), lambda line: line.lstrip().startswith("//"))
+    for number, (is_comment, run) in enumerate(runs):
+        lines = list(run)
+        section = SECTION.match(lines[0])
+        if section:
+            yield "/** @} */" if in_section else ""
+            yield block(f"@name {section[1]}", *prose(lines[1:]), "@{")
+            in_section = True
+        elif is_comment:
+            yield block(*([] if number else ["@file"]), *prose(lines))
+            commented = number > 0
+        else:
+            for line in lines:
+                function = FUNCTION.match(line)
+                if function and commented:
+                    described = function[1]
+                elif function and described and not function[1].endswith("_destroy"):
+                    yield block(f"See {described}().")
+                elif not line:
+                    described = ""
+                commented = False
+                yield re.sub(r"(?<=\S) +// (?!namespace)(.*)", lambda m: f" ///< {next(prose([m[0]]))}", line)
+    yield "/** @} */" if in_section else ""
+
+
+def label(page: str, heading: str = "") -> str:
+    """Doxygen's labels are global, so each starts with its page's name."""
+    anchor = re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+    return f"{page}--{anchor}" if anchor else f"{page}-page"
+
+
+def manual_page(path: Path) -> Iterator[str]:
+    def link(match: re.Match[str]) -> str:
+        words, target, anchor = match[1], Path(match[2] or path.name), match[3]
+        if target.suffix == ".md" and target.stem != "README":
+            return f"[{words}](#{label(target.stem, anchor)})"
+        return f"[{words}](@ref {target.name})" if target.parent.name == "dynmesh" else words
+
+    def heading(match: re.Match[str]) -> str:
+        name = label(path.stem, match[2] if len(match[1]) > 1 else "")
+        return match[0] if path.stem == "README" else f"{match[1]} {match[2].replace('`', '')} {{#{name}}}"
+
+    for part in re.split(r"(^```.*?^```$)", path.read_text(), flags=re.M | re.S):
+        if part.startswith("```"):
+            yield re.sub(r"\A```(\w+).*", lambda m: "```cpp" if m[1] in ("c", "cpp") else "```txt", part)
+        else:
+            part = re.sub(r" *<!--.*?-->", "", part)
+            part = re.sub(r"(?<!!)\[([^]]*)\]\((?!https?:)([^)#]*)#?([^)]*)\)", link, part)
+            part = re.sub(r"\]\((?:docs/)?images/", "](", part)
+            yield re.sub(r"^(#+) (.*)", heading, part, flags=re.M)
+
+
+if __name__ == "__main__":
+    source = Path(sys.argv[1])
+    print("".join(manual_page(source)) if source.suffix == ".md" else "\n".join(header(source.read_text())))
