@@ -34,6 +34,7 @@ packages_for() {
     tidy) echo clang-tidy ;;
     shell) echo shellcheck ;;
     mypy) echo mypy ;;
+    doxygen) echo doxygen python3 ;;
     cmocka) echo libcmocka-dev ;;
     aarch64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     i686) echo g++-i686-linux-gnu libc6-dev-i386-cross ;;

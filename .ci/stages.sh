@@ -12,7 +12,7 @@ library_only=(-Dauto_features=disabled -Dtests=enabled -Dshort_tests=true -Ddefa
 
 # Prints the project's files that match these arguments of find.
 project_files() {
-    find .ci examples include src tests -type f \( "$@" \) | sort
+    find .ci docs examples include src tests -type f \( "$@" \) | sort
 }
 
 # build_and_test FOLDER [arguments for meson test]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Iterator
 
 SECTION = re.compile(r"// ---- (.*?) -+$")
+TRAILING = re.compile(r"(?<=\S) +(// (?!namespace).*)")
 FUNCTION = re.compile(r"DYNMESH_API .*?(\w+)\(")
 
 
@@ -56,7 +57,7 @@ def header(text: str) -> Iterator[str]:
                 elif not line:
                     described = ""
                 commented = False
-                yield re.sub(r"(?<=\S) +// (?!namespace)(.*)", lambda m: f" ///< {next(prose([m[0]]))}", line)
+                yield TRAILING.sub(lambda comment: f" ///< {next(prose([comment[1]]))}", line)
     yield "/** @} */" if in_section else ""
 
 
@@ -75,11 +76,12 @@ def manual_page(path: Path) -> Iterator[str]:
 
     def heading(match: re.Match[str]) -> str:
         name = label(path.stem, match[2] if len(match[1]) > 1 else "")
-        return match[0] if path.stem == "README" else f"{match[1]} {match[2].replace('`', '')} {{#{name}}}"
+        return match[0] if path.stem == "README" else f"{match[0].replace('`', '')} {{#{name}}}"
 
     for part in re.split(r"(^```.*?^```$)", path.read_text(), flags=re.M | re.S):
         if part.startswith("```"):
-            yield re.sub(r"\A```(\w+).*", lambda m: "```cpp" if m[1] in ("c", "cpp") else "```txt", part)
+            first, rest = part.split("\n", 1)
+            yield f"```{'cpp' if first.split()[0] in ('```c', '```cpp') else 'txt'}\n{rest}"
         else:
             part = re.sub(r" *<!--.*?-->", "", part)
             part = re.sub(r"(?<!!)\[([^]]*)\]\((?!https?:)([^)#]*)#?([^)]*)\)", link, part)
@@ -89,4 +91,7 @@ def manual_page(path: Path) -> Iterator[str]:
 
 if __name__ == "__main__":
     source = Path(sys.argv[1])
-    print("".join(manual_page(source)) if source.suffix == ".md" else "\n".join(header(source.read_text())))
+    if source.suffix == ".md":
+        print("".join(manual_page(source)))
+    else:
+        print("\n".join(header(source.read_text())))

@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Checks the README and the manual against the library.
 
-Whole programs are built and run. Any other C or C++ is compiled with the names of context.h in
-scope. Links must lead somewhere, and each dynmesh name must be one that the headers have.
+Whole programs are built and run, and must print any "text output" block that comes right after
+them. Any other C or C++ is compiled with the names of context.h in scope, except the tutorial's,
+which tutorial.py runs. Links must lead somewhere, and each dynmesh name must be one that the
+headers have.
 """
 
 import argparse
@@ -17,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 COMPILERS = {"c": ["cc", "-std=c11"], "cpp": ["c++", "-std=c++17", "-fno-exceptions"]}
 WARNINGS = ["-Wall", "-Wpedantic", "-Werror"]
 DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\([^;{]*\) \{$", re.MULTILINE)
+OUTPUT = re.compile(r"\s*```text output\n(.*?)```", re.DOTALL)
 
 # In the manual, but not in a header.
 OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY|DEBUG)")
@@ -37,10 +40,14 @@ def code_faults(page: Path, library: Path, flags: list[str]) -> Iterator[str]:
             path.write_text(source)
             program = str(path.with_suffix(""))
             ending = [str(library), "-pthread", "-lm", "-o", program] if whole else ["-fsyntax-only"]
-            commands = [[*COMPILERS[language], *WARNINGS, *flags, str(path), *ending]]
-            commands += [[program]] if whole else []
-            if any(subprocess.run(command, check=False).returncode for command in commands):
-                yield f"the code at line {line} fails"
+            command = [*COMPILERS[language], *WARNINGS, *flags, str(path), *ending]
+            if subprocess.run(command, check=False).returncode:
+                yield f"the code at line {line} does not build"
+            elif whole:
+                run = subprocess.run([program], check=False, stdout=subprocess.PIPE, text=True)
+                shown = OUTPUT.match(text, block.end())
+                if run.returncode or (shown and shown[1] != run.stdout):
+                    yield f"the program at line {line} exits with {run.returncode} after {run.stdout!r}"
 
 
 def anchors(page: Path) -> set[str]:

@@ -19,7 +19,8 @@ def letters(text: str) -> str:
 
 def entries() -> Iterator[tuple[str, str]]:
     """Each function's name, and the letters of its entry in the HTML."""
-    for member in ElementTree.parse(REFERENCE / "dynmesh.tag").iterfind(".//member[@kind='function']"):
+    index = ElementTree.parse(REFERENCE / "dynmesh.tag")
+    for member in index.iterfind(".//member[@kind='function']"):
         page = (REFERENCE / "html" / member.findtext("anchorfile", "")).read_text()
         after = page.partition(f'<a id="{member.findtext("anchor")}"')[2]
         entry = after.partition('<h2 class="memtitle">')[2].partition('<h2 class="memtitle">')[0]
