@@ -3,11 +3,11 @@
 // A mesh is a row of versions. An edit prepares the next one, a commit validates it, measures its
 // bounds and publishes it in one step, and a snapshot reads one version on any thread.
 //
-// Words:
+// Words (docs/glossary.md has them all):
 //   stream    one array of vertices; a mesh has up to 8, all of one length
 //   array     a stream, or the indices
 //   element   one vertex of a stream, or one index
-//   spare     an older copy of an array, kept for the next edit to bring up to date and write in
+//   spare     an old version's array, kept for the next edit to bring up to date and write in
 //   follower  whatever remembers a version and asks what has changed since: a mirror, a picker
 //   host      your side of a set of callbacks
 //
@@ -32,7 +32,7 @@
 // - In a struct that you fill, zero means the default, and `reserved` stays zero.
 // - Structs that dynmesh lends by pointer (snapshots, drawables, copies, callbacks' arguments) may
 //   gain fields at their end, and enumerations may gain values. *_FORCE_32 only fixes their size.
-// - Figures that describe tuning, such as block sizes and delays, may change.
+// - Figures that describe tuning, such as sizes and delays, may change.
 #ifndef DYNMESH_DYNMESH_H
 #define DYNMESH_DYNMESH_H
 
@@ -40,7 +40,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Of these headers: 10000 times the major number, plus 100 times the minor, plus the patch number.
+// Of these headers: 10000 times the major number, plus 100 times the minor, plus the third number.
 #define DYNMESH_LIBRARY_VERSION 20000U
 
 // Define DYNMESH_SHARED to import from a Windows DLL, or DYNMESH_API to choose your own linkage.
@@ -282,7 +282,7 @@ DYNMESH_API dynmesh_status dynmesh_update_vertices(dynmesh_mesh *mesh, uint32_t 
                                                    const void *vertices, uint32_t count,
                                                    dynmesh_error *error);
 
-// Commits the mesh with its vertices in spatial order, so that a round brush touches few blocks.
+// Commits the mesh with its vertices in spatial order, so that a round brush touches few ranges.
 // Indices are renumbered, primitives keep their order, and no submesh's span grows. Without
 // indices, whole primitives move. `remap` may be NULL; otherwise `remap_count` must be the vertex
 // count, and on success remap[old] is each vertex's new number. A partial edit of the whole mesh.
@@ -293,7 +293,7 @@ DYNMESH_API dynmesh_status dynmesh_reorder(dynmesh_mesh *mesh, uint32_t remap_co
 // ---- Snapshots ---------------------------------------------------------------------------------
 
 // One version. It never changes, and is valid until released, even if its mesh is destroyed.
-// Only dynmesh makes these: pass the pointer around, never a copy of the struct.
+// Only dynmesh makes these: pass the pointer around, and never copy the struct.
 typedef struct dynmesh_snapshot {
     uint64_t mesh_id; // differs between meshes, and is never 0. Versions compare within one id.
     uint64_t version;
@@ -348,8 +348,8 @@ DYNMESH_API uint64_t dynmesh_current_version(const dynmesh_mesh *mesh);
 //
 // Finds the first range at or after the end of `*range`. Ranges are sorted, never adjacent, and
 // below the count. They are exact when one commit has changed the array, and otherwise rounded out
-// to blocks of 16 vertices or 32 indices. Added elements are changes; removed ones show only in the
-// count. If `since` is DYNMESH_NO_VERSION or is later than the snapshot, everything is reported.
+// to multiples of 16 vertices or 32 indices. Added elements are changes; removed ones show only in
+// the count. If `since` is DYNMESH_NO_VERSION or later than the snapshot, everything is reported.
 // Costs what it reports. With DYNMESH_SUBMESHES it lists submeshes, whose spans and bounds count
 // too. Up to 16 are reported together.
 DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t array,
@@ -359,7 +359,7 @@ DYNMESH_API bool dynmesh_next_change(const dynmesh_snapshot *snapshot, uint32_t 
 // does, it returns false and a zero box. The box is the smallest one that holds:
 // - each vertex whose position differs, both where it was and where it is;
 // - with indices, the corners of each primitive that was added, removed or given other indices,
-//   before and after. A triangle with three equal indices is a spare place, and has no corners.
+//   before and after. A triangle with three equal indices is a vacancy, and has no corners.
 //   An added or removed vertex counts only as such a corner;
 // - without indices, each vertex that was added or removed.
 // Values are compared, so other attributes, submeshes and rewriting the same values add nothing.
@@ -479,7 +479,7 @@ DYNMESH_API dynmesh_status dynmesh_edit_copy_vertices(dynmesh_edit *edit, uint32
 DYNMESH_API dynmesh_status dynmesh_edit_copy_indices(dynmesh_edit *edit, uint32_t first,
                                                      uint32_t count, const void *source);
 
-// Points at element `first` in the edit's own copy of the array, so it also sees later writes. It
+// Points at element `first` in the array that the edit writes, so it also sees later writes. It
 // marks nothing, and makes no version. Before prepare it takes a spare as a write does, so it costs
 // as much and can run out of memory. dynmesh_edit_base is the free way to read the old values.
 DYNMESH_API const void *dynmesh_edit_read_vertices(dynmesh_edit *edit, uint32_t stream,
@@ -570,7 +570,7 @@ DYNMESH_API void dynmesh_edit_abort(dynmesh_edit *edit);
 
 // ---- Memory ------------------------------------------------------------------------------------
 
-// Does now the allocating and copying that the first edits would do: `spares` copies of every
+// Does now the allocating and copying that the first edits would do: `spares` spares for every
 // array, up to max_spares. One serves a mesh whose snapshots are released before the next edit
 // begins; add one for each older version that is held. Counts as a partial edit.
 DYNMESH_API dynmesh_status dynmesh_warm(dynmesh_mesh *mesh, uint32_t spares, dynmesh_error *error);
@@ -581,7 +581,7 @@ DYNMESH_API void dynmesh_trim(dynmesh_mesh *mesh);
 // Totals since the mesh was created. An edit's work is counted when it ends.
 typedef struct dynmesh_counters {
     uint64_t bytes_held;  // allocated now: versions, spares, open edits and bookkeeping
-    uint64_t bytes_spare; // the part of that in spare copies
+    uint64_t bytes_spare; // the part of that in spares
     uint64_t allocations;
     uint64_t commits;           // versions published after version 0
     uint64_t refusals;          // commits that failed

@@ -163,11 +163,11 @@ DYNMESH_API dynmesh_status dynmesh_gpu_begin_frame(dynmesh_gpu *gpu, uint64_t fr
 // Uploads for every mirror that is behind. Call it once a frame, before the frame's draws.
 //
 // It writes up to `budget` bytes (0: no limit), for those that have waited longest. An update that
-// fits the budget is written in one go. A larger one streams into a hidden copy over several
-// flushes, while the old version stays drawn. Smaller updates may pass a stream, with up to half
-// of the budget.
+// fits the budget is written in one go. A larger one is written to a hidden copy, a part in each
+// flush, while the old version stays drawn. Meanwhile smaller updates may use up to half of the
+// budget.
 //
-// Where an update cannot be split, or streaming would cost over four times as much, the flush
+// Where an update cannot be split, or a hidden copy would take over 4 times the bytes, the flush
 // overshoots, and the excess is a debt of that mirror. Until the debt is paid, the mirror and its
 // group count as DYNMESH_PRIORITY_LOW (unless urgent) and send no other update that exceeds the
 // budget. Debts are paid from their own share and from what other mirrors leave. A flush overshoots

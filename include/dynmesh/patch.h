@@ -21,7 +21,7 @@ extern "C" {
 // The format that this release writes. It reads every one up to this.
 #define DYNMESH_PATCH_FORMAT 1U
 
-// Writes and applies patches. It keeps the digest of the mesh that it saw last, block by block, so
+// Writes and applies patches. It keeps the digest of the mesh that it saw last, part by part, so
 // keep one per mesh: then a call costs what changed. A call for another mesh is as right, but
 // costs all of that one. It holds no snapshot. Calls on one are made one at a time.
 typedef struct dynmesh_patcher dynmesh_patcher;

@@ -1,6 +1,6 @@
 // Rays, sweeps, closest points and overlaps against a mesh, kept up at the cost of the edit.
 //
-// A picker is an index over one version. It holds its own copy of what it needs, and no snapshot.
+// A picker is an index over one version. It copies what it needs, and holds no snapshot.
 // Any number of threads may query one picker at once, and queries allocate nothing. A sync or a
 // destroy needs the picker to itself.
 //
@@ -8,7 +8,7 @@
 // 3t + 2, and its front is the side from which they run anticlockwise. A query refuses NaN,
 // infinity and negative sizes with DYNMESH_BAD_ARGUMENT, and then has found nothing.
 //
-// A triangle whose three indices are equal is a spare place, and no query finds it. A picker keeps
+// A triangle whose three indices are equal is a vacancy, and no query finds it. A picker keeps
 // room for what its mesh has reserved.
 #ifndef DYNMESH_QUERY_H
 #define DYNMESH_QUERY_H

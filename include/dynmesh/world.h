@@ -1,4 +1,4 @@
-// Streaming chunks around viewers: loaded, meshed on workers, published and drawn.
+// A world of chunks around viewers: loaded, meshed on workers, published and drawn.
 //
 // The host owns what a chunk contains: its "data". The world owns when each thing happens, and the
 // hand-over between threads. Calls on a world, and on its dynmesh_gpu, are made one at a time.
@@ -35,8 +35,8 @@ typedef struct dynmesh_coord {
 } dynmesh_coord;
 
 typedef enum dynmesh_chunk_state {
-    DYNMESH_CHUNK_ABSENT = 0,  // out of range. It may have data, for its neighbours' sake.
-    DYNMESH_CHUNK_PENDING = 1, // in range, with no mesh yet
+    DYNMESH_CHUNK_ABSENT = 0,  // out of reach. It may have data, for its neighbours' sake.
+    DYNMESH_CHUNK_PENDING = 1, // in reach, with no mesh yet
     DYNMESH_CHUNK_EMPTY = 2,   // meshed, to no primitives
     DYNMESH_CHUNK_READY = 3,   // meshed; perhaps being meshed again
     DYNMESH_CHUNK_STATE_FORCE_32 = 0x7FFFFFFF,
@@ -51,9 +51,9 @@ typedef struct dynmesh_chunk {
     dynmesh_mesh *mesh;               // NULL unless empty or ready. Read or follow it only.
     const dynmesh_drawable *drawable; // NULL if there is nothing to draw
     uint32_t level;                   // the mesh's level of detail
-    // In its own space, holds all that its last commit changed: after an edit, the boxes that were
-    // marked, with their margin. After a first mesh or a change of level, and at any level but 0,
-    // the whole chunk.
+    // In its own space, holds all that its last commit changed: after a data edit, the boxes that
+    // were marked, with their margin. After a first mesh or a change of level, and at any level but
+    // 0, the whole chunk.
     dynmesh_bounds changed;
     uint32_t reserved[5];
 } dynmesh_chunk;
@@ -121,7 +121,7 @@ typedef struct dynmesh_world_host {
     void *user;
     union {
         // From dynmesh_world_destroy, for each edited chunk that could not be saved, before any
-        // chunk is unloaded. This is the last chance to keep the edit.
+        // chunk is unloaded. This is the last chance to keep its data.
         void (*unsaved)(void *user, dynmesh_coord coord, void *data);
         uint64_t unsaved_padding; // so that it takes the same room whatever a pointer's size
     };
@@ -164,7 +164,7 @@ typedef struct dynmesh_world_desc {
     // threads, jobs run inside dynmesh_world_update.
     uint32_t thread_count;
     // Jobs begun and not yet published. A finished one does not count while it waits for others of
-    // its edit or change of level. Default 8.
+    // its data edit or change of level. Default 8.
     uint32_t max_jobs;
     // Default 32. As many refused loads may be asked for again, and twice as many chunks unloaded.
     uint32_t max_loads_per_update;
@@ -172,13 +172,13 @@ typedef struct dynmesh_world_desc {
     // and dirty chunks are exempt. Default: no limit.
     size_t publish_budget;
     // Of chunks' data, meshes and pickers. Over it only dirty chunks and the viewers' own are
-    // started, and the radii close in. An unsaved edit is never dropped for it. Default: no limit.
+    // started, and the radii close in. Unsaved data is never dropped for it. Default: no limit.
     size_t max_memory;
     dynmesh_allocator allocator; // must work until the last job has been run
     // How long dynmesh_world_destroy waits for the next save to succeed. Default 1000.
     uint32_t save_timeout_ms;
     // Edited chunks are unloaded like any other, and never count as unsaved. For a host that keeps
-    // its edits elsewhere, or wants them forgotten. It must have no host.save.
+    // its data edits elsewhere, or wants them forgotten. It must have no host.save.
     bool discard_edits;
     uint64_t reserved[3];
 } dynmesh_world_desc;
@@ -265,7 +265,7 @@ DYNMESH_API dynmesh_status dynmesh_world_capsule_contacts(
     dynmesh_world_contact *contacts, dynmesh_list_result *found, dynmesh_error *error);
 
 typedef struct dynmesh_world_counters {
-    uint64_t chunks;  // in range: pending, empty or ready
+    uint64_t chunks;  // in reach: pending, empty or ready
     uint64_t pending; // those whose newest state is not yet meshed and, with a gpu, uploaded
     uint64_t loaded;
     uint64_t unsaved; // edited since they were loaded or saved

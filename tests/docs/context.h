@@ -28,9 +28,9 @@ extern struct shape { uint64_t mesh_id, version; } * shape;
 void resize_shape(struct shape *self, uint32_t count);
 void update_shape(struct shape *self, const dynmesh_snapshot *now, uint32_t first, uint32_t count);
 
-typedef struct tile {
+typedef struct chunk {
     dynmesh_normals *normals;
-} tile;
+} chunk;
 void reground_props_in(const dynmesh_bounds *region);
 void place_cursor(const float *position, const float *normal);
 
@@ -40,6 +40,7 @@ extern dynmesh_history *history;
 extern FILE *file;
 extern const void *bytes;
 extern size_t size;
+void ask_for_a_full_patch(void);
 bool append(FILE *to, const void *from, size_t length);
 
 extern dynmesh_gpu_host host;
