@@ -10,6 +10,15 @@ from typing import Iterator
 SECTION = re.compile(r"// ---- (.*?) -+$")
 TRAILING = re.compile(r"(?<=\S) +(// (?!namespace).*)")
 FUNCTION = re.compile(r"DYNMESH_API .*?(\w+)\(")
+# A union in a struct only pads its first member.
+UNION = re.compile(r"^ +union \{\n(.*?)^ +\};\n", re.M | re.S)
+HEADERS = (Path(__file__).resolve().parents[2] / "include/dynmesh").iterdir()
+FUNCTIONS = {name for path in HEADERS for name in FUNCTION.findall(path.read_text())}
+
+
+def linked(text: str) -> str:
+    """Doxygen makes a link of a function's name only if brackets follow it."""
+    return re.sub(r"\b\w+\b(?!\()", lambda word: word[0] + "()" * (word[0] in FUNCTIONS), text)
 
 
 def prose(lines: list[str]) -> Iterator[str]:
@@ -23,20 +32,21 @@ def prose(lines: list[str]) -> Iterator[str]:
             yield "@verbatim" if verbatim else "@endverbatim"
         if was_item and not in_item:
             yield ""
-        yield line if verbatim else re.sub(r"(?<!`)([<>@\\#%&])(?!\S*`)", r"\\\1", line)
+        yield line if verbatim else re.sub(r"(?<!`)([<>@\\#%&])(?!\S*`)", r"\\\1", linked(line))
     if verbatim:
         yield "@endverbatim"
 
 
 def block(*lines: str) -> str:
-    return "/**\n" + "".join(f" * {line}\n" for line in lines) + " */"
+    return "\n".join(["/**", *lines, "*/"])
 
 
 def header(text: str) -> Iterator[str]:
     in_section = False
     described = ""  # the function whose comment also covers those right below it
     commented = False
-    runs = itertools.groupby(text.splitlines(), lambda line: line.lstrip().startswith("//"))
+    source = UNION.sub(r"\1", text).splitlines()
+    runs = itertools.groupby(source, lambda line: line.lstrip().startswith("//"))
     for number, (is_comment, run) in enumerate(runs):
         lines = list(run)
         section = SECTION.match(lines[0])
@@ -86,7 +96,7 @@ def manual_page(path: Path) -> Iterator[str]:
             part = re.sub(r" *<!--.*?-->", "", part)
             part = re.sub(r"(?<!!)\[([^]]*)\]\((?!https?:)([^)#]*)#?([^)]*)\)", link, part)
             part = re.sub(r"\]\((?:docs/)?images/", "](", part)
-            yield re.sub(r"^(#+) (.*)", heading, part, flags=re.M)
+            yield linked(re.sub(r"^(#+) (.*)", heading, part, flags=re.M))
 
 
 if __name__ == "__main__":

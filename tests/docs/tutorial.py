@@ -19,6 +19,7 @@ from typing import Callable, Iterator
 PAGE = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
 WIDTH, HEIGHT = 800, 450  # of the tutorial's window
 STEP = 5  # between the pixels that are judged, both ways
+RING = bytes((0, 102, 255))  # blue, green and red, as the screen stores them
 SKY = "mousemove 5 5"
 LEFT, RIGHT = 250, 550  # where the mouse works, on the row below
 ROW = 270
@@ -51,7 +52,7 @@ def programs() -> Iterator[str]:
 def kind_of(blue: int, green: int, red: int) -> str:
     if (red, green, blue) == (153, 204, 255):
         return "sky"
-    if (red, green, blue) == (255, 102, 0):
+    if bytes((blue, green, red)) == RING:
         return "ring"
     if red == green == blue > 100:
         return "snow"
@@ -86,9 +87,10 @@ class Screen:
             time.sleep(0.03)
 
     def at_rest(self) -> bytes:
-        """The picture with the mouse on the sky, once the program has seen all earlier input."""
-        self.do(SKY)
-        self.wait("the ring gone", lambda: self.count("ring") == 0)
+        """The picture with the mouse on the sky, after a whole frame with the button up."""
+        for move, ring in (SKY, False), (f"mousemove 400 {HEIGHT - 30}", True), (SKY, False):
+            self.do(move)
+            self.wait("the ring come and go", lambda: (RING in self.pixels()) == ring)
         return self.pixels()
 
 
