@@ -19,6 +19,10 @@ packages_for() {
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
         echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev libode-dev
         echo python3-vtk9
+        packages_for js
+        ;;
+    js)
+        echo clang lld wasi-libc libclang-rt-14-dev-wasm32
         # Node from elsewhere brings its own npm, and may conflict with Debian's.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm
@@ -137,6 +141,20 @@ can_get_webgpu() {
 need_webgpu() {
     can_get_webgpu || return
     fetch_packages "$webgpu_prefix" "${webgpu_packages[@]}"
+}
+
+# Installs the packages of .ci/npm/package.json in build-npm. A link at the top of the checkout lets
+# any script in it import them, and import `dynmesh` as a user does.
+need_npm() {
+    local folder=$root/build-npm lock=$root/.ci/npm/package-lock.json
+    if ! cmp -s "$lock" "$folder/installed"; then
+        mkdir -p "$folder"
+        cp "$root/.ci/npm/package.json" "$lock" "$folder"
+        (cd "$folder" && npm ci --no-audit --no-fund --ignore-scripts --loglevel error >&2) || return
+        cp "$lock" "$folder/installed"
+    fi
+    [[ -L $folder/node_modules/dynmesh ]] || ln -s ../../src/bindings/js "$folder/node_modules/dynmesh"
+    [[ -e $root/node_modules ]] || ln -sfn build-npm/node_modules "$root/node_modules"
 }
 
 # configure FOLDER [OPTION...] sets a build folder up, unless it already is with these options.

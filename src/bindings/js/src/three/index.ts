@@ -1,0 +1,2 @@
+export { type FromGeometryOptions, geometryFromMesh, meshFromGeometry } from './convert.js';
+export { LiveGeometry, makeLive } from './live.js';
