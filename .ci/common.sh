@@ -43,8 +43,12 @@ packages_for() {
     aarch64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     i686) echo g++-i686-linux-gnu libc6-dev-i386-cross ;;
     windows) echo g++-mingw-w64-x86-64-win32 wine wine64 xz-utils ;;
-    msvc) echo clang mingw-w64-common mingw-w64-x86-64-dev libvulkan-dev ;;
-    wasm) echo emscripten xz-utils ;;
+    clang-cl) echo clang clang-tools lld llvm cmake libwine-dev ;;
+    wasi)
+        echo clang lld llvm wasi-libc libclang-rt-14-dev-wasm32 xz-utils
+        command -v node >/dev/null || echo nodejs
+        ;;
+    emscripten) echo emscripten xz-utils ;;
     packaging) echo git cmake g++ xz-utils libvulkan-dev ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;

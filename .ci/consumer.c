@@ -1,9 +1,12 @@
 // A user's program, which CI builds in each way that the library can be taken. It calls into every
 // module and checks the answers, so a build that links but is wrong fails too.
+// With ONLY_PICKING it needs just the module query. EXPECT_NO_THREADS is for a build that has none.
 #include <dynmesh/dynmesh.h>
 
 // The amalgamated dynmesh.h already holds these.
 #ifndef DYNMESH_WORLD_H
+#include <dynmesh/cut.h>
+#include <dynmesh/meshers.h>
 #include <dynmesh/normals.h>
 #include <dynmesh/patch.h>
 #include <dynmesh/testing.h>
@@ -24,7 +27,6 @@ typedef struct vertex {
 } vertex;
 
 static dynmesh_error error;
-static _Thread_local bool on_main_thread;
 
 static void check(bool holds, const char *condition, int line) {
     if (!holds) {
@@ -50,6 +52,18 @@ static void lay_row(vertex *vertices, float height) {
     }
 }
 
+static void use_picker(const dynmesh_snapshot *snapshot) {
+    const dynmesh_ray ray = {.origin = {42.25F, 8, 0.25F}, .direction = {0, -1, 0}};
+    dynmesh_picker *picker;
+    dynmesh_hit hit;
+    CHECK_OK(dynmesh_picker_create(NULL, &picker, &error));
+    CHECK_OK(dynmesh_picker_sync(picker, snapshot, NULL, &error));
+    CHECK_OK(dynmesh_picker_cast_ray(picker, &ray, &hit, &error));
+    CHECK(hit.found && hit.triangle == 42 && is_about(hit.distance, 3));
+    dynmesh_picker_destroy(picker);
+}
+
+#ifndef ONLY_PICKING
 static void use_gpu(dynmesh_mesh *mesh) {
     dynmesh_recorder *recorder;
     dynmesh_gpu *gpu;
@@ -71,17 +85,6 @@ static void use_gpu(dynmesh_mesh *mesh) {
     dynmesh_recorder_destroy(recorder);
 }
 
-static void use_picker(const dynmesh_snapshot *snapshot) {
-    const dynmesh_ray ray = {.origin = {42.25F, 8, 0.25F}, .direction = {0, -1, 0}};
-    dynmesh_picker *picker;
-    dynmesh_hit hit;
-    CHECK_OK(dynmesh_picker_create(NULL, &picker, &error));
-    CHECK_OK(dynmesh_picker_sync(picker, snapshot, NULL, &error));
-    CHECK_OK(dynmesh_picker_cast_ray(picker, &ray, &hit, &error));
-    CHECK(hit.found && hit.triangle == 42 && is_about(hit.distance, 3));
-    dynmesh_picker_destroy(picker);
-}
-
 // Saves the older version, loads it as a new mesh, and patches that to the newer one.
 static void use_patches(const dynmesh_snapshot *before, const dynmesh_snapshot *after) {
     dynmesh_patcher *writer;
@@ -101,27 +104,6 @@ static void use_patches(const dynmesh_snapshot *before, const dynmesh_snapshot *
     dynmesh_destroy(copy);
     dynmesh_patcher_destroy(reader);
     dynmesh_patcher_destroy(writer);
-}
-
-static void use_mesh(void) {
-    vertex vertices[VERTICES];
-    dynmesh_mesh *mesh;
-    lay_row(vertices, 0);
-    const dynmesh_desc desc = {.vertices = {vertices}, .vertex_count = VERTICES};
-    CHECK_OK(dynmesh_create(&desc, &mesh, &error));
-    const dynmesh_snapshot *before = dynmesh_acquire(mesh);
-    lay_row(vertices, 5);
-    CHECK_OK(dynmesh_update_vertices(mesh, 0, vertices, VERTICES, &error));
-    const dynmesh_snapshot *after = dynmesh_acquire(mesh);
-    CHECK(before->version == 0 && before->bounds.max[1] == 0);
-    CHECK(after->version == 1 && after->bounds.max[1] == 5 && after->bounds.max[0] == TRIANGLES);
-
-    use_gpu(mesh);
-    use_picker(after);
-    use_patches(before, after);
-    dynmesh_release(after);
-    dynmesh_release(before);
-    dynmesh_destroy(mesh);
 }
 
 static void use_normals(void) {
@@ -148,6 +130,36 @@ static void use_normals(void) {
     dynmesh_destroy(mesh);
 }
 
+// One solid sample among air makes an octahedron, with its corners halfway to the next samples.
+static void use_mesher_and_cutter(void) {
+    const float field[3][3][3] = {
+        {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}},
+        {{1, 1, 1}, {1, -1, 1}, {1, 1, 1}},
+        {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}},
+    };
+    const dynmesh_volume_desc volume = {.cells.counts = {2, 2, 2},
+                                        .field = {.data = field, .type = DYNMESH_FLOAT32}};
+    const dynmesh_desc empty = {.layout.index_format = DYNMESH_INDEX_32};
+    dynmesh_mesh *mesh;
+    dynmesh_edit *edit;
+    CHECK_OK(dynmesh_create(&empty, &mesh, &error));
+    CHECK_OK(dynmesh_rebuild_begin(mesh, &edit, &error));
+    CHECK_OK(dynmesh_mesh_volume(edit, &volume, &error));
+    CHECK_OK(dynmesh_edit_commit(edit, &error));
+
+    const dynmesh_snapshot *snapshot = dynmesh_acquire(mesh);
+    dynmesh_cutter *cutter;
+    dynmesh_solid solid;
+    CHECK_OK(dynmesh_cutter_create(NULL, &cutter, &error));
+    CHECK_OK(dynmesh_measure_solid(cutter, snapshot, &solid, &error));
+    CHECK(solid.closed && is_about(solid.volume, 1.0 / 6));
+    dynmesh_cutter_destroy(cutter);
+    dynmesh_release(snapshot);
+    dynmesh_destroy(mesh);
+}
+
+static _Thread_local bool on_main_thread;
+
 static dynmesh_status load_nothing(void *user, dynmesh_coord coord, void **data, size_t *size,
                                    dynmesh_error *failure) {
     (void)user, (void)coord, (void)failure;
@@ -167,7 +179,11 @@ static dynmesh_status capture_nothing(void *user, const dynmesh_capture_args *ar
 static dynmesh_status build_step(void *user, const dynmesh_build_args *args,
                                  dynmesh_error *failure) {
     (void)user, (void)failure;
+#ifdef EXPECT_NO_THREADS
+    CHECK(on_main_thread);
+#else
     CHECK(!on_main_thread);
+#endif
     vertex *corners = dynmesh_edit_append_vertices(args->edit, 3, NULL);
     CHECK(corners != NULL);
     lay_triangle(corners, 0, (float)args->coord.x);
@@ -186,6 +202,7 @@ static void use_world(void) {
     const double viewer[3] = {0, 0, 0};
     const time_t start = time(NULL);
     dynmesh_world *world;
+    on_main_thread = true;
     CHECK_OK(dynmesh_world_create(&desc, &world, &error));
     do {
         CHECK_OK(dynmesh_world_update(world, viewer, 1, &error));
@@ -198,12 +215,38 @@ static void use_world(void) {
     CHECK(hit.local.found && hit.coord.x == 1 && is_about(hit.distance, 7));
     dynmesh_world_destroy(world);
 }
+#endif
+
+static void use_mesh(void) {
+    vertex vertices[VERTICES];
+    dynmesh_mesh *mesh;
+    lay_row(vertices, 0);
+    const dynmesh_desc desc = {.vertices = {vertices}, .vertex_count = VERTICES};
+    CHECK_OK(dynmesh_create(&desc, &mesh, &error));
+    const dynmesh_snapshot *before = dynmesh_acquire(mesh);
+    lay_row(vertices, 5);
+    CHECK_OK(dynmesh_update_vertices(mesh, 0, vertices, VERTICES, &error));
+    const dynmesh_snapshot *after = dynmesh_acquire(mesh);
+    CHECK(before->version == 0 && before->bounds.max[1] == 0);
+    CHECK(after->version == 1 && after->bounds.max[1] == 5 && after->bounds.max[0] == TRIANGLES);
+
+    use_picker(after);
+#ifndef ONLY_PICKING
+    use_gpu(mesh);
+    use_patches(before, after);
+#endif
+    dynmesh_release(after);
+    dynmesh_release(before);
+    dynmesh_destroy(mesh);
+}
 
 int main(void) {
-    on_main_thread = true;
     CHECK(dynmesh_library_version() == DYNMESH_LIBRARY_VERSION);
     use_mesh();
+#ifndef ONLY_PICKING
     use_normals();
+    use_mesher_and_cutter();
     use_world();
+#endif
     return 0;
 }

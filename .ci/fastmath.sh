@@ -2,55 +2,51 @@
 # The library's tests, on the amalgamation compiled with -ffast-math.
 #
 # The tests are built once, with strict maths, against the shared library. Each variant of the
-# amalgamation then takes that library's place.
+# amalgamation is then loaded in that library's place.
 
-fastmath_suites=(--suite={mesh,gpu,query,surface,normals,patch,world,contracts})
+fastmath_suites=(--suite={mesh,gpu,query,surface,normals,topology,cut,meshers,patch,world,contracts})
 
-# fastmath_compile FOLDER [FLAG...] makes FOLDER/gcc.o and FOLDER/clang.o from FOLDER/../dynmesh.c.
-fastmath_compile() {
-    local folder=$1
-    shift
-    mkdir -p "$folder"
-    printf '%s\n' gcc clang | xargs -P 2 -I COMPILER env COMPILER -O2 -ffast-math "$@" \
-        -fPIC -fno-semantic-interposition -Wall -Wextra -Wpedantic -Werror \
-        -c "$folder/../dynmesh.c" -o "$folder/COMPILER.o"
+# fastmath_library COMPILER [FLAG...] makes $code/COMPILER/dynmesh.o.
+# gcc gives some warnings only when it optimises, and here it can inline across modules.
+fastmath_library() {
+    mkdir "$code/$1"
+    "$1" -O2 -ffast-math "${@:2}" -fPIC -fno-semantic-interposition "${strict[@]}" \
+        -c "$code/dynmesh.c" -o "$code/$1/dynmesh.o"
 }
 
-# fastmath_test BUILD OBJECT... runs the tests on a library that is made of these objects.
+# Fuses multiply-adds, where the processor can.
+fastmath_with_gcc() {
+    fastmath_library gcc -march=native
+}
+
+fastmath_with_clang() {
+    fastmath_library clang
+}
+
+# fastmath_test COMPILER [OBJECT...] runs the tests on that compiler's library, with these added.
 fastmath_test() {
-    local build=$1
-    shift
+    local folder=$code/$1
     echo "-- With $*"
-    gcc -shared "$@" -lm -pthread -o "$(readlink -e "$build/src/libdynmesh.so")"
-    meson test -C "$build" --no-rebuild --quiet --print-errorlogs --timeout-multiplier 5 \
-        "${fastmath_suites[@]}"
+    gcc "$code/kernels.o" "$folder/dynmesh.o" -lcmocka -lm -pthread -o "$folder/kernels"
+    "$folder/kernels" >/dev/null
+
+    gcc -shared "$folder/dynmesh.o" "${@:2}" -lm -pthread -o "$folder/libdynmesh.so.2"
+    run_tests x86-64 --quiet --wrapper "env LD_LIBRARY_PATH=${folder@Q}" "${fastmath_suites[@]}"
+    LD_LIBRARY_PATH=$folder ldd "$platforms/x86-64/tests/mesh/test_edits" | grep -F "$folder/" ||
+        complain "The tests did not load the library in $folder."
 }
 
 stage_fastmath() {
-    need tests clang
-    local build=$out/fastmath/tests code=$out/fastmath/code flush object compiler
-    CC=gcc configure "$build" "${library_only[@]}" -Ddefault_library=shared -Doptimization=1 \
-        -Ddebug=false
-    # Builds just these suites, and runs `true` in place of each test.
-    meson test -C "$build" --wrapper true "${fastmath_suites[@]}" >"$build/build.log" ||
-        { cat "$build/build.log" && return 1; }
-
+    need clang
+    prepare_build x86-64
+    local code=$out/fastmath
     rm -rf "$code"
     src/amalgamate.py "$code"
-    fastmath_compile "$code/baseline"
-    fastmath_compile "$code/native" -march=native # fuses multiply-adds, where the processor can
+    together fastmath_with_gcc fastmath_with_clang
 
     # Meson's test of the kernels has its own copy of them, as a shared library hides them.
     gcc -std=c11 -O1 -Iinclude -Itests -r tests/kernels/*.c -o "$code/kernels.o"
     # What linking a program with -ffast-math adds. It makes every thread flush denormals to zero.
-    flush=$(gcc -print-file-name=crtfastmath.o)
-
-    for object in "$code"/{baseline,native}/{gcc,clang}.o; do
-        gcc "$code/kernels.o" "$object" -lcmocka -lm -pthread -o "$code/kernels"
-        "$code/kernels" >/dev/null
-    done
-    for compiler in gcc clang; do
-        fastmath_test "$build" "$code/baseline/$compiler.o"
-        fastmath_test "$build" "$code/native/$compiler.o" "$flush"
-    done
+    fastmath_test gcc "$(gcc -print-file-name=crtfastmath.o)"
+    fastmath_test clang
 }

@@ -41,6 +41,32 @@ new_game() {
     cp "$root/tests/packaging/backends.c" "$1"
 }
 
+# new_lean_game FOLDER starts one that calls only the module query.
+new_lean_game() {
+    new_game "$1"
+    sed -i '1i #define ONLY_PICKING' "$1/game.c"
+}
+
+# is_lean LIBRARY fails unless it has just the modules that the page's lean snippets ask for.
+is_lean() {
+    "$symbols" exports "$1" "$public"/{dynmesh,gpu,surface,query}.h "${@:2}"
+}
+
+# refuses MESSAGE COMMAND... fails unless the command fails, and says that.
+refuses() {
+    local report
+    if report=$("${@:2}" 2>&1) || [[ $(tr -s ' \n' ' ' <<<"$report") != *"$1"* ]]; then
+        complain "Expected '$1' from ${*:2}, but it said: $report"
+    fi
+}
+
+# find_installed FOLDER PREFIX [LINE...] builds the game with find_package, and those lines added.
+find_installed() {
+    new_game "$1"
+    { snippet find-package && printf '%s\n' "${@:3}"; } >"$1/CMakeLists.txt"
+    PREFIX=$2 CMAKE_GENERATOR=Ninja run_snippet "$1" cmake-find
+}
+
 # play FOLDER NAME builds the game with a snippet, and runs it.
 play() {
     new_game "$1"
@@ -88,15 +114,15 @@ stage_plain() {
     need library
     local header name
     enter_scratch
-    PKG_CONFIG=false CMAKE=false CXX=false run_snippet "$tree" install
+    # Unoptimised, for time. The stage `tests` builds with the default level.
+    CFLAGS='-O0 -g0' PKG_CONFIG=false CMAKE=false CXX=false run_snippet "$tree" install
     meson test -C "$tree/build" --print-errorlogs
 
     for header in "$public"/*; do
         name=$(basename "$header")
         # A back end that needs an SDK installs its header only if it was built.
-        if [[ $name =~ ^(vulkan|webgpu)\.h$ && ! -e $PREFIX/lib/libdynmesh-${name%.h}.so ]]; then
-            test ! -e "$PREFIX/include/dynmesh/$name"
-        else
+        if [[ -e $PREFIX/include/dynmesh/$name || ! -d $root/src/backends/${name%.*} ||
+            -e $PREFIX/lib/libdynmesh-${name%.*}.so ]]; then
             cmp "$header" "$PREFIX/include/dynmesh/$name"
         fi
     done
@@ -151,6 +177,36 @@ use_installed_backends() {
     ./backends
 }
 
+# CMake finds what Meson installed, with the back ends as components.
+find_meson_install() {
+    find_installed found "$PREFIX" 'find_package(dynmesh 2 REQUIRED COMPONENTS cut gl vulkan webgpu)' \
+        'add_executable(backends backends.c)' \
+        'target_compile_definitions(backends PRIVATE WITH_SDKS)' \
+        'target_link_libraries(backends PRIVATE dynmesh::gl dynmesh::vulkan dynmesh::webgpu)'
+    found/build/game
+    found/build/backends
+
+    echo 'find_package(dynmesh ${wanted} REQUIRED ${component})' >>found/CMakeLists.txt
+    refuses 'installed without bullet' cmake found/build -Dcomponent=bullet
+    refuses 'compatible with requested version "3"' cmake found/build -Dcomponent= -Dwanted=3
+}
+
+# Each module links with just those that src/modules.txt names, and the page names the same.
+check_module_list() {
+    local module needs needed objects
+    while read -r module needs; do
+        module=${module%:}
+        objects=()
+        for needed in base "$module" $needs; do
+            objects+=(build/src/libdynmesh.so.*.p/"$needed"_*.o)
+        done
+        cc -shared -Wl,--no-undefined "${objects[@]}" -lm -pthread -o "$module.so"
+        needs=$(sed 's/^mesh *//; s/ /, /g' <<<"$needs")
+        grep -qE "^\\| \`$module\` \\|[^|]*\\| *$needs \\|" "$root/docs/integrating.md" ||
+            complain "The page does not say that $module needs '$needs'."
+    done < <(grep '^[a-z]' "$root/src/modules.txt")
+}
+
 # Every library, static and shared. Unoptimised, so that the compiler removes no unused global.
 stage_installed() {
     need library packaging clang
@@ -162,6 +218,8 @@ stage_installed() {
         -Dwebgpu_prefix="$webgpu_prefix"
     meson install -C build --quiet
     check_symbols
+    check_module_list
+    find_meson_install
 
     play static link-static
     expect "The static game loads" "$(loaded_by static/game)" ''
@@ -185,6 +243,7 @@ fetching_snippet() {
     snippet "$1" | sed "s|GIT_URL|file://$tree|; s|GIT_REVISION|$(git -C "$tree" rev-parse HEAD)|"
 }
 
+# Static, so CMake also has to find what the library links.
 use_archive() {
     run_snippet "$tree" dist
     mkdir archive
@@ -192,6 +251,10 @@ use_archive() {
     run_snippet archive install-archive
     play archive-game link
     expect "The static game loads" "$(loaded_by archive-game/game)" ''
+
+    mv "$PREFIX" moved
+    find_installed archive-found "$scratch/moved"
+    archive-found/build/game
 }
 
 use_wrap() {
@@ -212,6 +275,29 @@ print(*sorted(target["name"] for target in json.load(sys.stdin) if target["subpr
     expect "The subproject's targets" "$targets" 'backend-base dynmesh dynmesh-gl'
     sought=$(sed -nE 's/^dynmesh\| .* (\S+) found: (YES|NO).*/\1/p' wrap/log | xargs)
     expect "The subproject looked for" "$sought" 'threads m'
+
+    new_lean_game wrap
+    { echo "project('game', 'c')" && snippet meson-lean && snippet meson.build | tail -1; } \
+        >wrap/meson.build
+    meson setup lean-wrap wrap --wrap-mode=forcefallback
+    meson compile -C lean-wrap
+    lean-wrap/game
+    is_lean lean-wrap/subprojects/dynmesh/src/libdynmesh.so
+}
+
+# Each way of choosing modules refuses the same mistakes.
+check_refusals() {
+    local option message
+    while read -r option message; do
+        refuses "$message" meson setup refused-meson "$tree" "-D$option"
+        refuses "$message" cmake -G Ninja -S "$tree" -B refused-cmake -DDYNMESH_MODULES=all \
+            -DDYNMESH_WITHOUT= "-DDYNMESH_$(sed -E 's/^[a-z]+/\U&/' <<<"$option")"
+        refuses "$message" "$tree/src/amalgamate.py" refused-files "--$option"
+    done <<'END'
+modules=gpu,picking module is called picking
+without=topology cut needs topology
+without=mesh build needs the module mesh
+END
 }
 
 # build_with_cmake FOLDER [OPTION...]
@@ -221,43 +307,85 @@ build_with_cmake() {
     fetching_snippet CMakeLists.txt >"$1/CMakeLists.txt"
     cat >>"$1/CMakeLists.txt" <<'END'
 add_executable(backends backends.c)
-target_link_libraries(backends PRIVATE dynmesh::gl)
+target_link_libraries(backends PRIVATE dynmesh::dynmesh) # which has had OpenGL since 1.0
 get_directory_property(targets DIRECTORY ${dynmesh_SOURCE_DIR} BUILDSYSTEM_TARGETS)
 get_directory_property(folders DIRECTORY ${dynmesh_SOURCE_DIR} SUBDIRECTORIES)
 get_property(packages GLOBAL PROPERTY PACKAGES_FOUND)
 get_property(missing GLOBAL PROPERTY PACKAGES_NOT_FOUND)
-list(REMOVE_ITEM packages Git) # which FetchContent looks for
-file(WRITE ${CMAKE_BINARY_DIR}/contents "${targets}${folders} with ${packages}${missing}")
+list(REMOVE_ITEM packages Git Threads) # FetchContent looks for Git
+file(WRITE ${CMAKE_BINARY_DIR}/contents "${targets}${folders}${packages}${missing}")
 END
     cmake -G Ninja -S "$1" -B "$1/build" "${@:2}"
     cmake --build "$1/build"
     targets=$(<"$1/build/contents")
-    expect "The subproject's targets and packages" "$targets" 'dynmesh with Threads'
+    expect "The subproject's targets and packages" "$targets" 'dynmesh;dynmesh-default;dynmesh-gl'
+}
+
+# Without threads: the game checks that a world's jobs then run inside the update.
+fetch_with_cmake() {
+    CFLAGS="$CFLAGS -DEXPECT_NO_THREADS" build_with_cmake cmake -DDYNMESH_THREADS=OFF
+    cmake/build/game
+    cmake/build/backends
+    expect "The static game loads" "$(loaded_by cmake/build/game)" ''
+    expect "Its calls to pthreads" "$(nm --undefined-only cmake/build/game | grep -c pthread)" 0
+}
+
+# The same files, sonames and symbols as the stage `installed` finds after Meson.
+install_with_cmake() {
+    local name prefix=$scratch/cmake-prefix
+    cmake -G Ninja -S "$tree" -B "$tree/build-cmake" -DDYNMESH_VULKAN=ON -DCMAKE_C_FLAGS_RELEASE=
+    PREFIX=$prefix run_snippet "$tree" cmake-install
+    "$symbols" exports "$prefix/lib/libdynmesh.so" "${core_headers[@]}"
+    for name in gl vulkan; do
+        "$symbols" exports "$prefix/lib/libdynmesh-$name.so" "$public/$name.h"
+    done
+    find_installed cmake-found "$prefix" 'find_package(dynmesh 2 REQUIRED COMPONENTS cut gl vulkan)' \
+        'add_executable(backends backends.c)' 'target_link_libraries(backends PRIVATE dynmesh::gl)'
+    cmake-found/build/game
+    cmake-found/build/backends
+    expect "It loads" "$(loaded_by cmake-found/build/backends)" "$(echo libdynmesh{-gl,}.so.2)"
+}
+
+# A static engine, with a lean dynmesh inside, is installed. A game then needs only that.
+export_engine() {
+    new_lean_game engine
+    sed 's/^int main(/int engine_run(/' engine/game.c >engine/engine.c
+    ln -s "$tree" engine/dynmesh
+    snippet engine | sed "/add_subdirectory/e cat lean.cmake" >engine/CMakeLists.txt
+    snippet engine-config.cmake >engine/engine-config.cmake
+    cmake -G Ninja -S engine -B engine/build "-DCMAKE_INSTALL_PREFIX=$scratch/engine-prefix"
+    cmake --build engine/build --target install
+    rm -r engine
+    cc -shared -Wl,--whole-archive engine-prefix/lib/libdynmesh.a -Wl,--no-whole-archive -o lean.so
+    is_lean lean.so
+
+    mkdir on-engine
+    echo 'int engine_run(void); int main(void) { return engine_run(); }' >on-engine/game.c
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.14)' 'project(game C)' \
+        'find_package(engine REQUIRED)' 'add_executable(game game.c)' \
+        'target_link_libraries(game PRIVATE engine::engine)' >on-engine/CMakeLists.txt
+    PREFIX=$scratch/engine-prefix CMAKE_GENERATOR=Ninja run_snippet on-engine cmake-find
+    on-engine/build/game
 }
 
 use_cmake() {
-    local shared
-    for shared in OFF ON; do
-        build_with_cmake "cmake-$shared" "-DBUILD_SHARED_LIBS=$shared"
-        "cmake-$shared/build/game"
-        "cmake-$shared/build/backends"
-    done
-    expect "The static game loads" "$(loaded_by cmake-OFF/build/game)" ''
-    expect "The shared game loads" "$(loaded_by cmake-ON/build/game)" libdynmesh.so.2
-    "$symbols" exports cmake-ON/build/_deps/dynmesh-build/libdynmesh.so "${core_headers[@]}" \
-        "$public/gl.h"
+    fetch_with_cmake
+    install_with_cmake
+    snippet cmake-lean >lean.cmake
+    export_engine
 }
 
 use_meson() {
     use_archive
     use_wrap
+    check_refusals
 }
 
 stage_fetched() {
     need library packaging
     enter_scratch
     commit_tree
-    export CFLAGS=-O0 # for time: `plain` has built it optimised
+    export CFLAGS='-O0 -g0' # for time
     together use_meson use_cmake
 }
 
@@ -282,30 +410,43 @@ hide_two_files() {
     expect "The host exports" "$(nm --dynamic --defined-only --just-symbols private.so)" main
 }
 
+use_lean_files() {
+    new_lean_game lean
+    run_snippet "$tree" amalgamate-lean
+    mkdir lean/dynmesh
+    cp "$tree"/lean/* lean/dynmesh
+    cc -shared -fPIC "${strict[@]}" -Wl,--no-undefined lean/dynmesh/dynmesh.c -lm -o lean/lean.so
+    is_lean lean/lean.so "$public/gl.h"
+    cc -Ilean lean/game.c "$scratch/lean/lean.so" -o lean/game
+    lean/game
+}
+
 use_copied_sources() {
     mkdir -p copied/dynmesh
     cp -r "$tree"/{src,include} copied/dynmesh
     play copied copied
+    new_lean_game copied
+    run_snippet copied copied-lean
+    run_snippet copied copied
+    copied/game
 }
 
 use_vendored() {
     use_two_files
     hide_two_files
-    use_copied_sources
+    use_lean_files
 }
 
+# The stage `fastmath` has the warnings that need an optimiser.
 check_warnings() {
     local compiler standard source=two/dynmesh/dynmesh.c
     for compiler in gcc clang x86_64-w64-mingw32-gcc; do
-        for standard in gnu17 c11 c17; do
+        for standard in gnu17 c11; do
             "$compiler" "-std=$standard" "${strict[@]}" -fsyntax-only "$source"
         done
     done
     # As in a precompiled header. It defines `near`, `far`, `min` and `max`.
     x86_64-w64-mingw32-gcc -include windows.h "${strict[@]}" -fsyntax-only "$source"
-    # gcc gives some warnings only when it optimises, and here it can inline across modules.
-    gcc -O2 "${strict[@]}" -Itwo "$source" "$root/.ci/consumer.c" -lm -pthread -o optimised
-    ./optimised
 }
 
 stage_vendored() {
@@ -314,7 +455,7 @@ stage_vendored() {
     run_snippet "$tree" amalgamate
     mkdir -p two/dynmesh
     cp "$tree"/build/dynmesh.{c,h,hpp} two/dynmesh
-    together use_vendored check_warnings
+    together use_vendored check_warnings use_copied_sources
 }
 
 # ---- Windows -------------------------------------------------------------------------------------
@@ -340,22 +481,26 @@ cpu = 'x86_64'
 endian = 'little'
 END
     meson setup build "$tree" --cross-file mingw.ini --prefix="$PREFIX" --libdir=lib \
-        --buildtype=plain -Dauto_features=disabled -Dgl=enabled
+        --buildtype=plain -Dauto_features=disabled -Dgl=enabled -Dmodules=gpu,query
     meson install -C build --quiet
-    "$symbols" exports "$PREFIX/bin/libdynmesh-2.dll" "${core_headers[@]}"
+    is_lean "$PREFIX/bin/libdynmesh-2.dll"
     "$symbols" exports "$PREFIX/bin/libdynmesh-gl-2.dll" "$public/gl.h"
 
     read -ra flags < <(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs dynmesh)
-    x86_64-w64-mingw32-gcc -c "$root/.ci/consumer.c" "${flags[@]}" -o game.o
+    x86_64-w64-mingw32-gcc -c -DONLY_PICKING "$root/.ci/consumer.c" "${flags[@]}" -o game.o
     imports_marked game.o
     x86_64-w64-mingw32-gcc game.o "${flags[@]}" -static-libgcc -o "$PREFIX/bin/game.exe"
+
+    CMAKE_TOOLCHAIN_FILE=$scratch/mingw.cmake find_installed found "$PREFIX"
+    imports_marked found/build/CMakeFiles/game.dir/game.c.obj
 }
 
 dll_from_cmake() {
-    build_with_cmake cmake -DBUILD_SHARED_LIBS=ON -DCMAKE_SYSTEM_NAME=Windows \
-        -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc
-    "$symbols" exports cmake/build/_deps/dynmesh-build/libdynmesh.dll "${core_headers[@]}" \
-        "$public/gl.h"
+    local built=cmake/build/_deps/dynmesh-build
+    build_with_cmake cmake -DBUILD_SHARED_LIBS=ON -DDYNMESH_MODULES=gpu,query \
+        --toolchain "$scratch/mingw.cmake"
+    is_lean "$built/libdynmesh-2.dll"
+    "$symbols" exports "$built/libdynmesh-gl-2.dll" "$public/gl.h"
     imports_marked cmake/build/CMakeFiles/game.dir/game.c.obj
 }
 
@@ -364,5 +509,7 @@ stage_dll() {
     need library packaging windows
     enter_scratch
     commit_tree
+    printf 'set(%s)\n' 'CMAKE_SYSTEM_NAME Windows' 'CMAKE_C_COMPILER x86_64-w64-mingw32-gcc' >mingw.cmake
+    export CFLAGS=-DONLY_PICKING # the stages `windows` and `clangcl` build whole DLLs
     together dll_from_meson dll_from_cmake
 }

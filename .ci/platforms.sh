@@ -66,7 +66,7 @@ compile_cmocka() {
         -DHAVE_GCC_THREAD_LOCAL_STORAGE "$cmocka_define" "-I$source/include" "$source/src/cmocka.c" \
         -o "$folder/cmocka.o"
     "$archiver" rcs "$folder/libcmocka.a" "$folder/cmocka.o"
-    describe_cmocka "$folder" "$folder/libcmocka.a"
+    describe_cmocka "$folder" "$folder/libcmocka.a ${cmocka_libraries-}"
 }
 
 # Starts one wine for the rest of the stage, with a Windows folder that goes when the stage ends.
@@ -101,7 +101,9 @@ prepare_build() {
     case $1 in
     x86-64)
         need cmocka
-        configure "$platforms/$1" "${library_only[@]}" -Ddebug=false -Doptimization=1
+        # Shared, so that the stage `fastmath` can put other libraries in its place.
+        CC=gcc configure "$platforms/$1" "${library_only[@]}" -Ddefault_library=shared \
+            -Ddebug=false -Doptimization=1
         ;;
     i686)
         need i686
@@ -117,14 +119,25 @@ prepare_build() {
         need windows
         compile_cmocka windows x86_64-w64-mingw32-ar x86_64-w64-mingw32-gcc-win32
         start_wine
-        cross_configure windows "$1"
+        # A DLL, so that the stage `clangcl` can put another in its place.
+        cross_configure windows "$1" -Ddefault_library=shared
         ;;
-    wasm)
-        need wasm
+    wasi)
+        need wasi
+        local shims=$root/tests/platforms/wasi
+        export PATH=$shims:$PATH
+        mkdir -p "$platforms/cmocka-wasi/usr/include"
+        cp -u "$shims/setjmp.h" "$platforms/cmocka-wasi/usr/include"
+        cmocka_libraries=-lwasi-emulated-signal \
+            compile_cmocka wasi llvm-ar wasi-cc "-I$shims" -D_WASI_EMULATED_SIGNAL
+        cross_configure wasi "$1"
+        ;;
+    emscripten)
+        need emscripten
         # Emscripten's tools need Debian's modules, which a node from elsewhere does not look for.
         export NODE_PATH=/usr/share/nodejs
-        compile_cmocka wasm emar emcc -pthread
-        cross_configure wasm "$1"
+        compile_cmocka emscripten emar emcc -pthread
+        cross_configure emscripten "$1"
         ;;
     esac
 }
@@ -133,7 +146,8 @@ prepare_build() {
 run_tests() {
     local build=$platforms/$1
     shift
-    "${launcher[@]}" meson test --print-errorlogs --timeout-multiplier 5 -C "$build" "$@"
+    "${launcher[@]}" meson test --print-errorlogs --timeout-multiplier 5 -C "$build" \
+        --no-suite recompiled "$@"
     if grep -E '^\[ +SKIPPED +\]|^Skipped: +[1-9]' "$build/meson-logs/testlog.txt"; then
         echo "Size those tests to the platform, in place of skipping them." >&2
         return 1
@@ -142,7 +156,7 @@ run_tests() {
 
 test_build() {
     prepare_build "$1"
-    run_tests "$1"
+    run_tests "$@"
 }
 
 stage_i686() {
@@ -159,36 +173,65 @@ stage_aarch64() {
 
 stage_windows() {
     test_build windows
-
-    local build=$platforms/windows-dll
-    cross_configure windows windows-dll -Ddefault_library=shared -Doptimization=0 -Dgl=enabled
-    meson compile -C "$build" dynmesh-gl
-    run_tests windows-dll exchange
-    "$symbols" exports "$build"/src/libdynmesh-[0-9].dll "${core_headers[@]}"
-    "$symbols" exports "$build"/src/backends/gl/libdynmesh-gl-[0-9].dll "$public/gl.h"
+    "$symbols" exports "$platforms/windows/src/libdynmesh-2.dll" "${core_headers[@]}"
 }
 
+# Only MSVC takes these branches, and this is all that checks them: their syntax, by clang-cl.
+check_msvc_branches() {
+    local target wine=/usr/include/wine/wine
+    for target in x86_64 i686 aarch64; do
+        clang-cl-14 "--target=$target-pc-windows-msvc" /Zs /W4 /WX /arch:AVX2 -D_UCRT \
+            -Wno-unused-command-line-argument -imsvc "$wine/msvcrt" -imsvc "$wine/windows" \
+            /FItests/platforms/clang-cl/as_msvc.h src/base/bitset.c src/mesh/{mesh.c,kernels/avx2.c}
+    done
+}
+
+# CMake and clang-cl build the DLLs. Then the tests that mingw built run on those.
+stage_clangcl() {
+    need clang-cl
+    prepare_build windows
+    local build=$platforms/clang-cl
+    cmake -G Ninja -S tests/platforms/clang-cl -B "$build" -DBUILD_SHARED_LIBS=ON \
+        --toolchain "$root/tests/platforms/clang-cl/toolchain.cmake"
+    cmake --build "$build"
+    "$symbols" exports "$build/dynmesh-2.dll" "${core_headers[@]}"
+    "$symbols" exports "$build/dynmesh-gl-2.dll" "$public/gl.h"
+    "${launcher[@]}" wine "$build/backends.exe"
+    check_msvc_branches
+
+    # This takes the place of Meson's WINEPATH, so mingw's DLL cannot be found.
+    cp "$build/dynmesh-2.dll" "$build/libdynmesh-2.dll"
+    run_tests windows --wrapper "env WINEPATH=${build@Q}"
+}
+
+# WASI has no threads, so the programs that start some run under Emscripten.
 stage_wasm() {
-    test_build wasm
+    local others threaded=(threads sources contract sequences history schedules)
+    prepare_build wasi
+    mapfile -t others < <(meson introspect --tests "$platforms/wasi" | python3 -c 'import json, sys
+print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n")' "${threaded[@]}")
+    run_tests wasi "${others[@]}"
+    test_build emscripten "${threaded[@]}" storms workers vectors
+
+    # With its defaults, Emscripten has no threads.
+    local game=$platforms/emscripten-game
+    src/amalgamate.py "$game/dynmesh"
+    emcc "${strict[@]}" -DEXPECT_NO_THREADS -sEXIT_RUNTIME "-I$game" "$game/dynmesh/dynmesh.c" \
+        .ci/consumer.c -o "$game/game.js"
+    node --no-experimental-fetch "$game/game.js"
 }
 
-stage_msvc() {
-    need msvc
-    need_webgpu
-    tests/platforms/msvc.sh "$platforms/msvc" "$webgpu_prefix"
-}
-
-# Each platform writes its journals, and then reads those of all. Tests run in their build's folder.
+# Each platform writes its journals, and then reads those of all.
 stage_exchange() {
-    local build builds=(x86-64 i686 aarch64 windows wasm) files=()
+    local build builds=(x86-64 i686 aarch64 windows wasi) files=()
     rm -f "$platforms"/*.patches
     for build in "${builds[@]}"; do
         prepare_build "$build"
-        run_tests "$build" exchange --test-args "write ../$build.patches"
-        test -s "$platforms/$build.patches"
-        files+=("../$build.patches")
+        files+=("$platforms/$build.patches")
+        run_tests "$build" exchange --test-args "write ${files[-1]@Q}"
+        test -s "${files[-1]}"
     done
     for build in "${builds[@]}"; do
-        run_tests "$build" exchange --test-args "read ${files[*]}"
+        run_tests "$build" exchange --test-args "read ${files[*]@Q}"
     done
 }

@@ -22,3 +22,13 @@ if meson.get_external_property('vector_kernels', false)
   )
   test('vectors', program, suite: 'platforms')
 endif
+
+if host_machine.system() == 'emscripten'
+  program = executable(
+    'test-workers',
+    'workers.c',
+    link_args: ['-sPROXY_TO_PTHREAD=0', '-sPTHREAD_POOL_SIZE=1'],
+    dependencies: [dynmesh_dep, test_dep],
+  )
+  test('workers', program, suite: 'platforms')
+endif
