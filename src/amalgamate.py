@@ -36,6 +36,18 @@ SOURCE_PROLOGUE = """\
 #else
 #define DM_PRIVATE
 #endif
+
+// A build need not use every inline helper, and clang excuses them only in a header.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+"""
+
+SOURCE_EPILOGUE = """
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 """
 
 
@@ -121,7 +133,8 @@ def amalgamate(folder: Path, modules: set[str]) -> None:
     header = join((PUBLIC / f"{name}.h" for name in names), seen)
     folder.mkdir(parents=True, exist_ok=True)
     write_if_changed(folder / "dynmesh.h", banner() + header)
-    write_if_changed(folder / "dynmesh.c", f"{banner()}\n{SOURCE_PROLOGUE}{join(sources(modules), seen)}")
+    source = SOURCE_PROLOGUE + join(sources(modules), seen) + SOURCE_EPILOGUE
+    write_if_changed(folder / "dynmesh.c", f"{banner()}\n{source}")
     write_if_changed(folder / "dynmesh.hpp", read(PUBLIC / "dynmesh.hpp"))
 
 
