@@ -48,7 +48,7 @@ packages_for() {
         echo clang lld llvm wasi-libc libclang-rt-14-dev-wasm32 xz-utils
         command -v node >/dev/null || echo nodejs
         ;;
-    emscripten) echo emscripten xz-utils ;;
+    emscripten) echo emscripten cmake xz-utils ;;
     packaging) echo git cmake g++ xz-utils libvulkan-dev ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;

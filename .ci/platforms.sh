@@ -121,6 +121,7 @@ prepare_build() {
         start_wine
         # A DLL, so that the stage `clangcl` can put another in its place.
         cross_configure windows "$1" -Ddefault_library=shared
+        export WINEPATH=$platforms/$1/src # for the tests that a script starts
         ;;
     wasi)
         need wasi
@@ -199,7 +200,7 @@ stage_clangcl() {
     "${launcher[@]}" wine "$build/backends.exe"
     check_msvc_branches
 
-    # This takes the place of Meson's WINEPATH, so mingw's DLL cannot be found.
+    # This takes the place of every other WINEPATH, so mingw's DLL cannot be found.
     cp "$build/dynmesh-2.dll" "$build/libdynmesh-2.dll"
     run_tests windows --wrapper "env WINEPATH=${build@Q}"
 }
@@ -219,6 +220,8 @@ print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n"
     emcc "${strict[@]}" -DEXPECT_NO_THREADS -sEXIT_RUNTIME "-I$game" "$game/dynmesh/dynmesh.c" \
         .ci/consumer.c -o "$game/game.js"
     node --no-experimental-fetch "$game/game.js"
+    emcmake cmake -G Ninja -S . -B "$game/cmake"
+    ! grep -e -pthread "$game/cmake/build.ninja" || complain "CMake asks Emscripten for threads."
 }
 
 # Each platform writes its journals, and then reads those of all.

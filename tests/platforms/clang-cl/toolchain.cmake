@@ -5,6 +5,7 @@ set(CMAKE_C_COMPILER clang-cl-14)
 set(CMAKE_LINKER lld-link)
 set(CMAKE_AR llvm-lib)
 set(CMAKE_RC_COMPILER llvm-rc)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 
 # Wine has no library for the checks that /GS and /RTC add.
 set(headers /usr/include/wine/wine)
