@@ -147,9 +147,10 @@ prepare_build() {
 run_tests() {
     local build=$platforms/$1
     shift
+    rm -f "$build"/meson-logs/testlog*.txt # a wrapper adds its name to the log's
     "${launcher[@]}" meson test --print-errorlogs --timeout-multiplier 5 -C "$build" \
         --no-suite recompiled "$@"
-    if grep -E '^\[ +SKIPPED +\]|^Skipped: +[1-9]' "$build/meson-logs/testlog.txt"; then
+    if grep -E '^\[ +SKIPPED +\]|^Skipped: +[1-9]' "$build"/meson-logs/testlog*.txt; then
         echo "Size those tests to the platform, in place of skipping them." >&2
         return 1
     fi

@@ -22,7 +22,10 @@ DEFINES_FUNCTION = re.compile(r"^(?!if|for|while)\w[\w *]*\([^;{]*\) \{$", re.MU
 OUTPUT = re.compile(r"\s*```text output\n(.*?)```", re.DOTALL)
 
 # In the manual, but not in a header.
-OTHER_NAMES = re.compile(r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY|DEBUG)")
+OTHER_NAMES = re.compile(
+    r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY|DEBUG|NO_THREADS)"
+    r"|DYNMESH_(MODULES|WITHOUT|GL|VULKAN|THREADS|INSTALL)"  # CMake's options
+)
 
 
 def code_faults(page: Path, library: Path, flags: list[str]) -> Iterator[str]:
