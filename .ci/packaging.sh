@@ -186,6 +186,7 @@ find_meson_install() {
     found/build/game
     found/build/backends
 
+    # shellcheck disable=SC2016 # CMake expands these
     echo 'find_package(dynmesh ${wanted} REQUIRED ${component})' >>found/CMakeLists.txt
     refuses 'installed without bullet' cmake found/build -Dcomponent=bullet
     refuses 'compatible with requested version "3"' cmake found/build -Dcomponent= -Dwanted=3

@@ -65,7 +65,7 @@ typedef struct dm_ticket {
     pthread_t handle;
     void *(*run)(void *with);
     void *with;
-} *dm_thread;
+} * dm_thread;
 
 static void *pool_redeem_ticket(void *argument) {
     struct dm_ticket *ticket = argument;
