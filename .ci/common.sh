@@ -106,6 +106,10 @@ need() {
 webgpu_packages=(wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208)
 webgpu_prefix=$root/build-webgpu
 
+# Nor has it SDL3, which conda-forge links to its own libiconv.
+sdl_packages=(sdl3=3.4.18 libiconv=1.18)
+sdl_prefix=$root/build-sdl
+
 # Nor has it Embree 4. That needs a newer C++ library, which only its own benchmark loads.
 embree4_packages=(embree=4.4.1 tbb=2023.1.0 libstdcxx=16.2.0 libgcc=16.2.0)
 embree4_prefix=$root/build-embree4
@@ -128,14 +132,16 @@ fetch_packages() {
     echo "${*:2}" >"$1/packages"
 }
 
-# Succeeds if those two are here or can be fetched, and otherwise says what to install.
+# Succeeds if those three are here or can be fetched, and otherwise says what to install.
 can_get_webgpu() {
     if ! command -v micromamba >/dev/null && ! {
         has_fetched "$webgpu_prefix" "${webgpu_packages[@]}" &&
+            has_fetched "$sdl_prefix" "${sdl_packages[@]}" &&
             has_fetched "$embree4_prefix" "${embree4_packages[@]}"
     }; then
-        echo "The WebGPU tests need micromamba on the PATH, to fetch wgpu-native. Install it with" \
-            "your package manager, or as the Mamba manual says under \"Micromamba Installation\"." >&2
+        echo "The WebGPU and SDL tests need micromamba on the PATH, to fetch their libraries." \
+            "Install it with your package manager, or as the Mamba manual says under" \
+            "\"Micromamba Installation\"." >&2
         return 1
     fi
 }
@@ -145,6 +151,12 @@ can_get_webgpu() {
 need_webgpu() {
     can_get_webgpu || return
     fetch_packages "$webgpu_prefix" "${webgpu_packages[@]}"
+}
+
+# Puts SDL3 in $sdl_prefix, likewise.
+need_sdl() {
+    can_get_webgpu || return
+    fetch_packages "$sdl_prefix" "${sdl_packages[@]}"
 }
 
 # Installs the packages of .ci/npm/package.json in build-npm. A link at the top of the checkout lets
@@ -178,7 +190,8 @@ configure() {
 # configure_everything FOLDER [OPTION...] is configure with every feature required.
 configure_everything() {
     need_webgpu || return
+    need_sdl || return
     fetch_packages "$embree4_prefix" "${embree4_packages[@]}" || return
     configure "$@" -Dauto_features=enabled -Dwebgpu=enabled "-Dwebgpu_prefix=$webgpu_prefix" \
-        -Dembree4=enabled "-Dembree4_prefix=$embree4_prefix"
+        -Dsdl=enabled "-Dsdl_prefix=$sdl_prefix" -Dembree4=enabled "-Dembree4_prefix=$embree4_prefix"
 }

@@ -47,7 +47,7 @@ void ripple(Vertex *vertices, float time) {
 }
 
 // A grid whose stripes are submeshes, tagged with their numbers.
-Model make_sheet(DynamicMesh &object) {
+Model make_sheet(const std::vector<Ogre::MaterialPtr> &materials) {
     std::vector<Vertex> vertices(size_t{side} * side);
     ripple(vertices.data(), 0);
     std::vector<uint32_t> indices;
@@ -74,7 +74,7 @@ Model make_sheet(DynamicMesh &object) {
     desc.index_count = index_count;
     desc.submeshes = submeshes;
     desc.submesh_count = stripes;
-    return {desc, object, ogre_host()};
+    return {desc, materials};
 }
 
 void deform(dynmesh_mesh *mesh, float time) {
@@ -108,13 +108,12 @@ void run(const Stage &stage, const options &given) {
     stage.scene().setAmbientLight(Ogre::ColourValue(0.2F, 0.2F, 0.24F));
     stage.add(*stage.scene().createLight()).setPosition(-3, 3, 2);
 
-    DynamicMesh object({glossy("blue", Ogre::ColourValue(0.2F, 0.5F, 0.85F)),
-                        glossy("sand", Ogre::ColourValue(0.9F, 0.8F, 0.6F))});
-    Ogre::SceneNode &node = stage.add(object);
+    const Model sheet = make_sheet({glossy("blue", Ogre::ColourValue(0.2F, 0.5F, 0.85F)),
+                                    glossy("sand", Ogre::ColourValue(0.9F, 0.8F, 0.6F))});
+    Ogre::SceneNode &node = stage.add(sheet.object());
     node.setPosition(0, 0.2F, 0);
     node.pitch(Ogre::Degree(-55));
     node.roll(Ogre::Degree(25));
-    const Model sheet = make_sheet(object);
 
     const uint32_t frames = given.frames ? given.frames : 600;
     for (uint32_t frame = 1; frame <= frames; frame++) {

@@ -11,9 +11,11 @@
 #include <OgreSceneManager.h>
 #include <OgreViewport.h>
 
-#include "host.hpp"
+#include <dynmesh/ogre.hpp>
 
+#include <memory>
 #include <stdexcept>
+#include <vector>
 
 inline void check(dynmesh_status status, const dynmesh_error &error) {
     if (status != DYNMESH_OK) {
@@ -30,26 +32,48 @@ template <typename Work> void with_plain_errors(Work work) {
     }
 }
 
-// A mesh, and its mirror on a device of its own. `object` must outlive it.
+// A mesh, and the object that draws it, on a device of its own.
 class Model {
   public:
-    Model(const dynmesh_desc &desc, DynamicMesh &object, const dynmesh_gpu_host &host) {
+    Model(const dynmesh_desc &desc, const std::vector<Ogre::MaterialPtr> &materials) {
         dynmesh_error error;
         dynmesh_mesh *mesh = nullptr;
         check(dynmesh_create(&desc, &mesh, &error), error);
         mesh_.reset(mesh);
 
+        const dynmesh_ogre_desc ogre_desc{};
+        dynmesh_ogre *ogre = nullptr;
+        check(dynmesh_ogre_create(&ogre_desc, &ogre, &error), error);
+        ogre_.reset(ogre);
+
         dynmesh_gpu_desc gpu_desc{};
-        gpu_desc.host = host;
+        gpu_desc.host = dynmesh_ogre_host(ogre);
         dynmesh_gpu *gpu = nullptr;
         check(dynmesh_gpu_create(&gpu_desc, &gpu, &error), error);
         gpu_.reset(gpu);
 
+        dynmesh_ogre_object_desc object_desc{};
+        object_desc.materials = materials.data();
+        object_desc.material_count = static_cast<uint32_t>(materials.size());
+        check(dynmesh_ogre_object_create(ogre, &object_desc, &object_, &error), error);
+
         dynmesh_mirror_desc mirror_desc{};
         mirror_desc.mesh = mesh;
-        mirror_desc.user = &object;
+        mirror_desc.user = object_;
         dynmesh_mirror *mirror = nullptr; // it ends with the device
         check(dynmesh_mirror_create(gpu, &mirror_desc, &mirror, &error), error);
+    }
+
+    Ogre::MovableObject &object() const {
+        return *dynmesh_ogre_object_movable(object_);
+    }
+
+    dynmesh_ogre *back_end() const {
+        return ogre_.get();
+    }
+
+    dynmesh_gpu *gpu() const {
+        return gpu_.get();
     }
 
     dynmesh_mesh *mesh() const {
@@ -63,7 +87,9 @@ class Model {
 
   private:
     std::unique_ptr<dynmesh_mesh, void (*)(dynmesh_mesh *)> mesh_{nullptr, dynmesh_destroy};
+    std::unique_ptr<dynmesh_ogre, void (*)(dynmesh_ogre *)> ogre_{nullptr, dynmesh_ogre_destroy};
     std::unique_ptr<dynmesh_gpu, void (*)(dynmesh_gpu *)> gpu_{nullptr, dynmesh_gpu_destroy};
+    dynmesh_ogre_object *object_ = nullptr; // it ends with the back end
 };
 
 // A window, and a camera that looks along -z at the origin.

@@ -1,4 +1,6 @@
-// The WebGPU back end (library dynmesh-webgpu). It uses only the standard webgpu.h.
+// The WebGPU back end (library dynmesh-webgpu). It uses only the standard webgpu.h, of November
+// 2024 or later. Your program links the implementation. Build the back end with that one's header,
+// since headers differ in their structs and constants.
 //
 // Each frame: flush, poll, then record the draws. A write goes to the queue, so it overtakes draws
 // that were recorded but not yet submitted. WebGPU keeps a buffer alive for the commands that use

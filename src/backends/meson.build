@@ -16,8 +16,13 @@ needs_gpu = {'error_message': 'it needs the module gpu, which is left out'}
 gl_option = get_option('gl').require('gpu' in modules, kwargs: needs_gpu)
 vulkan_option = vulkan_option.require('gpu' in modules, kwargs: needs_gpu)
 webgpu_option = webgpu_option.require('gpu' in modules, kwargs: needs_gpu)
+sdl_option = get_option('sdl').require('gpu' in modules, kwargs: needs_gpu)
+ogre_option = get_option('ogre').disable_auto_if(meson.is_subproject())
+ogre_option = ogre_option.require('gpu' in modules, kwargs: needs_gpu)
 
 subdir('gl')
 subdir('vulkan')
 subdir('webgpu')
+subdir('sdl')
 subdir('bullet')
+subdir('ogre')

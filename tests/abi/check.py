@@ -109,9 +109,9 @@ def try_changes(recorded: set[str], flags: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--add", action="store_true", help="record what has been added")
-    parser.add_argument("webgpu_prefix", type=Path, help="where wgpu-native is")
+    parser.add_argument("prefixes", type=Path, nargs="+", help="where wgpu-native and SDL3 are")
     options = parser.parse_args()
-    flags = [f"-isystem{options.webgpu_prefix / 'include'}"]
+    flags = [f"-isystem{prefix / 'include'}" for prefix in options.prefixes]
     recorded = set(RECORD.read_text().splitlines())
     now = describe(ROOT / "include", flags)
     if recorded - now:

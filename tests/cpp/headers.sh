@@ -11,6 +11,7 @@ set -- "$@" -std=c++17 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Werro
 sdk_of() {
     case $1 in
     */vulkan.h) echo vulkan/vulkan_core.h ;;
+    */sdl.h) echo SDL3/SDL_gpu.h ;;
     */webgpu.h) echo webgpu.h ;;
     esac
 }

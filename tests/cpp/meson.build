@@ -26,7 +26,7 @@ foreach name : ['g++', 'clang++']
     test(
       'headers-' + name,
       find_program('headers.sh'),
-      args: [compiler.full_path(), sdk_args],
+      args: [compiler.full_path(), sdk_args, sdl_args],
       suite: 'cpp',
     )
   endif

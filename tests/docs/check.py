@@ -80,9 +80,9 @@ def name_faults(page: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libdynmesh, built")
-    parser.add_argument("webgpu_prefix", type=Path, help="where wgpu-native is")
+    parser.add_argument("prefixes", type=Path, nargs="+", help="where wgpu-native and SDL3 are")
     options = parser.parse_args()
-    flags = [f"-I{ROOT / 'include'}", f"-isystem{options.webgpu_prefix / 'include'}"]
+    flags = [f"-I{ROOT / 'include'}", *(f"-isystem{path / 'include'}" for path in options.prefixes)]
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     faults = [
         f"{page.relative_to(ROOT)}: {fault}"

@@ -4,6 +4,7 @@
 #include <dynmesh/meshers.h>
 #include <dynmesh/normals.h>
 #include <dynmesh/patch.h>
+#include <dynmesh/sdl.h>
 #include <dynmesh/surface.h>
 #include <dynmesh/testing.h>
 #include <dynmesh/topology.h>
@@ -66,6 +67,18 @@ extern dynmesh_webgpu *webgpu;
 extern WGPUDevice wgpu;
 extern WGPUQueue queue;
 extern WGPURenderPassEncoder pass;
+
+extern dynmesh_sdl *sdl;
+extern SDL_GPUDevice *sdl_device;
+extern SDL_GPUGraphicsPipelineCreateInfo pipeline_info;
+extern SDL_GPURenderPass *render_pass;
+
+#ifdef __cplusplus
+#include <dynmesh/ogre.hpp>
+extern dynmesh_ogre *ogre;
+extern const Ogre::SharedPtr<Ogre::Material> *materials;
+extern struct SceneNode { void attachObject(Ogre::MovableObject *object); } * node;
+#endif
 
 extern void *renderer;
 dynmesh_gpu_host my_host(void *user);

@@ -4,7 +4,7 @@ if have_ogre and not meson.is_cross_build()
     program = executable(
       'test-ogre',
       'scene.cpp',
-      dependencies: [ogre_host_dep, test_dep],
+      dependencies: [ogre_stage_dep, test_dep],
       override_options: ogre_options,
     )
     # Alone, because two xvfb-run at once can pick the same display.

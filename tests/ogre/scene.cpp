@@ -1,6 +1,7 @@
-// The Ogre host on a real render system, judged by the pixels that Ogre draws.
+// The Ogre back end on a real render system, judged by the pixels that Ogre draws.
 #include "stage.hpp"
 
+#include <OgreHardwareBuffer.h>
 #include <dynmesh/testing.h>
 
 #include <array>
@@ -28,7 +29,8 @@ std::vector<float> squares_at(float x) {
 
 class Squares {
   public:
-    Squares(float x, dynmesh_index_format format, const dynmesh_gpu_host &host = ogre_host()) {
+    Squares(float x, dynmesh_index_format format,
+            const std::vector<Ogre::MaterialPtr> &looks = materials) {
         const std::vector<float> xyz = squares_at(x);
         // The indices put the right-hand square first, so a draw that ignored them would differ.
         const std::array<uint16_t, 12> narrow{6, 7, 8, 9, 10, 11, 0, 1, 2, 3, 4, 5};
@@ -42,8 +44,12 @@ class Squares {
             desc.indices = format == DYNMESH_INDEX_32 ? wide.data() : nullptr;
         }
         desc.index_count = desc.indices ? 12 : 0;
-        stage->add(object_);
-        model_ = std::make_unique<Model>(desc, object_, host);
+        model_ = std::make_unique<Model>(desc, looks);
+        stage->add(model_->object());
+    }
+
+    const Model &model() const {
+        return *model_;
     }
 
     void move_to(float x) const {
@@ -77,7 +83,6 @@ class Squares {
     }
 
   private:
-    DynamicMesh object_{materials};
     std::unique_ptr<Model> model_;
 };
 
@@ -85,13 +90,14 @@ class Squares {
 
 dynmesh_status read_buffer(void *, void *handle, uint32_t array, size_t size, void *bytes,
                            dynmesh_error *) {
-    buffer_of(*static_cast<const OgreCopy *>(handle), array).readData(0, size, bytes);
+    static_cast<const dynmesh_ogre_copy *>(handle)->buffers[array]->readData(0, size, bytes);
     return DYNMESH_OK;
 }
 
-TEST(the_host_passes_the_conformance_kit) {
+TEST(the_back_end_passes_the_conformance_kit) {
+    const Model model({}, materials);
     dynmesh_conformance_desc desc{};
-    desc.host = ogre_host();
+    desc.host = dynmesh_ogre_host(model.back_end());
     desc.read = read_buffer;
     dynmesh_error error;
     if (dynmesh_conformance_check(&desc, &error) != DYNMESH_OK) {
@@ -117,13 +123,14 @@ void show_with_stale_bounds(void *user, const dynmesh_gpu_show_args *args) {
         drawable.bounds = {{49.2F, -0.4F, 0}, {50.8F, 0.4F, 0}};
         stale.drawable = &drawable;
     }
-    ogre_host().show(user, &stale);
+    dynmesh_ogre_host(static_cast<dynmesh_ogre *>(user)).show(user, &stale);
 }
 
 TEST(the_same_mesh_is_culled_if_its_bounds_are_not_fed) {
-    dynmesh_gpu_host host = ogre_host();
+    const Squares squares(50, DYNMESH_INDEX_16);
+    dynmesh_gpu_host host = dynmesh_ogre_host(squares.model().back_end());
     host.show = show_with_stale_bounds;
-    const Squares squares(50, DYNMESH_INDEX_16, host);
+    assert_ok(dynmesh_gpu_set_host(squares.model().gpu(), &host, nullptr));
     assert_looks(squares, ".");
     squares.move_to(0);
     assert_looks(squares, ".");
@@ -153,20 +160,84 @@ TEST(submeshes_take_their_materials_with_every_index_format) {
     }
 }
 
-TEST(a_layout_that_the_host_cannot_declare_is_refused_with_a_reason) {
-    const std::vector<float> xyz = squares_at(0);
+TEST(with_no_materials_the_default_one_is_drawn) {
+    const Squares squares(0, DYNMESH_INDEX_16, {});
+    assert_looks(squares, ".?.?.");
+}
+
+// Mirrors the model's mesh once more, and returns the mirror once it has been uploaded.
+dynmesh_mirror *mirror_again(const Model &model, void *user) {
+    dynmesh_mirror_desc desc{};
+    desc.mesh = model.mesh();
+    desc.user = user;
+    dynmesh_mirror *mirror = nullptr;
+    assert_ok(dynmesh_mirror_create(model.gpu(), &desc, &mirror, nullptr));
+    assert_ok(dynmesh_upload_if_dirty(mirror, nullptr, nullptr));
+    return mirror;
+}
+
+TEST(a_mirror_whose_user_is_no_object_is_uploaded_and_left_alone) {
+    const Squares squares(0, DYNMESH_INDEX_16);
+    char something_else = 0;
+    require(dynmesh_mirror_drawable(mirror_again(squares.model(), &something_else)));
+    assert_looks(squares, ".r.r.");
+}
+
+TEST(an_object_is_drawn_until_its_mirror_ends_and_then_leaves_its_node) {
+    const Squares squares(0, DYNMESH_INDEX_16);
+    squares.model().object().setVisible(false);
+    dynmesh_ogre_object_desc desc{};
+    desc.materials = &materials[1];
+    desc.material_count = 1;
+    dynmesh_ogre_object *object = nullptr;
+    assert_ok(dynmesh_ogre_object_create(squares.model().back_end(), &desc, &object, nullptr));
+    const Ogre::SceneNode &node = stage->add(*dynmesh_ogre_object_movable(object));
+    dynmesh_mirror *mirror = mirror_again(squares.model(), object);
+    assert_looks(squares, ".g.g.");
+    dynmesh_mirror_destroy(mirror);
+    assert_looks(squares, ".");
+    dynmesh_ogre_object_destroy(object);
+    assert_int_equal(node.numAttachedObjects(), 0);
+}
+
+void assert_refused(const dynmesh_layout &layout, const char *text) {
+    const float vertices[12] = {};
     dynmesh_desc desc{};
-    desc.layout.position.scale[0] = 2;
-    desc.vertices[0] = xyz.data();
-    desc.vertex_count = 12;
-    DynamicMesh object(materials);
-    dynmesh_error error{};
-    try {
-        Model(desc, object, ogre_host()).flush();
-    } catch (const std::runtime_error &problem) {
-        std::string(problem.what()).copy(error.message, sizeof error.message - 1);
-    }
-    assert_says(error, "positions must be floats, with no scale or bias");
+    desc.layout = layout;
+    desc.vertices[0] = vertices;
+    desc.vertex_count = 3;
+    dynmesh_error error;
+    assert_status(dynmesh_gpu_flush(Model(desc, materials).gpu(), 0, &error), DYNMESH_HOST_FAILED);
+    assert_says(error, text);
+}
+
+TEST(a_layout_that_cannot_be_declared_is_refused_with_a_reason) {
+    dynmesh_layout layout{};
+    layout.strides[0] = 16;
+    layout.attributes[0] = {DYNMESH_TEXCOORD, DYNMESH_FLOAT16, 2, 0, 12};
+    assert_refused(layout, "attribute 0 must be floats");
+    layout.position.scale[0] = 2;
+    assert_refused(layout, "positions must be floats, with no scale or bias");
+}
+
+dynmesh_error too_early; // from creating a back end before Ogre had started
+
+TEST(mistakes_in_creating_are_named) {
+    assert_status(too_early.status, DYNMESH_HOST_FAILED);
+    assert_says(too_early, "render window");
+    const Model model({}, materials);
+    const Ogre::MaterialPtr with_a_gap[] = {materials[0], {}};
+    dynmesh_ogre_object_desc desc{};
+    desc.materials = with_a_gap;
+    desc.material_count = 2;
+    dynmesh_ogre_object *object = nullptr;
+    dynmesh_error error;
+    assert_status(dynmesh_ogre_object_create(model.back_end(), &desc, &object, &error),
+                  DYNMESH_BAD_ARGUMENT);
+    assert_says(error, "material 1 is null");
+    assert_status(dynmesh_ogre_object_create(nullptr, &desc, &object, &error),
+                  DYNMESH_BAD_ARGUMENT);
+    assert_says(error, "ogre is NULL");
 }
 
 void add_material(const Ogre::String &name, const Ogre::ColourValue &colour) {
@@ -177,17 +248,24 @@ void add_material(const Ogre::String &name, const Ogre::ColourValue &colour) {
 } // namespace
 
 int main() try {
+    const dynmesh_ogre_desc desc{};
+    dynmesh_ogre *none = nullptr;
+    dynmesh_ogre_create(&desc, &none, &too_early);
     const Stage only_stage(128, 128, Ogre::ColourValue::Blue);
     stage = &only_stage;
     add_material("red", Ogre::ColourValue::Red);
     add_material("green", Ogre::ColourValue::Green);
     const CMUnitTest tests[] = {
-        cmocka_unit_test(the_host_passes_the_conformance_kit),
+        cmocka_unit_test(the_back_end_passes_the_conformance_kit),
         cmocka_unit_test(a_mesh_deformed_from_outside_the_view_into_it_is_drawn),
         cmocka_unit_test(the_same_mesh_is_culled_if_its_bounds_are_not_fed),
         cmocka_unit_test(counts_are_followed_and_an_emptied_mesh_disappears),
         cmocka_unit_test(submeshes_take_their_materials_with_every_index_format),
-        cmocka_unit_test(a_layout_that_the_host_cannot_declare_is_refused_with_a_reason),
+        cmocka_unit_test(with_no_materials_the_default_one_is_drawn),
+        cmocka_unit_test(a_mirror_whose_user_is_no_object_is_uploaded_and_left_alone),
+        cmocka_unit_test(an_object_is_drawn_until_its_mirror_ends_and_then_leaves_its_node),
+        cmocka_unit_test(a_layout_that_cannot_be_declared_is_refused_with_a_reason),
+        cmocka_unit_test(mistakes_in_creating_are_named),
     };
     const int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     materials.clear();

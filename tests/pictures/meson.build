@@ -1,5 +1,5 @@
 # A program per API, since each must match the same reference.
-foreach painter, api : {'gl': 'gl', 'gles': 'gl', 'vulkan': 'vulkan', 'webgpu': 'webgpu'}
+foreach painter, api : {'gl': 'gl', 'gles': 'gl', 'vulkan': 'vulkan', 'webgpu': 'webgpu', 'sdl': 'sdl'}
   painter_dep = get_variable(api + '_painter_dep', dependency('', required: false))
   foreach name : painter_dep.found() ? ['pictures', 'crowd'] : []
     program = executable(

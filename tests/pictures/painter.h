@@ -67,5 +67,6 @@ bool paint_gl(film *reel);
 bool paint_gles(film *reel);
 bool paint_vulkan(film *reel);
 bool paint_webgpu(film *reel);
+bool paint_sdl(film *reel);
 
 #endif

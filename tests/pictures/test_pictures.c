@@ -1,4 +1,4 @@
-// OpenGL, Vulkan and WebGPU draw one deforming mesh. Whatever the budget, each frame must be the
+// Each graphics API draws one deforming mesh. Whatever the budget, each frame must be the
 // picture of the version that its mirror reports, as a rasteriser written here draws it.
 #include "pictures/painter.h"
 #include "support/test.h"

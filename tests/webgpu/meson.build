@@ -1,6 +1,7 @@
 webgpu_painter_dep = dependency('', required: false)
 
-if dynmesh_webgpu_dep.found()
+# The tests use wgpu-native's extensions.
+if dynmesh_webgpu_dep.found() and wgpu_lib.found() and get_option('webgpu_library') == 'wgpu_native'
   webgpu_test_deps = [dynmesh_webgpu_dep, scene_dep, keep_loaded_dep]
   webgpu_painter_dep = declare_dependency(
     link_with: static_library(
