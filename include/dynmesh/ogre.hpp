@@ -10,12 +10,7 @@
 #ifndef DYNMESH_OGRE_HPP
 #define DYNMESH_OGRE_HPP
 
-#include "dynmesh.h"
-
-// The amalgamated dynmesh.h holds this, and has no such file beside it.
-#ifndef DYNMESH_GPU_H
 #include "gpu.h"
-#endif
 
 namespace Ogre {
 class HardwareBuffer;
