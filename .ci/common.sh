@@ -19,7 +19,11 @@ packages_for() {
         echo libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
         echo libogre-1.12-dev libglx-mesa0 libembree-dev libxxhash-dev libopenmesh-dev libode-dev
         echo python3-vtk9
+        packages_for web
+        ;;
+    web)
         packages_for js
+        echo chromium
         ;;
     js)
         echo clang lld wasi-libc libclang-rt-14-dev-wasm32

@@ -29,6 +29,7 @@ if cmocka_dep.found()
 endif
 subdir('bench')
 subdir('examples')
+subdir('web')
 if is_variable('sandbox_exe') and not meson.is_cross_build()
   subdir('sandbox')
 endif
