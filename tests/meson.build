@@ -27,6 +27,7 @@ if cmocka_dep.found()
   subdir('ogre')
   subdir('bullet')
 endif
+subdir('js')
 subdir('bench')
 subdir('examples')
 subdir('web')

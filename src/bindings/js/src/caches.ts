@@ -53,19 +53,29 @@ export class Caches {
 
   get topology(): number {
     return (this.#topology ||= callFor((result, error) =>
-      c.dynmesh_topology_create(make(abi.topology_desc, { surface: this.surface, widen: true }).pointer, result, error),
+      c.dynmesh_topology_create(
+        make(abi.topology_desc, { surface: this.surface, widen: true }).pointer,
+        result,
+        error,
+      ),
     ));
   }
 
   get cutter(): number {
     return (this.#cutter ||= callFor((result, error) => {
-      const desc = make(abi.cutter_desc, { surface: this.surface, picker: this.picker, widen: true });
+      const desc = make(abi.cutter_desc, {
+        surface: this.surface,
+        picker: this.picker,
+        widen: true,
+      });
       return c.dynmesh_cutter_create(desc.pointer, result, error);
     }));
   }
 
   get patcher(): number {
-    return (this.#patcher ||= callFor((result, error) => c.dynmesh_patcher_create(0, result, error)));
+    return (this.#patcher ||= callFor((result, error) =>
+      c.dynmesh_patcher_create(0, result, error),
+    ));
   }
 
   clear(): void {

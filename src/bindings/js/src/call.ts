@@ -4,7 +4,8 @@ import { DynmeshError, type Status } from './error.js';
 import { c, heap, scoped, scratch, text, zeroed } from './wasm.js';
 
 /** A point or a direction: three numbers in an array, or an object such as a three.js Vector3. */
-export type Vec3Like = ArrayLike<number> | { readonly x: number; readonly y: number; readonly z: number };
+export type Vec3Like =
+  ArrayLike<number> | { readonly x: number; readonly y: number; readonly z: number };
 export type Vec3 = [number, number, number];
 
 export interface Bounds {
@@ -29,12 +30,17 @@ interface Struct<Name extends string> {
 }
 
 /** A field that is left out, or undefined, keeps its zero. */
-export type Values<Name extends string> = Partial<Record<Name, number | boolean | ArrayLike<number> | undefined>>;
+export type Values<Name extends string> = Partial<
+  Record<Name, number | boolean | ArrayLike<number> | undefined>
+>;
 
 /** Refuses what would wrap round or lose its fraction on the way to C. */
 export function whole(value: number, name: string, limit = 2 ** 32): number {
   if (!Number.isInteger(value) || value < 0 || value >= limit) {
-    throw new DynmeshError('BAD_ARGUMENT', `${name} is ${String(value)}, not a whole number from 0 to ${String(limit - 1)}`);
+    throw new DynmeshError(
+      'BAD_ARGUMENT',
+      `${name} is ${value}, not a whole number from 0 to ${limit - 1}`,
+    );
   }
   return value;
 }
@@ -46,7 +52,11 @@ export function wholes(values: ArrayLike<number>, name: string): Uint32Array {
   for (let i = 0; i < array.length; i++) {
     array[i] = values[i];
     if (array[i] !== values[i]) {
-      throw new DynmeshError('BAD_ARGUMENT', `${name}[${String(i)}] is ${String(values[i])}, not a whole number of 32 bits`, i);
+      throw new DynmeshError(
+        'BAD_ARGUMENT',
+        `${name}[${i}] is ${values[i]}, not a whole number of 32 bits`,
+        i,
+      );
     }
   }
   return array;
@@ -54,14 +64,18 @@ export function wholes(values: ArrayLike<number>, name: string): Uint32Array {
 
 export function vec3(value: Vec3Like): Vec3 {
   if ('x' in value) return [value.x, value.y, value.z];
-  if (value.length !== 3) throw new DynmeshError('BAD_ARGUMENT', `a vector has 3 numbers, not ${String(value.length)}`);
+  if (value.length !== 3)
+    throw new DynmeshError('BAD_ARGUMENT', `a vector has 3 numbers, not ${value.length}`);
   return [value[0], value[1], value[2]];
 }
 
 /** How many items of `size` numbers an array holds. */
 export function itemsIn(array: ArrayLike<number>, size: number, name: string): number {
   if (array.length % size !== 0) {
-    throw new DynmeshError('BAD_COUNT', `${name} has ${String(array.length)} numbers, which is not a multiple of ${String(size)}`);
+    throw new DynmeshError(
+      'BAD_COUNT',
+      `${name} has ${array.length} numbers, which is not a multiple of ${size}`,
+    );
   }
   return array.length / size;
 }
@@ -114,7 +128,8 @@ export class Ref<Name extends string> {
       const value: Values<Name>[Name] = values[name];
       const [offset, kind, length] = this.struct.fields[name];
       if (typeof value === 'object') {
-        for (let i = 0; i < Math.min(length, value.length); i++) store(kind, this.pointer + offset + i * SIZES[kind], value[i], name);
+        for (let i = 0; i < Math.min(length, value.length); i++)
+          store(kind, this.pointer + offset + i * SIZES[kind], value[i], name);
       } else if (value !== undefined) {
         store(kind, this.pointer + offset, Number(value), name);
       }
@@ -124,12 +139,18 @@ export class Ref<Name extends string> {
 }
 
 /** A zeroed struct in scratch memory. */
-export function make<Name extends string>(struct: Struct<Name>, values: NoInfer<Values<Name>> = {}): Ref<Name> {
+export function make<Name extends string>(
+  struct: Struct<Name>,
+  values: NoInfer<Values<Name>> = {},
+): Ref<Name> {
   return new Ref(struct, zeroed(struct.size)).set(values);
 }
 
 /** An array of structs in scratch memory. Returns its address. */
-export function makeAll<Name extends string>(struct: Struct<Name>, items: readonly NoInfer<Values<Name>>[]): number {
+export function makeAll<Name extends string>(
+  struct: Struct<Name>,
+  items: readonly NoInfer<Values<Name>>[],
+): number {
   const pointer = zeroed(struct.size * items.length);
   items.forEach((values, i) => new Ref(struct, pointer, i).set(values));
   return pointer;

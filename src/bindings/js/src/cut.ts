@@ -7,13 +7,23 @@ import { type Caps, makeCaps, type Plane, planeFields } from './shapes.js';
 import { c, copyIn, scoped, scratch, view } from './wasm.js';
 
 function adopt(pointer: number, like: Mesh): Mesh {
-  return new Mesh(new Adopted(pointer, like.attributes.map(({ name }) => name), like.caches.options));
+  return new Mesh(
+    new Adopted(
+      pointer,
+      like.attributes.map(({ name }) => name),
+      like.caches.options,
+    ),
+  );
 }
 
 function emptyLike(mesh: Mesh): Mesh {
   const pointer = callFor((result, error) => {
     const desc = make(abi.desc);
-    const layout = view(Uint8Array, new Ref(abi.snapshot, mesh.current).addressOf('layout'), abi.layout.size);
+    const layout = view(
+      Uint8Array,
+      new Ref(abi.snapshot, mesh.current).addressOf('layout'),
+      abi.layout.size,
+    );
     view(Uint8Array, desc.addressOf('layout'), abi.layout.size).set(layout);
     return c.dynmesh_create(desc.pointer, result, error);
   });
@@ -21,11 +31,25 @@ function emptyLike(mesh: Mesh): Mesh {
 }
 
 /** Rebuilds `front` and `back` from the two sides of the source, which may be one of them. */
-function sliceInto(source: Mesh, plane: Plane, caps: Caps | undefined, front: Mesh | undefined, back: Mesh): void {
+function sliceInto(
+  source: Mesh,
+  plane: Plane,
+  caps: Caps | undefined,
+  front: Mesh | undefined,
+  back: Mesh,
+): void {
   transact(front ? [back, front] : [back], true, (edits) =>
     call((error) => {
       const cut = make(abi.plane, planeFields(plane)).pointer;
-      return c.dynmesh_slice(source.caches.cutter, source.current, cut, makeCaps(caps), front ? edits[1].handle : 0, edits[0].handle, error);
+      return c.dynmesh_slice(
+        source.caches.cutter,
+        source.current,
+        cut,
+        makeCaps(caps),
+        front ? edits[1].handle : 0,
+        edits[0].handle,
+        error,
+      );
     }),
   );
 }
@@ -55,7 +79,10 @@ function piecesOf(mesh: Mesh, cut: (pieces: number, error: number) => number): M
   return scoped(() => {
     const pieces = make(abi.pieces);
     call((error) => cut(pieces.pointer, error));
-    return Array.from(view(Uint32Array, pieces.get('meshes'), pieces.get('count')).slice(), (pointer) => adopt(pointer, mesh));
+    return Array.from(
+      view(Uint32Array, pieces.get('meshes'), pieces.get('count')).slice(),
+      (pointer) => adopt(pointer, mesh),
+    );
   });
 }
 
@@ -63,18 +90,30 @@ function piecesOf(mesh: Mesh, cut: (pieces: number, error: number) => number): M
 export function shatter(mesh: Mesh, points: ArrayLike<number>, caps?: Caps): Mesh[] {
   const count = itemsIn(points, 3, 'points');
   return piecesOf(mesh, (pieces, error) =>
-    c.dynmesh_shatter(mesh.caches.cutter, mesh.current, copyIn(Float32Array.from(points)), count, makeCaps(caps), pieces, error),
+    c.dynmesh_shatter(
+      mesh.caches.cutter,
+      mesh.current,
+      copyIn(Float32Array.from(points)),
+      count,
+      makeCaps(caps),
+      pieces,
+      error,
+    ),
   );
 }
 
 /** Makes a new mesh of each island: each part that touches no other. */
 export function separate(mesh: Mesh): Mesh[] {
-  return piecesOf(mesh, (pieces, error) => c.dynmesh_separate(mesh.caches.cutter, mesh.current, pieces, error));
+  return piecesOf(mesh, (pieces, error) =>
+    c.dynmesh_separate(mesh.caches.cutter, mesh.current, pieces, error),
+  );
 }
 
 /** How many meshes `separate` would make. Ask after a carve, to learn if something came loose. */
 export function countIslands(mesh: Mesh): number {
-  return callFor((result, error) => c.dynmesh_count_islands(mesh.caches.cutter, mesh.current, result, error));
+  return callFor((result, error) =>
+    c.dynmesh_count_islands(mesh.caches.cutter, mesh.current, result, error),
+  );
 }
 
 /** A mesh as a body of density 1. Its volume and inertia mean little unless it is closed. */
@@ -91,7 +130,9 @@ export interface Solid {
 export function measure(mesh: Mesh): Solid {
   return scoped(() => {
     const solid = make(abi.solid);
-    call((error) => c.dynmesh_measure_solid(mesh.caches.cutter, mesh.current, solid.pointer, error));
+    call((error) =>
+      c.dynmesh_measure_solid(mesh.caches.cutter, mesh.current, solid.pointer, error),
+    );
     return {
       closed: solid.get('closed') !== 0,
       volume: solid.get('volume'),
@@ -107,7 +148,9 @@ export function convexHull(mesh: Mesh, maxPoints = Infinity): Float32Array<Array
   return scoped(() => {
     const limit = whole(Math.min(maxPoints, mesh.vertexCount), 'maxPoints');
     const points = scratch(12 * limit);
-    const count = callFor((result, error) => c.dynmesh_convex_hull(mesh.caches.cutter, mesh.current, limit, points, result, error));
+    const count = callFor((result, error) =>
+      c.dynmesh_convex_hull(mesh.caches.cutter, mesh.current, limit, points, result, error),
+    );
     return view(Float32Array, points, 3 * count).slice();
   });
 }

@@ -7,7 +7,17 @@ import { callEach } from './resource.js';
 import { type Caps, makeCaps, makeShape, type Shape } from './shapes.js';
 import { Surface } from './surface.js';
 import { Topology } from './topology.js';
-import { checkRange, eachRun, indexView, type Range, readValues, select, type Submesh, submeshesAt, type Vertices } from './values.js';
+import {
+  checkRange,
+  eachRun,
+  indexView,
+  type Range,
+  readValues,
+  select,
+  type Submesh,
+  submeshesAt,
+  type Vertices,
+} from './values.js';
 import { c, copyIn, heap, scoped, scratch, view } from './wasm.js';
 
 /** Anything but a promise. */
@@ -33,15 +43,21 @@ export interface Carved {
 }
 
 /** Refuses values that the attribute would silently store as something else. */
-function toFloats(attribute: Attribute, values: ArrayLike<number>, vertexAt: (i: number) => number): Float32Array {
+function toFloats(
+  attribute: Attribute,
+  values: ArrayLike<number>,
+  vertexAt: (i: number) => number,
+): Float32Array {
   const floats = values instanceof Float32Array ? values : Float32Array.from(values);
   const exact = attribute.arrayType === Int32Array || attribute.arrayType === Uint32Array;
   for (let i = 0; i < floats.length; i++) {
     if (Number.isFinite(floats[i]) && !(exact && floats[i] !== values[i])) continue;
     const vertex = vertexAt(Math.floor(i / attribute.size));
-    const fault = Number.isFinite(floats[i]) ? 'is not a number that a float holds exactly' : 'is not finite';
+    const fault = Number.isFinite(floats[i])
+      ? 'is not a number that a float holds exactly'
+      : 'is not finite';
     const status = attribute.number === abi.POSITION ? 'BAD_POSITION' : 'BAD_ARGUMENT';
-    throw new DynmeshError(status, `the ${attribute.name} for vertex ${String(vertex)} ${fault}`, vertex);
+    throw new DynmeshError(status, `the ${attribute.name} for vertex ${vertex} ${fault}`, vertex);
   }
   return floats;
 }
@@ -67,13 +83,16 @@ export class Edit {
   constructor(mesh: Mesh, rebuild: boolean) {
     this.mesh = mesh;
     this.#pointer = callFor((result, error) =>
-      rebuild ? c.dynmesh_rebuild_begin(mesh.handle, result, error) : c.dynmesh_edit_begin(mesh.handle, result, error),
+      rebuild
+        ? c.dynmesh_rebuild_begin(mesh.handle, result, error)
+        : c.dynmesh_edit_begin(mesh.handle, result, error),
     );
   }
 
   /** @internal */
   assertOpen(): void {
-    if (!this.#pointer) throw new DynmeshError('CLOSED', 'this edit has ended: use it only inside its callback');
+    if (!this.#pointer)
+      throw new DynmeshError('CLOSED', 'this edit has ended: use it only inside its callback');
     this.mesh.assertUsable();
   }
 
@@ -92,7 +111,8 @@ export class Edit {
 
   /** Most C calls on an edit leave their error in it. This throws that, or passes a pointer on. */
   #checked(result: number): number {
-    if (c.dynmesh_edit_status(this.handle, 0)) call((error) => c.dynmesh_edit_status(this.handle, error));
+    if (c.dynmesh_edit_status(this.handle, 0))
+      call((error) => c.dynmesh_edit_status(this.handle, error));
     return result >>> 0;
   }
 
@@ -112,7 +132,8 @@ export class Edit {
   read(name: string, vertices?: Vertices): Float32Array<ArrayBuffer> {
     const source = {
       vertexCount: this.vertexCount,
-      stream: (number: number) => this.#checked(c.dynmesh_edit_read_vertices(this.handle, number, 0, this.vertexCount)),
+      stream: (number: number) =>
+        this.#checked(c.dynmesh_edit_read_vertices(this.handle, number, 0, this.vertexCount)),
       decode: (attribute: number, first: number, count: number, floats: number) =>
         this.#checked(c.dynmesh_edit_read_attribute(this.handle, attribute, first, count, floats)),
     };
@@ -126,17 +147,31 @@ export class Edit {
     const { first, count, list } = selection;
     const { size, stream } = attribute;
     if (values.length !== count * size) {
-      throw new DynmeshError('BAD_COUNT', `${String(count)} vertices need ${String(count * size)} numbers for ${name}, not ${String(values.length)}`);
+      throw new DynmeshError(
+        'BAD_COUNT',
+        `${count} vertices need ${count * size} numbers for ${name}, not ${values.length}`,
+      );
     }
     const floats = toFloats(attribute, values, (i) => (list ? list[i] : first + i));
     if (count === 0) return;
     if (attribute.arrayType !== Float32Array) {
       eachRun(selection, (from, run, done, padded) => {
-        copyStrided(view(Float32Array, padded, run * 4), 4, floats.subarray(done * size), size, size, run);
-        this.#checked(c.dynmesh_edit_write_attribute(this.handle, attribute.number, from, run, padded));
+        copyStrided(
+          view(Float32Array, padded, run * 4),
+          4,
+          floats.subarray(done * size),
+          size,
+          size,
+          run,
+        );
+        this.#checked(
+          c.dynmesh_edit_write_attribute(this.handle, attribute.number, from, run, padded),
+        );
       });
     } else if (list) {
-      const start = scoped(() => this.#checked(c.dynmesh_edit_write_vertex_list(this.handle, stream, copyIn(list), count)));
+      const start = scoped(() =>
+        this.#checked(c.dynmesh_edit_write_vertex_list(this.handle, stream, copyIn(list), count)),
+      );
       const { array, stride } = storedView(attribute, start, this.vertexCount);
       for (let i = 0; i < count; i++) {
         for (let k = 0; k < size; k++) array[list[i] * stride + k] = floats[i * size + k];
@@ -182,14 +217,16 @@ export class Edit {
   /** Sets both counts. What is added reads as zero. */
   resize(vertexCount: number, indexCount: number): void {
     whole(indexCount, 'indexCount');
-    if (whole(vertexCount, 'vertexCount') > 0x10000 && this.#indexFormat === abi.INDEX_16) this.#widen();
+    if (whole(vertexCount, 'vertexCount') > 0x10000 && this.#indexFormat === abi.INDEX_16)
+      this.#widen();
     this.#checked(c.dynmesh_edit_resize(this.handle, vertexCount, indexCount));
   }
 
   /** Adds vertices whose attributes are zero, and returns them for `write`. */
   appendVertices(count: number): Range {
     const first = this.vertexCount;
-    if (first + whole(count, 'count') > 0x10000 && this.#indexFormat === abi.INDEX_16) this.#widen();
+    if (first + whole(count, 'count') > 0x10000 && this.#indexFormat === abi.INDEX_16)
+      this.#widen();
     this.#checked(c.dynmesh_edit_append_vertices(this.handle, count, 0));
     return { first, count };
   }
@@ -205,20 +242,33 @@ export class Edit {
 
   /** Makes room for these counts now, here and on the GPU, so that growing to them copies nothing. */
   reserve(vertexCount: number, indexCount: number): void {
-    this.#checked(c.dynmesh_edit_reserve(this.handle, whole(vertexCount, 'vertexCount'), whole(indexCount, 'indexCount')));
+    this.#checked(
+      c.dynmesh_edit_reserve(
+        this.handle,
+        whole(vertexCount, 'vertexCount'),
+        whole(indexCount, 'indexCount'),
+      ),
+    );
   }
 
   get submeshes(): Required<Submesh>[] {
     return scoped(() => {
       const count = scratch(4);
       const start = c.dynmesh_edit_read_submeshes(this.handle, count);
-      return submeshesAt(start, heap().getUint32(count, true)).map(({ first, count, tag }) => ({ first, count, tag }));
+      return submeshesAt(start, heap().getUint32(count, true)).map(({ first, count, tag }) => ({
+        first,
+        count,
+        tag,
+      }));
     });
   }
 
   setSubmeshes(submeshes: readonly Submesh[]): void {
     scoped(() => {
-      const start = makeAll(abi.submesh, submeshes.map(({ first, count, tag }) => ({ first, count, tag })));
+      const start = makeAll(
+        abi.submesh,
+        submeshes.map(({ first, count, tag }) => ({ first, count, tag })),
+      );
       this.#checked(c.dynmesh_edit_set_submeshes(this.handle, start, submeshes.length));
     });
   }
@@ -230,7 +280,10 @@ export class Edit {
   updateNormals({ all = false, border }: UpdateNormalsOptions = {}): void {
     call((error) => {
       const around = border
-        ? make(abi.border, { corners: copyIn(Float32Array.from(border)), triangle_count: itemsIn(border, 9, 'border') }).pointer
+        ? make(abi.border, {
+            corners: copyIn(Float32Array.from(border)),
+            triangle_count: itemsIn(border, 9, 'border'),
+          }).pointer
         : 0;
       const { handle, mesh } = this;
       return all
@@ -244,7 +297,16 @@ export class Edit {
     return scoped(() => {
       const { handle, mesh } = this;
       const carved = make(abi.carved);
-      call((error) => c.dynmesh_carve(mesh.caches.cutter, handle, makeShape(shape), makeCaps(caps), carved.pointer, error));
+      call((error) =>
+        c.dynmesh_carve(
+          mesh.caches.cutter,
+          handle,
+          makeShape(shape),
+          makeCaps(caps),
+          carved.pointer,
+          error,
+        ),
+      );
       return {
         changed: carved.get('changed') !== 0,
         trianglesRemoved: carved.get('triangles_removed'),
@@ -259,7 +321,11 @@ function isPromise(value: unknown): value is PromiseLike<unknown> {
 }
 
 /** @internal Edits the meshes together. No edit is left open, whatever happens. */
-export function transact<T>(meshes: readonly Mesh[], rebuild: boolean, change: (edits: Edit[]) => T): T {
+export function transact<T>(
+  meshes: readonly Mesh[],
+  rebuild: boolean,
+  change: (edits: Edit[]) => T,
+): T {
   const edits: Edit[] = [];
   let result: T;
   try {
@@ -268,7 +334,10 @@ export function transact<T>(meshes: readonly Mesh[], rebuild: boolean, change: (
     if (isPromise(result)) {
       // It goes on to fail on the ended edit, and the error below has already said why.
       result.then(undefined, () => undefined);
-      throw new DynmeshError('BAD_ARGUMENT', "an edit's callback cannot be async: await what you need before the edit");
+      throw new DynmeshError(
+        'BAD_ARGUMENT',
+        "an edit's callback cannot be async: await what you need before the edit",
+      );
     }
     call((error) => {
       const handles = copyIn(Uint32Array.from(edits, (edit) => edit.handle));

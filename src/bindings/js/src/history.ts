@@ -50,13 +50,21 @@ export class History extends Resource {
         mesh.history = undefined;
         mesh.dispose();
       }
-      const name = event === abi.MESH_GIVEN_BACK ? 'restored' : event === abi.MESH_TAKEN_AWAY ? 'removed' : 'forgotten';
+      const name =
+        event === abi.MESH_GIVEN_BACK
+          ? 'restored'
+          : event === abi.MESH_TAKEN_AWAY
+            ? 'removed'
+            : 'forgotten';
       later.push(() => this.#onMesh?.(mesh, name));
     };
     try {
       return receiving({ onMesh }, work);
     } finally {
-      callEach([...Array.from(this.#meshes.values(), (mesh) => mesh.announce.bind(mesh)), ...later]);
+      callEach([
+        ...Array.from(this.#meshes.values(), (mesh) => mesh.announce.bind(mesh)),
+        ...later,
+      ]);
     }
   }
 
@@ -81,7 +89,8 @@ export class History extends Resource {
   discard(mesh: Mesh): void {
     this.assertUsable();
     const { handle } = mesh;
-    if (mesh.history !== this) throw new DynmeshError('BAD_ARGUMENT', 'the mesh is not in this history');
+    if (mesh.history !== this)
+      throw new DynmeshError('BAD_ARGUMENT', 'the mesh is not in this history');
     mesh.setShelved(true);
     c.dynmesh_destroy(handle);
   }
@@ -93,11 +102,15 @@ export class History extends Resource {
 
   /** Records, and then takes one step back. Returns false if there is none. */
   undo(): boolean {
-    return this.#run(() => call((error) => c.dynmesh_history_undo(this.handle, error), abi.NO_STEP));
+    return this.#run(() =>
+      call((error) => c.dynmesh_history_undo(this.handle, error), abi.NO_STEP),
+    );
   }
 
   redo(): boolean {
-    return this.#run(() => call((error) => c.dynmesh_history_redo(this.handle, error), abi.NO_STEP));
+    return this.#run(() =>
+      call((error) => c.dynmesh_history_redo(this.handle, error), abi.NO_STEP),
+    );
   }
 
   /** Forgets every step. */

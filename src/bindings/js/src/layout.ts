@@ -4,7 +4,8 @@ import { itemsIn, Ref, whole } from './call.js';
 import { DynmeshError } from './error.js';
 import { type ArrayType, view, zeroed } from './wasm.js';
 
-export type NumberArray = Float32Array | Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array;
+export type NumberArray =
+  Float32Array | Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array;
 
 /** An attribute's values for every vertex, in the type that they are stored in. */
 export interface AttributeData {
@@ -67,19 +68,30 @@ const SEMANTICS = new Map<string, number>([
 
 function parseName(name: string): { semantic: number; set: number } {
   const semantic = SEMANTICS.get(name.replace(/_?\d+$/, ''));
-  return semantic ? { semantic, set: Number(/\d*$/.exec(name)?.[0]) } : { semantic: abi.CUSTOM, set: Infinity };
+  return semantic
+    ? { semantic, set: Number(/\d*$/.exec(name)?.[0]) }
+    : { semantic: abi.CUSTOM, set: Infinity };
 }
 
 /** @internal */
 export function typeOf(name: string, array: NumberArray, normalized = false): number {
   const found = TYPES.find((row) => array instanceof row[1] && row[2] === normalized);
   if (found) return found[0];
-  const kinds = normalized ? 'a typed array of 8-bit or 16-bit integers' : 'a Float32Array or a typed array of integers';
+  const kinds = normalized
+    ? 'a typed array of 8-bit or 16-bit integers'
+    : 'a Float32Array or a typed array of integers';
   throw new DynmeshError('BAD_LAYOUT', `${name} must be ${kinds}`);
 }
 
 /** @internal Copies `size` numbers of each of `count` vertices. Strides are in numbers. */
-export function copyStrided(to: NumberArray, toStride: number, from: NumberArray, fromStride: number, size: number, count: number): void {
+export function copyStrided(
+  to: NumberArray,
+  toStride: number,
+  from: NumberArray,
+  fromStride: number,
+  size: number,
+  count: number,
+): void {
   if (toStride === size && fromStride === size) {
     to.set(from.subarray(0, count * size));
     return;
@@ -90,22 +102,37 @@ export function copyStrided(to: NumberArray, toStride: number, from: NumberArray
 }
 
 /** @internal An attribute as it is stored, from the vertex at `vertices` to the end of `count`. */
-export function storedView(attribute: Attribute, vertices: number, count: number): { array: NumberArray; stride: number } {
+export function storedView(
+  attribute: Attribute,
+  vertices: number,
+  count: number,
+): { array: NumberArray; stride: number } {
   const { arrayType, offset, stride } = attribute;
-  if (!arrayType) throw new DynmeshError('BAD_LAYOUT', `${attribute.name} is stored in a way that no typed array holds`);
+  if (!arrayType)
+    throw new DynmeshError(
+      'BAD_LAYOUT',
+      `${attribute.name} is stored in a way that no typed array holds`,
+    );
   const length = count && (count * stride - offset) / arrayType.BYTES_PER_ELEMENT;
-  return { array: view(arrayType, vertices + offset, length), stride: stride / arrayType.BYTES_PER_ELEMENT };
+  return {
+    array: view(arrayType, vertices + offset, length),
+    stride: stride / arrayType.BYTES_PER_ELEMENT,
+  };
 }
 
 /** @internal Fills the layout and the vertices of a `dynmesh_desc`. Returns the names in C's order. */
 export function describe(descPointer: number, given: Attributes): string[] {
-  if (!('position' in given)) throw new DynmeshError('BAD_LAYOUT', 'a mesh needs an attribute called position');
+  if (!('position' in given))
+    throw new DynmeshError('BAD_LAYOUT', 'a mesh needs an attribute called position');
   // C takes the first attribute of a kind as the main one, so `uv` must come before `uv1`.
   const rank = (name: string): number => Math.min(parseName(name).set, 1e6);
   const others = Object.keys(given).filter((name) => name !== 'position');
   const names = ['position', ...others.sort((a, b) => rank(a) - rank(b))];
   if (others.length > abi.MAX_ATTRIBUTES) {
-    throw new DynmeshError('BAD_LAYOUT', `a mesh holds ${String(abi.MAX_ATTRIBUTES)} attributes beside its position, not ${String(others.length)}`);
+    throw new DynmeshError(
+      'BAD_LAYOUT',
+      `a mesh holds ${abi.MAX_ATTRIBUTES} attributes beside its position, not ${others.length}`,
+    );
   }
   // An edit copies and uploads only the streams that it writes, so attributes share one only when
   // there are no more.
@@ -116,23 +143,40 @@ export function describe(descPointer: number, given: Attributes): string[] {
     const { semantic } = parseName(name);
     const usual = i === 0 || semantic === abi.NORMAL ? 3 : semantic === abi.TEXCOORD ? 2 : 4;
     const size = whole(data.size ?? usual, `the size of ${name}`);
-    if (size < 1 || size > 4) throw new DynmeshError('BAD_LAYOUT', `${name} has a size of ${String(size)}, not 1 to 4`);
+    if (size < 1 || size > 4)
+      throw new DynmeshError('BAD_LAYOUT', `${name} has a size of ${size}, not 1 to 4`);
     const type = typeOf(name, data.array, data.normalized);
     const stream = Math.min(i, abi.MAX_STREAMS - 1);
     const offset = strides[stream];
     strides[stream] += Math.ceil((size * data.array.BYTES_PER_ELEMENT) / 4) * 4;
-    return { array: data.array, count: itemsIn(data.array, size, name), semantic, fields: { type, components: size, stream, offset } };
+    return {
+      array: data.array,
+      count: itemsIn(data.array, size, name),
+      semantic,
+      fields: { type, components: size, stream, offset },
+    };
   });
   const count = placed[0].count;
   const wrong = placed.findIndex((each) => each.count !== count);
   if (wrong >= 0) {
-    throw new DynmeshError('BAD_COUNT', `${names[wrong]} has ${String(placed[wrong].count)} vertices, and position has ${String(count)}`);
+    throw new DynmeshError(
+      'BAD_COUNT',
+      `${names[wrong]} has ${placed[wrong].count} vertices, and position has ${count}`,
+    );
   }
   const vertices = strides.map((stride) => zeroed(stride * count));
-  const desc = new Ref(abi.desc, descPointer).set({ 'layout.strides': strides, vertices, vertex_count: count });
+  const desc = new Ref(abi.desc, descPointer).set({
+    'layout.strides': strides,
+    vertices,
+    vertex_count: count,
+  });
   placed.forEach(({ semantic, fields }, i) => {
     if (i === 0) new Ref(abi.position, desc.addressOf('layout.position')).set(fields);
-    else new Ref(abi.attribute, desc.addressOf('layout.attributes'), i - 1).set({ semantic, ...fields });
+    else
+      new Ref(abi.attribute, desc.addressOf('layout.attributes'), i - 1).set({
+        semantic,
+        ...fields,
+      });
   });
   readLayout(desc.addressOf('layout'), names).forEach((attribute, i) => {
     const { array, stride } = storedView(attribute, vertices[attribute.stream], count);
@@ -144,7 +188,12 @@ export function describe(descPointer: number, given: Attributes): string[] {
 /** @internal The position comes first. Without `names`, each attribute is named after its meaning. */
 export function readLayout(pointer: number, names?: readonly string[]): readonly Attribute[] {
   const layout = new Ref(abi.layout, pointer);
-  const read = (ref: Pick<Ref<'type' | 'components' | 'stream' | 'offset'>, 'get'>, name: string, number: number, plain = true): Attribute => {
+  const read = (
+    ref: Pick<Ref<'type' | 'components' | 'stream' | 'offset'>, 'get'>,
+    name: string,
+    number: number,
+    plain = true,
+  ): Attribute => {
     const type = TYPES.find((row) => row[0] === ref.get('type'));
     return Object.freeze({
       name,
@@ -158,7 +207,9 @@ export function readLayout(pointer: number, names?: readonly string[]): readonly
     });
   };
   const position = new Ref(abi.position, layout.addressOf('position'));
-  const plain = position.vec3('scale').every((scale) => (scale || 1) === 1) && position.vec3('bias').every((bias) => bias === 0);
+  const plain =
+    position.vec3('scale').every((scale) => (scale || 1) === 1) &&
+    position.vec3('bias').every((bias) => bias === 0);
   const attributes = [read(position, 'position', abi.POSITION, plain)];
   const sets = new Map<number, number>();
   for (let i = 0; i < abi.MAX_ATTRIBUTES; i++) {
@@ -170,9 +221,17 @@ export function readLayout(pointer: number, names?: readonly string[]): readonly
     const stem = [...SEMANTICS].find((entry) => entry[1] === semantic)?.[0] ?? 'custom';
     attributes.push(read(attribute, names?.[i + 1] ?? stem + (set ? String(set) : ''), i));
   }
-  if (names && (names.length !== attributes.length || names[0] !== 'position' || new Set(names).size < names.length)) {
+  if (
+    names &&
+    (names.length !== attributes.length ||
+      names[0] !== 'position' ||
+      new Set(names).size < names.length)
+  ) {
     const usual = readLayout(pointer).map(({ name }) => name);
-    throw new DynmeshError('BAD_LAYOUT', `the names ${names.join(', ')} do not fit a mesh of ${usual.join(', ')}`);
+    throw new DynmeshError(
+      'BAD_LAYOUT',
+      `the names ${names.join(', ')} do not fit a mesh of ${usual.join(', ')}`,
+    );
   }
   return Object.freeze(attributes);
 }
@@ -181,5 +240,8 @@ export function readLayout(pointer: number, names?: readonly string[]): readonly
 export function findAttribute(attributes: readonly Attribute[], name: string): Attribute {
   const found = attributes.find((attribute) => attribute.name === name);
   if (found) return found;
-  throw new DynmeshError('BAD_ARGUMENT', `the mesh has no ${name}, only ${attributes.map((each) => each.name).join(', ')}`);
+  throw new DynmeshError(
+    'BAD_ARGUMENT',
+    `the mesh has no ${name}, only ${attributes.map((each) => each.name).join(', ')}`,
+  );
 }

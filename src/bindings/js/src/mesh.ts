@@ -52,11 +52,16 @@ function create({ attributes, indices, submeshes = [], normals }: MeshOptions): 
   const pointer = callFor((result, error) => {
     const desc = make(abi.desc, { 'layout.index_format': abi.INDEX_32 });
     names = describe(desc.pointer, attributes);
-    const list = indices ? wholes(indices, 'indices') : new Uint32Array(desc.get('vertex_count')).map((_, i) => i);
+    const list = indices
+      ? wholes(indices, 'indices')
+      : new Uint32Array(desc.get('vertex_count')).map((_, i) => i);
     desc.set({
       indices: copyIn(list),
       index_count: list.length,
-      submeshes: makeAll(abi.submesh, submeshes.map(({ first, count, tag }) => ({ first, count, tag }))),
+      submeshes: makeAll(
+        abi.submesh,
+        submeshes.map(({ first, count, tag }) => ({ first, count, tag })),
+      ),
       submesh_count: submeshes.length,
     });
     return c.dynmesh_create(desc.pointer, result, error);
@@ -98,8 +103,14 @@ export class Mesh extends MeshData {
     this.#caches = new Caches({ ...normals });
     try {
       const snapshot = new Ref(abi.snapshot, this.current);
-      if (!snapshot.get('layout.index_format') || snapshot.get('layout.primitive') !== abi.TRIANGLES) {
-        throw new DynmeshError('BAD_LAYOUT', 'only a mesh of indexed triangles can be used from JavaScript');
+      if (
+        !snapshot.get('layout.index_format') ||
+        snapshot.get('layout.primitive') !== abi.TRIANGLES
+      ) {
+        throw new DynmeshError(
+          'BAD_LAYOUT',
+          'only a mesh of indexed triangles can be used from JavaScript',
+        );
       }
       this.attributes = readLayout(snapshot.addressOf('layout'), names);
       this.#announced = this.version;
@@ -117,7 +128,15 @@ export class Mesh extends MeshData {
     const patcher = callFor((result, error) => c.dynmesh_patcher_create(0, result, error));
     try {
       const pointer = callFor((result, error) =>
-        c.dynmesh_patch_load(patcher, copyIn(bytesOf(bytes)), bytes.byteLength, 0, result, 0, error),
+        c.dynmesh_patch_load(
+          patcher,
+          copyIn(bytesOf(bytes)),
+          bytes.byteLength,
+          0,
+          result,
+          0,
+          error,
+        ),
       );
       return new Mesh(new Adopted(pointer, options.names, options.normals));
     } finally {
@@ -148,7 +167,8 @@ export class Mesh extends MeshData {
     const entry = (): void => {
       if (this.#listeners.has(entry)) listener();
     };
-    this.#announced = this.version;
+    const { version } = this;
+    if (this.#listeners.size === 0) this.#announced = version;
     this.#listeners.add(entry);
     return () => void this.#listeners.delete(entry);
   }
@@ -166,7 +186,9 @@ export class Mesh extends MeshData {
   #writePatch(from: number): ArrayBuffer {
     return scoped(() => {
       const patch = make(abi.patch);
-      call((error) => c.dynmesh_patch_write(this.caches.patcher, from, this.current, patch.pointer, error));
+      call((error) =>
+        c.dynmesh_patch_write(this.caches.patcher, from, this.current, patch.pointer, error),
+      );
       return view(Uint8Array, patch.get('bytes'), patch.get('size')).slice().buffer;
     });
   }
@@ -182,7 +204,16 @@ export class Mesh extends MeshData {
         const start = copyIn(bytesOf(bytes));
         let done = 0;
         do {
-          done += callFor((used, error) => c.dynmesh_patch_apply(this.caches.patcher, this.handle, start + done, size - done, used, error));
+          done += callFor((used, error) =>
+            c.dynmesh_patch_apply(
+              this.caches.patcher,
+              this.handle,
+              start + done,
+              size - done,
+              used,
+              error,
+            ),
+          );
         } while (done < size);
       });
     } finally {

@@ -1,6 +1,16 @@
 // From an array of blocks, distances or heights to a mesh.
 import * as abi from './abi.js';
-import { type BoundsLike, call, make, makeAll, makeBounds, Ref, vec3, type Vec3Like, whole } from './call.js';
+import {
+  type BoundsLike,
+  call,
+  make,
+  makeAll,
+  makeBounds,
+  Ref,
+  vec3,
+  type Vec3Like,
+  whole,
+} from './call.js';
 import type { Edit } from './edit.js';
 import { DynmeshError } from './error.js';
 import { type Attributes, type NumberArray, typeOf } from './layout.js';
@@ -53,21 +63,44 @@ export interface HeightfieldOptions extends GridOptions {
   holes?: Uint8Array;
 }
 
-function fillCells(pointer: number, counts: ArrayLike<number>, { cellSize, level = 0 }: GridOptions): void {
+function fillCells(
+  pointer: number,
+  counts: ArrayLike<number>,
+  { cellSize, level = 0 }: GridOptions,
+): void {
   const levels = typeof level === 'number' ? new Array<number>(27).fill(level) : level;
-  if (levels.length !== 27) throw new DynmeshError('BAD_ARGUMENT', `give one level or 27, not ${String(levels.length)}`);
+  if (levels.length !== 27)
+    throw new DynmeshError('BAD_ARGUMENT', `give one level or 27, not ${levels.length}`);
   const bytes = Uint8Array.from(levels, (each) => whole(each, 'a level', 256));
   new Ref(abi.cells, pointer).set({ counts, size: cellSize, levels: copyIn(bytes), widen: true });
 }
 
-function fillSamples(pointer: number, name: string, array: NumberArray, { margin }: GridOptions): void {
+function fillSamples(
+  pointer: number,
+  name: string,
+  array: NumberArray,
+  { margin }: GridOptions,
+): void {
   // C checks the size, unless it is 0.
   if (array.length === 0) throw new DynmeshError('BAD_ARGUMENT', `${name} is empty`);
-  new Ref(abi.samples, pointer).set({ type: typeOf(name, array), data: copyIn(array), size: array.byteLength, margin });
+  new Ref(abi.samples, pointer).set({
+    type: typeOf(name, array),
+    data: copyIn(array),
+    size: array.byteLength,
+    margin,
+  });
 }
 
-function build(into: Mesh | undefined, extra: Attributes, fill: (edit: Edit, error: number) => number): Mesh {
-  const mesh = into ?? new Mesh({ attributes: { position: new Float32Array(), normal: new Float32Array(), ...extra } });
+function build(
+  into: Mesh | undefined,
+  extra: Attributes,
+  fill: (edit: Edit, error: number) => number,
+): Mesh {
+  const mesh =
+    into ??
+    new Mesh({
+      attributes: { position: new Float32Array(), normal: new Float32Array(), ...extra },
+    });
   try {
     mesh.rebuild((edit) => call((error) => fill(edit, error)));
     return mesh;
@@ -86,7 +119,11 @@ export function meshBlocks(options: BlocksOptions): Mesh {
   const extra = { uv: new Float32Array(), custom: { array: new Float32Array(), size: 3 } };
   return build(options.into, extra, (edit, error) => {
     const kinds = options.kinds?.map(({ material, transparent }) => ({ material, transparent }));
-    const desc = make(abi.blocks_desc, { kinds: kinds && makeAll(abi.block_kind, kinds), kind_count: kinds?.length, occlusion: options.occlusion });
+    const desc = make(abi.blocks_desc, {
+      kinds: kinds && makeAll(abi.block_kind, kinds),
+      kind_count: kinds?.length,
+      occlusion: options.occlusion,
+    });
     fillCells(desc.addressOf('cells'), vec3(options.cells), options);
     fillSamples(desc.addressOf('blocks'), 'blocks', options.blocks, options);
     return c.dynmesh_mesh_blocks(edit.handle, desc.pointer, error);
@@ -99,13 +136,17 @@ export function meshBlocks(options: BlocksOptions): Mesh {
  */
 export function meshVolume(options: VolumeOptions): Mesh {
   const { materials } = options;
-  return build(options.into, materials ? { color: { array: new Uint8Array(), normalized: true } } : {}, (edit, error) => {
-    const desc = make(abi.volume_desc, { surface: options.surface });
-    fillCells(desc.addressOf('cells'), vec3(options.cells), options);
-    fillSamples(desc.addressOf('field'), 'field', options.field, options);
-    if (materials) fillSamples(desc.addressOf('materials'), 'materials', materials, options);
-    return c.dynmesh_mesh_volume(edit.handle, desc.pointer, error);
-  });
+  return build(
+    options.into,
+    materials ? { color: { array: new Uint8Array(), normalized: true } } : {},
+    (edit, error) => {
+      const desc = make(abi.volume_desc, { surface: options.surface });
+      fillCells(desc.addressOf('cells'), vec3(options.cells), options);
+      fillSamples(desc.addressOf('field'), 'field', options.field, options);
+      if (materials) fillSamples(desc.addressOf('materials'), 'materials', materials, options);
+      return c.dynmesh_mesh_volume(edit.handle, desc.pointer, error);
+    },
+  );
 }
 
 function makeHeightfield(options: HeightfieldOptions): number {
@@ -127,9 +168,22 @@ export function meshHeightfield(options: HeightfieldOptions): Mesh {
  * Brings a mesh from `meshHeightfield` up to date after the samples in `region` have changed. It
  * rewrites only the vertices near them, unless a hole has opened or closed.
  */
-export function amendHeightfield(mesh: Mesh, options: Omit<HeightfieldOptions, 'into'>, region: BoundsLike): void {
+export function amendHeightfield(
+  mesh: Mesh,
+  options: Omit<HeightfieldOptions, 'into'>,
+  region: BoundsLike,
+): void {
   const amended = mesh.edit((edit) =>
-    call((error) => c.dynmesh_amend_heightfield(edit.handle, makeHeightfield(options), makeBounds(region), error), abi.NEEDS_REBUILD),
+    call(
+      (error) =>
+        c.dynmesh_amend_heightfield(
+          edit.handle,
+          makeHeightfield(options),
+          makeBounds(region),
+          error,
+        ),
+      abi.NEEDS_REBUILD,
+    ),
   );
   if (!amended) meshHeightfield({ ...options, into: mesh });
 }

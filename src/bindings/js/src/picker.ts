@@ -1,5 +1,16 @@
 import * as abi from './abi.js';
-import { type BoundsLike, call, FLT_MIN, make, makeBounds, optional, Ref, vec3, type Vec3, type Vec3Like } from './call.js';
+import {
+  type BoundsLike,
+  call,
+  FLT_MIN,
+  make,
+  makeBounds,
+  optional,
+  Ref,
+  vec3,
+  type Vec3,
+  type Vec3Like,
+} from './call.js';
 import type { Mesh } from './mesh.js';
 import { listOf } from './surface.js';
 import { c, copyIn, scoped, scratch } from './wasm.js';
@@ -43,8 +54,10 @@ export interface Contact {
 }
 
 const makeVector = (vector: Vec3Like): number => copyIn(new Float32Array(vec3(vector)));
-const makeSphere = (center: Vec3Like, radius: number): number => make(abi.sphere, { center: vec3(center), radius }).pointer;
-const makeCapsule = ({ a, b, radius }: Capsule): number => make(abi.capsule, { a: vec3(a), b: vec3(b), radius }).pointer;
+const makeSphere = (center: Vec3Like, radius: number): number =>
+  make(abi.sphere, { center: vec3(center), radius }).pointer;
+const makeCapsule = ({ a, b, radius }: Capsule): number =>
+  make(abi.capsule, { a: vec3(a), b: vec3(b), radius }).pointer;
 
 /**
  * Queries in the mesh's own space. The first one indexes the whole mesh, and later ones catch up at
@@ -87,8 +100,12 @@ export class Picker {
     return found.get('total');
   }
 
-  #list(query: (picker: number, capacity: number, list: number, found: number, error: number) => number): Uint32Array<ArrayBuffer> {
-    const numbers = listOf(this.#longest, (capacity, list) => this.#total((picker, found, error) => query(picker, capacity, list, found, error)));
+  #list(
+    query: (picker: number, capacity: number, list: number, found: number, error: number) => number,
+  ): Uint32Array<ArrayBuffer> {
+    const numbers = listOf(this.#longest, (capacity, list) =>
+      this.#total((picker, found, error) => query(picker, capacity, list, found, error)),
+    );
     this.#longest = Math.max(this.#longest, Math.ceil(numbers.length * 1.25));
     return numbers;
   }
@@ -105,43 +122,76 @@ export class Picker {
         max_distance: Math.fround(maxDistance) === 0 ? FLT_MIN : maxDistance,
         cull_back_faces: options.cullBackFaces,
       }).pointer;
-      return options.any ? c.dynmesh_picker_cast_ray_any(picker, ray, hit, error) : c.dynmesh_picker_cast_ray(picker, ray, hit, error);
+      return options.any
+        ? c.dynmesh_picker_cast_ray_any(picker, ray, hit, error)
+        : c.dynmesh_picker_cast_ray(picker, ray, hit, error);
     });
   }
 
   closestPoint(point: Vec3Like, maxDistance = Infinity): Hit | undefined {
-    return this.#hit((picker, hit, error) => c.dynmesh_picker_closest_point(picker, makeVector(point), maxDistance, hit, error));
+    return this.#hit((picker, hit, error) =>
+      c.dynmesh_picker_closest_point(picker, makeVector(point), maxDistance, hit, error),
+    );
   }
 
   /** Moves a sphere by `translation`, and finds the first triangle that stops it. */
   castSphere(center: Vec3Like, radius: number, translation: Vec3Like): Hit | undefined {
-    return this.#hit((picker, hit, error) => c.dynmesh_picker_cast_sphere(picker, makeSphere(center, radius), makeVector(translation), hit, error));
+    return this.#hit((picker, hit, error) =>
+      c.dynmesh_picker_cast_sphere(
+        picker,
+        makeSphere(center, radius),
+        makeVector(translation),
+        hit,
+        error,
+      ),
+    );
   }
 
   castCapsule(capsule: Capsule, translation: Vec3Like): Hit | undefined {
-    return this.#hit((picker, hit, error) => c.dynmesh_picker_cast_capsule(picker, makeCapsule(capsule), makeVector(translation), hit, error));
+    return this.#hit((picker, hit, error) =>
+      c.dynmesh_picker_cast_capsule(
+        picker,
+        makeCapsule(capsule),
+        makeVector(translation),
+        hit,
+        error,
+      ),
+    );
   }
 
   /** The vertices for a brush to move, in no particular order. Those in no triangle are left out. */
   verticesInSphere(center: Vec3Like, radius: number): Uint32Array<ArrayBuffer> {
-    return this.#list((picker, ...rest) => c.dynmesh_picker_vertices_in_sphere(picker, makeSphere(center, radius), ...rest));
+    return this.#list((picker, ...rest) =>
+      c.dynmesh_picker_vertices_in_sphere(picker, makeSphere(center, radius), ...rest),
+    );
   }
 
   trianglesInSphere(center: Vec3Like, radius: number): Uint32Array<ArrayBuffer> {
-    return this.#list((picker, ...rest) => c.dynmesh_picker_triangles_in_sphere(picker, makeSphere(center, radius), ...rest));
+    return this.#list((picker, ...rest) =>
+      c.dynmesh_picker_triangles_in_sphere(picker, makeSphere(center, radius), ...rest),
+    );
   }
 
   trianglesInBox(box: BoundsLike): Uint32Array<ArrayBuffer> {
-    return this.#list((picker, ...rest) => c.dynmesh_picker_triangles_in_box(picker, makeBounds(box), ...rest));
+    return this.#list((picker, ...rest) =>
+      c.dynmesh_picker_triangles_in_box(picker, makeBounds(box), ...rest),
+    );
   }
 
   /** Where a capsule overlaps the surface, deepest first. */
   capsuleContacts(capsule: Capsule): Contact[] {
     return scoped(() => {
-      for (let capacity = 64; ; ) {
+      for (let capacity = 64; ;) {
         const list = scratch(capacity * abi.contact.size);
         const total = this.#total((picker, found, error) =>
-          c.dynmesh_picker_capsule_contacts(picker, makeCapsule(capsule), capacity, list, found, error),
+          c.dynmesh_picker_capsule_contacts(
+            picker,
+            makeCapsule(capsule),
+            capacity,
+            list,
+            found,
+            error,
+          ),
         );
         if (total <= capacity) return Array.from({ length: total }, (_, i) => contactAt(list, i));
         capacity = total;

@@ -47,14 +47,29 @@ export function makeShape(shape: Shape): number {
       c.dynmesh_convex_box(makeBounds(shape), convex.pointer);
       break;
     case 'ball':
-      c.dynmesh_convex_ball(vector(shape.center), shape.radius, whole(shape.faces ?? 64, 'faces'), convex.pointer);
+      c.dynmesh_convex_ball(
+        vector(shape.center),
+        shape.radius,
+        whole(shape.faces ?? 64, 'faces'),
+        convex.pointer,
+      );
       break;
     case 'drill':
-      c.dynmesh_convex_drill(vector(shape.from), vector(shape.to), shape.radius, whole(shape.sides ?? 24, 'sides'), convex.pointer);
+      c.dynmesh_convex_drill(
+        vector(shape.from),
+        vector(shape.to),
+        shape.radius,
+        whole(shape.sides ?? 24, 'sides'),
+        convex.pointer,
+      );
       break;
     case 'planes':
-      convex.set({ plane_count: whole(shape.planes.length, 'the number of planes', abi.MAX_PLANES + 1) });
-      shape.planes.forEach((plane, i) => new Ref(abi.plane, convex.addressOf('planes'), i).set(planeFields(plane)));
+      convex.set({
+        plane_count: whole(shape.planes.length, 'the number of planes', abi.MAX_PLANES + 1),
+      });
+      shape.planes.forEach((plane, i) =>
+        new Ref(abi.plane, convex.addressOf('planes'), i).set(planeFields(plane)),
+      );
       break;
     default:
       throw new DynmeshError('BAD_ARGUMENT', "a shape's kind is box, ball, drill or planes");

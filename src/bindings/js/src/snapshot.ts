@@ -1,8 +1,22 @@
 import * as abi from './abi.js';
 import { type Bounds, boundsAt, call, Ref } from './call.js';
-import { type Attribute, type AttributeData, copyStrided, findAttribute, storedView } from './layout.js';
+import {
+  type Attribute,
+  type AttributeData,
+  copyStrided,
+  findAttribute,
+  storedView,
+} from './layout.js';
 import { Resource } from './resource.js';
-import { checkRange, indexView, type MeasuredSubmesh, type Range, readValues, submeshesAt, type Vertices } from './values.js';
+import {
+  checkRange,
+  indexView,
+  type MeasuredSubmesh,
+  type Range,
+  readValues,
+  submeshesAt,
+  type Vertices,
+} from './values.js';
 import { c } from './wasm.js';
 
 /** What a mesh and a snapshot both answer. Every array that they return is a copy, and yours. */
@@ -45,7 +59,9 @@ export abstract class MeshData extends Resource {
       vertexCount: this.vertexCount,
       stream: (number: number) => this.#fields.get('vertices', number),
       decode: (attribute: number, first: number, count: number, floats: number) =>
-        call((error) => c.dynmesh_read_attribute(this.current, attribute, first, count, floats, error)),
+        call((error) =>
+          c.dynmesh_read_attribute(this.current, attribute, first, count, floats, error),
+        ),
     };
     return readValues(source, findAttribute(this.attributes, name), vertices);
   }

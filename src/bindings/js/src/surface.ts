@@ -19,9 +19,12 @@ const EDGE_KINDS: Record<number, Edge['kind']> = {
 };
 
 /** @internal `ask` fills a list and returns how long it needs to be. */
-export function listOf(guess: number, ask: (capacity: number, list: number) => number): Uint32Array<ArrayBuffer> {
+export function listOf(
+  guess: number,
+  ask: (capacity: number, list: number) => number,
+): Uint32Array<ArrayBuffer> {
   return scoped(() => {
-    for (let capacity = guess; ; ) {
+    for (let capacity = guess; ;) {
       const list = scratch(4 * capacity);
       const total = ask(capacity, list);
       if (total <= capacity) return view(Uint32Array, list, total).slice();
@@ -37,18 +40,32 @@ export class Surface {
 
   /** The vertices at this one's position, itself among them. Move them together and no seam opens. */
   copies(vertex: number): Uint32Array<ArrayBuffer> {
-    return listOf(64, (capacity, list) => c.dynmesh_surface_copies(this.synced(), whole(vertex, 'vertex'), capacity, list));
+    return listOf(64, (capacity, list) =>
+      c.dynmesh_surface_copies(this.synced(), whole(vertex, 'vertex'), capacity, list),
+    );
   }
 
   triangles(vertex: number, acrossSeams = true): Uint32Array<ArrayBuffer> {
     return listOf(64, (capacity, list) =>
-      c.dynmesh_surface_triangles(this.synced(), whole(vertex, 'vertex'), Number(acrossSeams), capacity, list),
+      c.dynmesh_surface_triangles(
+        this.synced(),
+        whole(vertex, 'vertex'),
+        Number(acrossSeams),
+        capacity,
+        list,
+      ),
     );
   }
 
   neighbors(vertex: number, acrossSeams = true): Uint32Array<ArrayBuffer> {
     return listOf(64, (capacity, list) =>
-      c.dynmesh_surface_neighbors(this.synced(), whole(vertex, 'vertex'), Number(acrossSeams), capacity, list),
+      c.dynmesh_surface_neighbors(
+        this.synced(),
+        whole(vertex, 'vertex'),
+        Number(acrossSeams),
+        capacity,
+        list,
+      ),
     );
   }
 
@@ -56,8 +73,17 @@ export class Surface {
   edge(triangle: number, side: number): Edge {
     return scoped(() => {
       const edge = make(abi.edge);
-      c.dynmesh_surface_edge(edge.pointer, this.synced(), whole(triangle, 'triangle'), whole(side, 'side', 3));
-      return { kind: EDGE_KINDS[edge.get('kind')], triangle: optional(edge.get('triangle')), side: optional(edge.get('side')) };
+      c.dynmesh_surface_edge(
+        edge.pointer,
+        this.synced(),
+        whole(triangle, 'triangle'),
+        whole(side, 'side', 3),
+      );
+      return {
+        kind: EDGE_KINDS[edge.get('kind')],
+        triangle: optional(edge.get('triangle')),
+        side: optional(edge.get('side')),
+      };
     });
   }
 }

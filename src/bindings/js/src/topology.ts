@@ -1,5 +1,16 @@
 import * as abi from './abi.js';
-import { call, FLT_MAX, itemsIn, make, optional, Ref, vec3, type Vec3Like, whole, wholes } from './call.js';
+import {
+  call,
+  FLT_MAX,
+  itemsIn,
+  make,
+  optional,
+  Ref,
+  vec3,
+  type Vec3Like,
+  whole,
+  wholes,
+} from './call.js';
 import type { Edit } from './edit.js';
 import { DynmeshError } from './error.js';
 import { c, copyIn, heap, scoped, scratch, view } from './wasm.js';
@@ -35,7 +46,13 @@ export interface Remeshed {
 
 /** `from` is the old number, or what a new element came from. `to` is the new number. */
 export interface TopologyEvent {
-  kind: 'vertexAdded' | 'vertexMoved' | 'vertexRemoved' | 'triangleAdded' | 'triangleMoved' | 'triangleRemoved';
+  kind:
+    | 'vertexAdded'
+    | 'vertexMoved'
+    | 'vertexRemoved'
+    | 'triangleAdded'
+    | 'triangleMoved'
+    | 'triangleRemoved';
   from: number | undefined;
   to: number | undefined;
 }
@@ -70,16 +87,21 @@ export class Topology {
     return call((error) => work(mesh.caches.topology, handle, error), abi.DECLINED);
   }
 
-  #vertexFrom(work: (topology: number, edit: number, vertex: number, error: number) => number): number | undefined {
+  #vertexFrom(
+    work: (topology: number, edit: number, vertex: number, error: number) => number,
+  ): number | undefined {
     return scoped(() => {
       const vertex = scratch(4);
-      return this.#call((topology, edit, error) => work(topology, edit, vertex, error)) ? heap().getUint32(vertex, true) : undefined;
+      return this.#call((topology, edit, error) => work(topology, edit, vertex, error))
+        ? heap().getUint32(vertex, true)
+        : undefined;
     });
   }
 
   remesh(options: RemeshOptions): Remeshed {
     const mode = MODES.get(options.mode ?? 'both');
-    if (mode === undefined) throw new DynmeshError('BAD_ARGUMENT', 'the mode is both, refine or decimate');
+    if (mode === undefined)
+      throw new DynmeshError('BAD_ARGUMENT', 'the mode is both, refine or decimate');
     return scoped(() => {
       const result = make(abi.remeshed);
       const remesh = make(abi.remesh, {
@@ -93,7 +115,9 @@ export class Topology {
         seed_triangles: options.seeds && copyIn(wholes(options.seeds, 'seeds')),
         seed_count: options.seeds?.length,
       });
-      this.#call((topology, edit, error) => c.dynmesh_topology_remesh(topology, edit, remesh.pointer, result.pointer, error));
+      this.#call((topology, edit, error) =>
+        c.dynmesh_topology_remesh(topology, edit, remesh.pointer, result.pointer, error),
+      );
       return {
         splits: result.get('splits'),
         collapses: result.get('collapses'),
@@ -109,35 +133,70 @@ export class Topology {
   addTriangles(indices: ArrayLike<number>, submesh = 0): void {
     const count = itemsIn(indices, 3, 'indices');
     this.#call((topology, edit, error) =>
-      c.dynmesh_topology_add_triangles(topology, edit, whole(submesh, 'submesh'), copyIn(wholes(indices, 'indices')), count, error),
+      c.dynmesh_topology_add_triangles(
+        topology,
+        edit,
+        whole(submesh, 'submesh'),
+        copyIn(wholes(indices, 'indices')),
+        count,
+        error,
+      ),
     );
   }
 
   /** Also removes the vertices that only these triangles used. */
   removeTriangles(triangles: ArrayLike<number>): void {
     this.#call((topology, edit, error) =>
-      c.dynmesh_topology_remove_triangles(topology, edit, copyIn(wholes(triangles, 'triangles')), triangles.length, error),
+      c.dynmesh_topology_remove_triangles(
+        topology,
+        edit,
+        copyIn(wholes(triangles, 'triangles')),
+        triangles.length,
+        error,
+      ),
     );
   }
 
   /** Returns the new vertex, or undefined if the surface has one at that position already. */
   splitEdge(triangle: number, side: number, fraction = 0.5): number | undefined {
     return this.#vertexFrom((topology, edit, vertex, error) =>
-      c.dynmesh_topology_split_edge(topology, edit, whole(triangle, 'triangle'), whole(side, 'side'), fraction, vertex, error),
+      c.dynmesh_topology_split_edge(
+        topology,
+        edit,
+        whole(triangle, 'triangle'),
+        whole(side, 'side'),
+        fraction,
+        vertex,
+        error,
+      ),
     );
   }
 
   /** Returns the merged vertex. If that would damage the surface, it does nothing and returns undefined. */
   collapseEdge(triangle: number, side: number, fraction = 0.5): number | undefined {
     return this.#vertexFrom((topology, edit, vertex, error) =>
-      c.dynmesh_topology_collapse_edge(topology, edit, whole(triangle, 'triangle'), whole(side, 'side'), fraction, vertex, error),
+      c.dynmesh_topology_collapse_edge(
+        topology,
+        edit,
+        whole(triangle, 'triangle'),
+        whole(side, 'side'),
+        fraction,
+        vertex,
+        error,
+      ),
     );
   }
 
   /** If the flip would damage the surface, it does nothing and returns false. */
   flipEdge(triangle: number, side: number): boolean {
     return this.#call((topology, edit, error) =>
-      c.dynmesh_topology_flip_edge(topology, edit, whole(triangle, 'triangle'), whole(side, 'side'), error),
+      c.dynmesh_topology_flip_edge(
+        topology,
+        edit,
+        whole(triangle, 'triangle'),
+        whole(side, 'side'),
+        error,
+      ),
     );
   }
 
@@ -148,7 +207,9 @@ export class Topology {
   compact(): Record<'vertices' | 'triangles', Uint32Array<ArrayBuffer>> {
     return scoped(() => {
       const remap = make(abi.remap);
-      this.#call((topology, edit, error) => c.dynmesh_topology_compact(topology, edit, remap.pointer, error));
+      this.#call((topology, edit, error) =>
+        c.dynmesh_topology_compact(topology, edit, remap.pointer, error),
+      );
       return {
         vertices: view(Uint32Array, remap.get('vertices'), remap.get('vertex_count')).slice(),
         triangles: view(Uint32Array, remap.get('triangles'), remap.get('triangle_count')).slice(),
@@ -164,7 +225,11 @@ export class Topology {
       const events = c.dynmesh_topology_events(this.edit.mesh.caches.topology, count);
       return Array.from({ length: heap().getUint32(count, true) }, (_, i) => {
         const event = new Ref(abi.topology_event, events, i);
-        return { kind: EVENT_KINDS[event.get('kind')], from: optional(event.get('from')), to: optional(event.get('to')) };
+        return {
+          kind: EVENT_KINDS[event.get('kind')],
+          from: optional(event.get('from')),
+          to: optional(event.get('to')),
+        };
       });
     });
   }

@@ -26,7 +26,11 @@ export interface MeasuredSubmesh extends Required<Submesh> {
 export function checkRange(range: Range | undefined, total: number, noun: string): Range {
   const { first, count } = range ?? { first: 0, count: total };
   if (whole(first, 'first') + whole(count, 'count') > total) {
-    throw new DynmeshError('BAD_ARGUMENT', `${String(count)} ${noun} from number ${String(first)} do not fit in a mesh of ${String(total)}`, first);
+    throw new DynmeshError(
+      'BAD_ARGUMENT',
+      `${count} ${noun} from number ${first} do not fit in a mesh of ${total}`,
+      first,
+    );
   }
   return { first, count };
 }
@@ -40,18 +44,26 @@ export function select(vertices: Vertices | undefined, total: number): Selection
   if (!vertices || !('length' in vertices)) return checkRange(vertices, total, 'vertices');
   const list = wholes(vertices, 'vertices');
   for (const vertex of list) {
-    if (vertex >= total) throw new DynmeshError('BAD_ARGUMENT', `vertex ${String(vertex)} is not in a mesh of ${String(total)}`, vertex);
+    if (vertex >= total)
+      throw new DynmeshError(
+        'BAD_ARGUMENT',
+        `vertex ${vertex} is not in a mesh of ${total}`,
+        vertex,
+      );
   }
   return { first: 0, count: list.length, list };
 }
 
 /** Calls `visit` for each run of consecutive vertices, with scratch memory for four floats each. */
-export function eachRun(selection: Selection, visit: (first: number, count: number, done: number, floats: number) => void): void {
+export function eachRun(
+  selection: Selection,
+  visit: (first: number, count: number, done: number, floats: number) => void,
+): void {
   const LONGEST = 1024;
   const { first, count, list } = selection;
   scoped(() => {
     const floats = scratch(16 * LONGEST);
-    for (let done = 0; done < count; ) {
+    for (let done = 0; done < count;) {
       const run = list ? 1 : Math.min(LONGEST, count - done);
       visit(list ? list[done] : first + done, run, done, floats);
       done += run;
@@ -66,7 +78,11 @@ export interface Source {
   decode(attribute: number, first: number, count: number, floats: number): void;
 }
 
-export function readValues(source: Source, attribute: Attribute, vertices: Vertices | undefined): Float32Array<ArrayBuffer> {
+export function readValues(
+  source: Source,
+  attribute: Attribute,
+  vertices: Vertices | undefined,
+): Float32Array<ArrayBuffer> {
   const selection = select(vertices, source.vertexCount);
   const { first, count, list } = selection;
   const { size } = attribute;
@@ -75,11 +91,22 @@ export function readValues(source: Source, attribute: Attribute, vertices: Verti
   if (attribute.arrayType !== Float32Array) {
     eachRun(selection, (from, run, done, floats) => {
       source.decode(attribute.number, from, run, floats);
-      copyStrided(values.subarray(done * size), size, view(Float32Array, floats, run * 4), 4, size, run);
+      copyStrided(
+        values.subarray(done * size),
+        size,
+        view(Float32Array, floats, run * 4),
+        4,
+        size,
+        run,
+      );
     });
     return values;
   }
-  const { array, stride } = storedView(attribute, source.stream(attribute.stream), source.vertexCount);
+  const { array, stride } = storedView(
+    attribute,
+    source.stream(attribute.stream),
+    source.vertexCount,
+  );
   if (list) {
     for (let i = 0; i < count; i++) {
       for (let k = 0; k < size; k++) values[i * size + k] = array[list[i] * stride + k];
@@ -91,13 +118,24 @@ export function readValues(source: Source, attribute: Attribute, vertices: Verti
 }
 
 /** `format` is the size of one index in bytes. */
-export function indexView(format: number, pointer: number, count: number): Uint16Array | Uint32Array {
-  return format === abi.INDEX_16 ? view(Uint16Array, pointer, count) : view(Uint32Array, pointer, count);
+export function indexView(
+  format: number,
+  pointer: number,
+  count: number,
+): Uint16Array | Uint32Array {
+  return format === abi.INDEX_16
+    ? view(Uint16Array, pointer, count)
+    : view(Uint32Array, pointer, count);
 }
 
 export function submeshesAt(pointer: number, count: number): MeasuredSubmesh[] {
   return Array.from({ length: count }, (_, i) => {
     const submesh = new Ref(abi.submesh, pointer, i);
-    return { first: submesh.get('first'), count: submesh.get('count'), tag: submesh.get('tag'), bounds: boundsAt(submesh.addressOf('bounds')) };
+    return {
+      first: submesh.get('first'),
+      count: submesh.get('count'),
+      tag: submesh.get('tag'),
+      bounds: boundsAt(submesh.addressOf('bounds')),
+    };
   });
 }

@@ -43,7 +43,8 @@ function importsFor(module: WebAssembly.Module): WebAssembly.Imports {
     return 0;
   };
   const env = {
-    js_create_copy: (_: number, args: number, handle: number) => receiver.createCopy?.(args >>> 0, handle >>> 0),
+    js_create_copy: (_: number, args: number, handle: number) =>
+      receiver.createCopy?.(args >>> 0, handle >>> 0),
     js_write_copy: (_: number, args: number) => receiver.writeCopy?.(args >>> 0),
     js_destroy_copy: (_: number, args: number) => receiver.destroyCopy?.(args >>> 0),
     js_on_mesh: (_: number, mesh: number, event: number) => receiver.onMesh?.(mesh >>> 0, event),
@@ -62,13 +63,17 @@ async function compile(source: WasmSource): Promise<WebAssembly.Module> {
   if (!(source instanceof URL) && typeof source !== 'string') return WebAssembly.compile(source);
   // Not an import, which bundlers would try to follow.
   const files = (globalThis as NodeGlobals).process?.getBuiltinModule?.('node:fs/promises');
-  if (files && String(source).startsWith('file:')) return WebAssembly.compile(await files.readFile(new URL(source)));
+  if (files && String(source).startsWith('file:'))
+    return WebAssembly.compile(await files.readFile(new URL(source)));
   const response = await fetch(source);
   const bytes = await response.arrayBuffer();
   // A server that lacks the file may well answer with its front page.
   if (!response.ok || new TextDecoder().decode(bytes.slice(0, 4)) !== '\0asm') {
-    const reason = response.ok ? 'is not WebAssembly' : `gave HTTP status ${String(response.status)}`;
-    throw new DynmeshError('HOST_FAILED', `${String(source)} ${reason}: give init() the address of dynmesh.wasm`);
+    const reason = response.ok ? 'is not WebAssembly' : `gave HTTP status ${response.status}`;
+    throw new DynmeshError(
+      'HOST_FAILED',
+      `${String(source)} ${reason}: give init() the address of dynmesh.wasm`,
+    );
   }
   return WebAssembly.compile(bytes);
 }
@@ -82,7 +87,8 @@ let loading: Promise<void> | undefined;
 export function init(source?: WasmSource): Promise<void> {
   loading ??= (async () => {
     const module = await compile(source ?? new URL('./dynmesh.wasm', import.meta.url));
-    c = (await WebAssembly.instantiate(module, importsFor(module))).exports as unknown as abi.Exports;
+    c = (await WebAssembly.instantiate(module, importsFor(module)))
+      .exports as unknown as abi.Exports;
     c._initialize();
     arena = top = c.shim_allocate(ARENA_SIZE) >>> 0;
     bytesAtStart = c.shim_bytes_in_use();
@@ -150,7 +156,7 @@ export function scratch(size: number): number {
   const rounded = Math.ceil(size / 16) * 16;
   if (arena && top + rounded <= arena + ARENA_SIZE) return (top += rounded) - rounded;
   const pointer = size < 2 ** 31 ? c.shim_allocate(size) >>> 0 : 0;
-  if (!pointer) throw new DynmeshError('OUT_OF_MEMORY', `there is no room for ${String(size)} bytes`);
+  if (!pointer) throw new DynmeshError('OUT_OF_MEMORY', `there is no room for ${size} bytes`);
   large.push(pointer);
   return pointer;
 }

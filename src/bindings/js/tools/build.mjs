@@ -14,8 +14,27 @@ const dist = path.join(home, 'dist');
 const shim = path.join(home, 'shim.c');
 const abi = path.join(home, 'src/abi.ts');
 
-const MODULES = ['base', 'mesh', 'gpu', 'surface', 'query', 'normals', 'topology', 'cut', 'meshers', 'patch'];
-const TARGET = ['--target=wasm32-wasi', '-std=c11', '-O2', '-msimd128', '-mbulk-memory', '-mnontrapping-fptoint', '-msign-ext'];
+const MODULES = [
+  'base',
+  'mesh',
+  'gpu',
+  'surface',
+  'query',
+  'normals',
+  'topology',
+  'cut',
+  'meshers',
+  'patch',
+];
+const TARGET = [
+  '--target=wasm32-wasi',
+  '-std=c11',
+  '-O2',
+  '-msimd128',
+  '-mbulk-memory',
+  '-mnontrapping-fptoint',
+  '-msign-ext',
+];
 
 const read = (file) => fs.readFileSync(file, 'utf8');
 const filesIn = (folder, pattern) =>
@@ -48,13 +67,21 @@ async function refresh(output, inputs, make) {
 }
 
 fs.mkdirSync(work, { recursive: true });
-const inModules = (pattern) => MODULES.flatMap((name) => filesIn(path.join(root, 'src', name), pattern));
-const publicHeaders = filesIn(path.join(root, 'include'), /(cut|dynmesh|gpu|meshers|normals|patch|query|surface|topology)\.h$/)
-  .filter((file) => !file.endsWith('webgpu.h'));
-const compiler = [TARGET, await clang('--version'), [...publicHeaders, ...inModules(/\.h$/)].map(read)];
+const inModules = (pattern) =>
+  MODULES.flatMap((name) => filesIn(path.join(root, 'src', name), pattern));
+const publicHeaders = filesIn(
+  path.join(root, 'include'),
+  /(cut|dynmesh|gpu|meshers|normals|patch|query|surface|topology)\.h$/,
+).filter((file) => !file.endsWith('webgpu.h'));
+const compiler = [
+  TARGET,
+  await clang('--version'),
+  [...publicHeaders, ...inModules(/\.h$/)].map(read),
+];
 
 const sources = [shim, ...inModules(/(?<!pool)\.c$/)];
-const objectOf = (source) => path.join(work, `${path.relative(root, source).replaceAll(path.sep, '-')}.o`);
+const objectOf = (source) =>
+  path.join(work, `${path.relative(root, source).replaceAll(path.sep, '-')}.o`);
 const digests = [];
 const waiting = sources.entries();
 await Promise.all(
@@ -68,15 +95,23 @@ await Promise.all(
   }),
 );
 
-const typescript = filesIn(path.join(home, 'src'), /\.ts$/).filter((file) => file !== abi).map(read);
-const tools = [...filesIn(import.meta.dirname, /\.mjs$/), path.join(home, 'tsconfig.json')].map(read);
+const typescript = filesIn(path.join(home, 'src'), /\.ts$/)
+  .filter((file) => file !== abi)
+  .map(read);
+const tools = [...filesIn(import.meta.dirname, /\.mjs$/), path.join(home, 'tsconfig.json')].map(
+  read,
+);
 await refresh(dist, [digests, typescript, tools], async () => {
   const dump = await clang(
     ...['-fsyntax-only', '-Xclang', '-fdump-record-layouts-complete'],
     ...publicHeaders.flatMap((header) => ['-include', header]),
     shim,
   );
-  const { functions, source } = describeAbi([...publicHeaders, shim].map(read).join(''), dump, typescript.join(''));
+  const { functions, source } = describeAbi(
+    [...publicHeaders, shim].map(read).join(''),
+    dump,
+    typescript.join(''),
+  );
   fs.writeFileSync(abi, source);
   fs.rmSync(dist, { recursive: true, force: true });
   await run(process.execPath, [path.join(root, 'node_modules/typescript/bin/tsc'), '-p', home]);

@@ -15,13 +15,32 @@ export interface FromGeometryOptions {
 
 const INTEGER_ARRAYS = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array];
 
-function convertAttribute(name: string, source: BufferAttribute | InterleavedBufferAttribute): AttributeData {
+/**
+ * Triangles meet where their positions are equal. The round shapes of three.js miss that along their
+ * seams, where one side has sin(0) and the other sin(2π), which is 2e-16. This makes both 0.
+ */
+function closeSeams(positions: NumberArray): void {
+  let largest = 0;
+  for (let i = 0; i < positions.length; i++) largest = Math.max(largest, Math.abs(positions[i]));
+  if (!Number.isFinite(largest)) return;
+  for (let i = 0; i < positions.length; i++) {
+    if (Math.abs(positions[i]) < 1e-13 * largest) positions[i] = 0;
+  }
+}
+
+function convertAttribute(
+  name: string,
+  source: BufferAttribute | InterleavedBufferAttribute,
+): AttributeData {
   const { count, itemSize: size, normalized } = source;
   const holder = 'data' in source ? source.data : source;
   if ('meshPerAttribute' in holder || !('array' in holder)) {
     throw new DynmeshError('BAD_LAYOUT', `${name} is not an array with a value for each vertex`);
   }
-  const integers = 'isFloat16BufferAttribute' in source ? undefined : INTEGER_ARRAYS.find((type) => source.array instanceof type);
+  const integers =
+    'isFloat16BufferAttribute' in source
+      ? undefined
+      : INTEGER_ARRAYS.find((type) => source.array instanceof type);
   // A quantised position could not move out of its range. The library reads an unsigned direction
   // otherwise than three.js does, and WebGPURenderer has no format for a lone normalised number.
   const isDirection = name === 'normal' || name === 'tangent';
@@ -35,11 +54,17 @@ function convertAttribute(name: string, source: BufferAttribute | InterleavedBuf
     const [offset, stride] = 'data' in source ? [source.offset, source.data.stride] : [0, size];
     copyStrided(array, size, (source.array as NumberArray).subarray(offset), stride, size, count);
   } else {
-    const getters = [source.getX.bind(source), source.getY.bind(source), source.getZ.bind(source), source.getW.bind(source)];
+    const getters = [
+      source.getX.bind(source),
+      source.getY.bind(source),
+      source.getZ.bind(source),
+      source.getW.bind(source),
+    ];
     for (let i = 0; i < count; i++) {
       for (let k = 0; k < Math.min(size, 4); k++) array[i * size + k] = getters[k](i);
     }
   }
+  if (name === 'position') closeSeams(array);
   return { array, size, normalized: Boolean(stays) && normalized };
 }
 
@@ -48,21 +73,33 @@ function convertAttribute(name: string, source: BufferAttribute | InterleavedBuf
  * types: positions become floats. Groups become submeshes, with `materialIndex` as the tag. Triangles
  * outside the draw range are left out.
  */
-export function meshFromGeometry(geometry: BufferGeometry, options: FromGeometryOptions = {}): Mesh {
-  const morphed = Object.entries<readonly unknown[] | undefined>(geometry.morphAttributes).filter(([, targets]) => targets?.length);
+export function meshFromGeometry(
+  geometry: BufferGeometry,
+  options: FromGeometryOptions = {},
+): Mesh {
+  const morphed = Object.entries<readonly unknown[] | undefined>(geometry.morphAttributes).filter(
+    ([, targets]) => targets?.length,
+  );
   if (morphed.length > 0 && !options.dropMorphTargets) {
     const names = morphed.map(([name]) => name).join(', ');
-    throw new DynmeshError('BAD_LAYOUT', `the geometry has morph targets (${names}), which a mesh cannot hold: set dropMorphTargets to go on without them`);
+    throw new DynmeshError(
+      'BAD_LAYOUT',
+      `the geometry has morph targets (${names}), which a mesh cannot hold: set dropMorphTargets to go on without them`,
+    );
   }
-  if (!geometry.hasAttribute('position')) throw new DynmeshError('BAD_LAYOUT', 'the geometry has no position');
+  if (!geometry.hasAttribute('position'))
+    throw new DynmeshError('BAD_LAYOUT', 'the geometry has no position');
   const attributes: Attributes = {};
-  for (const [name, source] of Object.entries(geometry.attributes)) attributes[name] = convertAttribute(name, source);
+  for (const [name, source] of Object.entries(geometry.attributes))
+    attributes[name] = convertAttribute(name, source);
 
   const { index, drawRange } = geometry;
   const total = (index ?? geometry.attributes.position).count;
   const start = Math.min(drawRange.start, total);
   const end = Math.min(start + drawRange.count, total);
-  const indices = index ? index.array.subarray(start, end) : new Uint32Array(end - start).map((_, i) => start + i);
+  const indices = index
+    ? index.array.subarray(start, end)
+    : new Uint32Array(end - start).map((_, i) => start + i);
   const within = (place: number): number => Math.min(Math.max(place, start), end) - start;
   const submeshes = geometry.groups.map((group) => ({
     first: within(group.start),
@@ -70,8 +107,16 @@ export function meshFromGeometry(geometry: BufferGeometry, options: FromGeometry
     tag: group.materialIndex,
   }));
   // Tangents in three.js follow glTF, since that is where they come from.
-  const tangents = geometry.hasAttribute('tangent') && geometry.hasAttribute('uv') && geometry.attributes.tangent.itemSize === 4;
-  return new Mesh({ attributes, indices, submeshes, normals: { tangents, flipV: true, ...options.normals } });
+  const tangents =
+    geometry.hasAttribute('tangent') &&
+    geometry.hasAttribute('uv') &&
+    geometry.attributes.tangent.itemSize === 4;
+  return new Mesh({
+    attributes,
+    indices,
+    submeshes,
+    normals: { tangents, flipV: true, ...options.normals },
+  });
 }
 
 /** Copies a mesh into a plain geometry with no spare room, for an exporter say. */
@@ -82,7 +127,9 @@ export function geometryFromMesh(mesh: MeshData): BufferGeometry {
     geometry.setAttribute(name, new BufferAttribute(array, size, normalized));
   }
   const indices = mesh.readIndices();
-  geometry.setIndex(new BufferAttribute(mesh.vertexCount > 0xffff ? indices : new Uint16Array(indices), 1));
+  geometry.setIndex(
+    new BufferAttribute(mesh.vertexCount > 0xffff ? indices : new Uint16Array(indices), 1),
+  );
   for (const { first, count, tag } of mesh.submeshes) geometry.addGroup(first, count, tag);
   return geometry;
 }

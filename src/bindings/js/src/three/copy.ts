@@ -2,7 +2,12 @@
 //
 // Their arrays are ordinary ones, outside the WebAssembly memory, and always hold the whole mesh. So
 // a renderer that has lost its context, or a new one, uploads them as it would any geometry.
-import { BufferAttribute, type BufferGeometry, InterleavedBuffer, InterleavedBufferAttribute } from 'three';
+import {
+  BufferAttribute,
+  type BufferGeometry,
+  InterleavedBuffer,
+  InterleavedBufferAttribute,
+} from 'three';
 import * as abi from '../abi.js';
 import { Ref } from '../call.js';
 import { type Attribute, copyStrided, type NumberArray, storedView } from '../layout.js';
@@ -18,7 +23,10 @@ function markChanged(buffer: Buffer, start: number, count: number): void {
   buffer.addUpdateRange(start, count);
   if (buffer.updateRanges.length > MAX_RANGES) {
     const low = buffer.updateRanges.reduce((least, range) => Math.min(least, range.start), start);
-    const high = buffer.updateRanges.reduce((most, range) => Math.max(most, range.start + range.count), 0);
+    const high = buffer.updateRanges.reduce(
+      (most, range) => Math.max(most, range.start + range.count),
+      0,
+    );
     buffer.clearUpdateRanges();
     buffer.addUpdateRange(low, high - low);
   }
@@ -48,7 +56,12 @@ function makeColumn(source: Attribute, capacity: number): Column {
     return { source, attribute, buffer: attribute, width };
   }
   const buffer = new InterleavedBuffer(array, width);
-  return { source, attribute: new InterleavedBufferAttribute(buffer, size, 0, normalized), buffer, width };
+  return {
+    source,
+    attribute: new InterleavedBufferAttribute(buffer, size, 0, normalized),
+    buffer,
+    width,
+  };
 }
 
 export class Copy {
@@ -61,7 +74,10 @@ export class Copy {
     this.#columns = attributes.map((source) => makeColumn(source, vertexCapacity));
     // In WebGL, the 16-bit index 0xFFFF ends a strip. An even length keeps ranges 4-byte aligned.
     const length = indexCapacity + (indexCapacity % 2);
-    this.#index = new BufferAttribute(vertexCapacity > 0xffff ? new Uint32Array(length) : new Uint16Array(length), 1);
+    this.#index = new BufferAttribute(
+      vertexCapacity > 0xffff ? new Uint32Array(length) : new Uint16Array(length),
+      1,
+    );
   }
 
   // WebGPURenderer replaces an array of small integers by one of 32 bits. So these look the array up
@@ -70,7 +86,14 @@ export class Copy {
     for (const { source, buffer, width } of this.#columns) {
       if (source.stream !== stream) continue;
       const { array, stride } = storedView(source, data, count);
-      copyStrided((buffer.array as NumberArray).subarray(first * width), width, array, stride, source.size, count);
+      copyStrided(
+        (buffer.array as NumberArray).subarray(first * width),
+        width,
+        array,
+        stride,
+        source.size,
+        count,
+      );
       if (this.#installed) markChanged(buffer, first * width, count * width);
     }
   }
@@ -81,7 +104,8 @@ export class Copy {
   }
 
   install(geometry: BufferGeometry): void {
-    for (const { source, attribute } of this.#columns) geometry.setAttribute(source.name, attribute);
+    for (const { source, attribute } of this.#columns)
+      geometry.setAttribute(source.name, attribute);
     geometry.setIndex(this.#index);
     this.#installed = true;
   }
@@ -115,7 +139,10 @@ export class Host implements Receiver {
   createCopy(pointer: number, handle: number): number {
     return this.#guarded(() => {
       const args = new Ref(abi.gpu_create_args, pointer);
-      this.copies.set(++this.#lastHandle, new Copy(this.attributes, args.get('vertex_capacity'), args.get('index_capacity')));
+      this.copies.set(
+        ++this.#lastHandle,
+        new Copy(this.attributes, args.get('vertex_capacity'), args.get('index_capacity')),
+      );
       heap().setUint32(handle, this.#lastHandle, true);
     });
   }
@@ -127,7 +154,12 @@ export class Host implements Receiver {
       const format = new Ref(abi.layout, args.get('layout')).get('index_format');
       for (let i = 0, ranges = args.get('range_count'); i < ranges; i++) {
         const range = new Ref(abi.gpu_range, args.get('ranges'), i);
-        const [array, first, count, data] = [range.get('array'), range.get('first'), range.get('count'), range.get('data')];
+        const [array, first, count, data] = [
+          range.get('array'),
+          range.get('first'),
+          range.get('count'),
+          range.get('data'),
+        ];
         if (array === abi.INDICES) copy?.writeIndices(first, indexView(format, data, count));
         else copy?.writeVertices(array, first, count, data);
       }

@@ -43,7 +43,12 @@ export class LiveGeometry extends Resource {
     });
     try {
       this.#mirror = callFor((result, error) =>
-        c.dynmesh_mirror_create(this.pointer, make(abi.mirror_desc, { mesh: mesh.handle }).pointer, result, error),
+        c.dynmesh_mirror_create(
+          this.pointer,
+          make(abi.mirror_desc, { mesh: mesh.handle }).pointer,
+          result,
+          error,
+        ),
       );
       this.#update();
     } catch (error) {
@@ -77,7 +82,10 @@ export class LiveGeometry extends Resource {
     if (copy) {
       copy.setCounts(drawable.get('vertex_count'), drawable.get('index_count'));
       geometry.setDrawRange(0, drawable.get('index_count'));
-      for (const { first, count, tag } of submeshesAt(drawable.get('submeshes'), drawable.get('submesh_count'))) {
+      for (const { first, count, tag } of submeshesAt(
+        drawable.get('submeshes'),
+        drawable.get('submesh_count'),
+      )) {
         geometry.addGroup(first, count, tag);
       }
       const { min, max } = boundsAt(drawable.addressOf('bounds'));
@@ -109,7 +117,11 @@ export class LiveGeometry extends Resource {
     this.#objects.add(object);
     if ('isSkinnedMesh' in object || 'isInstancedMesh' in object) return object;
     object.raycast = (raycaster, intersections) => {
-      const inStep = !this.disposed && !this.mesh.disposed && object.geometry === this.geometry && this.#version === this.mesh.version;
+      const inStep =
+        !this.disposed &&
+        !this.mesh.disposed &&
+        object.geometry === this.geometry &&
+        this.#version === this.mesh.version;
       if (inStep) raycast(this.mesh, object, raycaster, intersections);
       else ThreeMesh.prototype.raycast.call(object, raycaster, intersections);
     };

@@ -1,6 +1,14 @@
 // The picker finds the few triangles that a ray may hit, and three.js tests just those. So the
 // results are three's own, with its rules for sides, groups, near and far.
-import { Box3, type Intersection, Matrix4, Mesh as ThreeMesh, Ray, type Raycaster, Vector3 } from 'three';
+import {
+  Box3,
+  type Intersection,
+  Matrix4,
+  Mesh as ThreeMesh,
+  Ray,
+  type Raycaster,
+  Vector3,
+} from 'three';
 import type { Mesh } from '../mesh.js';
 
 const inverse = new Matrix4();
@@ -23,7 +31,7 @@ function* candidates(mesh: Mesh, object: ThreeMesh, raycaster: Raycaster): Gener
   else if (!ray.intersectBox(box, entry)) return;
   const origin = entry.toArray();
   const direction = ray.direction.toArray();
-  for (let minDistance = 0; ; ) {
+  for (let minDistance = 0; ;) {
     const hit = mesh.picker.castRay(origin, direction, { minDistance });
     if (!hit) return;
     yield mesh.picker.trianglesInSphere(hit.position, 4 * slack).sort();
@@ -31,7 +39,12 @@ function* candidates(mesh: Mesh, object: ThreeMesh, raycaster: Raycaster): Gener
   }
 }
 
-export function raycast(mesh: Mesh, object: ThreeMesh, raycaster: Raycaster, intersections: Intersection[]): void {
+export function raycast(
+  mesh: Mesh,
+  object: ThreeMesh,
+  raycaster: Raycaster,
+  intersections: Intersection[],
+): void {
   const { drawRange } = object.geometry;
   const { start, count } = drawRange;
   const tested = new Set<number>();
