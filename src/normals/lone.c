@@ -29,11 +29,19 @@ DM_SPECIALISED dm_f4 facing_point(const dm_facing *mesh, uint32_t vertex) {
     return dm_f4_load3((const float *)(const void *)(mesh->positions + vertex * mesh->stride));
 }
 
+// Fast maths would fold a face into its sum, and gathering and scattering would then differ.
+#ifdef __FAST_MATH__
+#define DM_UNFOLDED volatile
+#else
+#define DM_UNFOLDED
+#endif
+
 // The normal times twice the area.
 DM_SPECIALISED dm_f4 facing_between(dm_f4 a, dm_f4 b, dm_f4 c) {
     dm_f4 u = dm_f4_sub(b, a);
     dm_f4 v = dm_f4_sub(c, a);
-    return dm_f4_sub(dm_f4_mul(u, dm_f4_yzx(v)), dm_f4_mul(dm_f4_yzx(u), v));
+    DM_UNFOLDED dm_f4 face = dm_f4_sub(dm_f4_mul(u, dm_f4_yzx(v)), dm_f4_mul(dm_f4_yzx(u), v));
+    return face;
 }
 
 DM_SPECIALISED dm_f4 facing_of(const dm_facing *mesh, const uint32_t vertices[3]) {

@@ -188,8 +188,8 @@ TEST(weights_sum_to_one_and_blend_only_where_solid_materials_meet) {
         const rich_vertex *v = (const rich_vertex *)mesh->vertices[0] + i;
         require(v->weights[0] == 0 && v->weights[2] == 0);
         assert_within(v->weights[1] + v->weights[3], 1, 1e-6);
-        require(v->position[0] > 14 || v->weights[1] == 1);
-        require(v->position[0] < 17 || v->weights[3] == 1);
+        require(v->position[0] > 14 || v->weights[3] == 0);
+        require(v->position[0] < 17 || v->weights[1] == 0);
         blended += v->weights[1] > 0 && v->weights[3] > 0;
     }
     require(blended > 100);
