@@ -12,6 +12,13 @@ dynmesh_status js_write_copy(void *user, const dynmesh_gpu_write_args *args, dyn
 void js_destroy_copy(void *user, const dynmesh_gpu_destroy_args *args);
 void js_on_mesh(void *user, dynmesh_mesh *mesh, dynmesh_history_event event);
 
+// Exported to JavaScript.
+void shim_connect_gpu(dynmesh_gpu_desc *desc);
+void shim_connect_history(dynmesh_history_desc *desc);
+void *shim_allocate(size_t size);
+void shim_free(void *memory);
+size_t shim_bytes_in_use(void);
+
 void shim_connect_gpu(dynmesh_gpu_desc *desc) {
     desc->host.create = js_create_copy;
     desc->host.write = js_write_copy;
