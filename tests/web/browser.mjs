@@ -16,7 +16,13 @@ const WEBGPU = [
   '--use-webgpu-adapter=swiftshader',
 ];
 
-const OFFLINE = ['--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+const OFFLINE = [
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
 
 const TYPES = {
   '.css': 'text/css',
@@ -41,7 +47,9 @@ const BLANK = `<!doctype html><link rel="icon" href="data:,"><script type="impor
 /** Starts the chromium on the PATH, or the one that CHROMIUM names. Close it when you are done. */
 export function launch(flags = []) {
   const folders = process.env.PATH.split(path.delimiter);
-  const executablePath = process.env.CHROMIUM ?? folders.map((folder) => path.join(folder, 'chromium')).find(fs.existsSync);
+  const executablePath =
+    process.env.CHROMIUM ??
+    folders.map((folder) => path.join(folder, 'chromium')).find(fs.existsSync);
   assert(executablePath, 'chromium is not on the PATH: install it, or set CHROMIUM');
   return chromium.launch({ executablePath, args: [...WEBGPU, ...OFFLINE, ...flags] });
 }
@@ -52,12 +60,20 @@ export function launch(flags = []) {
  */
 export async function serve(folders = { '/': root }) {
   const server = http.createServer((request, response) => {
-    const asked = path.posix.normalize(decodeURIComponent(new URL(request.url, 'http://localhost').pathname));
-    if (asked === '/blank') return response.writeHead(200, { 'content-type': TYPES['.html'] }).end(BLANK);
+    const asked = path.posix.normalize(
+      decodeURIComponent(new URL(request.url, 'http://localhost').pathname),
+    );
+    if (asked === '/blank')
+      return response.writeHead(200, { 'content-type': TYPES['.html'] }).end(BLANK);
     const start = Object.keys(folders).find((each) => asked.startsWith(each));
-    const file = start && path.join(folders[start], asked.slice(start.length), asked.endsWith('/') ? 'index.html' : '');
-    if (!file || !fs.statSync(file, { throwIfNoEntry: false })?.isFile()) return response.writeHead(404).end();
-    response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'application/octet-stream' }).end(fs.readFileSync(file));
+    const file =
+      start &&
+      path.join(folders[start], asked.slice(start.length), asked.endsWith('/') ? 'index.html' : '');
+    if (!file || !fs.statSync(file, { throwIfNoEntry: false })?.isFile())
+      return response.writeHead(404).end();
+    response
+      .writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'application/octet-stream' })
+      .end(fs.readFileSync(file));
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
@@ -79,13 +95,19 @@ export async function open(browser, url, options) {
   page.on('pageerror', (error) => problems.push(String(error)));
   page.on('console', (message) => {
     // Chromium remarks on the stall whenever pixels are read.
-    if (['warning', 'error'].includes(message.type()) && !message.text().includes('GPU stall')) problems.push(message.text());
+    if (['warning', 'error'].includes(message.type()) && !message.text().includes('GPU stall'))
+      problems.push(message.text());
   });
   page.on('request', (request) => {
-    if (new URL(request.url()).origin !== new URL(url).origin && !request.url().startsWith('data:')) problems.push(`asked for ${request.url()}`);
+    if (new URL(request.url()).origin !== new URL(url).origin && !request.url().startsWith('data:'))
+      problems.push(`asked for ${request.url()}`);
   });
   await page.goto(url);
-  assert.equal(await page.evaluate('crossOriginIsolated'), false, 'the page must need no special headers');
+  assert.equal(
+    await page.evaluate('crossOriginIsolated'),
+    false,
+    'the page must need no special headers',
+  );
   return { page, problems };
 }
 
@@ -97,7 +119,11 @@ export async function readPixels(page, options) {
     const context = new globalThis.OffscreenCanvas(image.width, image.height).getContext('2d');
     context.drawImage(image, 0, 0);
     const { data } = context.getImageData(0, 0, image.width, image.height);
-    return { width: image.width, height: image.height, base64: new Uint8Array(data.buffer).toBase64() };
+    return {
+      width: image.width,
+      height: image.height,
+      base64: new Uint8Array(data.buffer).toBase64(),
+    };
   }, png.toString('base64'));
   return { width, height, data: Buffer.from(base64, 'base64') };
 }

@@ -4,7 +4,9 @@
 // a renderer that has lost its context, or a new one, uploads them as it would any geometry.
 import {
   BufferAttribute,
+  type BufferAttributeEventMap,
   type BufferGeometry,
+  type EventListener,
   InterleavedBuffer,
   InterleavedBufferAttribute,
 } from 'three';
@@ -27,10 +29,43 @@ function markChanged(buffer: Buffer, start: number, count: number): void {
       (most, range) => Math.max(most, range.start + range.count),
       0,
     );
-    buffer.clearUpdateRanges();
+    buffer.updateRanges.length = 0;
     buffer.addUpdateRange(low, high - low);
   }
   buffer.needsUpdate = true;
+}
+
+/** Counts the buffers that renderers make for it, which three.js has no call to tell. */
+class CountedAttribute extends BufferAttribute {
+  buffers = 0;
+  #listened = false;
+  #updating = false;
+
+  // WebGPURenderer adds a listener with each buffer.
+  override addEventListener<T extends 'dispose'>(
+    type: T,
+    listener: EventListener<BufferAttributeEventMap[T], T, this>,
+  ): void {
+    this.buffers++;
+    this.#listened = true;
+    super.addEventListener(type, listener);
+  }
+
+  override clearUpdateRanges(): void {
+    this.#updating = !this.#listened;
+    super.clearUpdateRanges();
+  }
+
+  // WebGLRenderer calls this when it has made a buffer, and when it has sent and cleared the ranges.
+  override onUploadCallback = (): void => {
+    if (!this.#updating) this.buffers++;
+    this.#updating = false;
+  };
+
+  forgetBuffers(): void {
+    this.buffers = 0;
+    this.#listened = this.#updating = false;
+  }
 }
 
 interface Column {
@@ -52,7 +87,7 @@ function makeColumn(source: Attribute, capacity: number): Column {
   const width = size > 1 ? (Math.ceil((size * bytes) / 4) * 4) / bytes : 1;
   const array = new type(capacity * width);
   if (width === size) {
-    const attribute = new BufferAttribute(array, size, normalized);
+    const attribute = new CountedAttribute(array, size, normalized);
     return { source, attribute, buffer: attribute, width };
   }
   const buffer = new InterleavedBuffer(array, width);
@@ -74,7 +109,7 @@ export class Copy {
     this.#columns = attributes.map((source) => makeColumn(source, vertexCapacity));
     // In WebGL, the 16-bit index 0xFFFF ends a strip. An even length keeps ranges 4-byte aligned.
     const length = indexCapacity + (indexCapacity % 2);
-    this.#index = new BufferAttribute(
+    this.#index = new CountedAttribute(
       vertexCapacity > 0xffff ? new Uint32Array(length) : new Uint16Array(length),
       1,
     );
@@ -108,6 +143,22 @@ export class Copy {
       geometry.setAttribute(source.name, attribute);
     geometry.setIndex(this.#index);
     this.#installed = true;
+  }
+
+  get #counted(): CountedAttribute[] {
+    return [this.#index, ...this.#columns.map(({ buffer }) => buffer)].filter(
+      (buffer) => buffer instanceof CountedAttribute,
+    );
+  }
+
+  /** Whether several renderers hold it. The first to draw clears the update ranges, so the rest would miss edits. */
+  get shared(): boolean {
+    return this.#counted.some(({ buffers }) => buffers > 1);
+  }
+
+  /** Call this when renderers have freed their buffers. They will make new ones from whole arrays. */
+  released(): void {
+    for (const attribute of this.#counted) attribute.forgetBuffers();
   }
 
   /** Hides the spare room from whatever loops over the geometry, such as an exporter. */

@@ -14,7 +14,8 @@ const RANGE_COST = 4096;
 
 /**
  * A BufferGeometry that follows a mesh. After each commit it has the new vertices, draw range,
- * groups and bounds, and the next frame uploads only what changed. Draw it with one renderer.
+ * groups and bounds, and the next frame uploads only what changed. If several renderers draw it, each
+ * uploads all of it after a commit, so it is quicker to give each a LiveGeometry of its own.
  */
 export class LiveGeometry extends Resource {
   /** Always the same object, though its attributes are replaced when the mesh outgrows them. */
@@ -36,6 +37,9 @@ export class LiveGeometry extends Resource {
     // Even an empty mesh has its attributes, since materials are compiled for them.
     this.#shown = new Copy(mesh.attributes, 1, 3);
     this.#shown.install(this.geometry);
+    this.geometry.addEventListener('dispose', () => {
+      this.#shown.released();
+    });
     this.pointer = callFor((result, error) => {
       const desc = make(abi.gpu_desc, { 'host.limits.range_cost': RANGE_COST }).pointer;
       c.shim_connect_gpu(desc);
@@ -102,6 +106,8 @@ export class LiveGeometry extends Resource {
       geometry.dispose();
       copy.install(geometry);
       this.#shown = copy;
+    } else if (this.#shown.shared) {
+      geometry.dispose();
     }
   }
 
