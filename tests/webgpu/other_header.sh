@@ -8,7 +8,7 @@ build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 
 meson setup "$build" "$root" --buildtype=plain -Dwerror=true -Dauto_features=disabled \
-    -Dwebgpu=enabled -Dwebgpu_prefix="$prefix"
+    -Dmodules=gpu -Dwebgpu=enabled -Dwebgpu_prefix="$prefix"
 meson compile -C "$build" dynmesh-webgpu
 ninja -C "$build" -t deps | grep -q "$prefix/include/.*webgpu.h"
 readelf -d "$build/src/backends/webgpu/libdynmesh-webgpu.so" >"$build/needs"
