@@ -53,7 +53,7 @@ packages_for() {
         command -v node >/dev/null || echo nodejs
         ;;
     emscripten) echo emscripten cmake xz-utils ;;
-    packaging) echo git cmake g++ xz-utils libvulkan-dev ;;
+    packaging) echo git cmake g++ xz-utils libvulkan-dev libogre-1.12-dev ;;
     coverage) echo gcovr ;;
     spin) echo spin ;;
     *)

@@ -153,10 +153,10 @@ check_symbols() {
     rejects 'unprefixed symbol' 'const int limit = 1;'
     rejects 'unprefixed symbol' '__attribute__((visibility("hidden"))) void helper(void) {}'
     # The shared libraries are linked from the same objects.
-    "$symbols" objects "$PREFIX"/lib/libdynmesh{,-gl,-vulkan,-webgpu}.a
+    "$symbols" objects "$PREFIX"/lib/libdynmesh{,-gl,-vulkan,-webgpu,-sdl}.a
 
     "$symbols" exports "$PREFIX/lib/libdynmesh.so" "${core_headers[@]}"
-    for name in gl vulkan webgpu; do
+    for name in gl vulkan webgpu sdl; do
         "$symbols" exports "$PREFIX/lib/libdynmesh-$name.so" "$public/$name.h"
     done
 }
@@ -165,7 +165,10 @@ check_symbols() {
 use_installed_backends() {
     local flags packages=(dynmesh-gl dynmesh-vulkan dynmesh-webgpu)
     local link=(cc "${strict[@]}" -DWITH_SDKS "$tree/tests/packaging/backends.c" -o backends)
-    local -x LD_LIBRARY_PATH=$PREFIX/lib:$webgpu_prefix/lib
+    local -x LD_LIBRARY_PATH=$PREFIX/lib:$webgpu_prefix/lib:$sdl_prefix/lib
+    pkg-config --cflags --libs dynmesh-sdl dynmesh-ogre |
+        xargs c++ "$tree/tests/packaging/engines.cpp" -o engines
+    ./engines
     flags=$(pkg-config --cflags --libs "${packages[@]}")
     xargs "${link[@]}" <<<"$flags"
     ./backends
@@ -212,11 +215,12 @@ check_module_list() {
 stage_installed() {
     need library packaging clang
     need_webgpu
+    need_sdl
     local flags
     enter_scratch
     meson setup build "$tree" --prefix="$PREFIX" --libdir=lib --default-library=both \
-        --buildtype=plain -Dauto_features=disabled -D{gl,vulkan,webgpu}=enabled \
-        -Dwebgpu_prefix="$webgpu_prefix"
+        --buildtype=plain -Dauto_features=disabled -D{gl,vulkan,webgpu,sdl,ogre}=enabled \
+        -Dwebgpu_prefix="$webgpu_prefix" -Dsdl_prefix="$sdl_prefix"
     meson install -C build --quiet
     check_symbols
     check_module_list

@@ -7,6 +7,13 @@
 static SDL_GPUDevice *device;
 static FILE *layer_log;
 
+// The layer leaks some of its own records, and their stack traces stop at C++'s allocator, which
+// neither the library, SDL nor these tests call.
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libVkLayer_khronos_validation\nleak:operator new\n";
+}
+
 // SDL does not pass on the validation layer's messages, so the layer is told to put them in a file.
 static void listen_to_layer(char *log_path, char *settings_path) {
     layer_log = fdopen(mkstemp(log_path), "r");

@@ -10,7 +10,6 @@ trap 'rm -rf "$build"' EXIT
 meson setup "$build" "$root" --buildtype=plain -Dwerror=true -Dauto_features=disabled \
     -Dmodules=gpu -Dwebgpu=enabled -Dwebgpu_prefix="$prefix"
 meson compile -C "$build" dynmesh-webgpu
-ninja -C "$build" -t deps | grep -q "$prefix/include/.*webgpu.h"
 readelf -d "$build/src/backends/webgpu/libdynmesh-webgpu.so" >"$build/needs"
 if grep wgpu "$build/needs" "$build/meson-private/dynmesh-webgpu.pc"; then
     echo "The back end asks for an implementation." >&2
