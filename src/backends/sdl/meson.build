@@ -39,6 +39,6 @@ pkgconfig.generate(
   dynmesh_sdl_lib,
   description: 'The back end of dynmesh for the GPU API of SDL3',
   requires: dynmesh_lib,
-  libraries: sdl_dep,
+  libraries: sdl_prefix == '' ? sdl_dep : ['-L' + sdl_prefix / 'lib', '-lSDL3'],
   extra_cflags: sdl_args,
 )

@@ -60,10 +60,16 @@ dynmesh_webgpu_dep = declare_dependency(
 meson.override_dependency('dynmesh-webgpu', dynmesh_webgpu_dep)
 
 install_headers('../../../include/dynmesh/webgpu.h', subdir: 'dynmesh')
+# Not the library's whole path, which CMake would put before the objects that need it.
+webgpu_libs = []
+if wgpu_lib.found()
+  webgpu_libs += webgpu_prefix == '' ? [] : ['-L' + webgpu_prefix / 'lib']
+  webgpu_libs += '-l' + get_option('webgpu_library')
+endif
 pkgconfig.generate(
   dynmesh_webgpu_lib,
   description: 'The WebGPU back end of dynmesh',
   requires: dynmesh_lib,
-  libraries: wgpu_lib,
+  libraries: webgpu_libs,
   extra_cflags: webgpu_args,
 )
