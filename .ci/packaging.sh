@@ -165,7 +165,7 @@ check_symbols() {
 use_installed_backends() {
     local flags packages=(dynmesh-gl dynmesh-vulkan dynmesh-webgpu)
     local link=(cc "${strict[@]}" -DWITH_SDKS "$tree/tests/packaging/backends.c" -o backends)
-    local -x LD_LIBRARY_PATH=$PREFIX/lib:$webgpu_prefix/lib:$sdl_prefix/lib
+    local -x LD_LIBRARY_PATH=$PREFIX/lib:$sdl_prefix/lib
     pkg-config --cflags --libs dynmesh-sdl dynmesh-ogre |
         xargs c++ "$tree/tests/packaging/engines.cpp" -o engines
     ./engines

@@ -13,3 +13,14 @@ if have_ogre and not meson.is_cross_build()
     endforeach
   endif
 endif
+
+# The packaging stage builds this against the installed libraries too.
+if dynmesh_ogre_dep.found() and dynmesh_sdl_dep.found()
+  program = executable(
+    'test-engines',
+    '../packaging/engines.cpp',
+    dependencies: [dynmesh_ogre_dep, dynmesh_sdl_dep],
+    override_options: ['cpp_std=c++17'],
+  )
+  test('engines', program, suite: 'ogre')
+endif

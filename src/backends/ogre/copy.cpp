@@ -69,25 +69,27 @@ void declare(const dynmesh_layout &layout, Ogre::VertexDeclaration &declaration)
 } // namespace
 
 // No shadow buffers: the mesh is already the copy in main memory.
-dynmesh__ogre_buffers::dynmesh__ogre_buffers(const dynmesh_gpu_create_args &args)
-    : dynmesh_ogre_copy{} {
+std::unique_ptr<dynmesh__ogre_buffers>
+dynmesh__ogre_make_buffers(const dynmesh_gpu_create_args &args) {
+    auto copy = std::make_unique<dynmesh__ogre_buffers>();
     auto &manager = Ogre::HardwareBufferManager::getSingleton();
     const auto usage = Ogre::HardwareBuffer::HBU_DYNAMIC_WRITE_ONLY;
     const dynmesh_layout &layout = *args.layout;
-    declare(layout, *vertices.vertexDeclaration);
+    declare(layout, *copy->vertices.vertexDeclaration);
     for (uint16_t stream = 0; stream < DYNMESH_MAX_STREAMS && layout.strides[stream]; stream++) {
         const auto buffer =
             manager.createVertexBuffer(layout.strides[stream], args.vertex_capacity, usage);
-        vertices.vertexBufferBinding->setBinding(stream, buffer);
-        buffers[stream] = buffer.get();
+        copy->vertices.vertexBufferBinding->setBinding(stream, buffer);
+        copy->buffers[stream] = buffer.get();
     }
     if (layout.index_format != DYNMESH_INDEX_NONE) {
         const auto type = layout.index_format == DYNMESH_INDEX_16
                               ? Ogre::HardwareIndexBuffer::IT_16BIT
                               : Ogre::HardwareIndexBuffer::IT_32BIT;
         // The size includes the padding of an odd number of 16-bit indices.
-        indices = manager.createIndexBuffer(type, args.sizes[DYNMESH_INDICES] / layout.index_format,
-                                            usage);
-        buffers[DYNMESH_INDICES] = indices.get();
+        copy->indices = manager.createIndexBuffer(
+            type, args.sizes[DYNMESH_INDICES] / layout.index_format, usage);
+        copy->buffers[DYNMESH_INDICES] = copy->indices.get();
     }
+    return copy;
 }

@@ -75,7 +75,7 @@ class dynmesh_ogre_object::Part final : public Ogre::Renderable {
 
 dynmesh_ogre_object::dynmesh_ogre_object(dynmesh_ogre *owner,
                                          std::vector<Ogre::MaterialPtr> materials)
-    : back_end(owner), materials_(std::move(materials)) {
+    : back_end_(owner), materials_(std::move(materials)) {
     for (const Ogre::MaterialPtr &material : materials_) {
         material->load();
     }
@@ -87,7 +87,7 @@ void dynmesh_ogre_object::show(const dynmesh_drawable *drawable) {
     parts_.clear();
     bounds_.setNull();
     if (drawable != nullptr) {
-        const auto &copy = *dynmesh__ogre_buffers::of(drawable->handle);
+        const auto &copy = *dm_buffers_of(drawable->handle);
         dynmesh_submesh whole{};
         whole.count = copy.indices ? drawable->index_count : drawable->vertex_count;
         whole.bounds = drawable->bounds;

@@ -32,7 +32,7 @@ template <typename Work> dynmesh_status guarded(dynmesh_error *error, Work work)
 dynmesh_status on_create(void *, const dynmesh_gpu_create_args *args, void **handle,
                          dynmesh_error *error) noexcept {
     return guarded(error, [&] {
-        *handle = static_cast<dynmesh_ogre_copy *>(new dynmesh__ogre_buffers(*args));
+        *handle = static_cast<dynmesh_ogre_copy *>(dynmesh__ogre_make_buffers(*args).release());
     });
 }
 
@@ -47,7 +47,7 @@ dynmesh_status on_write(void *, const dynmesh_gpu_write_args *args, dynmesh_erro
 }
 
 void on_destroy(void *, const dynmesh_gpu_destroy_args *args) noexcept {
-    delete dynmesh__ogre_buffers::of(args->handle);
+    delete dm_buffers_of(args->handle);
 }
 
 // `show` has no way to fail, so with no memory the object draws nothing until the next version.
@@ -85,7 +85,7 @@ dynmesh_status dynmesh_ogre_create(const dynmesh_ogre_desc *desc, dynmesh_ogre *
         return DM_FAIL(error, DYNMESH_HOST_FAILED,
                        "Ogre cannot make buffers yet: create a render window first");
     }
-    return guarded(error, [&] { *ogre = new dynmesh_ogre; });
+    return guarded(error, [&] { *ogre = std::make_unique<dynmesh_ogre>().release(); });
 }
 
 void dynmesh_ogre_destroy(dynmesh_ogre *ogre) noexcept {
@@ -135,7 +135,7 @@ dynmesh_status dynmesh_ogre_object_create(dynmesh_ogre *ogre, const dynmesh_ogre
 
 void dynmesh_ogre_object_destroy(dynmesh_ogre_object *object) noexcept {
     if (object) {
-        object->back_end->objects.erase(object);
+        object->back_end()->objects.erase(object);
     }
 }
 

@@ -13,15 +13,16 @@
 
 // A handle points at the base.
 struct dynmesh__ogre_buffers : dynmesh_ogre_copy {
-    explicit dynmesh__ogre_buffers(const dynmesh_gpu_create_args &args);
-
-    static dynmesh__ogre_buffers *of(void *handle) {
-        return static_cast<dynmesh__ogre_buffers *>(static_cast<dynmesh_ogre_copy *>(handle));
-    }
-
     Ogre::VertexData vertices;
     Ogre::HardwareIndexBufferSharedPtr indices; // null if the layout has none
 };
+
+std::unique_ptr<dynmesh__ogre_buffers>
+dynmesh__ogre_make_buffers(const dynmesh_gpu_create_args &args);
+
+inline dynmesh__ogre_buffers *dm_buffers_of(void *handle) {
+    return static_cast<dynmesh__ogre_buffers *>(static_cast<dynmesh_ogre_copy *>(handle));
+}
 
 struct dynmesh_ogre_object final : Ogre::MovableObject {
     // `materials` is not empty.
@@ -37,11 +38,14 @@ struct dynmesh_ogre_object final : Ogre::MovableObject {
     void _updateRenderQueue(Ogre::RenderQueue *queue) override;
     void visitRenderables(Ogre::Renderable::Visitor *visitor, bool debug) override;
 
-    dynmesh_ogre *const back_end;
+    dynmesh_ogre *back_end() const {
+        return back_end_;
+    }
 
   private:
     class Part;
 
+    dynmesh_ogre *back_end_;
     const Ogre::String type_ = "dynmesh"; // a member, since the library has no globals
     std::vector<Ogre::MaterialPtr> materials_;
     std::vector<std::unique_ptr<Part>> parts_;

@@ -63,7 +63,10 @@ install_headers('../../../include/dynmesh/webgpu.h', subdir: 'dynmesh')
 # Not the library's whole path, which CMake would put before the objects that need it.
 webgpu_libs = []
 if wgpu_lib.found()
-  webgpu_libs += webgpu_prefix == '' ? [] : ['-L' + webgpu_prefix / 'lib']
+  foreach folder : webgpu_dirs
+    webgpu_libs += '-L' + folder
+    webgpu_libs += host_machine.system() == 'windows' ? [] : ['-Wl,-rpath,' + folder]
+  endforeach
   webgpu_libs += '-l' + get_option('webgpu_library')
 endif
 pkgconfig.generate(
