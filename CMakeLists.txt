@@ -13,6 +13,7 @@ if(NOT DEFINED DYNMESH_WITHOUT)
 endif()
 option(DYNMESH_GL "The OpenGL back end, if the module gpu is built" ON)
 option(DYNMESH_VULKAN "The Vulkan back end" OFF)
+option(DYNMESH_SDL "The back end for SDL3's GPU API" OFF)
 option(DYNMESH_THREADS "A world may start a pool of threads" ON)
 option(DYNMESH_INSTALL "Install the libraries, the headers and a package for find_package" ON)
 
@@ -106,6 +107,15 @@ if(DYNMESH_VULKAN)
   dynmesh_add_backend(vulkan)
   # Only the headers: the back end gets its functions from the program.
   target_include_directories(dynmesh-vulkan SYSTEM PUBLIC "$<BUILD_INTERFACE:${Vulkan_INCLUDE_DIRS}>")
+endif()
+
+if(DYNMESH_SDL)
+  if(NOT TARGET SDL3::SDL3) # as it is if the game builds SDL too
+    find_package(SDL3 3.2 REQUIRED)
+  endif()
+  dynmesh_add_backend(sdl)
+  target_link_libraries(dynmesh-sdl PUBLIC SDL3::SDL3)
+  list(APPEND dynmesh_packages SDL3)
 endif()
 
 # ---- Installing ----------------------------------------------------------------------------------

@@ -338,14 +338,16 @@ fetch_with_cmake() {
 # The same files, sonames and symbols as the stage `installed` finds after Meson.
 install_with_cmake() {
     local name prefix=$scratch/cmake-prefix
-    cmake -G Ninja -S "$tree" -B "$tree/build-cmake" -DDYNMESH_VULKAN=ON -DCMAKE_C_FLAGS_RELEASE=
+    local -x CMAKE_PREFIX_PATH=$sdl_prefix
+    cmake -G Ninja -S "$tree" -B "$tree/build-cmake" -DDYNMESH_{VULKAN,SDL}=ON -DCMAKE_C_FLAGS_RELEASE=
     PREFIX=$prefix run_snippet "$tree" cmake-install
     "$symbols" exports "$prefix/lib/libdynmesh.so" "${core_headers[@]}"
-    for name in gl vulkan; do
+    for name in gl vulkan sdl; do
         "$symbols" exports "$prefix/lib/libdynmesh-$name.so" "$public/$name.h"
     done
-    find_installed cmake-found "$prefix" 'find_package(dynmesh 2 REQUIRED COMPONENTS cut gl vulkan)' \
-        'add_executable(backends backends.c)' 'target_link_libraries(backends PRIVATE dynmesh::gl)'
+    find_installed cmake-found "$prefix" 'find_package(dynmesh 2 REQUIRED COMPONENTS cut vulkan sdl)' \
+        'add_executable(backends backends.c)' 'target_link_libraries(backends PRIVATE dynmesh::gl)' \
+        'target_link_libraries(game PRIVATE dynmesh::sdl)'
     cmake-found/build/game
     cmake-found/build/backends
     expect "It loads" "$(loaded_by cmake-found/build/backends)" "$(echo libdynmesh{-gl,}.so.2)"
@@ -388,6 +390,7 @@ use_meson() {
 
 stage_fetched() {
     need library packaging
+    need_sdl
     enter_scratch
     commit_tree
     export CFLAGS='-O0 -g0' # for time

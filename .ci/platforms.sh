@@ -161,13 +161,23 @@ test_build() {
     run_tests "$@"
 }
 
+# test_all_but BUILD NAME... leaves out the tests that have those names.
+test_all_but() {
+    local others
+    prepare_build "$1"
+    mapfile -t others < <(meson introspect --tests "$platforms/$1" | python3 -c 'import json, sys
+print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n")' "${@:2}")
+    run_tests "$1" "${others[@]}"
+}
+
 stage_i686() {
     test_build i686
 }
 
 stage_aarch64() {
     need tidy
-    test_build aarch64
+    # Those take longest under qemu, and their modules have no NEON code.
+    test_all_but aarch64 cuts journals volumes blocks levels faults_cuts faults_topology
     # The tidy stage sees only the x86 side of each #if.
     echo src/mesh/kernels/lanes.c |
         tidy "$platforms/aarch64" --extra-arg=--target=aarch64-linux-gnu
@@ -208,11 +218,8 @@ stage_clangcl() {
 
 # WASI has no threads, so the programs that start some run under Emscripten.
 stage_wasm() {
-    local others threaded=(threads sources contract sequences history schedules)
-    prepare_build wasi
-    mapfile -t others < <(meson introspect --tests "$platforms/wasi" | python3 -c 'import json, sys
-print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n")' "${threaded[@]}")
-    run_tests wasi "${others[@]}"
+    local threaded=(threads sources contract sequences history schedules)
+    test_all_but wasi "${threaded[@]}"
     test_build emscripten "${threaded[@]}" storms workers vectors
 
     # With its defaults, Emscripten has no threads.

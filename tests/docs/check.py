@@ -24,7 +24,7 @@ OUTPUT = re.compile(r"\s*```text output\n(.*?)```", re.DOTALL)
 # In the manual, but not in a header.
 OTHER_NAMES = re.compile(
     r"dynmesh_(dep|\w+_dep|_\w*)|DYNMESH_(TINY_BLOCKS|FUZZ_SECONDS|BUNNY|DEBUG|NO_THREADS)"
-    r"|DYNMESH_(MODULES|WITHOUT|GL|VULKAN|THREADS|INSTALL)"  # CMake's options
+    r"|DYNMESH_(MODULES|WITHOUT|GL|VULKAN|SDL|THREADS|INSTALL)"  # CMake's options
 )
 
 
