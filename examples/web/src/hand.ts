@@ -51,7 +51,6 @@ export class Hand {
     const tool = chosenTool();
     if (this.pressed || isBusy() || (onlyOnModel && tool !== 'slice' && !this.#spotAt(this.position))) return false;
     this.#stroke = { tool, from: this.position.clone(), dabbed: false };
-    this.#meter.beginStroke();
     return true;
   }
 
@@ -78,6 +77,7 @@ export class Hand {
 
   #dab(position: Vector2): void {
     if (!this.#stroke || this.#stroke.tool === 'slice') return;
+    if (!this.#stroke.dabbed && this.#stroke.tool !== 'carve') this.#meter.beginStroke();
     this.#stroke.dabbed = true;
     try {
       const start = performance.now();
@@ -108,7 +108,7 @@ export class Hand {
     this.#stroke = undefined;
     if (stroke.tool !== 'slice') {
       this.onStep();
-      this.#meter.replay();
+      if (stroke.dabbed && stroke.tool !== 'carve') this.#meter.replay();
     } else if (finished) {
       this.#slice(stroke.from, this.position);
     }

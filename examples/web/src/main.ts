@@ -70,7 +70,7 @@ function onStep(): void {
 function adopt(work: Work): void {
   open?.hand.dispose();
   open?.work.dispose();
-  view.show(work.group);
+  view.show(work.group, work.parts.flatMap(({ object }) => object.material));
   open = { work, hand: new Hand(view, work, onStep), version: work.version };
   describe(work);
 }

@@ -51,12 +51,12 @@ export class Meter {
   #show(): void {
     const count = this.#dabs.length;
     const plain = count * this.#plainEach;
-    html('stroke').textContent = count ? `This stroke: ${String(count)} × ${(this.#ours / count).toFixed(2)} ms a dab` : 'Drag on the model to sculpt it';
+    html('stroke').textContent = count ? `This stroke: ${count} × ${(this.#ours / count).toFixed(2)} ms a dab` : 'Drag on the model to sculpt it';
     html('ours').textContent = count ? milliseconds(this.#ours) : '–';
     html('plain').textContent = plain ? `≈ ${milliseconds(plain)}` : '–';
     const longest = Math.max(this.#ours, plain) || 1;
-    html('ours-bar').style.width = `${String((100 * this.#ours) / longest)}%`;
-    html('plain-bar').style.width = `${String((100 * plain) / longest)}%`;
+    html('ours-bar').style.width = `${(100 * this.#ours) / longest}%`;
+    html('plain-bar').style.width = `${(100 * plain) / longest}%`;
   }
 
   dispose(): void {

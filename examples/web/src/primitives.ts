@@ -18,7 +18,7 @@ export function joinPrimitives(loaded: Group | Mesh): Group | Mesh {
     const corners = index?.array ?? new Uint32Array(attributes.position.count).map((_, i) => i);
     const place = new Int32Array(attributes.position.count).fill(-1);
     for (const vertex of corners) {
-      if (vertex >= place.length) throw new Error(`a triangle names vertex ${String(vertex)}, which is not there.`);
+      if (vertex >= place.length) throw new Error(`a triangle names vertex ${vertex}, which is not there.`);
       place[vertex] = 0;
     }
     for (let i = 0; i < place.length; i++) if (place[i] === 0) place[i] = vertexCount++;

@@ -44,7 +44,7 @@ function decode(bytes: ArrayBuffer): Save {
   };
   const [magic, version, length] = new Uint32Array(take(12));
   if (magic !== MAGIC) throw new Error('it is damaged.');
-  if (version !== VERSION) throw new Error(`it has format ${String(version)}, and this page reads ${String(VERSION)}.`);
+  if (version !== VERSION) throw new Error(`it has format ${version}, and this page reads ${VERSION}.`);
   const { files, parts, changed } = JSON.parse(new TextDecoder().decode(take(length))) as Contents;
   return {
     files: files.map(({ name, size }) => new File([take(size)], name)),
@@ -78,7 +78,7 @@ async function transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStor
 }
 
 /** Every save has a new stamp. This is that of the last one which this page opened or wrote. */
-let knownStamp: unknown;
+let knownStamp: unknown = null;
 
 /** Hands the stored work to `open`, if there is any. Unless that succeeds, `store` will not replace it. */
 export async function restore(open: (save: Save) => Promise<void>): Promise<void> {

@@ -22,6 +22,7 @@ export class View {
   readonly scene = new THREE.Scene();
   readonly camera = new THREE.PerspectiveCamera(30, 1, 0.02, 50);
   readonly controls: OrbitControls;
+  readonly #studio = studio();
   #frame = 0;
 
   static async create(webgpu: boolean): Promise<View> {
@@ -45,7 +46,7 @@ export class View {
       lamp.position.set(x, y, z);
       this.camera.add(lamp, lamp.target);
     }
-    this.scene.add(this.camera).environment = studio();
+    this.scene.add(this.camera, new THREE.HemisphereLight(0xdde6ff, 0x30282a, 0.8));
     this.controls = Object.assign(new OrbitControls(this.camera, canvas), { minDistance: 0.2, maxDistance: 20 });
     Object.assign(this.controls.mouseButtons, { MIDDLE: THREE.MOUSE.PAN, RIGHT: THREE.MOUSE.ROTATE });
     this.controls.addEventListener('change', this.redraw);
@@ -70,7 +71,9 @@ export class View {
     });
   };
 
-  show(model: THREE.Object3D): void {
+  show(model: THREE.Object3D, materials: THREE.Material[]): void {
+    // Preparing reflections takes a slow GPU seconds, and only metal is black without them.
+    this.scene.environment = materials.some((each) => each instanceof THREE.MeshStandardMaterial && each.metalness > 0) ? this.#studio : null;
     this.scene.add(model);
     this.controls.target.set(0, 0, 0);
     this.camera.position.set(1, 1.3, 3);
