@@ -29,10 +29,13 @@ onmessage = ({ data: { parts, dabs } }: MessageEvent<Replay>) => {
     refresh(geometry.setIndex(new BufferAttribute(indices, 1)));
     return new Mesh(geometry);
   });
-  // One dab to warm up, and then enough that the rounding of the browser's clock does not matter.
-  dabOn(objects, dabs[0]);
-  const start = performance.now();
-  let done = 0;
-  while (done < 2 || performance.now() - start < 60) dabOn(objects, dabs[(done++ * 7) % dabs.length]);
-  postMessage((performance.now() - start) / done);
+  // Enough dabs that the rounding of the browser's clock does not matter.
+  const time = (): number => {
+    const start = performance.now();
+    let done = 0;
+    while (performance.now() - start < 80) dabOn(objects, dabs[done++ % dabs.length]);
+    return (performance.now() - start) / done;
+  };
+  // The first round may be slowed by the compiler, or either by the brush. Three.js gets the better one.
+  postMessage(Math.min(time(), time()));
 };

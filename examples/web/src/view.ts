@@ -23,7 +23,7 @@ export class View {
   readonly camera = new THREE.PerspectiveCamera(30, 1, 0.02, 50);
   readonly controls: OrbitControls;
   readonly #studio = studio();
-  #frame = 0;
+  #requested = false;
 
   static async create(webgpu: boolean): Promise<View> {
     const options = { canvas: element('canvas', HTMLCanvasElement), antialias: true, alpha: true };
@@ -46,7 +46,7 @@ export class View {
       lamp.position.set(x, y, z);
       this.camera.add(lamp, lamp.target);
     }
-    this.scene.add(this.camera, new THREE.HemisphereLight(0xdde6ff, 0x30282a, 0.8));
+    this.scene.add(this.camera, new THREE.HemisphereLight(0xdde6ff, 0x8a7870, 1));
     this.controls = Object.assign(new OrbitControls(this.camera, canvas), { minDistance: 0.2, maxDistance: 20 });
     Object.assign(this.controls.mouseButtons, { MIDDLE: THREE.MOUSE.PAN, RIGHT: THREE.MOUSE.ROTATE });
     this.controls.addEventListener('change', this.redraw);
@@ -65,8 +65,10 @@ export class View {
   };
 
   readonly redraw = (): void => {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#requested) return;
+    this.#requested = true;
+    requestAnimationFrame(() => {
+      this.#requested = false;
       this.renderer.render(this.scene, this.camera);
     });
   };
