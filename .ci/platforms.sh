@@ -176,8 +176,8 @@ stage_i686() {
 
 stage_aarch64() {
     need tidy
-    # Those take longest under qemu, and their modules have no NEON code.
-    test_all_but aarch64 cuts journals levels faults_cuts faults_topology
+    # Those take longest under qemu, and test failed allocations or modules with no NEON code.
+    test_all_but aarch64 cuts journals levels faults_{cuts,normals,picker,topology}
     # The tidy stage sees only the x86 side of each #if.
     echo src/mesh/kernels/lanes.c |
         tidy "$platforms/aarch64" --extra-arg=--target=aarch64-linux-gnu
