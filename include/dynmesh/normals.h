@@ -34,7 +34,7 @@ typedef struct dynmesh_normals_desc {
     float weld_distance;
     // With `crease`, an edge is hard if its triangles' normals differ by more than `crease_angle`,
     // in radians, and otherwise smooth, whatever the mesh had. A vertex on a hard edge is split:
-    // copies are appended, and its triangles are given one each side.
+    // twins are appended, and its triangles are given one each side.
     float crease_angle;
     bool crease;
     // Weights each triangle by its angle at the vertex, so that it does not matter how a face is
@@ -81,7 +81,7 @@ DYNMESH_API void dynmesh_normals_destroy(dynmesh_normals *normals);
 //
 // It costs the border, all that this edit has touched so far, and what other edits, committed or
 // not, have changed since the last call. A normal that is recomputed costs all of its triangles,
-// and all of its copies. It costs the whole mesh the first time, for another mesh, for a rebuild
+// and all of its twins. It costs the whole mesh the first time, for another mesh, for a rebuild
 // and the edit after one, and after a failure. Splitting a vertex ends the edit's pointers.
 //
 // A bad index, a position that is not finite and an incomplete triangle get the status that a

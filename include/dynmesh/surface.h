@@ -1,7 +1,7 @@
 // The surface that a mesh's triangles make: what meets what, and the attributes along it.
 //
 // Words:
-//   copies  the vertices at one position. A model has several wherever it has a UV seam, a hard
+//   twins   the vertices at one position. A model has several wherever it has a UV seam, a hard
 //           edge or a change of material. Positions are compared decoded, and 0 equals -0.
 //   side    side s of a triangle runs from its corner s to its corner (s + 1) % 3
 //
@@ -55,13 +55,13 @@ DYNMESH_API dynmesh_status dynmesh_surface_sync_edit(dynmesh_surface *surface, d
 DYNMESH_API uint32_t dynmesh_surface_copies(const dynmesh_surface *surface, uint32_t vertex,
                                             uint32_t capacity, uint32_t *copies);
 
-// The triangles that use the vertex or, with `across_seams`, any of its copies.
+// The triangles that use the vertex or, with `across_seams`, any of its twins.
 DYNMESH_API uint32_t dynmesh_surface_triangles(const dynmesh_surface *surface, uint32_t vertex,
                                                bool across_seams, uint32_t capacity,
                                                uint32_t *triangles);
 
 // The other vertices of those triangles. With `across_seams` it gives one for each other position:
-// the lowest of the copies there.
+// the lowest of the twins there.
 DYNMESH_API uint32_t dynmesh_surface_neighbors(const dynmesh_surface *surface, uint32_t vertex,
                                                bool across_seams, uint32_t capacity,
                                                uint32_t *neighbors);
@@ -69,7 +69,7 @@ DYNMESH_API uint32_t dynmesh_surface_neighbors(const dynmesh_surface *surface, u
 typedef enum dynmesh_edge_kind {
     DYNMESH_EDGE_NONE = 0,   // no such side, or its triangle has two corners at one position
     DYNMESH_EDGE_INNER = 1,  // two triangles share both of its vertices
-    DYNMESH_EDGE_SEAM = 2,   // two triangles meet there, through copies
+    DYNMESH_EDGE_SEAM = 2,   // two triangles meet there, through twins
     DYNMESH_EDGE_BORDER = 3, // no other triangle meets there
     // More than two triangles meet there, or two that face opposite ways.
     DYNMESH_EDGE_NON_MANIFOLD = 4,

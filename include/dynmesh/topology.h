@@ -2,11 +2,11 @@
 //
 // These calls work on indexed triangles of any layout, whose submeshes do not overlap. They keep
 // the submeshes right and blend every attribute, as dynmesh_edit_interpolate_vertex does. Edges
-// meet by position, so both sides of a seam change together. surface.h explains copies and sides.
+// meet by position, so both sides of a seam change together. surface.h explains twins and sides.
 //
 // Nothing is shifted along. A removed triangle's place goes to the last of its submesh, and a freed
 // vertex's place to the last vertex. So a call may renumber a few triangles and vertices anywhere
-// in the mesh: dynmesh_topology_events lists them. Spare places between submeshes hold the triangle
+// in the mesh: dynmesh_topology_events lists them. Vacancies between submeshes hold the triangle
 // (0, 0, 0), which draws nothing. A mesh without submeshes has none. Only a call that frees a
 // vertex renumbers vertices.
 //
@@ -125,7 +125,7 @@ typedef struct dynmesh_remesh {
 typedef struct dynmesh_remeshed {
     uint32_t splits, collapses, flips, slides;
     bool finished; // false if `max_operations` stopped it: call again to go on
-    // The vertices that are now inside the sphere and were reached, with all their copies, in
+    // The vertices that are now inside the sphere and were reached, with all their twins, in
     // rising order: those for a brush to move. Valid until the next call on the topology.
     const uint32_t *vertices;
     uint32_t vertex_count;
@@ -170,7 +170,7 @@ typedef struct dynmesh_remap {
     uint64_t reserved[4];
 } dynmesh_remap;
 
-// Drops the spare places, the triangles that use a vertex twice, and the unused vertices. The rest
+// Drops the vacancies, the triangles that use a vertex twice, and the unused vertices. The rest
 // keep their order. It costs the whole mesh, and gives a remap, which may be NULL, and no events.
 DYNMESH_API dynmesh_status dynmesh_topology_compact(dynmesh_topology *topology, dynmesh_edit *edit,
                                                     dynmesh_remap *remap, dynmesh_error *error);
