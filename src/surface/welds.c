@@ -193,9 +193,26 @@ static void make_weld_move(dm_weld_queue *queue, const dm_weld_move *move) {
     }
 }
 
+#ifdef __wasm__
+// WebAssembly cannot prefetch. Loads in a tight loop overlap their cache misses just as well.
+static void welds_touch(const dm_welds *welds, const float *xyz, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const dm_point point = dm_point_at(xyz + (size_t)3 * i);
+        const dm_point key = welds_key(welds, &point);
+        (void)*(const volatile uint64_t *)&welds_bucket(welds, dm_hash_of_three(&key), 0)->tags;
+    }
+}
+#endif
+
 void dynmesh__welds_move(dm_weld_queue *queue, dynmesh_range range, const float *xyz,
                          uint32_t known) {
     const dm_welds *welds = queue->welds;
+#ifdef __wasm__
+    if (xyz && range.count <= 64 && range.first + range.count <= known) {
+        welds_touch(welds, welds->points[range.first].at, range.count);
+        welds_touch(welds, xyz, range.count);
+    }
+#endif
     for (uint32_t i = 0, vertex = range.first; i < range.count; i++, vertex++) {
         const float *at = xyz ? xyz + (size_t)3 * i : NULL;
         const dm_point *old = &welds->points[vertex];

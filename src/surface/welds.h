@@ -26,7 +26,11 @@ static inline dm_point dm_point_at(const float *xyz) {
 }
 
 static inline bool dm_same_bits(const float *a, const float *b) {
-    return memcmp((const void *)a, (const void *)b, 3 * sizeof *a) == 0;
+    uint32_t x[3];
+    uint32_t y[3];
+    memcpy(x, a, sizeof x);
+    memcpy(y, b, sizeof y);
+    return !((x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]));
 }
 
 static inline uint64_t dm_hash_of_three(const void *words) {
