@@ -131,7 +131,7 @@ static dynmesh_status remesh_part(job *self, uint32_t index) {
         buffer_append(&self->triangles, &added, sizeof added);
     }
     const float *center = self->sphere->center;
-    const dynmesh_remesh remesh = {
+    const dynmesh_remesh_desc remesh = {
         .center = {center[0], center[1], center[2]},
         .radius = self->sphere->radius,
         .edge_length = detail_size(self->sphere->radius),

@@ -213,7 +213,7 @@ list part_ask(const part *self, question what, uint32_t vertex, buffer *room) {
     do {
         uint32_t *items = (uint32_t *)room->bytes;
         uint32_t capacity = list_capacity(room);
-        count = what == COPIES ? dynmesh_surface_copies(surface, vertex, capacity, items)
+        count = what == COPIES ? dynmesh_surface_twins(surface, vertex, capacity, items)
                 : what == NEIGHBORS
                     ? dynmesh_surface_neighbors(surface, vertex, true, capacity, items)
                     : dynmesh_surface_triangles(surface, vertex, what == ALL_TRIANGLES, capacity,

@@ -23,8 +23,8 @@ struct object {
     // Only while it is in the scene, and either a collider or a body:
     dynmesh_cutter *cutter;
     dynmesh_mirror *mirror;
-    dynmesh_collider *collider;
-    dynmesh_body *body;
+    dynmesh_bullet_collider *collider;
+    dynmesh_bullet_body *body;
     uint64_t body_version;
 };
 
@@ -50,21 +50,21 @@ void require(dynmesh_status status, const dynmesh_error *error) {
 // ---- Entering and leaving ----------------------------------------------------------------------
 
 static btRigidBody *rigid_body(const object &it) {
-    return it.body != nullptr ? dynmesh_body_rigid_body(it.body)
-                              : dynmesh_collider_rigid_body(it.collider);
+    return it.body != nullptr ? dynmesh_bullet_body_rigid_body(it.body)
+                              : dynmesh_bullet_collider_rigid_body(it.collider);
 }
 
 // Replaces the body that it has, since a body does not follow its mesh.
 static void make_body(scene *self, object &it, const btRigidBody *parent) {
-    dynmesh_body *old = it.body;
-    dynmesh_body_desc desc = {};
+    dynmesh_bullet_body *old = it.body;
+    dynmesh_bullet_body_desc desc = {};
     desc.world = &self->world;
     desc.mesh = it.mesh;
     desc.transform = &it.pose;
     desc.parent = parent;
     desc.density = 1000;
-    require(dynmesh_body_create(&desc, &it.body, &self->error), &self->error);
-    dynmesh_body_destroy(old);
+    require(dynmesh_bullet_body_create(&desc, &it.body, &self->error), &self->error);
+    dynmesh_bullet_body_destroy(old);
     it.body_version = dynmesh_current_version(it.mesh);
     rigid_body(it)->setDamping(0.1F, 0.5F);
     rigid_body(it)->setUserPointer(&it);
@@ -80,17 +80,17 @@ static void enter(scene *self, object &it, const btRigidBody *parent) {
         make_body(self, it, parent);
         return;
     }
-    dynmesh_collider_desc collider = {};
+    dynmesh_bullet_collider_desc collider = {};
     collider.world = &self->world;
     collider.mesh = it.mesh;
-    require(dynmesh_collider_create(&collider, &it.collider, error), error);
+    require(dynmesh_bullet_collider_create(&collider, &it.collider, error), error);
     rigid_body(it)->setFriction(1.5F);
     rigid_body(it)->setUserPointer(&it);
 }
 
 static void leave(object &it) {
-    dynmesh_body_destroy(it.body);
-    dynmesh_collider_destroy(it.collider);
+    dynmesh_bullet_body_destroy(it.body);
+    dynmesh_bullet_collider_destroy(it.collider);
     dynmesh_mirror_destroy(it.mirror);
     dynmesh_cutter_destroy(it.cutter);
     it = {it.mesh, it.stands, it.caps, it.pose, nullptr, nullptr, nullptr, nullptr, 0};
@@ -303,7 +303,7 @@ void scene_undo(scene *self, bool redo) {
 void scene_step(scene *self, float seconds) {
     for (object &it : self->objects) {
         if (it.collider != nullptr) {
-            require(dynmesh_collider_update(it.collider, &self->error), &self->error);
+            require(dynmesh_bullet_collider_update(it.collider, &self->error), &self->error);
         } else if (it.body != nullptr && it.body_version != dynmesh_current_version(it.mesh)) {
             make_body(self, it, rigid_body(it));
         }
@@ -311,7 +311,7 @@ void scene_step(scene *self, float seconds) {
     self->world.stepSimulation(seconds, 8, 1.0F / 120);
     for (object &it : self->objects) {
         if (it.body != nullptr) {
-            dynmesh_body_get_transform(it.body, &it.pose);
+            dynmesh_bullet_body_get_transform(it.body, &it.pose);
         }
     }
 }

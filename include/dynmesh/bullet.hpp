@@ -30,9 +30,9 @@ extern "C" {
 
 // A mesh's triangles as a static body. It holds one snapshot, and collides as that version until
 // the next update. In Bullet's contacts and hits, the triangle index is that of the mesh.
-struct dynmesh_collider;
+struct dynmesh_bullet_collider;
 
-struct dynmesh_collider_desc {
+struct dynmesh_bullet_collider_desc {
     btDynamicsWorld *world;
     dynmesh_mesh *mesh;           // of triangles. The collider follows it, as by dynmesh_follow.
     const btTransform *transform; // from the mesh's space to the world's. Default: none.
@@ -43,19 +43,20 @@ struct dynmesh_collider_desc {
     uint64_t reserved[4];
 };
 
-DYNMESH_API dynmesh_status dynmesh_collider_create(const dynmesh_collider_desc *desc,
-                                                   dynmesh_collider **collider,
-                                                   dynmesh_error *error) noexcept;
+DYNMESH_API dynmesh_status dynmesh_bullet_collider_create(const dynmesh_bullet_collider_desc *desc,
+                                                          dynmesh_bullet_collider **collider,
+                                                          dynmesh_error *error) noexcept;
 // Wakes the bodies that rest on it.
-DYNMESH_API void dynmesh_collider_destroy(dynmesh_collider *collider) noexcept;
+DYNMESH_API void dynmesh_bullet_collider_destroy(dynmesh_bullet_collider *collider) noexcept;
 
 // Call it before each step. It brings the collider to the mesh's current version, at the cost of
 // what changed. Bodies near the change are woken, and lose their contacts with the collider. On
 // failure the collider stays at the version that it had.
-DYNMESH_API dynmesh_status dynmesh_collider_update(dynmesh_collider *collider,
-                                                   dynmesh_error *error) noexcept;
+DYNMESH_API dynmesh_status dynmesh_bullet_collider_update(dynmesh_bullet_collider *collider,
+                                                          dynmesh_error *error) noexcept;
 
-DYNMESH_API btRigidBody *dynmesh_collider_rigid_body(dynmesh_collider *collider) noexcept;
+DYNMESH_API btRigidBody *
+dynmesh_bullet_collider_rigid_body(dynmesh_bullet_collider *collider) noexcept;
 
 // ---- Moving bodies -----------------------------------------------------------------------------
 
@@ -64,9 +65,9 @@ DYNMESH_API btRigidBody *dynmesh_collider_rigid_body(dynmesh_collider *collider)
 // A piece that collides as its convex hull, with the mass, centre of mass and inertia of the mesh
 // itself. A mesh that is open or has no volume weighs as its bounding box does. The body keeps
 // nothing of the mesh, so make a new one when the mesh changes.
-struct dynmesh_body;
+struct dynmesh_bullet_body;
 
-struct dynmesh_body_desc {
+struct dynmesh_bullet_body_desc {
     btDynamicsWorld *world;
     dynmesh_mesh *mesh;           // measured at its current version
     const btTransform *transform; // from the mesh's space to the world's. Default: none.
@@ -82,47 +83,49 @@ struct dynmesh_body_desc {
 };
 
 // A mesh with no triangles gives DYNMESH_BAD_COUNT.
-DYNMESH_API dynmesh_status dynmesh_body_create(const dynmesh_body_desc *desc, dynmesh_body **body,
-                                               dynmesh_error *error) noexcept;
+DYNMESH_API dynmesh_status dynmesh_bullet_body_create(const dynmesh_bullet_body_desc *desc,
+                                                      dynmesh_bullet_body **body,
+                                                      dynmesh_error *error) noexcept;
 // Wakes the bodies that rest on it.
-DYNMESH_API void dynmesh_body_destroy(dynmesh_body *body) noexcept;
+DYNMESH_API void dynmesh_bullet_body_destroy(dynmesh_bullet_body *body) noexcept;
 
 // Its own transform is that of the centre of mass and the principal axes.
-DYNMESH_API btRigidBody *dynmesh_body_rigid_body(dynmesh_body *body) noexcept;
+DYNMESH_API btRigidBody *dynmesh_bullet_body_rigid_body(dynmesh_bullet_body *body) noexcept;
 
 // From the mesh's space to the world's, now. Draw the mesh with it, and give it to its pieces.
-DYNMESH_API void dynmesh_body_get_transform(const dynmesh_body *body,
-                                            btTransform *transform) noexcept;
+DYNMESH_API void dynmesh_bullet_body_get_transform(const dynmesh_bullet_body *body,
+                                                   btTransform *transform) noexcept;
 
 // ---- A world's chunks --------------------------------------------------------------------------
 
 // A collider for each chunk that you give it.
-struct dynmesh_ground;
+struct dynmesh_bullet_ground;
 
-struct dynmesh_ground_desc {
+struct dynmesh_bullet_ground_desc {
     btDynamicsWorld *world;
     double origin[3]; // the position among the chunks that is Bullet's (0, 0, 0)
     dynmesh_allocator allocator;
     uint64_t reserved[4];
 };
 
-DYNMESH_API dynmesh_status dynmesh_ground_create(const dynmesh_ground_desc *desc,
-                                                 dynmesh_ground **ground,
-                                                 dynmesh_error *error) noexcept;
-DYNMESH_API void dynmesh_ground_destroy(dynmesh_ground *ground) noexcept;
+DYNMESH_API dynmesh_status dynmesh_bullet_ground_create(const dynmesh_bullet_ground_desc *desc,
+                                                        dynmesh_bullet_ground **ground,
+                                                        dynmesh_error *error) noexcept;
+DYNMESH_API void dynmesh_bullet_ground_destroy(dynmesh_bullet_ground *ground) noexcept;
 
 // Makes or updates the chunk's collider, or removes it if the chunk has no triangles. Call it from
 // host.published. On failure the chunk collides as before: try again with dynmesh_world_find.
-DYNMESH_API dynmesh_status dynmesh_ground_publish(dynmesh_ground *ground,
-                                                  const dynmesh_chunk *chunk,
-                                                  dynmesh_error *error) noexcept;
+DYNMESH_API dynmesh_status dynmesh_bullet_ground_publish(dynmesh_bullet_ground *ground,
+                                                         const dynmesh_chunk *chunk,
+                                                         dynmesh_error *error) noexcept;
 
 // Removes the chunk's collider, if it has one. Call it from host.withdrawn.
-DYNMESH_API void dynmesh_ground_withdraw(dynmesh_ground *ground, dynmesh_coord coord) noexcept;
+DYNMESH_API void dynmesh_bullet_ground_withdraw(dynmesh_bullet_ground *ground,
+                                                dynmesh_coord coord) noexcept;
 
 // The chunk's static body, or NULL. It is lent until the chunk is next published or withdrawn.
-DYNMESH_API btRigidBody *dynmesh_ground_rigid_body(dynmesh_ground *ground,
-                                                   dynmesh_coord coord) noexcept;
+DYNMESH_API btRigidBody *dynmesh_bullet_ground_rigid_body(dynmesh_bullet_ground *ground,
+                                                          dynmesh_coord coord) noexcept;
 }
 
 #endif

@@ -91,12 +91,12 @@ DYNMESH_API void dynmesh_convex_ball(const float *center, float radius, uint32_t
 DYNMESH_API void dynmesh_convex_drill(const float *from, const float *to, float radius,
                                       uint32_t side_count, dynmesh_convex *shape);
 
-typedef struct dynmesh_carved {
+typedef struct dynmesh_carve_result {
     bool changed;
     uint32_t triangles_removed;
     uint32_t triangles_added;
     uint64_t reserved[4];
-} dynmesh_carved;
+} dynmesh_carve_result;
 
 // Takes the shape out of the mesh, and lines the hole with caps. It costs the triangles near the
 // shape, and what the edit has changed so far. The first carve of a mesh also reads all of it.
@@ -107,7 +107,7 @@ typedef struct dynmesh_carved {
 // normals, so it keeps a shaded mesh so. `caps` and `carved` may be NULL.
 DYNMESH_API dynmesh_status dynmesh_carve(dynmesh_cutter *cutter, dynmesh_edit *edit,
                                          const dynmesh_convex *shape, const dynmesh_caps *caps,
-                                         dynmesh_carved *carved, dynmesh_error *error);
+                                         dynmesh_carve_result *carved, dynmesh_error *error);
 
 // ---- Pieces ------------------------------------------------------------------------------------
 //

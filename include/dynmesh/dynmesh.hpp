@@ -15,6 +15,9 @@
 #include "dynmesh.h"
 
 // The amalgamated dynmesh.h holds all of these, and has no such files beside it.
+#ifndef DYNMESH_CUT_H
+#include "cut.h"
+#endif
 #ifndef DYNMESH_GPU_H
 #include "gpu.h"
 #endif
@@ -32,6 +35,9 @@
 #endif
 #ifndef DYNMESH_TESTING_H
 #include "testing.h"
+#endif
+#ifndef DYNMESH_TOPOLOGY_H
+#include "topology.h"
 #endif
 #ifndef DYNMESH_WORLD_H
 #include "world.h"
@@ -97,12 +103,15 @@ template <typename T, void (*End)(T *)> class owner {
 };
 
 using mesh = owner<dynmesh_mesh, dynmesh_destroy>;
+using watchlist = owner<dynmesh_watchlist, dynmesh_watchlist_destroy>;
 using gpu = owner<dynmesh_gpu, dynmesh_gpu_destroy>;
 using mirror = owner<dynmesh_mirror, dynmesh_mirror_destroy>;
 using group = owner<dynmesh_group, dynmesh_group_destroy>;
 using surface = owner<dynmesh_surface, dynmesh_surface_destroy>;
 using picker = owner<dynmesh_picker, dynmesh_picker_destroy>;
 using normals = owner<dynmesh_normals, dynmesh_normals_destroy>;
+using topology = owner<dynmesh_topology, dynmesh_topology_destroy>;
+using cutter = owner<dynmesh_cutter, dynmesh_cutter_destroy>;
 using patcher = owner<dynmesh_patcher, dynmesh_patcher_destroy>;
 using history = owner<dynmesh_history, dynmesh_history_destroy>;
 using world = owner<dynmesh_world, dynmesh_world_destroy>;

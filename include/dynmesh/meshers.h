@@ -40,6 +40,7 @@ typedef struct dynmesh_samples {
     // Of the array, from `data` on. Give it, and a wrong type, margin or count is refused: a packed
     // array must be exactly this large. With 0 nothing is checked.
     size_t size;
+    uint64_t reserved[2];
 } dynmesh_samples;
 
 // For a world's chunks that each hold a packed array[z][y][x] of their own samples.
@@ -127,10 +128,10 @@ DYNMESH_API dynmesh_status dynmesh_mesh_blocks(dynmesh_edit *edit, const dynmesh
 
 typedef struct dynmesh_volume_desc {
     dynmesh_cells cells;
-    // DYNMESH_FLOAT32, _INT8, _UINT8, _INT16 or _UINT16. A sample below `surface` is solid, and the
-    // others are air. A signed distance is best, but any field will do.
+    // DYNMESH_FLOAT32, _INT8, _UINT8, _INT16 or _UINT16. A sample below `threshold` is solid, and
+    // the others are air. A signed distance is best, but any field will do.
     dynmesh_samples field;
-    float surface;
+    float threshold;
     // Optional, and DYNMESH_UINT8: the material at each corner. Only solid ones are read.
     dynmesh_samples materials;
     uint64_t reserved[4];

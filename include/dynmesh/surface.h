@@ -52,8 +52,8 @@ DYNMESH_API dynmesh_status dynmesh_surface_sync_edit(dynmesh_surface *surface, d
 // has none.
 
 // The vertices at this one's position, itself among them. Move them together, and no seam opens.
-DYNMESH_API uint32_t dynmesh_surface_copies(const dynmesh_surface *surface, uint32_t vertex,
-                                            uint32_t capacity, uint32_t *copies);
+DYNMESH_API uint32_t dynmesh_surface_twins(const dynmesh_surface *surface, uint32_t vertex,
+                                           uint32_t capacity, uint32_t *twins);
 
 // The triangles that use the vertex or, with `across_seams`, any of its twins.
 DYNMESH_API uint32_t dynmesh_surface_triangles(const dynmesh_surface *surface, uint32_t vertex,

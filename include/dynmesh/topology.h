@@ -102,7 +102,7 @@ typedef enum dynmesh_remesh_mode {
 
 // Edges over 4/3 of `edge_length` are split, in the triangles that touch the sphere. Edges under
 // 4/5 of it are collapsed, and only vertices inside the sphere move or go. Features are kept.
-typedef struct dynmesh_remesh {
+typedef struct dynmesh_remesh_desc {
     float center[3];
     float radius; // FLT_MAX for the whole mesh
     float edge_length;
@@ -120,9 +120,9 @@ typedef struct dynmesh_remesh {
     const uint32_t *seed_triangles;
     uint32_t seed_count;
     uint64_t reserved[4];
-} dynmesh_remesh;
+} dynmesh_remesh_desc;
 
-typedef struct dynmesh_remeshed {
+typedef struct dynmesh_remesh_result {
     uint32_t splits, collapses, flips, slides;
     bool finished; // false if `max_operations` stopped it: call again to go on
     // The vertices that are now inside the sphere and were reached, with all their twins, in
@@ -130,28 +130,29 @@ typedef struct dynmesh_remeshed {
     const uint32_t *vertices;
     uint32_t vertex_count;
     uint64_t reserved[4];
-} dynmesh_remeshed;
+} dynmesh_remesh_result;
 
 // `result` may be NULL, and is zero after a failure. Gives DYNMESH_TOO_LARGE at once if the
 // triangles could not fit in a mesh.
 DYNMESH_API dynmesh_status dynmesh_topology_remesh(dynmesh_topology *topology, dynmesh_edit *edit,
-                                                   const dynmesh_remesh *remesh,
-                                                   dynmesh_remeshed *result, dynmesh_error *error);
+                                                   const dynmesh_remesh_desc *remesh,
+                                                   dynmesh_remesh_result *result,
+                                                   dynmesh_error *error);
 
 // ---- Numbers -----------------------------------------------------------------------------------
 
-typedef enum dynmesh_event_kind {
+typedef enum dynmesh_topology_event_kind {
     DYNMESH_VERTEX_ADDED = 0,   // `to` is new, and is most like `from`
     DYNMESH_VERTEX_MOVED = 1,   // what was `from` is now `to`
     DYNMESH_VERTEX_REMOVED = 2, // `from` is gone
     DYNMESH_TRIANGLE_ADDED = 3, // `to` was split from `from`, or that is DYNMESH_NONE
     DYNMESH_TRIANGLE_MOVED = 4,
     DYNMESH_TRIANGLE_REMOVED = 5,
-    DYNMESH_EVENT_KIND_FORCE_32 = 0x7FFFFFFF,
-} dynmesh_event_kind;
+    DYNMESH_TOPOLOGY_EVENT_KIND_FORCE_32 = 0x7FFFFFFF,
+} dynmesh_topology_event_kind;
 
 typedef struct dynmesh_topology_event {
-    dynmesh_event_kind kind;
+    dynmesh_topology_event_kind kind;
     uint32_t from;
     uint32_t to; // DYNMESH_NONE for a removal
 } dynmesh_topology_event;

@@ -274,7 +274,7 @@ static bool has_only_carves(const dynmesh_cutter *cutter, dynmesh_edit *edit) {
 
 static dynmesh_status carve_edit(dynmesh_cutter *cutter, dynmesh_edit *edit,
                                  const dynmesh_convex *shape, const dynmesh_caps *caps,
-                                 dynmesh_carved *carved, dynmesh_error *cause) {
+                                 dynmesh_carve_result *carved, dynmesh_error *cause) {
     if (!cutter || !edit || !shape) {
         return DM_FAIL(cause, DYNMESH_BAD_ARGUMENT, "%s is NULL",
                        !cutter ? "cutter"
@@ -315,12 +315,12 @@ static dynmesh_status carve_edit(dynmesh_cutter *cutter, dynmesh_edit *edit,
 
 dynmesh_status dynmesh_carve(dynmesh_cutter *cutter, dynmesh_edit *edit,
                              const dynmesh_convex *shape, const dynmesh_caps *caps,
-                             dynmesh_carved *carved, dynmesh_error *error) {
+                             dynmesh_carve_result *carved, dynmesh_error *error) {
     dynmesh_error cause;
-    dynmesh_carved done = {0};
+    dynmesh_carve_result done = {0};
     dynmesh_status status = carve_edit(cutter, edit, shape, caps, &done, &cause);
     if (carved) {
-        *carved = status ? (dynmesh_carved){0} : done;
+        *carved = status ? (dynmesh_carve_result){0} : done;
     }
     if (!status) {
         return dm_succeed(error);

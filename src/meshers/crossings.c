@@ -15,7 +15,7 @@ static void place_crossing(const dm_volume *volume, const dm_crossing *crossing,
     const int32_t at[3] = {crossing->at[0], crossing->at[1], crossing->at[2]};
     const float *a = dm_float_at(&volume->field, at);
     const float *b = a + volume->field.steps[crossing->axis];
-    double t = ((double)*a - volume->surface) / ((double)*a - *b);
+    double t = ((double)*a - volume->threshold) / ((double)*a - *b);
     t = t > DM_SAMPLE_GAP ? t : DM_SAMPLE_GAP;
     t = t < 1 - DM_SAMPLE_GAP ? t : 1 - DM_SAMPLE_GAP;
     for (uint32_t axis = 0; axis < 4; axis++) {
@@ -77,7 +77,7 @@ static void sample_four(const dm_volume *volume, const dm_crossing crossings[4],
     const dm_f4 start = dm_four_at(a, 0);
     const dm_f4 fall = dm_f4_sub(start, dm_four_at(b, 0));
     const dm_f4 squared_fall = dm_f4_mul(fall, fall);
-    const dm_f4 share = dm_f4_div(dm_f4_mul(dm_f4_sub(start, dm_f4_all(volume->surface)), fall),
+    const dm_f4 share = dm_f4_div(dm_f4_mul(dm_f4_sub(start, dm_f4_all(volume->threshold)), fall),
                                   dm_f4_max(squared_fall, dm_f4_all(0x1p-120F)));
     const dm_f4 t =
         dm_f4_min(dm_f4_max(share, dm_f4_all(DM_SAMPLE_GAP)), dm_f4_all(1 - DM_SAMPLE_GAP));

@@ -14,6 +14,9 @@ dynmesh_status dynmesh__view_samples(dm_meshing *job, const dynmesh_samples *sam
     if (!samples->data) {
         return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "%s.data is NULL", name);
     }
+    if (DM_CHECK_RESERVED(samples, "dynmesh_samples", &job->cause)) {
+        return DYNMESH_BAD_ARGUMENT;
+    }
     if ((uint32_t)samples->type > 31 || !(types >> samples->type & 1)) {
         return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "%s.type is %d%s, but must be %s", name,
                        (int)samples->type, samples->type ? "" : " (floats, the default)",

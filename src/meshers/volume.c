@@ -24,10 +24,10 @@ static uint64_t bits_below(uint32_t count, uint32_t word) {
 }
 
 // Bits past `count` repeat the last sample's, so a word with no surface in it is all 0 or all 1.
-static uint64_t solid_bits(const float *samples, uint32_t count, size_t step, float surface) {
+static uint64_t solid_bits(const float *samples, uint32_t count, size_t step, float threshold) {
     uint64_t air = 0;
     uint32_t i = 0;
-    for (const dm_f4 level = dm_f4_all(surface); step == 1 && i + 32 <= count; i += 32) {
+    for (const dm_f4 level = dm_f4_all(threshold); step == 1 && i + 32 <= count; i += 32) {
         uint32_t bits = 0;
         DM_UNROLL
         for (uint32_t j = 0; j < 32; j += 8) {
@@ -38,9 +38,9 @@ static uint64_t solid_bits(const float *samples, uint32_t count, size_t step, fl
         air |= (uint64_t)bits << i;
     }
     for (; i < count; i++) {
-        air |= (uint64_t)(surface <= samples[i * step]) << i;
+        air |= (uint64_t)(threshold <= samples[i * step]) << i;
     }
-    return ~(air | (0 - (uint64_t)(surface <= samples[(count - 1) * step])) << (count - 1));
+    return ~(air | (0 - (uint64_t)(threshold <= samples[(count - 1) * step])) << (count - 1));
 }
 
 // Whether a word and these others are all solid or all air, as most are.
@@ -60,7 +60,7 @@ static bool find_signs(dm_volume *volume) {
             const float *row = plane + y * step * (size_t)volume->field.steps[1];
             for (uint32_t x = 0; x <= lattice[0]; x += DM_WORD_CELLS) {
                 *word++ = solid_bits(row + x * step, dm_min(lattice[0] + 1 - x, 64), step,
-                                     volume->surface);
+                                     volume->threshold);
             }
         }
     }
@@ -206,10 +206,10 @@ static dynmesh_status read_volume(dm_volume *volume, const dynmesh_volume_desc *
                                &volume->materials))) {
         return job->cause.status;
     }
-    if (!dm_is_finite(&desc->surface)) {
-        return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "surface is not finite");
+    if (!dm_is_finite(&desc->threshold)) {
+        return DM_FAIL(&job->cause, DYNMESH_BAD_ARGUMENT, "threshold is not finite");
     }
-    volume->surface = desc->surface;
+    volume->threshold = desc->threshold;
     return dynmesh__read_floats(job, &field, "field", dm_all_corners(job), &volume->field);
 }
 

@@ -25,7 +25,7 @@ typedef struct dm_crossing {
 typedef struct dm_volume {
     dm_meshing job;
     dm_floats field;
-    float surface;
+    float threshold;
     dm_array_view materials; // its origin is NULL if there are none
     uint32_t step;
     uint32_t lattice[3]; // cells along each axis, at this level
@@ -41,7 +41,7 @@ typedef struct dm_volume {
 } dm_volume;
 
 static inline bool dm_is_solid(const dm_volume *volume, const int32_t at[3]) {
-    return *dm_float_at(&volume->field, at) < volume->surface;
+    return *dm_float_at(&volume->field, at) < volume->threshold;
 }
 
 // For an edge of `length` cells whose ends differ.
@@ -52,7 +52,7 @@ static inline dm_crossing dm_find_crossing(const dm_volume *volume, const int32_
     for (const float *low = dm_float_at(&volume->field, from); length > 1;) {
         length /= 2;
         const float *middle = low + volume->field.steps[axis] * (ptrdiff_t)length;
-        if ((*middle < volume->surface) == (*low < volume->surface)) {
+        if ((*middle < volume->threshold) == (*low < volume->threshold)) {
             low = middle;
             found.at[axis] = (uint16_t)(found.at[axis] + length);
         }

@@ -68,12 +68,12 @@ static uint32_t next_if_across(const dynmesh_surface *surface, bool across_seams
     return across_seams ? dm_next_copy(&surface->welds, start, vertex) : DYNMESH_NONE;
 }
 
-uint32_t dynmesh_surface_copies(const dynmesh_surface *surface, uint32_t vertex, uint32_t capacity,
-                                uint32_t *copies) {
-    if (!surface_has_vertex(surface, vertex) || (capacity && !copies)) {
+uint32_t dynmesh_surface_twins(const dynmesh_surface *surface, uint32_t vertex, uint32_t capacity,
+                               uint32_t *twins) {
+    if (!surface_has_vertex(surface, vertex) || (capacity && !twins)) {
         return 0;
     }
-    dm_numbers list = {.items = copies, .capacity = capacity};
+    dm_numbers list = {.items = twins, .capacity = capacity};
     DM_EACH_COPY(copy, &surface->welds, vertex) {
         add_number(&list, copy);
     }

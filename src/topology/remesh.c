@@ -7,7 +7,7 @@ enum { DM_REMESH_ROUNDS = 5 };
 typedef struct dm_remeshing {
     dynmesh_topology *topology;
     const dynmesh_surface *surface;
-    dynmesh_remeshed done;
+    dynmesh_remesh_result done;
     uint32_t budget;
     dm_d3 center;
     double radius_squared;
@@ -86,7 +86,7 @@ static void reach_triangle(dm_remeshing *job, uint32_t triangle, bool spreading)
     }
 }
 
-static void reach_sphere(dm_remeshing *job, const dynmesh_remesh *remesh) {
+static void reach_sphere(dm_remeshing *job, const dynmesh_remesh_desc *remesh) {
     dm_list *waiting = &job->topology->numbers;
     waiting->count = 0;
     dynmesh__bitset_clear(&job->topology->reached);
@@ -350,7 +350,7 @@ static void play_rounds(dm_remeshing *job, dynmesh_remesh_mode mode) {
 
 // ---- The call ----------------------------------------------------------------------------------
 
-static dynmesh_status check_remesh(const dynmesh_remesh *remesh, uint32_t triangle_count,
+static dynmesh_status check_remesh(const dynmesh_remesh_desc *remesh, uint32_t triangle_count,
                                    dynmesh_error *cause) {
     if (!remesh) {
         return DM_FAIL(cause, DYNMESH_BAD_ARGUMENT, "remesh is NULL");
@@ -370,7 +370,7 @@ static dynmesh_status check_remesh(const dynmesh_remesh *remesh, uint32_t triang
                         : remesh->seed_count && !remesh->seed_triangles ? "seed_triangles is NULL"
                                                                         : NULL;
     if (wrong) {
-        return DM_FAIL(cause, DYNMESH_BAD_ARGUMENT, "dynmesh_remesh.%s", wrong);
+        return DM_FAIL(cause, DYNMESH_BAD_ARGUMENT, "dynmesh_remesh_desc.%s", wrong);
     }
     for (uint32_t i = 0; i < remesh->seed_count; i++) {
         if (remesh->seed_triangles[i] >= triangle_count) {
@@ -379,7 +379,7 @@ static dynmesh_status check_remesh(const dynmesh_remesh *remesh, uint32_t triang
                               triangle_count);
         }
     }
-    return DM_CHECK_RESERVED(remesh, "dynmesh_remesh", cause);
+    return DM_CHECK_RESERVED(remesh, "dynmesh_remesh_desc", cause);
 }
 
 // Lists the reached vertices that are inside, under the numbers that they have once the freed ones
@@ -414,10 +414,10 @@ static void list_inside(dm_remeshing *job) {
 }
 
 dynmesh_status dynmesh_topology_remesh(dynmesh_topology *topology, dynmesh_edit *edit,
-                                       const dynmesh_remesh *remesh, dynmesh_remeshed *result,
-                                       dynmesh_error *error) {
+                                       const dynmesh_remesh_desc *remesh,
+                                       dynmesh_remesh_result *result, dynmesh_error *error) {
     if (result) {
-        *result = (dynmesh_remeshed){0};
+        *result = (dynmesh_remesh_result){0};
     }
     dynmesh_status status = dynmesh__begin_topology(topology, edit, error);
     if (status) {

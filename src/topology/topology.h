@@ -105,8 +105,8 @@ static inline void dm_topology_note(dynmesh_topology *topology, dm_list *list, u
     }
 }
 
-static inline void dm_note_event(dynmesh_topology *topology, dynmesh_event_kind kind, uint32_t from,
-                                 uint32_t to) {
+static inline void dm_note_event(dynmesh_topology *topology, dynmesh_topology_event_kind kind,
+                                 uint32_t from, uint32_t to) {
     dynmesh_topology_event *event =
         dm_topology_extend(topology, &topology->events, sizeof *event, 1);
     if (event) {

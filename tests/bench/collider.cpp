@@ -49,7 +49,7 @@ struct field {
     geometry hills = geometry_terrain(side, 12);
     dynmesh::mesh mesh;
     dynmesh::owner<dynmesh_cutter, dynmesh_cutter_destroy> cutter;
-    dynmesh::owner<dynmesh_collider, dynmesh_collider_destroy> collider;
+    dynmesh::owner<dynmesh_bullet_collider, dynmesh_bullet_collider_destroy> collider;
     rng random{1};
     uint32_t carves = 0;
     uint32_t triangles_changed = 0;
@@ -58,8 +58,8 @@ struct field {
         geometry_add_triangles(&hills, side);
         mesh.reset(geometry_mesh(&hills));
         bench_ok(dynmesh_cutter_create(nullptr, cutter.out(), nullptr));
-        const dynmesh_collider_desc desc = {&world, mesh.get(), nullptr, nullptr, {}, {}};
-        bench_ok(dynmesh_collider_create(&desc, collider.out(), nullptr));
+        const dynmesh_bullet_collider_desc desc = {&world, mesh.get(), nullptr, nullptr, {}, {}};
+        bench_ok(dynmesh_bullet_collider_create(&desc, collider.out(), nullptr));
     }
     ~field() {
         geometry_free(&hills);
@@ -77,7 +77,7 @@ struct field {
 void carve(void *context) {
     field &f = *static_cast<field *>(context);
     const float cell = geometry_vertex(&f.hills, 1)[0] - geometry_vertex(&f.hills, 0)[0];
-    dynmesh_carved carved = {};
+    dynmesh_carve_result carved = {};
     while (!carved.changed) {
         dynmesh_convex ball;
         dynmesh_convex_ball(f.some_vertex(), 2 * cell, 20, &ball);
@@ -91,7 +91,8 @@ void carve(void *context) {
 }
 
 void update(void *context) {
-    bench_ok(dynmesh_collider_update(static_cast<field *>(context)->collider.get(), nullptr));
+    bench_ok(
+        dynmesh_bullet_collider_update(static_cast<field *>(context)->collider.get(), nullptr));
 }
 
 template <bool quantized> void rebuild(void *context) {

@@ -54,7 +54,7 @@ static void carve_box(target *t, const dynmesh_bounds *box) {
     dynmesh_convex shape;
     dynmesh_convex_box(box, &shape);
     dynmesh_edit *edit;
-    dynmesh_carved carved = {0};
+    dynmesh_carve_result carved = {0};
     bench_ok(dynmesh_edit_begin(t->mesh, &edit, NULL));
     bench_ok(dynmesh_carve(t->cutter, edit, &shape, NULL, &carved, NULL));
     bench_ok(dynmesh_edit_commit(edit, NULL));

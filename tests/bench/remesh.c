@@ -79,7 +79,7 @@ static outcome judge(const geometry *result, const geometry *model, float edge_l
 
 // As cgal_remesh. The time includes finding which triangles are neighbours, which CGAL's does not.
 static double our_remesh(const geometry *model, float edge_length, geometry *result) {
-    const dynmesh_remesh whole = {
+    const dynmesh_remesh_desc whole = {
         .radius = FLT_MAX, .edge_length = edge_length, .max_operations = UINT32_MAX};
     dynmesh_mesh *mesh = geometry_mesh(model);
     dynmesh_topology *topology;

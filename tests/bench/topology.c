@@ -117,7 +117,8 @@ static dynmesh_hit aim(const studio *s, uint32_t dab) {
     return hit;
 }
 
-static void raise_hill(dynmesh_edit *edit, const float *center, const dynmesh_remeshed *reached) {
+static void raise_hill(dynmesh_edit *edit, const float *center,
+                       const dynmesh_remesh_result *reached) {
     for (uint32_t i = 0; i < reached->vertex_count; i++) {
         float *p = dynmesh_edit_write_vertices(edit, 0, reached->vertices[i], 1);
         bench_require(p);
@@ -129,14 +130,15 @@ static void raise_hill(dynmesh_edit *edit, const float *center, const dynmesh_re
 }
 
 static void make_dab(const studio *s, const dynmesh_hit *hit, double us[PARTS]) {
-    const dynmesh_remesh remesh = {.center = {hit->position[0], hit->position[1], hit->position[2]},
-                                   .radius = RADIUS,
-                                   .edge_length = EDGE_LENGTH,
-                                   .max_operations = UINT32_MAX,
-                                   .seed_triangles = &hit->triangle,
-                                   .seed_count = 1};
+    const dynmesh_remesh_desc remesh = {
+        .center = {hit->position[0], hit->position[1], hit->position[2]},
+        .radius = RADIUS,
+        .edge_length = EDGE_LENGTH,
+        .max_operations = UINT32_MAX,
+        .seed_triangles = &hit->triangle,
+        .seed_count = 1};
     dynmesh_edit *edit;
-    dynmesh_remeshed reached;
+    dynmesh_remesh_result reached;
     double clock[WHOLE + 1] = {bench_now_us()};
     bench_ok(dynmesh_edit_begin(s->mesh, &edit, NULL));
     bench_ok(dynmesh_topology_remesh(s->topology, edit, &remesh, &reached, NULL));

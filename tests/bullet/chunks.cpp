@@ -24,8 +24,8 @@ struct plains {
     }
 
     plains() {
-        const dynmesh_ground_desc ground_desc = {&s.world, {home, 0, 0}, {}, {}};
-        assert_ok(dynmesh_ground_create(&ground_desc, floor.out(), nullptr));
+        const dynmesh_bullet_ground_desc ground_desc = {&s.world, {home, 0, 0}, {}, {}};
+        assert_ok(dynmesh_bullet_ground_create(&ground_desc, floor.out(), nullptr));
         dynmesh_world_desc desc = {};
         desc.layout.index_format = DYNMESH_INDEX_32;
         desc.grid = DYNMESH_GRID_2D;
@@ -45,11 +45,11 @@ struct plains {
         };
         desc.host.build = build;
         desc.host.published = [](void *user, const dynmesh_chunk *chunk) {
-            assert_ok(
-                dynmesh_ground_publish(static_cast<plains *>(user)->floor.get(), chunk, nullptr));
+            assert_ok(dynmesh_bullet_ground_publish(static_cast<plains *>(user)->floor.get(), chunk,
+                                                    nullptr));
         };
         desc.host.withdrawn = [](void *user, dynmesh_coord coord, void *) {
-            dynmesh_ground_withdraw(static_cast<plains *>(user)->floor.get(), coord);
+            dynmesh_bullet_ground_withdraw(static_cast<plains *>(user)->floor.get(), coord);
         };
         assert_ok(dynmesh_world_create(&desc, world.out(), nullptr));
     }
@@ -76,7 +76,7 @@ TEST(balls_follow_chunks_that_are_dug_emptied_and_withdrawn) {
     const auto chunks = int(dynmesh_world_get_counters(land.world.get()).chunks);
     assert_int_equal(land.s.world.getNumCollisionObjects(), chunks);
     const dynmesh_coord dug = {100000001, 0, 1};
-    assert_non_null(dynmesh_ground_rigid_body(land.floor.get(), dug));
+    assert_non_null(dynmesh_bullet_ground_rigid_body(land.floor.get(), dug));
     const ball over(land.s, btVector3(12.3F, 1, 12.3F));
     const ball aside(land.s, btVector3(-3.3F, 1, 2.3F));
     land.s.play(4);
@@ -88,7 +88,7 @@ TEST(balls_follow_chunks_that_are_dug_emptied_and_withdrawn) {
     assert_near(over.height(), -1.75, 0.02);
 
     land.dig_to(-200);
-    assert_null(dynmesh_ground_rigid_body(land.floor.get(), dug));
+    assert_null(dynmesh_bullet_ground_rigid_body(land.floor.get(), dug));
     land.s.play(1);
     require(over.height() < -5);
     assert_near(aside.height(), 0.25, 0.02);
@@ -109,18 +109,18 @@ TEST(each_allocation_of_a_ground_may_fail) {
     dynmesh_status status = DYNMESH_OUT_OF_MEMORY;
     for (size_t allowed = 0; status == DYNMESH_OUT_OF_MEMORY; allowed++) {
         rationed_heap heap = {allowed, 0};
-        const dynmesh_ground_desc desc = {&s.world, {}, heap.allocator(), {}};
+        const dynmesh_bullet_ground_desc desc = {&s.world, {}, heap.allocator(), {}};
         ground floor;
-        status = dynmesh_ground_create(&desc, floor.out(), nullptr);
+        status = dynmesh_bullet_ground_create(&desc, floor.out(), nullptr);
         if (status == DYNMESH_OK) {
-            status = dynmesh_ground_publish(floor.get(), &chunk, nullptr);
+            status = dynmesh_bullet_ground_publish(floor.get(), &chunk, nullptr);
         }
         assert_int_equal(s.world.getNumCollisionObjects(), status == DYNMESH_OK);
         floor.reset();
         require(heap.live_bytes == 0 && s.world.getNumCollisionObjects() == 0);
     }
     assert_ok(status);
-    assert_status(dynmesh_ground_publish(nullptr, &chunk, nullptr), DYNMESH_BAD_ARGUMENT);
+    assert_status(dynmesh_bullet_ground_publish(nullptr, &chunk, nullptr), DYNMESH_BAD_ARGUMENT);
 }
 
 int main() {

@@ -14,7 +14,7 @@ TEST(a_sleeping_ball_follows_its_floor_down_and_a_distant_one_sleeps_on) {
     assert_near(over.height(), 3.25, 0.02);
 
     set_height(floor.get(), 0, 6 * 17, -2);
-    assert_ok(dynmesh_collider_update(follower.get(), nullptr));
+    assert_ok(dynmesh_bullet_collider_update(follower.get(), nullptr));
     require(over.body.isActive() && !aside.body.isActive());
     s.play(4);
     assert_near(over.height(), 1.25, 0.02);
@@ -25,7 +25,7 @@ TEST(a_ball_falls_when_its_collider_is_destroyed_but_not_when_the_mesh_is) {
     scene s;
     collider follower = s.follow(sheet(4).mesh().get());
     const ball resting(s, btVector3(2.3F, 1, 2.3F));
-    assert_ok(dynmesh_collider_update(follower.get(), nullptr));
+    assert_ok(dynmesh_bullet_collider_update(follower.get(), nullptr));
     s.play(4);
     require(!resting.body.isActive());
     assert_near(resting.height(), 0.25, 0.02);
@@ -52,7 +52,7 @@ TEST(a_shared_picker_that_was_moved_on_hides_no_change) {
     btCollisionWorld::ClosestRayResultCallback before({5, 1, 0.2F}, {5, -3, 0.2F});
     s.world.rayTest(before.m_rayFromWorld, before.m_rayToWorld, before);
     assert_near(before.m_closestHitFraction, 0.25, 1e-5);
-    assert_ok(dynmesh_collider_update(follower.get(), nullptr));
+    assert_ok(dynmesh_bullet_collider_update(follower.get(), nullptr));
     s.play(1);
     require(resting.height() < -0.5);
 }
@@ -156,12 +156,12 @@ TEST(a_slanting_sweep_tries_the_triangles_on_its_path_or_all_if_memory_is_short)
     scene s;
     rationed_heap heap;
     const dynmesh::mesh floor = sheet(100).mesh();
-    const dynmesh_collider_desc desc = {&s.world, floor.get(),      nullptr,
-                                        nullptr,  heap.allocator(), {}};
+    const dynmesh_bullet_collider_desc desc = {&s.world, floor.get(),      nullptr,
+                                               nullptr,  heap.allocator(), {}};
     collider follower;
-    assert_ok(dynmesh_collider_create(&desc, follower.out(), nullptr));
+    assert_ok(dynmesh_bullet_collider_create(&desc, follower.out(), nullptr));
     const auto *shape = static_cast<const btConcaveShape *>(
-        dynmesh_collider_rigid_body(follower.get())->getCollisionShape());
+        dynmesh_bullet_collider_rigid_body(follower.get())->getCollisionShape());
     const btSphereShape sphere(0.5F);
     const btTransform &from = btTransform::getIdentity();
     counter count(&sphere, from, btTransform(from.getBasis(), btVector3(100, 0, 100)), from, 0);
@@ -179,25 +179,26 @@ TEST(each_allocation_may_fail_and_a_failed_update_keeps_the_old_floor) {
     scene s;
     rationed_heap heap;
     const dynmesh::mesh floor = sheet(4).mesh();
-    const dynmesh_collider_desc desc = {&s.world, floor.get(),      nullptr,
-                                        nullptr,  heap.allocator(), {}};
+    const dynmesh_bullet_collider_desc desc = {&s.world, floor.get(),      nullptr,
+                                               nullptr,  heap.allocator(), {}};
     collider follower;
     for (size_t allowed = 0; !follower; allowed++) {
         require(heap.live_bytes == 0 && s.world.getNumCollisionObjects() == 0);
         heap.allowed = allowed;
-        const dynmesh_status status = dynmesh_collider_create(&desc, follower.out(), nullptr);
+        const dynmesh_status status =
+            dynmesh_bullet_collider_create(&desc, follower.out(), nullptr);
         assert_status(status, follower ? DYNMESH_OK : DYNMESH_OUT_OF_MEMORY);
     }
     dynmesh::edit edit;
     assert_ok(dynmesh_rebuild_begin(floor.get(), edit.out(), nullptr));
     assert_ok(dynmesh_edit_resize(edit.get(), 5000, 9000));
     assert_ok(edit.commit(nullptr));
-    assert_status(dynmesh_collider_update(follower.get(), nullptr), DYNMESH_OUT_OF_MEMORY);
+    assert_status(dynmesh_bullet_collider_update(follower.get(), nullptr), DYNMESH_OUT_OF_MEMORY);
     const ball resting(s, btVector3(2.3F, 1, 2.3F));
     s.play(4);
     assert_near(resting.height(), 0.25, 0.02);
     heap.allowed = SIZE_MAX;
-    assert_ok(dynmesh_collider_update(follower.get(), nullptr));
+    assert_ok(dynmesh_bullet_collider_update(follower.get(), nullptr));
     s.play(1);
     require(resting.height() < -3);
     follower.reset();
@@ -209,7 +210,7 @@ TEST(misuse_is_refused_with_its_cause) {
     const dynmesh::mesh floor = sheet(1).mesh();
     const btTransform scaled(btMatrix3x3::getIdentity().scaled(btVector3(1, 2, 1)));
     const struct {
-        dynmesh_collider_desc desc;
+        dynmesh_bullet_collider_desc desc;
         const char *says;
     } cases[] = {
         {{nullptr, floor.get(), nullptr, nullptr, {}, {}}, "world"},
@@ -220,14 +221,15 @@ TEST(misuse_is_refused_with_its_cause) {
     collider follower;
     for (const auto &bad : cases) {
         dynmesh_error error;
-        assert_status(dynmesh_collider_create(&bad.desc, follower.out(), &error),
+        assert_status(dynmesh_bullet_collider_create(&bad.desc, follower.out(), &error),
                       DYNMESH_BAD_ARGUMENT);
         assert_says(error, bad.says);
     }
-    assert_status(dynmesh_collider_create(nullptr, follower.out(), nullptr), DYNMESH_BAD_ARGUMENT);
-    assert_status(dynmesh_collider_update(nullptr, nullptr), DYNMESH_BAD_ARGUMENT);
-    assert_null(dynmesh_collider_rigid_body(nullptr));
-    dynmesh_collider_destroy(nullptr);
+    assert_status(dynmesh_bullet_collider_create(nullptr, follower.out(), nullptr),
+                  DYNMESH_BAD_ARGUMENT);
+    assert_status(dynmesh_bullet_collider_update(nullptr, nullptr), DYNMESH_BAD_ARGUMENT);
+    assert_null(dynmesh_bullet_collider_rigid_body(nullptr));
+    dynmesh_bullet_collider_destroy(nullptr);
 }
 
 int main() {

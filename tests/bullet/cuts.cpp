@@ -29,7 +29,7 @@ TEST(a_ball_falls_through_a_hole_carved_under_it) {
 
         drill_at(tool.get(), slab.get(), 2, 3);
         drill_at(tool.get(), slab.get(), 5, -6);
-        assert_ok(dynmesh_collider_update(follower.get(), nullptr));
+        assert_ok(dynmesh_bullet_collider_update(follower.get(), nullptr));
         s.play(2);
         require(over.height() < -10);
         assert_near(aside.height(), 0.75, 0.02);
@@ -54,8 +54,8 @@ TEST(the_halves_of_a_sliced_block_weigh_as_it_did_and_come_to_rest) {
     const btTransform place(btMatrix3x3::getIdentity(), btVector3(12, 2, 12));
     const body pieces[] = {s.throw_in(halves[0].get(), &place),
                            s.throw_in(halves[1].get(), &place)};
-    assert_near(dynmesh_body_rigid_body(pieces[0].get())->getMass() +
-                    dynmesh_body_rigid_body(pieces[1].get())->getMass(),
+    assert_near(dynmesh_bullet_body_rigid_body(pieces[0].get())->getMass() +
+                    dynmesh_bullet_body_rigid_body(pieces[1].get())->getMass(),
                 3.2, 1e-4);
     s.play(10);
     assert_lies_on_the_floor(pieces[0], halves[0].get());

@@ -17,12 +17,12 @@ TEST(a_turned_box_weighs_and_spins_as_bullets_own_box) {
     triangles shape = block(half, inside);
     for (int inwards = 0; inwards < 2; inwards++) {
         const body piece = s.throw_in(shape.mesh().get(), &place);
-        const btRigidBody *actual = dynmesh_body_rigid_body(piece.get());
+        const btRigidBody *actual = dynmesh_bullet_body_rigid_body(piece.get());
         assert_near(actual->getMass(), 16, 1e-3);
         assert_near(actual->getCenterOfMassPosition().distance(expected.getCenterOfMassPosition()),
                     0, 1e-4);
         btTransform drawn;
-        dynmesh_body_get_transform(piece.get(), &drawn);
+        dynmesh_bullet_body_get_transform(piece.get(), &drawn);
         for (int row = 0; row < 3; row++) {
             assert_near(actual->getInvInertiaTensorWorld()[row].distance(
                             expected.getInvInertiaTensorWorld()[row]),
@@ -41,7 +41,7 @@ TEST(a_piece_keeps_the_motion_of_its_parent) {
     parent.setAngularVelocity(btVector3(0, 0, 2));
     const btTransform place(btMatrix3x3::getIdentity(), btVector3(3, 0, 0));
     const body piece = s.throw_in(block(btVector3(1, 1, 1)).mesh().get(), &place, &parent);
-    const btRigidBody *moving = dynmesh_body_rigid_body(piece.get());
+    const btRigidBody *moving = dynmesh_bullet_body_rigid_body(piece.get());
     assert_near(moving->getLinearVelocity().distance(btVector3(1, 6, 0)), 0, 1e-5);
     assert_near(moving->getAngularVelocity().z(), 2, 0);
 }
@@ -66,23 +66,24 @@ TEST(a_body_that_cannot_be_made_is_refused_and_leaks_nothing) {
     rationed_heap heap;
     const dynmesh::mesh box = block(btVector3(1, 1, 1)).mesh();
     const dynmesh::mesh empty = triangles().mesh();
-    dynmesh_body_desc desc = {&s.world, empty.get(), nullptr, nullptr,          nullptr,
-                              0,        0,           0,       heap.allocator(), {}};
+    dynmesh_bullet_body_desc desc = {&s.world, empty.get(), nullptr, nullptr,          nullptr,
+                                     0,        0,           0,       heap.allocator(), {}};
     body piece;
-    assert_status(dynmesh_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_COUNT);
+    assert_status(dynmesh_bullet_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_COUNT);
     desc.mesh = box.get();
     for (const float density : {-1.0F, NAN, FLT_MAX}) {
         desc.density = density;
-        assert_status(dynmesh_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_ARGUMENT);
+        assert_status(dynmesh_bullet_body_create(&desc, piece.out(), nullptr),
+                      DYNMESH_BAD_ARGUMENT);
     }
     desc.density = 0;
     desc.max_points = DYNMESH_MAX_HULL_POINTS + 1;
-    assert_status(dynmesh_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_ARGUMENT);
+    assert_status(dynmesh_bullet_body_create(&desc, piece.out(), nullptr), DYNMESH_BAD_ARGUMENT);
     desc.max_points = 0;
     for (size_t allowed = 0; !piece; allowed++) {
         require(heap.live_bytes == 0 && s.world.getNumCollisionObjects() == 0);
         heap.allowed = allowed;
-        const dynmesh_status status = dynmesh_body_create(&desc, piece.out(), nullptr);
+        const dynmesh_status status = dynmesh_bullet_body_create(&desc, piece.out(), nullptr);
         assert_status(status, piece ? DYNMESH_OK : DYNMESH_OUT_OF_MEMORY);
     }
 }

@@ -13,9 +13,9 @@ extern "C" {
 #include "support/test.h"
 }
 
-using collider = dynmesh::owner<dynmesh_collider, dynmesh_collider_destroy>;
-using body = dynmesh::owner<dynmesh_body, dynmesh_body_destroy>;
-using ground = dynmesh::owner<dynmesh_ground, dynmesh_ground_destroy>;
+using collider = dynmesh::owner<dynmesh_bullet_collider, dynmesh_bullet_collider_destroy>;
+using body = dynmesh::owner<dynmesh_bullet_body, dynmesh_bullet_body_destroy>;
+using ground = dynmesh::owner<dynmesh_bullet_ground, dynmesh_bullet_ground_destroy>;
 using cutter = dynmesh::owner<dynmesh_cutter, dynmesh_cutter_destroy>;
 
 #define assert_near(actual, expected, within)                                                      \
@@ -43,18 +43,19 @@ struct scene {
 
     collider follow(dynmesh_mesh *mesh, const btTransform *place = nullptr,
                     dynmesh_picker *picker = nullptr) {
-        const dynmesh_collider_desc desc = {&world, mesh, place, picker, {}, {}};
+        const dynmesh_bullet_collider_desc desc = {&world, mesh, place, picker, {}, {}};
         collider made;
-        assert_ok(dynmesh_collider_create(&desc, made.out(), nullptr));
+        assert_ok(dynmesh_bullet_collider_create(&desc, made.out(), nullptr));
         return made;
     }
 
     // With a density of 2.
     body throw_in(dynmesh_mesh *mesh, const btTransform *place = nullptr,
                   const btRigidBody *parent = nullptr) {
-        const dynmesh_body_desc desc = {&world, mesh, place, parent, nullptr, 2, 0, 0, {}, {}};
+        const dynmesh_bullet_body_desc desc = {&world, mesh, place, parent, nullptr,
+                                               2,      0,    0,     {},     {}};
         body made;
-        assert_ok(dynmesh_body_create(&desc, made.out(), nullptr));
+        assert_ok(dynmesh_bullet_body_create(&desc, made.out(), nullptr));
         return made;
     }
 };
@@ -137,9 +138,9 @@ inline void set_height(dynmesh_mesh *mesh, uint32_t first, uint32_t count, float
 }
 
 inline void assert_lies_on_the_floor(const body &piece, dynmesh_mesh *mesh) {
-    require(!dynmesh_body_rigid_body(piece.get())->isActive());
+    require(!dynmesh_bullet_body_rigid_body(piece.get())->isActive());
     btTransform drawn;
-    dynmesh_body_get_transform(piece.get(), &drawn);
+    dynmesh_bullet_body_get_transform(piece.get(), &drawn);
     const dynmesh::snapshot now(dynmesh_acquire(mesh));
     const auto *xyz = static_cast<const float *>(now->vertices[0]);
     btScalar lowest = FLT_MAX;

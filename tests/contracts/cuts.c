@@ -82,7 +82,7 @@ TEST(a_bad_carve_is_refused) {
     dynmesh_mesh *mesh = make_strip(PLAIN_LAYOUT, 6);
     const dynmesh_status bad = DYNMESH_BAD_ARGUMENT;
     dynmesh_convex shape = {1, {level}};
-    dynmesh_carved carved = {.changed = true};
+    dynmesh_carve_result carved = {.changed = true};
     assert_needs("edit", dynmesh_carve, k, NULL, &shape, NULL, &carved);
     assert_false(carved.changed);
     assert_no_carve(bad, "cutter is NULL", NULL, edit, &shape, NULL);

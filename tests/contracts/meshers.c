@@ -63,6 +63,7 @@ TEST(bad_cells_and_samples_are_refused) {
                    (dynmesh_samples){.data = zeros, .size = 500});
     assert_neither(bad, ".size is 8", two,
                    (dynmesh_samples){.data = zeros, .strides = {4, 12, 36}, .size = 8});
+    assert_neither(bad, "reserved", two, (dynmesh_samples){.data = zeros, .reserved[1] = 1});
     assert_neither(bad, ".type is 99", two,
                    (dynmesh_samples){.data = zeros, .type = (dynmesh_type)99});
     assert_neither(bad, "strides[2] is 0", two,
@@ -90,8 +91,8 @@ TEST(a_bad_volume_is_refused) {
     assert_spoils(indexed, bad, "desc is NULL", dynmesh_mesh_volume, NULL);
     assert_no_volume(bad, "reserved",
                      (dynmesh_volume_desc){.cells = two, .field = flat, .reserved[3] = 1});
-    assert_no_volume(bad, "surface",
-                     (dynmesh_volume_desc){.cells = two, .field = flat, .surface = NAN});
+    assert_no_volume(bad, "threshold",
+                     (dynmesh_volume_desc){.cells = two, .field = flat, .threshold = NAN});
     desc.materials = flat;
     assert_no_volume(bad, "materials.type", desc);
     desc.field.data = (const float[27]){[5] = -1};

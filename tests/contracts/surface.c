@@ -45,7 +45,7 @@ TEST(a_bad_description_makes_no_surface) {
 
 static void assert_has_nothing_at(const dynmesh_surface *surface, uint32_t number) {
     uint32_t list[4];
-    assert_int_equal(dynmesh_surface_copies(surface, number, 4, list), 0);
+    assert_int_equal(dynmesh_surface_twins(surface, number, 4, list), 0);
     assert_int_equal(dynmesh_surface_triangles(surface, number, true, 4, list), 0);
     assert_int_equal(dynmesh_surface_neighbors(surface, number, true, 4, list), 0);
     assert_int_equal(dynmesh_surface_edge(surface, number, 0).kind, DYNMESH_EDGE_NONE);
@@ -66,7 +66,7 @@ TEST(null_arguments_are_named_and_what_a_surface_lacks_has_no_answers) {
     assert_has_nothing_at(surface, 6);
     assert_has_nothing_at(surface, DYNMESH_NONE);
     assert_int_equal(dynmesh_surface_edge(surface, 0, 3).kind, DYNMESH_EDGE_NONE);
-    assert_int_equal(dynmesh_surface_copies(surface, 0, 4, NULL), 0);
+    assert_int_equal(dynmesh_surface_twins(surface, 0, 4, NULL), 0);
     assert_int_equal(dynmesh_surface_triangles(surface, 0, true, 4, NULL), 0);
     assert_int_equal(dynmesh_surface_neighbors(surface, 0, true, 4, NULL), 0);
     assert_int_equal(dynmesh_surface_get_counters(NULL).bytes_held, 0);

@@ -6,7 +6,8 @@
 #include <float.h>
 
 static const uint32_t corners[] = {0, 1, 2, 2, 1, 3};
-static const dynmesh_remesh refine = {.radius = FLT_MAX, .edge_length = 1, .max_operations = 9};
+static const dynmesh_remesh_desc refine = {
+    .radius = FLT_MAX, .edge_length = 1, .max_operations = 9};
 
 static dynmesh_topology *topology;
 static dynmesh_mesh *mesh;
@@ -69,7 +70,7 @@ TEST(a_bad_description_makes_no_topology) {
 
 TEST(null_handles_are_named_and_results_are_cleared) {
     uint32_t vertex = 0;
-    dynmesh_remeshed done = {.splits = 1};
+    dynmesh_remesh_result done = {.splits = 1};
     dynmesh_remap remap = {.vertex_count = 1};
     assert_needs_both(dynmesh_topology_add_triangles, 0, corners, 1);
     assert_needs_both(dynmesh_topology_remove_triangles, corners, 1);
@@ -112,7 +113,7 @@ TEST(empty_lists_and_declined_calls_make_no_version) {
 
 #define assert_bad_field(text, field, value)                                                       \
     do {                                                                                           \
-        dynmesh_remesh bad = refine;                                                               \
+        dynmesh_remesh_desc bad = refine;                                                          \
         bad.field = (value);                                                                       \
         assert_bad(text, dynmesh_topology_remesh, &bad, NULL);                                     \
     } while (0)
@@ -133,11 +134,11 @@ TEST(a_bad_remesh_names_its_field) {
     assert_bad_field("mode", mode, (dynmesh_remesh_mode)3);
     assert_bad_field("seed_triangles", seed_count, 1);
     assert_bad_field("reserved", reserved[3], 1);
-    dynmesh_remesh how = refine;
+    dynmesh_remesh_desc how = refine;
     how.seed_triangles = corners;
     how.seed_count = 3;
     assert_bad("seed triangle 2", dynmesh_topology_remesh, &how, NULL);
-    how = (dynmesh_remesh){.radius = 9, .edge_length = 1e-6F, .max_operations = UINT32_MAX};
+    how = (dynmesh_remesh_desc){.radius = 9, .edge_length = 1e-6F, .max_operations = UINT32_MAX};
     assert_spoils(DYNMESH_TOO_LARGE, "edge length", dynmesh_topology_remesh, &how, NULL);
 }
 

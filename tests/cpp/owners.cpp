@@ -157,6 +157,9 @@ TEST(each_kind_of_object_that_stands_alone_is_freed) {
     check_frees<dynmesh::surface>(dynmesh_surface_create);
     check_frees<dynmesh::picker>(dynmesh_picker_create);
     check_frees<dynmesh::normals>(dynmesh_normals_create);
+    check_frees<dynmesh::watchlist>(dynmesh_watchlist_create);
+    check_frees<dynmesh::topology>(dynmesh_topology_create);
+    check_frees<dynmesh::cutter>(dynmesh_cutter_create);
     check_frees<dynmesh::patcher>(dynmesh_patcher_create);
     check_frees<dynmesh::history>(dynmesh_history_create);
     check_frees<dynmesh::recorder>(dynmesh_recorder_create);

@@ -171,7 +171,7 @@ void slice_mesh(dynmesh_cutter *cutter, dynmesh_mesh *mesh, dynmesh_plane plane,
 bool carve_mesh(dynmesh_cutter *cutter, dynmesh_mesh *mesh, const dynmesh_convex *shape,
                 const dynmesh_caps *caps) {
     dynmesh_edit *edit;
-    dynmesh_carved carved;
+    dynmesh_carve_result carved;
     dynmesh_error error;
     assert_ok(dynmesh_edit_begin(mesh, &edit, NULL));
     (void)dynmesh_carve(cutter, edit, shape, caps, &carved, NULL);

@@ -41,7 +41,7 @@ test('a field of distances becomes a ball, at any level and with a margin', (kee
     meshVolume({ cells: [24, 24, 24], field, materials: new Uint8Array(field.length).fill(2) }),
   );
   const coarse = keep(meshVolume({ cells: [24, 24, 24], field, level: 1 }));
-  const inner = keep(meshVolume({ cells: [22, 22, 22], field, margin: 1, surface: -1 }));
+  const inner = keep(meshVolume({ cells: [22, 22, 22], field, margin: 1, threshold: -1 }));
   close(
     [fine, coarse, inner].map((mesh) => volume(mesh) / ball),
     [1, 1, (8 / 9) ** 3],
@@ -90,7 +90,7 @@ test('a chunk meshed in a worker comes back as a transferred buffer', async (kee
   assert.equal(code, 0, 'the buffer was copied');
   const here = keep(meshVolume(options));
   assert.deepEqual(keep(Mesh.load(bytes)).read('normal'), here.read('normal'));
-  const old = keep(meshVolume({ ...options, surface: -3 }));
+  const old = keep(meshVolume({ ...options, threshold: -3 }));
   old.apply(bytes);
   assert.equal(old.digest(), here.digest());
 });

@@ -104,7 +104,7 @@ test('triangles are added, flipped and compacted, and the surface knows its neig
   });
   assert.deepEqual([...remap.vertices], [0, 1, 2, 3, 0xffffffff, 4, 5]);
   const lists = [
-    mesh.surface.copies(1),
+    mesh.surface.twins(1),
     mesh.surface.triangles(4),
     mesh.surface.triangles(4, false),
   ];

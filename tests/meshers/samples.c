@@ -96,14 +96,14 @@ TEST(every_type_stride_alignment_and_margin_gives_the_same_bytes) {
         volume.cells.levels = levels;
         volume.materials.data = NULL;
         const dynmesh_snapshot *expected = volume_of(&volume);
-        volume.surface = types[turn % 5].bias;
-        volume.field = scatter(&r, &f, form, volume.surface, false, &memory);
+        volume.threshold = types[turn % 5].bias;
+        volume.field = scatter(&r, &f, form, volume.threshold, false, &memory);
         assert_same_mesh(expected, volume_of(&volume));
         dynmesh_release(expected);
         free(memory);
 
         for (size_t i = 0; i < f.count; i++) {
-            f.values[i] += volume.surface;
+            f.values[i] += volume.threshold;
         }
         const size_t row = (f.cells[0] + 3) * sizeof(float);
         dynmesh_heightfield_desc ground = {.cells = volume.cells,

@@ -105,7 +105,7 @@ static void change_topology(findings *f, dynmesh_topology *topology, dynmesh_edi
         if (step == 1) {
             const dynmesh_bounds *box = &dynmesh_edit_base(edit)->bounds;
             float size = box->max[0] - box->min[0];
-            dynmesh_remesh remesh = {
+            dynmesh_remesh_desc remesh = {
                 .radius = size / 8, .edge_length = size / 30, .max_operations = 500};
             memcpy(remesh.center, read_textured(edit, vertex_at(edit, 3 * t)).position,
                    sizeof remesh.center);

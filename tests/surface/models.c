@@ -33,7 +33,7 @@ static uint32_t count_sides(const loaded *m, dynmesh_edge_kind kind) {
 
 static void nudge_with_copies(const loaded *m, dynmesh_edit *edit, uint32_t vertex, rng *r) {
     uint32_t copies[256];
-    uint32_t count = dynmesh_surface_copies(m->surface, vertex, COUNT_OF(copies), copies);
+    uint32_t count = dynmesh_surface_twins(m->surface, vertex, COUNT_OF(copies), copies);
     assert_in_range(count, 1, COUNT_OF(copies));
     float position[4];
     assert_ok(dynmesh_edit_read_attribute(edit, DYNMESH_POSITION, vertex, 1, position));

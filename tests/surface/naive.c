@@ -73,7 +73,7 @@ typedef uint32_t lister(const dynmesh_surface *, uint32_t, bool, uint32_t, uint3
 static uint32_t list_copies(const dynmesh_surface *surface, uint32_t vertex, bool across,
                             uint32_t capacity, uint32_t *copies) {
     (void)across;
-    return dynmesh_surface_copies(surface, vertex, capacity, copies);
+    return dynmesh_surface_twins(surface, vertex, capacity, copies);
 }
 
 // The list must hold the marked numbers, which are unmarked on the way.
@@ -174,7 +174,7 @@ static void compare_triangle(const model *m, const dynmesh_surface *surface, uin
 }
 
 static void assert_lacks(const dynmesh_surface *surface, uint32_t vertex, uint32_t triangle) {
-    assert_int_equal(dynmesh_surface_copies(surface, vertex, 0, NULL), 0);
+    assert_int_equal(dynmesh_surface_twins(surface, vertex, 0, NULL), 0);
     for (int across = 0; across < 2; across++) {
         assert_int_equal(dynmesh_surface_triangles(surface, vertex, across, 0, NULL), 0);
         assert_int_equal(dynmesh_surface_neighbors(surface, vertex, across, 0, NULL), 0);

@@ -63,7 +63,7 @@ TEST(a_surface_outlives_its_mesh_and_asking_allocates_nothing) {
     s.mesh = NULL;
     size_t requests = s.heap.requests;
     uint32_t list[8];
-    assert_int_equal(dynmesh_surface_copies(s.surface, 5, 8, list), 2);
+    assert_int_equal(dynmesh_surface_twins(s.surface, 5, 8, list), 2);
     assert_memory_equal(list, ((uint32_t[]){0, 5}), 8);
     assert_int_equal(dynmesh_surface_triangles(s.surface, 5, false, 8, list), 1);
     assert_int_equal(dynmesh_surface_triangles(s.surface, 5, true, 8, list), 2);

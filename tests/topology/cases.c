@@ -39,12 +39,12 @@ static void assert_declined(verb v, uint32_t triangle, uint32_t side, const char
     assert_says(a.error, why);
 }
 
-static dynmesh_remesh everywhere(float length, dynmesh_remesh_mode mode) {
-    return (dynmesh_remesh){
+static dynmesh_remesh_desc everywhere(float length, dynmesh_remesh_mode mode) {
+    return (dynmesh_remesh_desc){
         .radius = FLT_MAX, .edge_length = length, .mode = mode, .max_operations = UINT32_MAX};
 }
 
-static dynmesh_remeshed remesh(dynmesh_remesh how) {
+static dynmesh_remesh_result remesh(dynmesh_remesh_desc how) {
     return judge_call(topology, edit, &(call){.verb = REMESH, .remesh = how}).remeshed;
 }
 
@@ -172,7 +172,7 @@ static uint32_t count_border_sides(void) {
 
 TEST(a_remesh_can_keep_open_borders_and_declines_a_budget_of_nothing) {
     start(make_shape((recipe){.shape = SHEET, .packing = INTERLEAVED, .cells = 8}));
-    dynmesh_remesh how = everywhere(0.05F, DYNMESH_REFINE_AND_DECIMATE);
+    dynmesh_remesh_desc how = everywhere(0.05F, DYNMESH_REFINE_AND_DECIMATE);
     how.max_operations = 0;
     assert_status(dynmesh_topology_remesh(topology, edit, &how, NULL, NULL), DYNMESH_DECLINED);
     how.max_operations = UINT32_MAX;
@@ -199,8 +199,8 @@ TEST(a_part_that_is_scaled_to_nothing_is_left_alone) {
                                              .index_count = CORNERS},
                              &mesh, NULL));
     start(mesh);
-    const dynmesh_remesh how = everywhere(1, DYNMESH_REFINE_AND_DECIMATE);
-    dynmesh_remeshed done;
+    const dynmesh_remesh_desc how = everywhere(1, DYNMESH_REFINE_AND_DECIMATE);
+    dynmesh_remesh_result done;
     assert_ok(dynmesh_topology_remesh(topology, edit, &how, &done, NULL));
     require(done.finished && done.splits + done.collapses + done.flips + done.slides == 0);
     finish();
@@ -220,7 +220,7 @@ TEST(a_cube_is_decimated_to_twelve_triangles_and_no_further) {
 
 TEST(refining_in_small_budgets_ends_with_no_long_edge) {
     start(make_shape((recipe){.shape = TORUS, .packing = INTERLEAVED, .cells = 5, .submeshes = 3}));
-    dynmesh_remesh how = everywhere(0.1F, DYNMESH_REFINE);
+    dynmesh_remesh_desc how = everywhere(0.1F, DYNMESH_REFINE);
     how.max_operations = 40;
     uint32_t calls = 1;
     for (; !remesh(how).finished; calls++) {
@@ -239,7 +239,7 @@ TEST(seeds_keep_a_remesh_to_the_part_that_they_are_on) {
                                       {0, 0, 1}, {1, 0, 1}, {0, 1, 1}};
     static const uint32_t triangles[][3] = {{0, 1, 2}, {3, 4, 5}};
     start(make_bare_mesh(points, 6, triangles, 2));
-    dynmesh_remesh how = everywhere(0.2F, DYNMESH_REFINE_AND_DECIMATE);
+    dynmesh_remesh_desc how = everywhere(0.2F, DYNMESH_REFINE_AND_DECIMATE);
     how.seed_triangles = (uint32_t[]){1};
     how.seed_count = 1;
     uint32_t listed = remesh(how).vertex_count;
@@ -293,10 +293,10 @@ TEST(refining_and_decimating_one_spot_for_ever_takes_bounded_room) {
     uint32_t early_indices = 0;
     uint32_t collapses = 0;
     for (uint32_t i = 0; i < OR_FEWER(20000); i++) {
-        dynmesh_remesh how = everywhere(i % 2 ? 0.25F : 0.1F, i % 2 ? DYNMESH_DECIMATE : 0);
+        dynmesh_remesh_desc how = everywhere(i % 2 ? 0.25F : 0.1F, i % 2 ? DYNMESH_DECIMATE : 0);
         how.center[0] = 0.7F;
         how.radius = i % 2 ? 0.4F : 0.1F;
-        dynmesh_remeshed done;
+        dynmesh_remesh_result done;
         edit = open_edit(mesh);
         assert_ok(dynmesh_topology_remesh(topology, edit, &how, &done, NULL));
         collapses += done.collapses;
@@ -327,7 +327,7 @@ TEST(normals_on_a_shared_surface_follow_each_dab) {
     for (uint32_t i = 0; i < 60; i++) {
         edit = open_edit(mesh);
         assert_ok(i ? DYNMESH_OK : dynmesh_normals_recompute(normals[0], edit, NULL, NULL));
-        dynmesh_remesh how = everywhere(i % 3 ? 0.05F : 0.15F, DYNMESH_REFINE_AND_DECIMATE);
+        dynmesh_remesh_desc how = everywhere(i % 3 ? 0.05F : 0.15F, DYNMESH_REFINE_AND_DECIMATE);
         how.center[0] = 0.7F * cosf((float)i / 5);
         how.center[1] = 0.7F * sinf((float)i / 5);
         how.radius = 0.15F;

@@ -292,8 +292,8 @@ static void judge_picture(const trial *t) {
 // ---- What the call hands back ------------------------------------------------------------------
 
 static void judge_remeshed(const trial *t) {
-    const dynmesh_remesh *asked = &t->call->remesh;
-    const dynmesh_remeshed *r = &t->answer->remeshed;
+    const dynmesh_remesh_desc *asked = &t->call->remesh;
+    const dynmesh_remesh_result *r = &t->answer->remeshed;
     uint32_t operations = r->splits + r->collapses + r->flips + r->slides;
     require(operations <= asked->max_operations);
     require(r->finished || operations == asked->max_operations);

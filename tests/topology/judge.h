@@ -13,7 +13,7 @@ typedef struct call {
     uint32_t count;       // of triangles
     uint32_t triangle, side;
     float fraction;
-    dynmesh_remesh remesh;
+    dynmesh_remesh_desc remesh;
 } call;
 
 // Its pointers are the topology's.
@@ -21,7 +21,7 @@ typedef struct answer {
     dynmesh_status status;
     dynmesh_error error;
     uint32_t vertex;
-    dynmesh_remeshed remeshed;
+    dynmesh_remesh_result remeshed;
     dynmesh_remap remap;
     const dynmesh_topology_event *events;
     size_t event_count;

@@ -43,7 +43,7 @@ TEST(a_whole_textured_model_is_refined_remeshed_and_decimated) {
                                          .edge_length = size * 0.02F * (float)(1 + m),
                                          .mode = modes[m],
                                          .max_operations = UINT32_MAX}};
-            const dynmesh_remeshed done = judge_call(topology, edit, &all).remeshed;
+            const dynmesh_remesh_result done = judge_call(topology, edit, &all).remeshed;
             require(done.finished && (m ? done.collapses : done.splits) > 50);
             assert_ok(dynmesh_edit_commit(edit, NULL));
         }

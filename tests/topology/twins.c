@@ -103,7 +103,7 @@ static void remesh(twins *t) {
     float size = (float)distance_between(a, b);
     size = size > 0 ? size : 0.25F;
     call dab = {.verb = REMESH};
-    dynmesh_remesh *r = &dab.remesh;
+    dynmesh_remesh_desc *r = &dab.remesh;
     float inwards = choose_fraction(c);
     for (uint32_t i = 0; i < 3; i++) {
         r->center[i] = a[i] + inwards * (b[i] + tip[i] - 2 * a[i]) / 2;

@@ -3,17 +3,17 @@
 
 #include <cmath>
 
-struct dynmesh_body {
+struct dynmesh_bullet_body {
     dynmesh_allocator allocator;
     btDynamicsWorld *world;
     btTransform body_from_mesh;
     btConvexHullShape hull;
     btRigidBody body;
 
-    dynmesh_body(const dynmesh_allocator &memory, btDynamicsWorld *home)
+    dynmesh_bullet_body(const dynmesh_allocator &memory, btDynamicsWorld *home)
         : allocator(memory), world(home), body(1, nullptr, &hull) {
     }
-    ~dynmesh_body() {
+    ~dynmesh_bullet_body() {
         dynmesh__remove_body(*world, body);
     }
 };
@@ -36,7 +36,7 @@ struct mass_properties {
     btTransform mesh_from_body;
 };
 
-dynmesh_status check_numbers(const dynmesh_body_desc &desc, dynmesh_error *error) {
+dynmesh_status check_numbers(const dynmesh_bullet_body_desc &desc, dynmesh_error *error) {
     if (!(desc.density >= 0 && desc.density <= FLT_MAX && desc.margin >= 0 &&
           desc.margin <= FLT_MAX)) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT,
@@ -50,7 +50,8 @@ dynmesh_status check_numbers(const dynmesh_body_desc &desc, dynmesh_error *error
     return DYNMESH_OK;
 }
 
-dynmesh_status measure(const dynmesh_body_desc &desc, measures &piece, dynmesh_error *error) {
+dynmesh_status measure(const dynmesh_bullet_body_desc &desc, measures &piece,
+                       dynmesh_error *error) {
     dynmesh::owner<dynmesh_cutter, dynmesh_cutter_destroy> own_cutter;
     dynmesh_status status = DYNMESH_OK;
     if (!desc.cutter) {
@@ -106,8 +107,8 @@ mass_properties weigh_box(const measures &piece, btScalar density, btScalar skin
 
 // Bullet lets a thin hull through a triangle, which has no thickness either. So a thin piece gets a
 // wider margin, and a ball about its centre is swept whenever it moves fast.
-void shape_hull(dynmesh_body &made, const dynmesh_body_desc &desc, const measures &piece,
-                btScalar size) {
+void shape_hull(dynmesh_bullet_body &made, const dynmesh_bullet_body_desc &desc,
+                const measures &piece, btScalar size) {
     btVector3 min(0, 0, 0);
     btVector3 max(0, 0, 0);
     for (size_t i = 0; i < piece.point_count; i++) {
@@ -127,8 +128,8 @@ void shape_hull(dynmesh_body &made, const dynmesh_body_desc &desc, const measure
                                       made.world->getDispatchInfo().m_allowedCcdPenetration);
 }
 
-dynmesh_status shape_body(dynmesh_body &made, const dynmesh_body_desc &desc, const measures &piece,
-                          dynmesh_error *error) {
+dynmesh_status shape_body(dynmesh_bullet_body &made, const dynmesh_bullet_body_desc &desc,
+                          const measures &piece, dynmesh_error *error) {
     const btScalar size = dm_vector(piece.bounds.min).distance(dm_vector(piece.bounds.max));
     const btScalar skin = size / 100;
     const btScalar density = desc.density > 0 ? desc.density : 1;
@@ -150,7 +151,8 @@ dynmesh_status shape_body(dynmesh_body &made, const dynmesh_body_desc &desc, con
     return DYNMESH_OK;
 }
 
-void launch(dynmesh_body &made, const btTransform &world_from_mesh, const btRigidBody *parent) {
+void launch(dynmesh_bullet_body &made, const btTransform &world_from_mesh,
+            const btRigidBody *parent) {
     const btTransform place = world_from_mesh * made.body_from_mesh.inverse();
     if (parent) {
         made.body.setLinearVelocity(
@@ -163,12 +165,14 @@ void launch(dynmesh_body &made, const btTransform &world_from_mesh, const btRigi
 
 } // namespace
 
-dynmesh_status dynmesh_body_create(const dynmesh_body_desc *desc, dynmesh_body **body,
-                                   dynmesh_error *error) noexcept {
+dynmesh_status dynmesh_bullet_body_create(const dynmesh_bullet_body_desc *desc,
+                                          dynmesh_bullet_body **body,
+                                          dynmesh_error *error) noexcept {
     dynmesh_allocator allocator;
     btTransform transform;
     measures piece;
-    dynmesh_status status = dm_begin_create(desc, "dynmesh_body_desc", body, &allocator, error);
+    dynmesh_status status =
+        dm_begin_create(desc, "dynmesh_bullet_body_desc", body, &allocator, error);
     if (status == DYNMESH_OK) {
         status = dynmesh__check_placement(desc->mesh, desc->transform, &transform, error);
     }
@@ -181,7 +185,7 @@ dynmesh_status dynmesh_body_create(const dynmesh_body_desc *desc, dynmesh_body *
     if (status != DYNMESH_OK) {
         return status;
     }
-    auto *made = dm_new<dynmesh_body>(allocator, desc->world);
+    auto *made = dm_new<dynmesh_bullet_body>(allocator, desc->world);
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "no memory for a body");
     }
@@ -195,15 +199,16 @@ dynmesh_status dynmesh_body_create(const dynmesh_body_desc *desc, dynmesh_body *
     return dm_succeed(error);
 }
 
-void dynmesh_body_destroy(dynmesh_body *body) noexcept {
+void dynmesh_bullet_body_destroy(dynmesh_bullet_body *body) noexcept {
     dm_delete(body);
 }
 
-btRigidBody *dynmesh_body_rigid_body(dynmesh_body *body) noexcept {
+btRigidBody *dynmesh_bullet_body_rigid_body(dynmesh_bullet_body *body) noexcept {
     return body ? &body->body : nullptr;
 }
 
-void dynmesh_body_get_transform(const dynmesh_body *body, btTransform *transform) noexcept {
+void dynmesh_bullet_body_get_transform(const dynmesh_bullet_body *body,
+                                       btTransform *transform) noexcept {
     if (body && transform) {
         *transform = body->body.getWorldTransform() * body->body_from_mesh;
     }

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-struct dynmesh_collider {
+struct dynmesh_bullet_collider {
     dynmesh_allocator allocator;
     btDynamicsWorld *world;
     dynmesh_mesh *mesh;
@@ -12,12 +12,13 @@ struct dynmesh_collider {
     dm_mesh_shape shape;
     btRigidBody body;
 
-    dynmesh_collider(const dynmesh_allocator &memory, const dynmesh_collider_desc &desc)
+    dynmesh_bullet_collider(const dynmesh_allocator &memory,
+                            const dynmesh_bullet_collider_desc &desc)
         : allocator(memory), world(desc.world), mesh(desc.mesh), picker(desc.picker), shape(memory),
           body(0, nullptr, &shape) {
         dynmesh_follow(mesh);
     }
-    ~dynmesh_collider() {
+    ~dynmesh_bullet_collider() {
         dynmesh__remove_body(*world, body);
         dynmesh_unfollow(mesh);
     }
@@ -39,7 +40,7 @@ struct region : btTriangleCallback {
     }
 };
 
-void disturb(dynmesh_collider &collider, const region &changed) {
+void disturb(dynmesh_bullet_collider &collider, const region &changed) {
     btVector3 min;
     btVector3 max;
     btTransformAabb(changed.min, changed.max, collider.shape.getMargin(),
@@ -49,7 +50,7 @@ void disturb(dynmesh_collider &collider, const region &changed) {
 
 // For when a cutter has moved the picker on, so that its sync saw only part of the change. The
 // triangles that a moved vertex tilts reach outside the changed bounds, but each touches them.
-void disturb_since(dynmesh_collider &collider, const dynmesh_snapshot *before) {
+void disturb_since(dynmesh_bullet_collider &collider, const dynmesh_snapshot *before) {
     dynmesh_bounds box;
     if (dynmesh_changed_bounds(before, collider.shape.snapshot.get(), &box)) {
         region changed(box);
@@ -58,7 +59,7 @@ void disturb_since(dynmesh_collider &collider, const dynmesh_snapshot *before) {
     }
 }
 
-dynmesh_status start(dynmesh_collider &collider, const btTransform &transform,
+dynmesh_status start(dynmesh_bullet_collider &collider, const btTransform &transform,
                      dynmesh_error *error) {
     if (!collider.picker) {
         const dynmesh_picker_desc desc = {collider.allocator, {}};
@@ -83,19 +84,20 @@ dynmesh_status start(dynmesh_collider &collider, const btTransform &transform,
 
 } // namespace
 
-dynmesh_status dynmesh_collider_create(const dynmesh_collider_desc *desc,
-                                       dynmesh_collider **collider, dynmesh_error *error) noexcept {
+dynmesh_status dynmesh_bullet_collider_create(const dynmesh_bullet_collider_desc *desc,
+                                              dynmesh_bullet_collider **collider,
+                                              dynmesh_error *error) noexcept {
     dynmesh_allocator allocator;
     btTransform transform;
     dynmesh_status status =
-        dm_begin_create(desc, "dynmesh_collider_desc", collider, &allocator, error);
+        dm_begin_create(desc, "dynmesh_bullet_collider_desc", collider, &allocator, error);
     if (status == DYNMESH_OK) {
         status = dynmesh__check_placement(desc->mesh, desc->transform, &transform, error);
     }
     if (status != DYNMESH_OK) {
         return status;
     }
-    auto *made = dm_new<dynmesh_collider>(allocator, *desc);
+    auto *made = dm_new<dynmesh_bullet_collider>(allocator, *desc);
     if (!made) {
         return DM_FAIL(error, DYNMESH_OUT_OF_MEMORY, "no memory for a collider");
     }
@@ -108,11 +110,12 @@ dynmesh_status dynmesh_collider_create(const dynmesh_collider_desc *desc,
     return dm_succeed(error);
 }
 
-void dynmesh_collider_destroy(dynmesh_collider *collider) noexcept {
+void dynmesh_bullet_collider_destroy(dynmesh_bullet_collider *collider) noexcept {
     dm_delete(collider);
 }
 
-dynmesh_status dynmesh_collider_update(dynmesh_collider *collider, dynmesh_error *error) noexcept {
+dynmesh_status dynmesh_bullet_collider_update(dynmesh_bullet_collider *collider,
+                                              dynmesh_error *error) noexcept {
     if (!collider) {
         return DM_FAIL(error, DYNMESH_BAD_ARGUMENT, "the collider is NULL");
     }
@@ -140,6 +143,6 @@ dynmesh_status dynmesh_collider_update(dynmesh_collider *collider, dynmesh_error
     return DYNMESH_OK;
 }
 
-btRigidBody *dynmesh_collider_rigid_body(dynmesh_collider *collider) noexcept {
+btRigidBody *dynmesh_bullet_collider_rigid_body(dynmesh_bullet_collider *collider) noexcept {
     return collider ? &collider->body : nullptr;
 }

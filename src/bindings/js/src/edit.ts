@@ -296,7 +296,7 @@ export class Edit {
   carve(shape: Shape, caps?: Caps): Carved {
     return scoped(() => {
       const { handle, mesh } = this;
-      const carved = make(abi.carved);
+      const carved = make(abi.carve_result);
       call((error) =>
         c.dynmesh_carve(
           mesh.caches.cutter,

@@ -46,9 +46,9 @@ export type Samples = Float32Array | Int8Array | Uint8Array | Int16Array | Uint1
 
 export interface VolumeOptions extends GridOptions {
   cells: Vec3Like;
-  /** A sample at each corner of a cell. Those below `surface` are solid. A signed distance is best. */
+  /** A sample at each corner of a cell. Those below `threshold` are solid. A signed distance is best. */
   field: Samples;
-  surface?: number;
+  threshold?: number;
   /** The material at each corner. Their weights go to `color`, then to `color1`, four in each. */
   materials?: Uint8Array;
 }
@@ -140,7 +140,7 @@ export function meshVolume(options: VolumeOptions): Mesh {
     options.into,
     materials ? { color: { array: new Uint8Array(), normalized: true } } : {},
     (edit, error) => {
-      const desc = make(abi.volume_desc, { surface: options.surface });
+      const desc = make(abi.volume_desc, { threshold: options.threshold });
       fillCells(desc.addressOf('cells'), vec3(options.cells), options);
       fillSamples(desc.addressOf('field'), 'field', options.field, options);
       if (materials) fillSamples(desc.addressOf('materials'), 'materials', materials, options);

@@ -33,15 +33,15 @@ export function listOf(
   });
 }
 
-/** What meets what. With `acrossSeams`, a vertex and its copies count as one. */
+/** What meets what. With `acrossSeams`, a vertex and its twins count as one. */
 export class Surface {
   /** @internal `synced` brings the C surface up to date and returns it. */
   constructor(private readonly synced: () => number) {}
 
   /** The vertices at this one's position, itself among them. Move them together and no seam opens. */
-  copies(vertex: number): Uint32Array<ArrayBuffer> {
+  twins(vertex: number): Uint32Array<ArrayBuffer> {
     return listOf(64, (capacity, list) =>
-      c.dynmesh_surface_copies(this.synced(), whole(vertex, 'vertex'), capacity, list),
+      c.dynmesh_surface_twins(this.synced(), whole(vertex, 'vertex'), capacity, list),
     );
   }
 

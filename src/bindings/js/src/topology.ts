@@ -103,8 +103,8 @@ export class Topology {
     if (mode === undefined)
       throw new DynmeshError('BAD_ARGUMENT', 'the mode is both, refine or decimate');
     return scoped(() => {
-      const result = make(abi.remeshed);
-      const remesh = make(abi.remesh, {
+      const result = make(abi.remesh_result);
+      const remesh = make(abi.remesh_desc, {
         center: options.center && vec3(options.center),
         radius: Math.min(options.radius ?? Infinity, FLT_MAX),
         edge_length: options.edgeLength,
