@@ -3,8 +3,11 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { launch, open, root, serve } from './browser.mjs';
 
+/** WebGPURenderer draws any empty geometry or group, and Chromium remarks on that. */
+const EMPTY_DRAW = /index count of 0 is unusual/;
+
 const server = await serve({ '/models/': '/usr/share/assimp/models/glTF2', '/': root });
-const browser = await launch();
+const browser = await launch(['--js-flags=--expose-gc']);
 const { page, problems } = await open(browser, `${server.url}/blank`);
 const cases = await page.evaluateHandle(async () => ({
   ...(await import('/tests/web/adapter/cases.mjs')).default,
@@ -27,7 +30,7 @@ for (const kind of ['WebGLRenderer', 'WebGPURenderer', 'WebGPURenderer on WebGL'
         { stages, cases, kind, name },
       );
       assert.deepEqual(
-        problems.filter((problem) => !expected?.test(problem)),
+        problems.filter((problem) => !EMPTY_DRAW.test(problem) && !expected?.test(problem)),
         [],
       );
     });

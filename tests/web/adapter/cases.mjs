@@ -155,7 +155,6 @@ export default {
       meter.buffers.size === buffers && meter.held < held / 10,
       `${meter.buffers.size} buffers hold ${meter.held} bytes`,
     );
-    return /index count of 0 is unusual/;
   },
 
   async 'a mesh starts empty, and grows by one triangle at a time'(stage) {
@@ -170,7 +169,6 @@ export default {
     // These 16-bit indices start and end in the middle of a 4-byte word.
     mesh.edit((edit) => edit.writeIndices([0, 4, 8, 6], 3));
     await stage.expectMatch('an odd range');
-    return /index count of 0 is unusual/;
   },
 
   async '16-bit indices widen before one of them is 65535'(stage) {
@@ -340,6 +338,21 @@ export default {
     const picture = await stage.draw();
     mesh.dispose();
     check(difference(picture, await stage.draw()) === 0, 'the picture went with the mesh');
+  },
+
+  async 'a live geometry does not keep its objects alive'(stage) {
+    const { live } = stage.show(sheet(2));
+    const held = [new THREE.Mesh(), new THREE.SkinnedMesh()].map(
+      (object) => new WeakRef(live.attach(object)),
+    );
+    await new Promise(setTimeout);
+    await globalThis.gc({ type: 'major', execution: 'async' });
+    check(
+      held.every((each) => !each.deref()),
+      'an object was not collected',
+    );
+    dab(live.mesh, 1, 1);
+    await stage.expectMatch('after they have gone');
   },
 
   async 'a chunk is meshed in a worker and transferred'(stage) {

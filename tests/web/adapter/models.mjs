@@ -4,13 +4,15 @@ import * as THREE from 'three';
 import { GLTFExporter } from 'three/addons/exporters/GLTFExporter.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { mergeGeometries } from 'three/addons/utils/BufferGeometryUtils.js';
+import { MeshBasicNodeMaterial, TSL } from 'three/webgpu';
 import { check, difference } from './stage.mjs';
 
+const { attribute, vec3 } = TSL;
 const load = async (name) => (await new GLTFLoader().loadAsync(`/models/${name}`)).scene;
 const meshesIn = (model) => model.getObjectsByProperty('isMesh', true);
 
 /** `material` replaces the model's own, which take seconds to compile for a software renderer. */
-async function tryModel(stage, model, material) {
+async function tryModel(stage, model, material, { split = true } = {}) {
   const objects = meshesIn(model);
   const sphere = new THREE.Box3().setFromObject(model).getBoundingSphere(new THREE.Sphere());
   const frame = new THREE.Group().add(
@@ -36,8 +38,7 @@ async function tryModel(stage, model, material) {
         some,
       );
       for (const { name } of mesh.attributes) {
-        if (name === 'color' || name === 'uv')
-          edit.write(name, edit.read(name, some).reverse(), some);
+        if (/color|uv|custom/.test(name)) edit.write(name, edit.read(name, some).reverse(), some);
         if (name === 'normal') edit.updateNormals();
       }
     });
@@ -50,7 +51,7 @@ async function tryModel(stage, model, material) {
         'position',
         edit.read('position').map((value) => 0.9 * value),
       );
-      edit.topology.splitEdge(0, 0);
+      if (split) edit.topology.splitEdge(0, 0);
     });
   }
   await stage.expectMatch('in larger buffers');
@@ -112,6 +113,79 @@ export default {
 
   async 'normalised colours and positions'(stage) {
     await tryModel(stage, await quantised(), new THREE.MeshBasicMaterial({ vertexColors: true }));
+  },
+
+  async 'whole numbers and half floats, with no indices'(stage) {
+    const geometry = new THREE.TorusKnotGeometry(0.6, 0.2, 16, 4).toNonIndexed();
+    const { position, normal } = geometry.attributes;
+    const halves = normal.array.map((value) => THREE.DataUtils.toHalfFloat(Math.abs(value)));
+    geometry.setAttribute('color', new THREE.Float16BufferAttribute(halves, 3));
+    geometry.setAttribute(
+      'position',
+      new THREE.Int16BufferAttribute(
+        position.array.map((value) => 1000 * value),
+        3,
+      ),
+    );
+    await tryModel(
+      stage,
+      new THREE.Mesh(geometry),
+      new THREE.MeshBasicMaterial({ vertexColors: true }),
+    );
+  },
+
+  async 'integer attributes of 1 to 4 bytes, in a shader'(stage) {
+    const geometry = new THREE.TorusKnotGeometry(0.6, 0.2, 16, 4);
+    const { count } = geometry.attributes.position;
+    for (const size of [1, 2, 3, 4]) {
+      geometry.setAttribute(
+        `custom${size}`,
+        new THREE.BufferAttribute(
+          new Uint8Array(size * count).map((_, i) => 37 * i),
+          size,
+        ),
+      );
+    }
+    const [a, b, c, d] = [1, 2, 3, 4].map((size) => attribute(`custom${size}`).toVec4());
+    const material = stage.renderer.isWebGLRenderer
+      ? new THREE.ShaderMaterial({
+          vertexShader: `in float custom1; in vec2 custom2; in vec3 custom3; in vec4 custom4; out vec3 shade;
+            void main() {
+              shade = (vec3(custom1, custom2) + custom3 + custom4.yzw) / 765.0;
+              gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1);
+            }`,
+          fragmentShader: 'in vec3 shade; void main() { gl_FragColor = vec4(shade, 1); }',
+        })
+      : new MeshBasicNodeMaterial({
+          colorNode: vec3(a.x, b.xy).add(c.xyz).add(d.yzw).div(765).toVarying(),
+        });
+    await tryModel(stage, new THREE.Mesh(geometry), material);
+  },
+
+  async 'groups that are out of order, endless, or leave gaps'(stage) {
+    const geometry = new THREE.TorusKnotGeometry(0.6, 0.2, 16, 4);
+    geometry.addGroup(210, Infinity, 0);
+    geometry.addGroup(30, 120, 1);
+    geometry.addGroup(180, 0, 1);
+    geometry.setDrawRange(60, 300);
+    await tryModel(stage, new THREE.Mesh(geometry), [
+      new THREE.MeshNormalMaterial(),
+      new THREE.MeshBasicMaterial(),
+    ]);
+  },
+
+  async 'groups that overlap, as layers of material'(stage) {
+    const geometry = new THREE.TorusKnotGeometry(0.6, 0.2, 16, 4);
+    for (const layer of [0, 1]) geometry.addGroup(0, Infinity, layer);
+    await tryModel(
+      stage,
+      new THREE.Mesh(geometry),
+      [
+        new THREE.MeshNormalMaterial(),
+        new THREE.MeshBasicMaterial({ transparent: true, opacity: 0.3 }),
+      ],
+      { split: false },
+    );
   },
 
   async 'normalised normals'(stage) {

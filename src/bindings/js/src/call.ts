@@ -110,9 +110,11 @@ export class Ref<Name extends string> {
   }
 
   get(name: Name, index = 0): number {
-    const [offset, kind] = this.struct.fields[name];
-    const pointer = this.pointer + offset + index * SIZES[kind];
-    if (kind === 'u32') return heap().getUint32(pointer, true);
+    // Every call reads many fields, and unpacking the pair would take longer than the read.
+    const field = this.struct.fields[name];
+    const kind = field[1];
+    if (kind === 'u32') return heap().getUint32(this.pointer + field[0] + 4 * index, true);
+    const pointer = this.pointer + field[0] + index * SIZES[kind];
     if (kind === 'f32') return heap().getFloat32(pointer, true);
     if (kind === 'f64') return heap().getFloat64(pointer, true);
     if (kind === 'u64') return Number(heap().getBigUint64(pointer, true));

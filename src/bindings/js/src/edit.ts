@@ -13,6 +13,7 @@ import {
   indexView,
   type Range,
   readValues,
+  scatter,
   select,
   type Submesh,
   submeshesAt,
@@ -173,9 +174,7 @@ export class Edit {
         this.#checked(c.dynmesh_edit_write_vertex_list(this.handle, stream, copyIn(list), count)),
       );
       const { array, stride } = storedView(attribute, start, this.vertexCount);
-      for (let i = 0; i < count; i++) {
-        for (let k = 0; k < size; k++) array[list[i] * stride + k] = floats[i * size + k];
-      }
+      scatter(array as Float32Array, floats, stride, size, list);
     } else {
       const start = this.#checked(c.dynmesh_edit_write_vertices(this.handle, stream, first, count));
       const { array, stride } = storedView(attribute, start, count);

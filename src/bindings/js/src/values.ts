@@ -43,7 +43,8 @@ export interface Selection extends Range {
 export function select(vertices: Vertices | undefined, total: number): Selection {
   if (!vertices || !('length' in vertices)) return checkRange(vertices, total, 'vertices');
   const list = wholes(vertices, 'vertices');
-  for (const vertex of list) {
+  for (let i = 0; i < list.length; i++) {
+    const vertex = list[i];
     if (vertex >= total)
       throw new DynmeshError(
         'BAD_ARGUMENT',
@@ -69,6 +70,39 @@ export function eachRun(
       done += run;
     }
   });
+}
+
+// These two see only floats, and have no short inner loop, which makes them much quicker.
+function gather(
+  to: Float32Array,
+  from: Float32Array,
+  stride: number,
+  size: number,
+  list: Uint32Array,
+): void {
+  for (let i = 0, at = 0; i < list.length; i++, at += size) {
+    const vertex = list[i] * stride;
+    to[at] = from[vertex];
+    if (size > 1) to[at + 1] = from[vertex + 1];
+    if (size > 2) to[at + 2] = from[vertex + 2];
+    if (size > 3) to[at + 3] = from[vertex + 3];
+  }
+}
+
+export function scatter(
+  to: Float32Array,
+  from: Float32Array,
+  stride: number,
+  size: number,
+  list: Uint32Array,
+): void {
+  for (let i = 0, at = 0; i < list.length; i++, at += size) {
+    const vertex = list[i] * stride;
+    to[vertex] = from[at];
+    if (size > 1) to[vertex + 1] = from[at + 1];
+    if (size > 2) to[vertex + 2] = from[at + 2];
+    if (size > 3) to[vertex + 3] = from[at + 3];
+  }
 }
 
 export interface Source {
@@ -108,9 +142,7 @@ export function readValues(
     source.vertexCount,
   );
   if (list) {
-    for (let i = 0; i < count; i++) {
-      for (let k = 0; k < size; k++) values[i * size + k] = array[list[i] * stride + k];
-    }
+    gather(values, array as Float32Array, stride, size, list);
   } else {
     copyStrided(values, size, array.subarray(first * stride), stride, size, count);
   }

@@ -121,14 +121,10 @@ export class Copy {
     for (const { source, buffer, width } of this.#columns) {
       if (source.stream !== stream) continue;
       const { array, stride } = storedView(source, data, count);
-      copyStrided(
-        (buffer.array as NumberArray).subarray(first * width),
-        width,
-        array,
-        stride,
-        source.size,
-        count,
-      );
+      const to = buffer.array as NumberArray;
+      // A dab has dozens of short ranges, so each view that is not made counts.
+      if (stride === source.size && width === stride) to.set(array, first * width);
+      else copyStrided(to.subarray(first * width), width, array, stride, source.size, count);
       if (this.#installed) markChanged(buffer, first * width, count * width);
     }
   }
@@ -205,12 +201,10 @@ export class Host implements Receiver {
       const format = new Ref(abi.layout, args.get('layout')).get('index_format');
       for (let i = 0, ranges = args.get('range_count'); i < ranges; i++) {
         const range = new Ref(abi.gpu_range, args.get('ranges'), i);
-        const [array, first, count, data] = [
-          range.get('array'),
-          range.get('first'),
-          range.get('count'),
-          range.get('data'),
-        ];
+        const array = range.get('array');
+        const first = range.get('first');
+        const count = range.get('count');
+        const data = range.get('data');
         if (array === abi.INDICES) copy?.writeIndices(first, indexView(format, data, count));
         else copy?.writeVertices(array, first, count, data);
       }

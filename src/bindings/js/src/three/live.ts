@@ -25,7 +25,9 @@ export class LiveGeometry extends Resource {
   ownsMesh = false;
 
   readonly #host: Host;
-  readonly #objects = new Set<ThreeMesh>();
+  /** Those with bounds of their own. They are held weakly, since they may leave the scene for good. */
+  readonly #objects = new Set<WeakRef<ThreeMesh>>();
+  readonly #attached = new WeakSet<ThreeMesh>();
   readonly #stopListening: () => void;
   #mirror = 0;
   #shown: Copy;
@@ -100,7 +102,11 @@ export class LiveGeometry extends Resource {
       geometry.setDrawRange(0, 0);
     }
     box.getBoundingSphere((geometry.boundingSphere ??= new Sphere()));
-    for (const object of this.#objects) forgetBounds(object);
+    for (const held of this.#objects) {
+      const object = held.deref();
+      if (!object) this.#objects.delete(held);
+      else if (object.geometry === geometry) forgetBounds(object);
+    }
     if (copy && copy !== this.#shown) {
       // A renderer frees the buffers of the attributes that the geometry has at this moment.
       geometry.dispose();
@@ -119,9 +125,12 @@ export class LiveGeometry extends Resource {
     this.assertUsable();
     object.geometry = this.geometry;
     object.morphTargetInfluences = object.morphTargetDictionary = undefined;
-    forgetBounds(object);
-    this.#objects.add(object);
-    if ('isSkinnedMesh' in object || 'isInstancedMesh' in object) return object;
+    if ('isSkinnedMesh' in object || 'isInstancedMesh' in object) {
+      forgetBounds(object);
+      if (!this.#attached.has(object)) this.#objects.add(new WeakRef(object));
+      this.#attached.add(object);
+      return object;
+    }
     object.raycast = (raycaster, intersections) => {
       const inStep =
         !this.disposed &&
