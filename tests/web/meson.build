@@ -1,8 +1,5 @@
-web_node = find_program('node', required: get_option('web'))
-chromium = find_program('chromium', required: get_option('web'))
-
-if web_node.found() and chromium.found() and not meson.is_cross_build()
-  # They run the npm package and not this build, so they are `slow`: no sanitizer would see them.
+# These need the npm package, and tests/js has found out whether it can be built.
+if js_found and find_program('chromium', required: get_option('web')).found()
   foreach name : ['adapter', 'example']
     test(name, files('run'), args: [name + '.mjs'], suite: ['web', 'slow'], timeout: 300)
   endforeach
