@@ -205,12 +205,18 @@ test('a save of format 1 opens, and no save is replaced or missed without a word
   assert.equal(await app.saved(), 'Saved');
   assert.equal(await app.text('save-error'), '');
 
+  // A mesh with nothing left in it exports, and opens in the other tab below.
+  await app.drag('Slice', [-300, -100], [-300, 100]);
+  assert.equal((await app.export()).json.meshes, undefined);
+  await app.saved();
+
   const other = await Example.open(app.page.context(), server.url);
-  await other.drag('Raise', [40, 0]);
+  assert.deepEqual([await other.text('name'), await other.triangles(), await other.text('message')], ['cube.gltf', 0, '']);
+  await other.choose(cube());
   await other.saved();
   await other.page.close();
   const others = await app.stored();
-  await app.drag('Lower', [40, 0]);
+  await app.page.keyboard.press('Control+z');
   assert.equal(await app.saved(), 'Not saved');
   assert(others.equals(await app.stored()));
 

@@ -29,6 +29,9 @@ export class Hand {
   ) {
     this.#meter = new Meter(work.parts);
     this.position.set(view.canvas.clientWidth / 2, view.canvas.clientHeight / 2);
+    // A dab costs the vertices under it, so a dense model starts with a smaller brush.
+    const edgeLength = work.parts.reduce((most, part) => Math.max(most, part.edgeLength), 0);
+    element('size', HTMLInputElement).valueAsNumber = Math.min(5, Math.round(600 * edgeLength));
     // So that plain three.js has a figure during the first stroke too.
     const spot = this.#spotAt(this.position);
     if (spot) this.#meter.replay([this.#dabAt(spot, 'raise')]);

@@ -94,7 +94,8 @@ export class Work {
         edit.updateNormals();
       });
       await progress('Preparing the meshes', (i + 0.7) / nodes.length);
-      mesh.picker.closestPoint([0, 0, 0]);
+      const hit = mesh.picker.closestPoint([0, 0, 0]);
+      if (hit) mesh.surface.neighbors(hit.vertices[0]);
       part.edgeLength = Math.sqrt((measure(mesh).area * 4 * Math.sqrt(3)) / mesh.indexCount) || Infinity;
       part.savedVersion = mesh.version;
       this.history.add(mesh);
