@@ -116,7 +116,8 @@ stage_plain() {
     enter_scratch
     # Unoptimised, for time. The stage `tests` builds with the default level.
     CFLAGS='-O0 -g0' PKG_CONFIG=false CMAKE=false CXX=false run_snippet "$tree" install
-    meson test -C "$tree/build" --print-errorlogs
+    # Those two need nothing that is hidden here, and the stage `tests` runs them.
+    meson test -C "$tree/build" --print-errorlogs --no-suite={js,web}
 
     for header in "$public"/*; do
         name=$(basename "$header")
