@@ -31,7 +31,12 @@ test('blocks enclose one cell each, and transparent ones have their own submesh'
   refuses(
     () => meshBlocks({ cells: [6, 5, 5], blocks: new Uint8Array() }),
     'BAD_ARGUMENT',
-    /empty/,
+    /has 0 samples/,
+  );
+  refuses(
+    () => meshVolume({ cells: [4, 4, 3], field: new Float32Array(64), margin: 1 }),
+    'BAD_ARGUMENT',
+    /field has 64 samples, and needs 294: 7 x 7 x 6/,
   );
 });
 

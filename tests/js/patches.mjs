@@ -42,7 +42,20 @@ test('names come back by meaning, or as they are given', (keep) => {
   });
   const names = mesh.attributes.map(({ name }) => name);
   assert.deepEqual(firsts(keep(Mesh.load(mesh.save(), { names }))), firsts(mesh));
-  refuses(() => Mesh.load(mesh.save(), { names: ['position'] }), 'BAD_LAYOUT', /uv1/);
+});
+
+test('names are needed only for the kinds that would lose them', (keep) => {
+  const pair = (value) => ({ array: new Float32Array(16).fill(value), size: 2 });
+  const bytes = keep(cube({ mask: pair(4), uv2: pair(2), heat: pair(3), uv: pair(1) })).save();
+  const firsts = (names) => {
+    const mesh = keep(Mesh.load(bytes, { names }));
+    return mesh.attributes.map(({ name }) => `${name} ${mesh.read(name)[0]}`).slice(1);
+  };
+  assert.deepEqual(firsts(['mask', 'heat']), ['uv 1', 'uv1 2', 'mask 4', 'heat 3']);
+  assert.deepEqual(firsts(['uv2', 'uv']), ['uv 1', 'uv2 2', 'custom 4', 'custom1 3']);
+  refuses(() => firsts(['heat']), 'BAD_LAYOUT', /1 of the kind custom \(heat\).* all 2/);
+  refuses(() => firsts(['heat', 'heat']), 'BAD_LAYOUT', /all 2/);
+  refuses(() => firsts(['color']), 'BAD_LAYOUT', /position, uv, uv1, custom, custom1/);
 });
 
 test('what C saved opens, and its 16-bit indices widen when they must', (keep) => {
@@ -102,8 +115,8 @@ test('a slice into two meshes can be undone', (keep) => {
   refuses(() => volume(front), 'CLOSED');
   back.dispose();
   history.redo();
-  assert.deepEqual(heard(), ['front restored', 'whole removed']);
-  close(volume(keep(front)), 4);
+  assert.deepEqual(heard(), ['back restored', 'front restored', 'whole removed']);
+  close([volume(keep(front)), volume(keep(back))], [4, 4]);
   history.clear();
   assert.deepEqual(heard(), ['whole forgotten']);
   history.discard(front);

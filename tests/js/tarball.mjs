@@ -106,6 +106,11 @@ test('it runs in Node, without three.js', () => {
   assert.equal(node('node.js'), samples[1].output);
 });
 
+test('it carries the notices of the C library that is linked in', () => {
+  const notices = path.join(project, 'node_modules/dynmesh/dist/wasi-libc-notices.txt');
+  assert.match(fs.readFileSync(notices, 'utf8'), /Permission is hereby granted/);
+});
+
 test('it has strict types, and `using` disposes', () => {
   addThree();
   write(

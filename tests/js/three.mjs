@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { clip, History, measure } from 'dynmesh';
+import { clip, History, measure, Mesh, shatter, slice } from 'dynmesh';
 import { geometryFromMesh, LiveGeometry, makeLive, meshFromGeometry } from 'dynmesh/three';
 import * as THREE from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
@@ -338,4 +338,126 @@ test('a skinned object forgets its own bounds when the mesh changes', async (kee
     ),
   );
   assert.ok(frustum.intersectsObject(object));
+});
+
+test('disposing a discarded mesh leaves it for undo, and the history frees it', (keep) => {
+  for (const undo of [true, false]) {
+    const live = makeLive(new THREE.Mesh(new THREE.BoxGeometry(2, 2, 2)));
+    const digest = live.mesh.digest();
+    const history = new History([live.mesh]);
+    const pieces = shatter(live.mesh, [-1, 0, 0, 1, 0, 0]).map(keep);
+    pieces.forEach((piece) => history.addNew(piece));
+    history.discard(live.mesh);
+    live.dispose();
+    history.record();
+    if (undo) {
+      history.undo();
+      assert.equal(keep(live.mesh).digest(), digest);
+      const again = keep(new LiveGeometry(live.mesh));
+      new Renderer(again.geometry).draw(live.mesh);
+    }
+    history.dispose();
+  }
+});
+
+test('what ignores the draw range sees no removed triangle', (keep) => {
+  const source = new THREE.SphereGeometry(1, 12, 8);
+  const colors = new Uint8Array(3 * source.attributes.position.count).map((_, i) => i);
+  source.setAttribute('color', new THREE.BufferAttribute(colors, 3, true));
+  const object = new THREE.Mesh(source);
+  const { mesh, geometry } = keep(makeLive(object));
+  const history = keep(new History([mesh]));
+  const renderer = new Renderer(geometry);
+  const steps = [
+    () => mesh.edit((edit) => edit.topology.remesh({ edgeLength: 0.3, mode: 'refine' })),
+    () => mesh.edit((edit) => edit.resize(edit.vertexCount, edit.indexCount - 30)),
+    () => clip(mesh, { point: [0, 0, 0], normal: [0, 1, 0] }),
+    () => mesh.edit((edit) => edit.resize(edit.vertexCount, 0)),
+  ];
+  for (const step of [...steps, ...steps.map(() => () => history.undo())]) {
+    step();
+    history.record();
+    if (mesh.indexCount) renderer.draw(mesh);
+    const spare = geometry.index.array.subarray(mesh.indexCount);
+    assert.ok(spare.length % 3 === 0 && spare.every((index) => index === 0));
+    const loaded = new THREE.ObjectLoader().parse(JSON.parse(JSON.stringify(object)));
+    for (const copy of [loaded.geometry, geometry.clone()]) {
+      assertSameShading(copy, geometryFromMesh(mesh));
+      assert.equal(copy.index.array.length, mesh.indexCount);
+      if (mesh.indexCount) assert.equal(copy.attributes.color.count, mesh.vertexCount);
+    }
+  }
+});
+
+test('tangents are kept current and turn as they did, however the mesh was made', (keep) => {
+  for (const sign of [1, -1]) {
+    const geometry = new THREE.PlaneGeometry(2, 2, 4, 4);
+    geometry.computeTangents();
+    const { tangent } = geometry.attributes;
+    for (let v = 0; v < tangent.count; v++) tangent.setW(v, sign);
+    const first = keep(meshFromGeometry(geometry));
+    const { attributes, index } = geometry;
+    const arrays = Object.entries(attributes).map(([name, { array }]) => [name, array]);
+    const made = new Mesh({ attributes: Object.fromEntries(arrays), indices: index.array });
+    for (const mesh of [keep(Mesh.load(first.save())), keep(made), first]) {
+      mesh.edit((edit) => {
+        const tilt = (x, i, all) => (i % 3 === 2 ? all[i - 2] : x);
+        edit.write('position', edit.read('position').map(tilt));
+        edit.updateNormals({ all: true });
+      });
+      close(mesh.read('tangent', [12]), [Math.SQRT1_2, 0, Math.SQRT1_2, sign]);
+    }
+  }
+});
+
+test('a live geometry refuses every method that would change it', (keep) => {
+  const live = keep(makeLive(new THREE.Mesh(new THREE.BoxGeometry())));
+  const { geometry } = live;
+  const harmless = /^(get|has|to|computeBounding|setIndirect|clone|dispose|constructor)/;
+  for (const name of Object.getOwnPropertyNames(THREE.BufferGeometry.prototype)) {
+    if (harmless.test(name)) continue;
+    refuses(() => geometry[name]('uv'), 'BAD_ARGUMENT', new RegExp(`^${name} .*mesh\\.edit`));
+  }
+  new Renderer(geometry).draw(live.mesh);
+  geometry.setAttribute('normal', geometry.attributes.normal);
+  geometry.setAttribute('tint', new THREE.InstancedBufferAttribute(new Float32Array(2), 1));
+  geometry.deleteAttribute('tint');
+  assert.equal(geometry.clone().translate(1, 0, 0).boundingBox.max.x, 1.5);
+  live.dispose();
+  assert.equal(geometry.translate(2, 0, 0).boundingBox.max.x, 2.5);
+});
+
+test('a geometry without indices shares its equal vertices, and can be decimated', (keep) => {
+  const box = new THREE.BoxGeometry().toNonIndexed();
+  box.setDrawRange(6, 24);
+  const sides = keep(meshFromGeometry(box));
+  assert.equal(sides.vertexCount, 16);
+  assertSameShading(geometryFromMesh(sides), box);
+  const source = new THREE.IcosahedronGeometry(1, 8);
+  const mesh = keep(meshFromGeometry(source));
+  assertSameShading(geometryFromMesh(mesh), source);
+  mesh.edit((edit) => edit.topology.remesh({ edgeLength: 0.5 }));
+  assert.ok(mesh.indexCount < source.attributes.position.count / 3 && measure(mesh).closed);
+});
+
+test("three's vectors, colours and planes are taken, and other things get a clear error", (keep) => {
+  const point = (...xyz) => new THREE.Vector3(...xyz);
+  const mesh = keep(cube({ color: { array: new Float32Array(24), size: 3 } }));
+  const plane = new THREE.Plane(point(2, 0, 0), -1);
+  const { front, back } = slice(mesh, plane);
+  close([volume(keep(front)), volume(keep(back))], [2, 6]);
+  const pieces = shatter(mesh, [point(0, 0, 0), point(1, 0, 0), [-1, 0, 0]]).map(keep);
+  close(pieces.map(volume), [4, 2, 2]);
+  mesh.edit((edit) => {
+    edit.write('position', [point(1, 2, 3), point(4, 5, 6)], [0, 1]);
+    edit.view('position').set(2, point(7, 8, 9));
+    edit.write('color', new THREE.Color(1, 0.5, 0), [0]);
+    refuses(() => edit.write('position', new THREE.Vector2(), [0]), 'BAD_ARGUMENT', /3.*not 2/);
+  });
+  assert.deepEqual([...mesh.read('position', [0, 1, 2])], [1, 2, 3, 4, 5, 6, 7, 8, 9]);
+  assert.deepEqual([...mesh.read('color', [0])], [1, 0.5, 0]);
+  for (const vertices of [0, 3, new Set([3])])
+    refuses(() => mesh.read('position', vertices), 'BAD_ARGUMENT', /such as \[3\]/);
+  refuses(() => clip(mesh, point(0, 1, 0)), 'BAD_ARGUMENT', /a plane is/);
+  refuses(() => mesh.picker.closestPoint(1), 'BAD_ARGUMENT', /3 numbers/);
 });

@@ -113,3 +113,32 @@ test('triangles are added, flipped and compacted, and the surface knows its neig
     [[1, 4], [0, 1, 2], [2]],
   );
 });
+
+test('a remesh refuses half of a sphere', (keep) => {
+  const mesh = keep(grid(3));
+  for (const half of [{ center: [1, 1, 0] }, { radius: 1 }]) {
+    const remesh = (edit) => edit.topology.remesh({ ...half, edgeLength: 0.5 });
+    refuses(() => mesh.edit(remesh), 'BAD_ARGUMENT', /both a center and a radius/);
+  }
+});
+
+test('old numbers are refused from when an edit renumbers until it ends', (keep) => {
+  const mesh = keep(cube());
+  const pick = () => mesh.picker.verticesInSphere([1, 1, 1], 0.1);
+  for (const renumber of [
+    (edit) => edit.topology.remesh({ edgeLength: 0.5 }),
+    (edit) => edit.topology.removeTriangles([0]),
+    (edit) => edit.carve({ kind: 'ball', center: [-1, -1, -1], radius: 0.5 }),
+  ]) {
+    const change = (edit) => {
+      assert.deepEqual([...pick()], [7]);
+      renumber(edit);
+      refuses(() => mesh.surface.twins(0), 'STALE', /edit\.surface/);
+      pick();
+    };
+    refuses(() => mesh.edit(change), 'STALE', /remesh\(\)\.vertices/);
+  }
+  mesh.onChange(pick);
+  mesh.edit((edit) => edit.topology.remesh({ edgeLength: 0.5 }));
+  assert.deepEqual([...mesh.read('position', pick())], [1, 1, 1]);
+});

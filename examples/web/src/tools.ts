@@ -61,5 +61,5 @@ export function slice(part: Part, plane: Plane): void {
   const { min, max } = part.mesh.bounds;
   const foremost = new Vector3(...plane.normal.toArray().map((along, k) => (along > 0 ? max[k] : min[k])));
   if (part.mesh.indexCount === 0 || plane.distanceToPoint(foremost) <= 0) return;
-  clip(part.mesh, { point: plane.coplanarPoint(new Vector3()), normal: plane.normal }, capsOf(part));
+  clip(part.mesh, plane, capsOf(part));
 }

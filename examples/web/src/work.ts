@@ -79,10 +79,9 @@ export class Work {
       await progress('Preparing the meshes', i / nodes.length);
       const matrix = fit.clone().multiply(node.matrixWorld);
       const patch = saved.at(i) ?? null;
-      const normals = { tangents: node.geometry.hasAttribute('tangent') && node.geometry.hasAttribute('uv'), flipV: true };
       const mesh = patch
-        ? Mesh.load(await patch.bytes.arrayBuffer(), { names: patch.names, normals })
-        : meshFromGeometry(transformed(node.geometry.clone(), matrix), { normals });
+        ? Mesh.load(await patch.bytes.arrayBuffer(), { names: patch.names })
+        : meshFromGeometry(transformed(node.geometry.clone(), matrix));
       const live = new LiveGeometry(mesh);
       const object = live.attach(new THREE.Mesh(live.geometry, [node.material, inside].flat()));
       const part = { mesh, live, object, node, matrix, edgeLength: 0, saved: patch, savedVersion: 0 };

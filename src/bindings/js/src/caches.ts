@@ -11,9 +11,9 @@ export interface NormalOptions {
   creaseAngle?: number;
   /** Weights each triangle by its angle at the vertex, not by its area. */
   byAngle?: boolean;
-  /** Keeps `tangent` up to date too, as MikkTSpace computes it from `uv`. */
+  /** Keeps `tangent` up to date too, as MikkTSpace computes it from `uv`. Default: if it has both. */
   tangents?: boolean;
-  /** For tangents: v runs down the picture, as in glTF. */
+  /** For tangents: v runs down the picture, as in glTF. Default: as its tangents are, or else true. */
   flipV?: boolean;
 }
 

@@ -8,6 +8,15 @@ export type Vec3Like =
   ArrayLike<number> | { readonly x: number; readonly y: number; readonly z: number };
 export type Vec3 = [number, number, number];
 
+/** One vertex's value, such as a three.js Vector2, Vector3, Vector4 or Color. */
+export type VectorLike =
+  | ArrayLike<number>
+  | { readonly x: number; readonly y: number; readonly z?: number; readonly w?: number }
+  | { readonly r: number; readonly g: number; readonly b: number };
+
+/** Numbers end to end, one vector, or a list of vectors. */
+export type Vectors = VectorLike | readonly VectorLike[];
+
 export interface Bounds {
   min: Vec3;
   max: Vec3;
@@ -48,6 +57,8 @@ export function whole(value: number, name: string, limit = 2 ** 32): number {
 export function wholes(values: ArrayLike<number>, name: string): Uint32Array {
   if (values instanceof Uint32Array) return values;
   if (values instanceof Uint16Array || values instanceof Uint8Array) return new Uint32Array(values);
+  if (!isList(values))
+    throw new DynmeshError('BAD_ARGUMENT', `${name} must be an array, even of one number`);
   const array = new Uint32Array(whole(values.length, `the length of ${name}`));
   for (let i = 0; i < array.length; i++) {
     array[i] = values[i];
@@ -62,11 +73,44 @@ export function wholes(values: ArrayLike<number>, name: string): Uint32Array {
   return array;
 }
 
+export function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+/** Vectors of three.js have a method called `length`, so having one does not make a list. */
+export function isList(value: unknown): value is ArrayLike<unknown> {
+  return isObject(value) && typeof (value as { length?: unknown }).length === 'number';
+}
+
+function components(value: unknown, size: number, name: string): ArrayLike<number> {
+  let numbers: ArrayLike<unknown> = [];
+  if (isList(value)) {
+    numbers = value;
+  } else if (isObject(value)) {
+    const { x, y, z, w, r, g, b } = value as Record<string, unknown>;
+    numbers = (x === undefined ? [r, g, b] : [x, y, z, w]).filter((each) => each !== undefined);
+  }
+  let found = 0;
+  for (let i = 0; i < numbers.length; i++) if (typeof numbers[i] === 'number') found++;
+  if (found !== size || numbers.length !== size)
+    throw new DynmeshError('BAD_ARGUMENT', `${name} has ${size} numbers, not ${found}`);
+  return numbers as ArrayLike<number>;
+}
+
 export function vec3(value: Vec3Like): Vec3 {
-  if ('x' in value) return [value.x, value.y, value.z];
-  if (value.length !== 3)
-    throw new DynmeshError('BAD_ARGUMENT', `a vector has 3 numbers, not ${value.length}`);
-  return [value[0], value[1], value[2]];
+  const numbers = components(value, 3, 'a vector');
+  return [numbers[0], numbers[1], numbers[2]];
+}
+
+/** Lays vectors of `size` numbers end to end, unless they are so already. */
+export function flatten(values: Vectors, size: number, name: string): ArrayLike<number> {
+  const given: unknown = values;
+  if (!isList(given)) return components(given, size, `a vector for ${name}`);
+  if (!isObject(given[0])) return given as ArrayLike<number>;
+  const flat = new Float64Array(given.length * size);
+  for (let i = 0; i < given.length; i++)
+    flat.set(components(given[i], size, `a vector for ${name}`), i * size);
+  return flat;
 }
 
 /** How many items of `size` numbers an array holds. */

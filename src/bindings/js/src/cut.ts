@@ -1,6 +1,6 @@
 // Cutting a mesh into new meshes, and measuring it. Each call costs the whole mesh.
 import * as abi from './abi.js';
-import { call, callFor, itemsIn, make, Ref, type Vec3, whole } from './call.js';
+import { call, callFor, flatten, itemsIn, make, Ref, type Vec3, type Vectors, whole } from './call.js';
 import { transact } from './edit.js';
 import { Adopted, Mesh } from './mesh.js';
 import { type Caps, makeCaps, type Plane, planeFields } from './shapes.js';
@@ -86,14 +86,15 @@ function piecesOf(mesh: Mesh, cut: (pieces: number, error: number) => number): M
   });
 }
 
-/** Makes a new mesh of the part that is nearest to each point. `points` holds x, y and z for each. */
-export function shatter(mesh: Mesh, points: ArrayLike<number>, caps?: Caps): Mesh[] {
-  const count = itemsIn(points, 3, 'points');
+/** Makes a new mesh of the part that is nearest to each point. Give points, or x, y and z for each. */
+export function shatter(mesh: Mesh, points: Vectors, caps?: Caps): Mesh[] {
+  const numbers = flatten(points, 3, 'points');
+  const count = itemsIn(numbers, 3, 'points');
   return piecesOf(mesh, (pieces, error) =>
     c.dynmesh_shatter(
       mesh.caches.cutter,
       mesh.current,
-      copyIn(Float32Array.from(points)),
+      copyIn(Float32Array.from(numbers)),
       count,
       makeCaps(caps),
       pieces,

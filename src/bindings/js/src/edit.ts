@@ -1,5 +1,16 @@
 import * as abi from './abi.js';
-import { call, callFor, itemsIn, make, makeAll, Ref, whole, wholes } from './call.js';
+import {
+  call,
+  callFor,
+  flatten,
+  itemsIn,
+  make,
+  makeAll,
+  Ref,
+  type Vectors,
+  whole,
+  wholes,
+} from './call.js';
 import { DynmeshError } from './error.js';
 import { type Attribute, copyStrided, findAttribute, storedView } from './layout.js';
 import type { Mesh } from './mesh.js';
@@ -27,14 +38,14 @@ export type Synchronous<T> = T & (T extends PromiseLike<unknown> ? never : unkno
 /** One attribute of an edit, a vertex at a time. Every access is checked, so it cannot go stale. */
 export interface AttributeView {
   get(vertex: number): Float32Array<ArrayBuffer>;
-  set(vertex: number, value: ArrayLike<number>): void;
+  set(vertex: number, value: Vectors): void;
 }
 
 export interface UpdateNormalsOptions {
   /** Recomputes every normal, and not only those that are out of date. */
   all?: boolean;
   /** Nine numbers for each triangle of the neighbouring chunks that touches this mesh. */
-  border?: ArrayLike<number>;
+  border?: Vectors;
 }
 
 export interface Carved {
@@ -107,6 +118,7 @@ export class Edit {
   end(): number {
     const pointer = this.#pointer;
     this.#pointer = 0;
+    if (this.mesh.renumberedBy === this) this.mesh.renumberedBy = undefined;
     return pointer;
   }
 
@@ -142,11 +154,12 @@ export class Edit {
   }
 
   /** Sets an attribute of some vertices, or of all. Values are rounded to the type that it has. */
-  write(name: string, values: ArrayLike<number>, vertices?: Vertices): void {
+  write(name: string, given: Vectors, vertices?: Vertices): void {
     const attribute = findAttribute(this.mesh.attributes, name);
     const selection = select(vertices, this.vertexCount);
     const { first, count, list } = selection;
     const { size, stream } = attribute;
+    const values = flatten(given, size, name);
     if (values.length !== count * size) {
       throw new DynmeshError(
         'BAD_COUNT',
@@ -278,10 +291,11 @@ export class Edit {
    */
   updateNormals({ all = false, border }: UpdateNormalsOptions = {}): void {
     call((error) => {
-      const around = border
+      const corners = border && flatten(border, 3, 'border');
+      const around = corners
         ? make(abi.border, {
-            corners: copyIn(Float32Array.from(border)),
-            triangle_count: itemsIn(border, 9, 'border'),
+            corners: copyIn(Float32Array.from(corners)),
+            triangle_count: itemsIn(corners, 9, 'border'),
           }).pointer
         : 0;
       const { handle, mesh } = this;
@@ -295,6 +309,7 @@ export class Edit {
   carve(shape: Shape, caps?: Caps): Carved {
     return scoped(() => {
       const { handle, mesh } = this;
+      mesh.renumberedBy = this;
       const carved = make(abi.carve_result);
       call((error) =>
         c.dynmesh_carve(

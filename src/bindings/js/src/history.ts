@@ -75,7 +75,10 @@ export class History extends Resource {
     mesh.history = this;
   }
 
-  /** Follows a mesh from its current version. Disposing the mesh takes it out of every step. */
+  /**
+   * Follows a mesh from its current version. Disposing the mesh takes it out of every step, so to
+   * delete it in a way that can be undone, `discard` it first.
+   */
   add(mesh: Mesh): void {
     this.#follow(mesh, (error) => c.dynmesh_history_add_mesh(this.handle, mesh.handle, error));
   }

@@ -1,5 +1,5 @@
 export type { NormalOptions } from './caches.js';
-export type { Bounds, BoundsLike, Vec3, Vec3Like } from './call.js';
+export type { Bounds, BoundsLike, Vec3, Vec3Like, VectorLike, Vectors } from './call.js';
 export {
   clip,
   convexHull,

@@ -73,6 +73,36 @@ function parseName(name: string): { semantic: number; set: number } {
     : { semantic: abi.CUSTOM, set: Infinity };
 }
 
+/** In C's order. It takes the first attribute of a kind as the main one, so `uv` precedes `uv1`. */
+function besidePosition(names: readonly string[]): string[] {
+  const rank = (name: string): number => Math.min(parseName(name).set, 1e6);
+  return names.filter((name) => name !== 'position').sort((a, b) => rank(a) - rank(b));
+}
+
+/** Names attributes that have these meanings. A kind takes the given names of that kind, if any. */
+function nameEach(semantics: readonly number[], given: readonly string[]): string[] {
+  const stemOf = (semantic: number): string =>
+    [...SEMANTICS].find((entry) => entry[1] === semantic)?.[0] ?? 'custom';
+  const stems = semantics.map(stemOf);
+  const sets = stems.map((stem, i) => stems.slice(0, i).filter((each) => each === stem).length);
+  const usual = stems.map((stem, i) => stem + (sets[i] ? String(sets[i]) : ''));
+  const kinds = new Map<string, string[]>();
+  for (const name of besidePosition([...new Set(given)])) {
+    const stem = stemOf(parseName(name).semantic);
+    kinds.set(stem, [...(kinds.get(stem) ?? []), name]);
+  }
+  for (const [stem, names] of kinds) {
+    const count = stems.filter((each) => each === stem).length;
+    if (count === names.length) continue;
+    throw new DynmeshError(
+      'BAD_LAYOUT',
+      `names has ${names.length} of the kind ${stem} (${names.join(', ')}), and must have all ` +
+        `${count} or none: the mesh holds ${['position', ...usual].join(', ')}`,
+    );
+  }
+  return stems.map((stem, i) => kinds.get(stem)?.[sets[i]] ?? usual[i]);
+}
+
 /** @internal */
 export function typeOf(name: string, array: NumberArray, normalized = false): number {
   const found = TYPES.find((row) => array instanceof row[1] && row[2] === normalized);
@@ -124,10 +154,8 @@ export function storedView(
 export function describe(descPointer: number, given: Attributes): string[] {
   if (!('position' in given))
     throw new DynmeshError('BAD_LAYOUT', 'a mesh needs an attribute called position');
-  // C takes the first attribute of a kind as the main one, so `uv` must come before `uv1`.
-  const rank = (name: string): number => Math.min(parseName(name).set, 1e6);
-  const others = Object.keys(given).filter((name) => name !== 'position');
-  const names = ['position', ...others.sort((a, b) => rank(a) - rank(b))];
+  const others = besidePosition(Object.keys(given));
+  const names = ['position', ...others];
   if (others.length > abi.MAX_ATTRIBUTES) {
     throw new DynmeshError(
       'BAD_LAYOUT',
@@ -185,8 +213,8 @@ export function describe(descPointer: number, given: Attributes): string[] {
   return names;
 }
 
-/** @internal The position comes first. Without `names`, each attribute is named after its meaning. */
-export function readLayout(pointer: number, names?: readonly string[]): readonly Attribute[] {
+/** @internal The position comes first. What `names` leaves out is named after its meaning. */
+export function readLayout(pointer: number, names: readonly string[] = []): readonly Attribute[] {
   const layout = new Ref(abi.layout, pointer);
   const read = (
     ref: Pick<Ref<'type' | 'components' | 'stream' | 'offset'>, 'get'>,
@@ -211,28 +239,12 @@ export function readLayout(pointer: number, names?: readonly string[]): readonly
     position.vec3('scale').every((scale) => (scale || 1) === 1) &&
     position.vec3('bias').every((bias) => bias === 0);
   const attributes = [read(position, 'position', abi.POSITION, plain)];
-  const sets = new Map<number, number>();
-  for (let i = 0; i < abi.MAX_ATTRIBUTES; i++) {
-    const attribute = new Ref(abi.attribute, layout.addressOf('attributes'), i);
-    const semantic = attribute.get('semantic');
-    if (!semantic) break;
-    const set = sets.get(semantic) ?? 0;
-    sets.set(semantic, set + 1);
-    const stem = [...SEMANTICS].find((entry) => entry[1] === semantic)?.[0] ?? 'custom';
-    attributes.push(read(attribute, names?.[i + 1] ?? stem + (set ? String(set) : ''), i));
-  }
-  if (
-    names &&
-    (names.length !== attributes.length ||
-      names[0] !== 'position' ||
-      new Set(names).size < names.length)
-  ) {
-    const usual = readLayout(pointer).map(({ name }) => name);
-    throw new DynmeshError(
-      'BAD_LAYOUT',
-      `the names ${names.join(', ')} do not fit a mesh of ${usual.join(', ')}`,
-    );
-  }
+  const others = Array.from(
+    { length: abi.MAX_ATTRIBUTES },
+    (_, i) => new Ref(abi.attribute, layout.addressOf('attributes'), i),
+  ).filter((attribute) => attribute.get('semantic'));
+  const semantics = others.map((attribute) => attribute.get('semantic'));
+  nameEach(semantics, names).forEach((name, i) => attributes.push(read(others[i], name, i)));
   return Object.freeze(attributes);
 }
 

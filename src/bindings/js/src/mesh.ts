@@ -9,6 +9,7 @@ import { Picker } from './picker.js';
 import { callEach } from './resource.js';
 import { MeshData, Snapshot } from './snapshot.js';
 import { Surface } from './surface.js';
+import { withTangents } from './tangents.js';
 import type { Submesh } from './values.js';
 import { c, copyIn, heap, scoped, scratch, view } from './wasm.js';
 
@@ -23,8 +24,10 @@ export interface MeshOptions {
 
 export interface LoadOptions {
   /**
-   * A patch holds what each attribute means, but not its name, so your own come back as `custom`,
-   * `custom1` and so on. To keep them, give the names of the saved mesh's `attributes`, in order.
+   * A patch holds the kind of each attribute, but not its name. So your own come back as `custom`,
+   * `custom1` and so on, and a `uv2` with no `uv1` comes back as `uv1`. To keep the names of a kind,
+   * give all of that kind: your own in their order, or `uv` and `uv2`. The names of the saved mesh's
+   * `attributes` are always right.
    */
   names?: readonly string[];
   normals?: NormalOptions;
@@ -78,6 +81,7 @@ export class Mesh extends MeshData {
 
   /** What meets what in the current version. Inside an edit, ask `edit.surface`. */
   readonly surface: Surface = new Surface(() => {
+    this.assertNumbersHold('surface', 'ask edit.surface');
     const { surface } = this.caches;
     call((error) => c.dynmesh_surface_sync(surface, this.current, error));
     return surface;
@@ -85,6 +89,9 @@ export class Mesh extends MeshData {
 
   /** @internal */
   history: History | undefined;
+
+  /** @internal The open edit, once its numbers may differ from those of the current version. */
+  renumberedBy: Edit | undefined;
 
   readonly #caches: Caches;
   readonly #listeners = new Set<() => void>();
@@ -113,6 +120,7 @@ export class Mesh extends MeshData {
         );
       }
       this.attributes = readLayout(snapshot.addressOf('layout'), names);
+      Object.assign(this.#caches.options, withTangents(this, normals));
       this.#announced = this.version;
     } catch (error) {
       this.dispose();
@@ -243,6 +251,23 @@ export class Mesh extends MeshData {
     });
     this.announce();
     return remap;
+  }
+
+  /**
+   * Frees the mesh. While a history has taken it away, it belongs to that history and this does
+   * nothing: the history frees it, or gives it back to you as `restored`.
+   */
+  override dispose(): void {
+    if (!(this.#shelved && this.history)) super.dispose();
+  }
+
+  /** @internal */
+  assertNumbersHold(asked: string, remedy: string): void {
+    if (!this.renumberedBy) return;
+    throw new DynmeshError(
+      'STALE',
+      `mesh.${asked} has the numbers from before this edit carved or changed topology: ${remedy}`,
+    );
   }
 
   /** Also true while a history has taken the mesh away. */

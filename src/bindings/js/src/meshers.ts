@@ -79,12 +79,23 @@ function fillSamples(
   pointer: number,
   name: string,
   array: NumberArray,
-  { margin }: GridOptions,
+  each: 'cell' | 'corner',
+  { cells, margin = 0 }: BlocksOptions | VolumeOptions | HeightfieldOptions,
 ): void {
-  // C checks the size, unless it is 0.
-  if (array.length === 0) throw new DynmeshError('BAD_ARGUMENT', `${name} is empty`);
+  const type = typeOf(name, array);
+  const counts = 'x' in cells ? vec3(cells) : Array.from(cells);
+  const extra = 2 * whole(margin, 'margin') + (each === 'corner' ? 1 : 0);
+  const sides = counts.map((count) => count + extra);
+  const needed = sides.reduce((product, side) => product * side);
+  if (array.length !== needed) {
+    throw new DynmeshError(
+      'BAD_ARGUMENT',
+      `${name} has ${array.length} samples, and needs ${needed}: ${sides.join(' x ')}, ` +
+        `which is one for each ${each}, with a margin of ${margin}`,
+    );
+  }
   new Ref(abi.samples, pointer).set({
-    type: typeOf(name, array),
+    type,
     data: copyIn(array),
     size: array.byteLength,
     margin,
@@ -125,7 +136,7 @@ export function meshBlocks(options: BlocksOptions): Mesh {
       occlusion: options.occlusion,
     });
     fillCells(desc.addressOf('cells'), vec3(options.cells), options);
-    fillSamples(desc.addressOf('blocks'), 'blocks', options.blocks, options);
+    fillSamples(desc.addressOf('blocks'), 'blocks', options.blocks, 'cell', options);
     return c.dynmesh_mesh_blocks(edit.handle, desc.pointer, error);
   });
 }
@@ -142,8 +153,9 @@ export function meshVolume(options: VolumeOptions): Mesh {
     (edit, error) => {
       const desc = make(abi.volume_desc, { threshold: options.threshold });
       fillCells(desc.addressOf('cells'), vec3(options.cells), options);
-      fillSamples(desc.addressOf('field'), 'field', options.field, options);
-      if (materials) fillSamples(desc.addressOf('materials'), 'materials', materials, options);
+      fillSamples(desc.addressOf('field'), 'field', options.field, 'corner', options);
+      if (materials)
+        fillSamples(desc.addressOf('materials'), 'materials', materials, 'corner', options);
       return c.dynmesh_mesh_volume(edit.handle, desc.pointer, error);
     },
   );
@@ -152,8 +164,8 @@ export function meshVolume(options: VolumeOptions): Mesh {
 function makeHeightfield(options: HeightfieldOptions): number {
   const desc = make(abi.heightfield_desc, { height_scale: options.heightScale });
   fillCells(desc.addressOf('cells'), [options.cells[0], 0, options.cells[1]], options);
-  fillSamples(desc.addressOf('heights'), 'heights', options.heights, options);
-  if (options.holes) fillSamples(desc.addressOf('holes'), 'holes', options.holes, options);
+  fillSamples(desc.addressOf('heights'), 'heights', options.heights, 'corner', options);
+  if (options.holes) fillSamples(desc.addressOf('holes'), 'holes', options.holes, 'cell', options);
   return desc.pointer;
 }
 

@@ -61,7 +61,8 @@ const makeCapsule = ({ a, b, radius }: Capsule): number =>
 
 /**
  * Queries in the mesh's own space. The first one indexes the whole mesh, and later ones catch up at
- * the cost of what has changed. Inside an edit they see the version that it began from.
+ * the cost of what has changed. Inside an edit they see the version that it began from, so they
+ * throw once the edit has carved or changed topology, which renumbers vertices and triangles.
  */
 export class Picker {
   /** The longest list so far, so that the next query seldom has to be asked twice. */
@@ -71,6 +72,7 @@ export class Picker {
   constructor(private readonly mesh: Mesh) {}
 
   #synced(): number {
+    this.mesh.assertNumbersHold('picker', 'use remesh().vertices, or ask the picker first');
     const { picker } = this.mesh.caches;
     call((error) => c.dynmesh_picker_sync(picker, this.mesh.current, 0, error));
     return picker;

@@ -1,14 +1,20 @@
 // What a mesh is cut with.
 import * as abi from './abi.js';
-import { type BoundsLike, make, makeBounds, Ref, vec3, type Vec3Like, whole } from './call.js';
+import {
+  type BoundsLike,
+  isObject,
+  make,
+  makeBounds,
+  Ref,
+  vec3,
+  type Vec3Like,
+  whole,
+} from './call.js';
 import { DynmeshError } from './error.js';
 import { c, copyIn } from './wasm.js';
 
-/** Its front is the side that the normal points to. */
-export interface Plane {
-  point: Vec3Like;
-  normal: Vec3Like;
-}
+/** Its front is the side that the normal points to. The second form is a three.js Plane. */
+export type Plane = { point: Vec3Like; normal: Vec3Like } | { normal: Vec3Like; constant: number };
 
 /** A convex shape. A round one has flat faces, which touch its radius from outside. */
 export type Shape =
@@ -34,8 +40,13 @@ export function makeCaps({ tag, uvScale, none }: Caps = {}): number {
 }
 
 /** @internal */
-export function planeFields({ point, normal }: Plane): Record<'point' | 'normal', number[]> {
-  return { point: vec3(point), normal: vec3(normal) };
+export function planeFields(plane: Plane): Record<'point' | 'normal', number[]> {
+  if (!isObject(plane) || !('normal' in plane) || !('point' in plane || 'constant' in plane))
+    throw new DynmeshError('BAD_ARGUMENT', 'a plane is { point, normal }, or a three.js Plane');
+  const normal = vec3(plane.normal);
+  if ('point' in plane) return { point: vec3(plane.point), normal };
+  const scale = -plane.constant / (Math.hypot(...normal) ** 2 || 1);
+  return { point: normal.map((along) => along * scale), normal };
 }
 
 /** @internal */

@@ -18,7 +18,7 @@ import { c, copyIn, heap, scoped, scratch, view } from './wasm.js';
 export interface RemeshOptions {
   /** Edges over 4/3 of this are split, and those under 4/5 of it are collapsed. */
   edgeLength: number;
-  /** The sphere to work in. Default: the whole mesh. */
+  /** The sphere to work in: give both or neither. Default: the whole mesh. */
   center?: Vec3Like;
   radius?: number;
   /** Where to start, such as a hit's triangle. Without it, every triangle is looked at. */
@@ -84,6 +84,7 @@ export class Topology {
 
   #call(work: (topology: number, edit: number, error: number) => number): boolean {
     const { handle, mesh } = this.edit;
+    mesh.renumberedBy = this.edit;
     return call((error) => work(mesh.caches.topology, handle, error), abi.DECLINED);
   }
 
@@ -102,11 +103,18 @@ export class Topology {
     const mode = MODES.get(options.mode ?? 'both');
     if (mode === undefined)
       throw new DynmeshError('BAD_ARGUMENT', 'the mode is both, refine or decimate');
+    const { center, radius } = options;
+    if ((center === undefined) !== (radius === undefined)) {
+      throw new DynmeshError(
+        'BAD_ARGUMENT',
+        'give remesh both a center and a radius, or neither for the whole mesh',
+      );
+    }
     return scoped(() => {
       const result = make(abi.remesh_result);
       const remesh = make(abi.remesh_desc, {
-        center: options.center && vec3(options.center),
-        radius: Math.min(options.radius ?? Infinity, FLT_MAX),
+        center: center === undefined ? undefined : vec3(center),
+        radius: Math.min(radius ?? Infinity, FLT_MAX),
         edge_length: options.edgeLength,
         mode,
         max_operations: Math.min(options.maxOperations ?? Infinity, abi.NONE),

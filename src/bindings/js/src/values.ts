@@ -1,6 +1,6 @@
 // Copying values out of the arrays of a snapshot or an edit.
 import * as abi from './abi.js';
-import { type Bounds, boundsAt, Ref, whole, wholes } from './call.js';
+import { type Bounds, boundsAt, isObject, Ref, whole, wholes } from './call.js';
 import { DynmeshError } from './error.js';
 import { type Attribute, copyStrided, storedView } from './layout.js';
 import { scoped, scratch, view } from './wasm.js';
@@ -41,6 +41,13 @@ export interface Selection extends Range {
 }
 
 export function select(vertices: Vertices | undefined, total: number): Selection {
+  const fits = isObject(vertices) && ('length' in vertices || 'count' in vertices);
+  if (vertices !== undefined && !fits) {
+    throw new DynmeshError(
+      'BAD_ARGUMENT',
+      'vertices are an array of numbers, such as [3], or a range { first, count }',
+    );
+  }
   if (!vertices || !('length' in vertices)) return checkRange(vertices, total, 'vertices');
   const list = wholes(vertices, 'vertices');
   for (let i = 0; i < list.length; i++) {

@@ -127,3 +127,7 @@ await refresh(dist, [digests, typescript, tools], async () => {
   );
 });
 fs.copyFileSync(path.join(root, 'LICENSE'), path.join(home, 'LICENSE'));
+fs.copyFileSync(
+  process.env.WASI_LIBC_NOTICES ?? '/usr/share/doc/wasi-libc/copyright',
+  path.join(dist, 'wasi-libc-notices.txt'),
+);

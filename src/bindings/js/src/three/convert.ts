@@ -2,12 +2,13 @@
 import { BufferAttribute, BufferGeometry, type InterleavedBufferAttribute } from 'three';
 import type { NormalOptions } from '../caches.js';
 import { DynmeshError } from '../error.js';
-import { type AttributeData, type Attributes, copyStrided, type NumberArray } from '../layout.js';
+import { type AttributeData, copyStrided, type NumberArray } from '../layout.js';
 import { Mesh } from '../mesh.js';
 import type { MeshData } from '../snapshot.js';
+import { mergeEqualVertices } from './merge.js';
 
 export interface FromGeometryOptions {
-  /** How `edit.updateNormals` works. Default: it keeps tangents too, if the geometry has them. */
+  /** How `edit.updateNormals` works on the mesh. */
   normals?: NormalOptions;
   /** A mesh cannot hold morph targets, so a geometry that has some is refused unless you set this. */
   dropMorphTargets?: boolean;
@@ -31,7 +32,7 @@ function closeSeams(positions: NumberArray): void {
 function convertAttribute(
   name: string,
   source: BufferAttribute | InterleavedBufferAttribute,
-): AttributeData {
+): Required<AttributeData> {
   const { count, itemSize: size, normalized } = source;
   const holder = 'data' in source ? source.data : source;
   if ('meshPerAttribute' in holder || !('array' in holder)) {
@@ -71,7 +72,8 @@ function convertAttribute(
 /**
  * Copies a geometry of triangles into a new mesh. Attributes keep their names and mostly their
  * types: positions become floats. Groups become submeshes, with `materialIndex` as the tag. Triangles
- * outside the draw range are left out.
+ * outside the draw range are left out. Without indices, vertices that are equal in every attribute
+ * become one.
  */
 export function meshFromGeometry(
   geometry: BufferGeometry,
@@ -89,7 +91,7 @@ export function meshFromGeometry(
   }
   if (!geometry.hasAttribute('position'))
     throw new DynmeshError('BAD_LAYOUT', 'the geometry has no position');
-  const attributes: Attributes = {};
+  const attributes: Record<string, Required<AttributeData>> = {};
   for (const [name, source] of Object.entries(geometry.attributes))
     attributes[name] = convertAttribute(name, source);
 
@@ -99,24 +101,14 @@ export function meshFromGeometry(
   const end = Math.min(start + drawRange.count, total);
   const indices = index
     ? index.array.subarray(start, end)
-    : new Uint32Array(end - start).map((_, i) => start + i);
+    : mergeEqualVertices(Object.values(attributes), start, end);
   const within = (place: number): number => Math.min(Math.max(place, start), end) - start;
   const submeshes = geometry.groups.map((group) => ({
     first: within(group.start),
     count: within(group.start + group.count) - within(group.start),
     tag: group.materialIndex,
   }));
-  // Tangents in three.js follow glTF, since that is where they come from.
-  const tangents =
-    geometry.hasAttribute('tangent') &&
-    geometry.hasAttribute('uv') &&
-    geometry.attributes.tangent.itemSize === 4;
-  return new Mesh({
-    attributes,
-    indices,
-    submeshes,
-    normals: { tangents, flipV: true, ...options.normals },
-  });
+  return new Mesh({ attributes, indices, submeshes, normals: { ...options.normals } });
 }
 
 /** Copies a mesh into a plain geometry with no spare room, for an exporter say. */

@@ -104,11 +104,14 @@ export class Copy {
   readonly #index: BufferAttribute;
   /** Until then no renderer has seen it, so there is nothing to mark as changed. */
   #installed = false;
+  /** Every index from here on is 0. */
+  #indexEnd = 0;
 
   constructor(attributes: readonly Attribute[], vertexCapacity: number, indexCapacity: number) {
     this.#columns = attributes.map((source) => makeColumn(source, vertexCapacity));
-    // In WebGL, the 16-bit index 0xFFFF ends a strip. An even length keeps ranges 4-byte aligned.
-    const length = indexCapacity + (indexCapacity % 2);
+    // In WebGL, the 16-bit index 0xFFFF ends a strip. An even length keeps ranges 4-byte aligned,
+    // and the spare room is whole triangles.
+    const length = 6 * Math.ceil(indexCapacity / 6);
     this.#index = new CountedAttribute(
       vertexCapacity > 0xffff ? new Uint32Array(length) : new Uint16Array(length),
       1,
@@ -131,6 +134,7 @@ export class Copy {
 
   writeIndices(first: number, indices: Uint16Array | Uint32Array): void {
     this.#index.array.set(indices, first);
+    this.#indexEnd = Math.max(this.#indexEnd, first + indices.length);
     if (this.#installed) markChanged(this.#index, first, indices.length);
   }
 
@@ -161,6 +165,12 @@ export class Copy {
   setCounts(vertexCount: number, indexCount: number): void {
     for (const { buffer } of this.#columns) (buffer as { count: number }).count = vertexCount;
     (this.#index as { count: number }).count = indexCount;
+    // Some code reads the whole array. To that, a removed triangle becomes one with no area.
+    if (indexCount < this.#indexEnd) {
+      this.#index.array.fill(0, indexCount, this.#indexEnd);
+      if (this.#installed) markChanged(this.#index, indexCount, this.#indexEnd - indexCount);
+    }
+    this.#indexEnd = indexCount;
   }
 }
 

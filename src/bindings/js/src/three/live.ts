@@ -1,4 +1,4 @@
-import { Box3, BufferGeometry, Mesh as ThreeMesh, Sphere } from 'three';
+import { Box3, type BufferGeometry, Mesh as ThreeMesh, Sphere } from 'three';
 import * as abi from '../abi.js';
 import { boundsAt, call, callFor, make, Ref } from '../call.js';
 import type { Mesh } from '../mesh.js';
@@ -7,6 +7,7 @@ import { submeshesAt } from '../values.js';
 import { c, receiving } from '../wasm.js';
 import { type FromGeometryOptions, meshFromGeometry } from './convert.js';
 import { Copy, Host } from './copy.js';
+import { GuardedGeometry } from './geometry.js';
 import { raycast } from './raycast.js';
 
 /** One more call to the GPU takes about as long as sending this many more bytes. */
@@ -18,8 +19,13 @@ const RANGE_COST = 4096;
  * uploads all of it after a commit, so it is quicker to give each a LiveGeometry of its own.
  */
 export class LiveGeometry extends Resource {
-  /** Always the same object, though its attributes are replaced when the mesh outgrows them. */
-  readonly geometry: BufferGeometry = new BufferGeometry();
+  readonly #geometry = new GuardedGeometry();
+
+  /**
+   * Always the same object, though its attributes are replaced when the mesh outgrows them. Its
+   * methods that would change it, such as `translate`, throw: edit the mesh instead.
+   */
+  readonly geometry: BufferGeometry = this.#geometry;
 
   /** @internal */
   ownsMesh = false;
@@ -75,7 +81,12 @@ export class LiveGeometry extends Resource {
     } catch (error) {
       throw host.failure ?? error;
     } finally {
-      this.#show();
+      this.#geometry.locked = false;
+      try {
+        this.#show();
+      } finally {
+        this.#geometry.locked = true;
+      }
     }
   }
 
@@ -135,6 +146,7 @@ export class LiveGeometry extends Resource {
       const inStep =
         !this.disposed &&
         !this.mesh.disposed &&
+        !this.mesh.renumberedBy &&
         object.geometry === this.geometry &&
         this.#version === this.mesh.version;
       if (inStep) raycast(this.mesh, object, raycaster, intersections);
@@ -155,6 +167,7 @@ export class LiveGeometry extends Resource {
     this.#destroyGpu();
     this.pointer = 0;
     this.#objects.clear();
+    this.#geometry.locked = false;
     if (this.ownsMesh) this.mesh.dispose();
     this.geometry.dispose();
   }
@@ -168,7 +181,8 @@ function forgetBounds(object: ThreeMesh): void {
 
 /**
  * Makes an object editable: `meshFromGeometry`, a `LiveGeometry` and `attach` in one call. Disposing
- * the result disposes its mesh too. The old geometry is left as it is, since others may share it.
+ * the result disposes its mesh too, unless a history has taken that away. The old geometry is left
+ * as it is, since others may share it.
  */
 export function makeLive(object: ThreeMesh, options?: FromGeometryOptions): LiveGeometry {
   const mesh = meshFromGeometry(object.geometry, options);
