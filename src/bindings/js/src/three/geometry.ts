@@ -5,9 +5,9 @@ import { DynmeshError } from '../error.js';
 export class GuardedGeometry extends BufferGeometry {
   locked = false;
 
-  /** A plain geometry with no spare room, which may be changed. */
+  /** The copy has no spare room, and is not locked. */
   override clone(): this {
-    const plain = new BufferGeometry().copy(this);
+    const plain = super.clone();
     const trim = (copy: Pick<BufferAttribute, 'array'>, count: number, width: number): void => {
       Object.assign(copy, { array: copy.array.slice(0, count * width), count });
     };
@@ -17,11 +17,11 @@ export class GuardedGeometry extends BufferGeometry {
       if ('data' in copy) trim(copy.data, count, copy.data.stride);
       else trim(copy, count, copy.itemSize);
     }
-    return plain as this;
+    return plain;
   }
 
   override toJSON(): BufferGeometryJSON {
-    return Object.assign(this.clone(), { uuid: this.uuid }).toJSON();
+    return super.toJSON.call(Object.assign(this.clone(), { uuid: this.uuid }));
   }
 }
 
@@ -58,7 +58,7 @@ for (const [remedy, methods] of REMEDIES) {
       if (this.locked && !isHarmless(this, method, args)) {
         throw new DynmeshError(
           'BAD_ARGUMENT',
-          `${method} cannot change a live geometry: ${remedy}. Its clone() is a plain geometry`,
+          `${method} cannot change a live geometry: ${remedy}. A clone() may be changed or exported`,
         );
       }
       const inherited = Reflect.get(BufferGeometry.prototype, method) as () => unknown;
