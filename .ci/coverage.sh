@@ -41,7 +41,7 @@ stage_coverage() {
         "-Dc_args=${coverage_flags[*]}" -Dc_link_args=--coverage
     find "$build" -name '*.gcda' -delete
     meson test -C "$build" --print-errorlogs --timeout-multiplier 5 \
-        --no-suite cpp --no-suite examples
+        --no-suite cpp --no-suite examples --no-suite recompiled
     gcovr -j "$(nproc)" --root "$root" --filter "$root/src/" --exclude "$root/src/backends/" \
         --branches --txt "$build/branches.txt" --json-summary "$build/summary.json" \
         "$build/src" "$build/tests/kernels"

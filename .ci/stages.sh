@@ -14,9 +14,3 @@ library_only=(-Dauto_features=disabled -Dtests=enabled -Dshort_tests=true -Ddefa
 project_files() {
     find .ci docs examples include src tests -type f \( "$@" \) | sort
 }
-
-# build_and_test FOLDER [arguments for meson test]
-build_and_test() {
-    meson compile -C "$1"
-    meson test --print-errorlogs --timeout-multiplier 5 -C "$@"
-}

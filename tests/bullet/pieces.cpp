@@ -52,7 +52,7 @@ TEST(open_sheets_and_thin_slabs_come_to_rest_and_do_not_fall_through) {
         const collider floor = s.follow(sheet(16).mesh().get());
         const dynmesh::mesh thin = (i % 2 ? sheet(1) : block(btVector3(0.5F, 0.01F, 0.3F))).mesh();
         // From higher up, Bullet sometimes lets a sheet through, as the manual says.
-        const btScalar drop = 1.2F + btScalar(i) / (i % 2 ? 60 : 6);
+        const btScalar drop = 1.2F + btScalar(i) / (i % 2 ? 60.0F : 6.0F);
         const btTransform place(btQuaternion(btVector3(1, 0, 0.2F).normalized(), btScalar(i) / 16),
                                 btVector3(8, drop, 8));
         const body piece = s.throw_in(thin.get(), &place);

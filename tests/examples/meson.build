@@ -22,7 +22,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       python,
       args: [files('test_export.py'), sculpt_exe, png_to_ppm, group],
       env: {'VALIDATOR_FOLDER': meson.current_build_dir() / 'validator'},
-      suite: 'examples',
+      suite: group == 'RealAssets' ? ['examples', 'slow'] : 'examples',
       timeout: 300,
     )
   endforeach
