@@ -1,29 +1,10 @@
-#define _POSIX_C_SOURCE 200809L
-
 #include "flight.h"
 
 #include "counting_gpu.h"
-#include "harness.h"
 
 #include <stdlib.h>
 
 #define FRAMES_IN_FLIGHT 2U
-
-// Not bench_allocator, whose zeroed pages would be timed as the world's work.
-static void *track_allocate(void *user, size_t size, size_t alignment) {
-    flight *self = user;
-    void *memory = NULL;
-    bench_require(!posix_memalign(&memory, alignment < 16 ? 16 : alignment, size));
-    self->allocations++;
-    self->live_bytes += size;
-    self->peak_bytes = self->live_bytes > self->peak_bytes ? self->live_bytes : self->peak_bytes;
-    return memory;
-}
-
-static void track_deallocate(void *user, void *memory, size_t size) {
-    ((flight *)user)->live_bytes -= size;
-    free(memory);
-}
 
 #define TIME_HOST(self, call)                                                                      \
     do {                                                                                           \
@@ -116,7 +97,7 @@ flight *flight_create(uint32_t radius, bool levels) {
                                      .unload = timed_unload,
                                      .submit = queue_job,
                                      .user = self};
-    desc.allocator = (dynmesh_allocator){track_allocate, track_deallocate, self};
+    desc.allocator = bench_allocator(&self->heap);
     desc.gpu = self->gpu = counting_gpu(&self->gpu_callbacks, desc.allocator);
     desc.load_radius = radius;
     desc.independent_levels = levels;
@@ -138,6 +119,6 @@ void flight_destroy(flight *self) {
     dynmesh_world_destroy(self->world);
     dynmesh_gpu_destroy(self->gpu);
     land_destroy(self->terrain);
-    bench_require(self->live_bytes == 0);
+    bench_require(self->heap.live_bytes == 0);
     free(self);
 }

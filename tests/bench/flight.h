@@ -3,14 +3,14 @@
 #define TESTS_BENCH_FLIGHT_H
 
 #include "../../examples/voxels/land.h"
+#include "harness.h"
 
 enum { FLIGHT_MAX_JOBS = 256, FLIGHT_MAX_MESHINGS = 16384 };
 
 typedef struct flight {
     dynmesh_world *world;
     double viewer[3];
-    // Through the allocator of the world and its gpu, so without the land's blocks:
-    size_t allocations, live_bytes, peak_bytes;
+    bench_heap heap; // of the world and its gpu, so without the land's blocks
     // The mesh callback's times, for the first chunks that had a surface.
     double meshing_us[FLIGHT_MAX_MESHINGS];
     size_t meshing_count;

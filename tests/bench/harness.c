@@ -169,11 +169,13 @@ void *bench_allocate(size_t size) {
 }
 
 static void *count_allocate(void *user, size_t size, size_t alignment) {
-    (void)alignment; // never above bench_allocate's
     bench_heap *heap = user;
+    void *memory = NULL;
+    bench_require(!posix_memalign(&memory, alignment < 16 ? 16 : alignment, size));
     heap->allocations++;
     heap->live_bytes += size;
-    return bench_allocate(size);
+    heap->peak_bytes = heap->live_bytes > heap->peak_bytes ? heap->live_bytes : heap->peak_bytes;
+    return memory;
 }
 
 static void count_deallocate(void *user, void *memory, size_t size) {

@@ -70,10 +70,12 @@ void bench_steady_malloc(void);
 // slowed by misalignment.
 void *bench_allocate(size_t size);
 
-// Counts from outside what an object allocates. For one thread. Start from zero.
+// Counts from outside what an object allocates. For one thread. Start from zero. Like the default
+// allocator, it aligns no more than it is asked to: blocks that each began a page would all compete
+// for the same few cache lines.
 typedef struct bench_heap {
     size_t allocations;
-    size_t live_bytes;
+    size_t live_bytes, peak_bytes;
 } bench_heap;
 
 dynmesh_allocator bench_allocator(bench_heap *heap);

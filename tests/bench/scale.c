@@ -21,20 +21,8 @@ typedef struct job {
     dynmesh_mesh *mesh; // of the terrain, and not counted in the job's memory
     dynmesh_mesh **meshes;
     dynmesh_allocator allocator;
-    size_t live_bytes, peak_bytes;
+    bench_heap heap;
 } job;
-
-static void *track_allocate(void *user, size_t size, size_t alignment) {
-    job *j = user;
-    j->live_bytes += size;
-    j->peak_bytes = j->live_bytes > j->peak_bytes ? j->live_bytes : j->peak_bytes;
-    return aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
-}
-
-static void track_deallocate(void *user, void *memory, size_t size) {
-    ((job *)user)->live_bytes -= size;
-    free(memory);
-}
 
 // ---- One large mesh ----------------------------------------------------------------------------
 
@@ -54,12 +42,12 @@ static void plain_copy(void *context) {
                              j->terrain.index_count * sizeof(uint32_t)};
     void *copies[2];
     for (int i = 0; i < 2; i++) {
-        copies[i] = track_allocate(j, sizes[i], 64);
+        copies[i] = j->allocator.allocate(&j->heap, sizes[i], 64);
         bench_require(copies[i]);
         bench_keep(memcpy(copies[i], arrays[i], sizes[i]));
     }
     for (int i = 0; i < 2; i++) {
-        track_deallocate(j, copies[i], sizes[i]);
+        j->allocator.deallocate(&j->heap, copies[i], sizes[i]);
     }
 }
 
@@ -279,7 +267,7 @@ static const struct {
 
 static void start_job(job *j, uint32_t count, bool large) {
     *j = (job){.count = large ? 10 * count : count};
-    j->allocator = (dynmesh_allocator){track_allocate, track_deallocate, j};
+    j->allocator = bench_allocator(&j->heap);
     if (count) {
         j->meshes = bench_allocate(j->count * sizeof(void *));
         return;
@@ -292,7 +280,7 @@ static void start_job(job *j, uint32_t count, bool large) {
 }
 
 static void end_job(job *j) {
-    bench_require(j->live_bytes == 0);
+    bench_require(j->heap.live_bytes == 0);
     dynmesh_destroy(j->mesh);
     geometry_free(&j->terrain);
     free(j->meshes);
@@ -315,7 +303,7 @@ void bench_scale(void) {
         bench_report(name, steps[1].us / steps[0].us,
                      "%.2f ms for %u, %.2f ms for %u; memory x %.1f", steps[1].us / 1e3,
                      jobs[1].count, steps[0].us / 1e3, jobs[0].count,
-                     (double)jobs[1].peak_bytes / (double)jobs[0].peak_bytes);
+                     (double)jobs[1].heap.peak_bytes / (double)jobs[0].heap.peak_bytes);
         end_job(&jobs[0]);
         end_job(&jobs[1]);
     }

@@ -21,7 +21,7 @@ static void long_flight(const char *time_name, const char *memory_name, bool lev
     uint32_t caught_up = 0; // the last frame that left nothing pending
     for (uint32_t frame = 0; frame < LONG_FRAMES; frame++) {
         times[frame] = flight_frame(trip, SPEED);
-        short_peak = frame < SHORT_FRAMES ? trip->peak_bytes : short_peak;
+        short_peak = frame < SHORT_FRAMES ? trip->heap.peak_bytes : short_peak;
         caught_up = dynmesh_world_get_counters(trip->world).pending ? caught_up : frame;
     }
     // A world that had fallen behind would look quick and small.
@@ -32,9 +32,9 @@ static void long_flight(const char *time_name, const char *memory_name, bool lev
     bench_report(time_name, p99 / meshing, "p99 %.0f us, median %.0f us; meshing %.0f us", p99,
                  bench_percentile(times, LONG_FRAMES, 50), meshing);
     if (memory_name) {
-        bench_report(memory_name, (double)trip->peak_bytes / (double)short_peak,
+        bench_report(memory_name, (double)trip->heap.peak_bytes / (double)short_peak,
                      "peak %.1f MB over %.0f chunks, %.1f MB over the first %.0f",
-                     (double)trip->peak_bytes / 1e6, LONG_FRAMES * SPEED / CHUNK_SIDE,
+                     (double)trip->heap.peak_bytes / 1e6, LONG_FRAMES * SPEED / CHUNK_SIDE,
                      (double)short_peak / 1e6, SHORT_FRAMES * SPEED / CHUNK_SIDE);
     }
     free(times);
@@ -55,13 +55,13 @@ static void idle_update(const char *time_name, const char *allocations_name) {
     dynmesh_world_counters before[2];
     for (size_t i = 0; i < 2; i++) {
         before[i] = dynmesh_world_get_counters(trips[i]->world);
-        trips[i]->allocations = 0;
+        trips[i]->heap.allocations = 0;
     }
     bench_race(tasks, 2);
     size_t allocations = 0;
     uint64_t visited = 0;
     for (size_t i = 0; i < 2; i++) {
-        allocations += trips[i]->allocations;
+        allocations += trips[i]->heap.allocations;
         visited +=
             dynmesh_world_get_counters(trips[i]->world).chunks_visited - before[i].chunks_visited;
         flight_destroy(trips[i]);
