@@ -37,7 +37,7 @@ packages_for() {
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm
         ;;
-    clang) echo clang libclang-rt-dev llvm ;;
+    clang) echo clang libclang-rt-dev lld llvm ;;
     format) echo clang-format ;;
     tidy) echo clang-tidy ;;
     shell) echo shellcheck ;;

@@ -21,10 +21,10 @@ fuzz() {
 # or 10. An input that fails is left in build-ci/fuzz: give it to its fuzzer to see that again.
 stage_fuzz() {
     need tests clang
-    local build=$out/fuzz status=0 flags=(-DDYNMESH_TINY_BLOCKS -fno-sanitize-recover=all
+    local build=$out/fuzz status=0 flags=(-DDYNMESH_TINY_BLOCKS "${sanitized_flags[@]}"
         -fsanitize=fuzzer-no-link "-fsanitize-coverage-allowlist=$root/tests/fuzz/guides.txt")
-    CC=clang configure "$build" "${library_only[@]}" -Doptimization=1 \
-        -Db_sanitize=address,undefined -Db_lundef=false -Dasserts=true "-Dc_args=${flags[*]@Q}"
+    CC=clang configure "$build" "${library_only[@]}" "${sanitized[@]}" \
+        -Db_sanitize=address,undefined "-Dc_args=${flags[*]@Q}"
     meson compile -C "$build" {patch,calls}-{seeds,fuzzer}
     export UBSAN_OPTIONS=print_stacktrace=1
     fuzz "$build" patch &

@@ -6,6 +6,8 @@ platforms=$out/platforms
 # Or cmocka.h guesses at uintptr_t, and for WebAssembly guesses wrong.
 cmocka_define=-D_UINTPTR_T
 launcher=() # comes before the commands that run tests
+# The longest sweeps of failed allocations. They reach no code that depends on the platform.
+long_sweeps=(faults_{cuts,normals,picker,topology})
 
 # private_apt FOLDER ARGUMENT... runs apt-get with package lists of its own in that folder, so that
 # the system's apt and dpkg are left as they were.
@@ -138,7 +140,7 @@ prepare_build() {
         # Emscripten's tools need Debian's modules, which a node from elsewhere does not look for.
         export NODE_PATH=/usr/share/nodejs
         compile_cmocka emscripten emar emcc -pthread
-        cross_configure emscripten "$1"
+        cross_configure emscripten "$1" -Doptimization=0
         ;;
     esac
 }
@@ -156,35 +158,36 @@ run_tests() {
     fi
 }
 
-test_build() {
-    prepare_build "$1"
-    run_tests "$@"
+# tests_but BUILD [NAME...] prints the names of its tests, without those and the long sweeps.
+tests_but() {
+    meson introspect --tests "$platforms/$1" | python3 -c 'import json, sys
+print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n")' \
+        "${@:2}" "${long_sweeps[@]}"
 }
 
-# test_all_but BUILD NAME... leaves out the tests that have those names.
+# test_all_but BUILD [NAME...] runs those tests.
 test_all_but() {
     local others
     prepare_build "$1"
-    mapfile -t others < <(meson introspect --tests "$platforms/$1" | python3 -c 'import json, sys
-print(*{test["name"] for test in json.load(sys.stdin)} - set(sys.argv), sep="\n")' "${@:2}")
+    mapfile -t others < <(tests_but "$@")
     run_tests "$1" "${others[@]}"
 }
 
 stage_i686() {
-    test_build i686
+    test_all_but i686
 }
 
 stage_aarch64() {
     need tidy
-    # Those take longest under qemu, and test failed allocations or modules with no NEON code.
-    test_all_but aarch64 cuts journals levels faults_{cuts,normals,picker,topology}
+    # Those take longest under qemu, and the quicker tests of their modules run the same NEON code.
+    test_all_but aarch64 cuts journals levels quality schedules seams simulation sweeps sync
     # The tidy stage sees only the x86 side of each #if.
     echo src/mesh/kernels/lanes.c |
         tidy "$platforms/aarch64" --extra-arg=--target=aarch64-linux-gnu
 }
 
 stage_windows() {
-    test_build windows
+    test_all_but windows
     "$symbols" exports "$platforms/windows/src/libdynmesh-2.dll" "${core_headers[@]}"
 }
 
@@ -202,7 +205,7 @@ check_msvc_branches() {
 stage_clangcl() {
     need clang-cl
     prepare_build windows
-    local build=$platforms/clang-cl
+    local build=$platforms/clang-cl names
     cmake -G Ninja -S tests/platforms/clang-cl -B "$build" -DBUILD_SHARED_LIBS=ON \
         --toolchain "$root/tests/platforms/clang-cl/toolchain.cmake"
     cmake --build "$build"
@@ -213,14 +216,16 @@ stage_clangcl() {
 
     # This takes the place of every other WINEPATH, so mingw's DLL cannot be found.
     cp "$build/dynmesh-2.dll" "$build/libdynmesh-2.dll"
-    run_tests windows --wrapper "env WINEPATH=${build@Q}"
+    mapfile -t names < <(tests_but windows)
+    run_tests windows --wrapper "env WINEPATH=${build@Q}" "${names[@]}"
 }
 
 # WASI has no threads, so the programs that start some run under Emscripten.
 stage_wasm() {
     local threaded=(threads sources contract sequences history schedules)
     test_all_but wasi "${threaded[@]}"
-    test_build emscripten "${threaded[@]}" storms workers vectors
+    prepare_build emscripten
+    run_tests emscripten "${threaded[@]}" storms workers vectors
 
     # With its defaults, Emscripten has no threads.
     local game=$platforms/emscripten-game

@@ -20,7 +20,6 @@ endif
 library_sources = []
 subdir('base')
 subdir('mesh')
-core_sources = library_sources # enough for dynmesh.h
 modules = ['mesh']
 foreach module : wanted
   foreach needed : module in without ? [] : needs_of[module]

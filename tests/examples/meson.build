@@ -12,7 +12,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'sculpt-' + group,
       python,
       args: [files('test_sculpt.py'), sculpt_exe, png_to_ppm, group],
-      suite: 'examples',
+      suite: group in ['Mistakes', 'Files'] ? 'examples' : ['examples', 'slow'],
       timeout: 180,
     )
   endforeach
@@ -31,7 +31,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'voxels-' + group,
       python,
       args: [files('test_voxels.py'), voxels_exe, png_to_ppm, group],
-      suite: 'examples',
+      suite: ['examples', 'slow'],
       timeout: 180,
     )
   endforeach
@@ -40,7 +40,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'shatter-' + group,
       python,
       args: [files('test_shatter.py'), shatter_exe, png_to_ppm, group],
-      suite: 'examples',
+      suite: group == 'Window' ? ['examples', 'slow'] : 'examples',
       timeout: 180,
     )
   endforeach

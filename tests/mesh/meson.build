@@ -31,13 +31,25 @@ foreach name : [
   test(name, program, suite: 'mesh', timeout: 300)
 endforeach
 
-# With blocks of 2 to 4 elements, small meshes have deep trees.
+# The library with its asserts and validators. Its blocks are of 2 to 4 elements, so small meshes
+# have deep trees, and small submeshes step along as large ones do.
+validated_args = ['-DDYNMESH_TINY_BLOCKS', '-DDYNMESH_DEBUG']
+validated_library = static_library(
+  'dynmesh-validated',
+  library_sources,
+  c_args: validated_args,
+  include_directories: public_includes,
+  dependencies: [threads_dep, atomic_dep],
+  override_options: 'optimization=1',
+  build_by_default: false,
+)
+
 tiny_blocks = executable(
   'test_model_tiny_blocks',
   'test_model.c',
   mesh_driver_sources,
-  core_sources,
-  c_args: ['-DDYNMESH_TINY_BLOCKS', '-DDYNMESH_DEBUG'],
+  c_args: validated_args,
+  link_with: validated_library,
   include_directories: public_includes,
   dependencies: test_dep,
 )

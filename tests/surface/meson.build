@@ -14,13 +14,12 @@ foreach name, extra : surface_tests
   test(name, program, suite: 'surface', timeout: 180)
 endforeach
 
-# With the surface's validator, and blocks so small that a few vertices span several.
 program = executable(
   'test-surface-random-validated',
   'random.c',
   'naive.c',
-  library_sources,
-  c_args: ['-DDYNMESH_TINY_BLOCKS', '-DDYNMESH_DEBUG'],
+  c_args: validated_args,
+  link_with: validated_library,
   include_directories: public_includes,
   dependencies: [test_dep, threads_dep, atomic_dep],
 )

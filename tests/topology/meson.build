@@ -20,14 +20,12 @@ foreach name, extra : topology_tests
   test(name, program, suite: 'topology', timeout: 300)
 endforeach
 
-# With the surface's validator, and limits so low that small submeshes step along as large ones do.
 program = executable(
   'test-topology-random-validated',
   'random.c',
   topology_sources,
-  library_sources,
-  link_with: mesh_support,
-  c_args: ['-DDYNMESH_TINY_BLOCKS', '-DDYNMESH_DEBUG'],
+  c_args: validated_args,
+  link_with: [validated_library, mesh_support],
   include_directories: public_includes,
   dependencies: [test_dep, threads_dep, atomic_dep],
 )
