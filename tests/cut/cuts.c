@@ -181,7 +181,7 @@ TEST(open_surfaces_are_capped_only_where_an_outline_closes) {
     // Craters in hills leave the border as it was, so the volume falls by what they take.
     dynmesh_mesh *hills = model_of_terrain(plain, 0.5);
     rng r = {3};
-    for (int n = 0; n < 150; n++) {
+    for (int n = 0; n < OR_FEWER(150); n++) {
         double before = survey_of(plain, hills).volume;
         random_shape(&r,
                      (float[3]){random_between(&r, 2, 6), random_between(&r, -1, 1),

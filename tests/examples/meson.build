@@ -12,7 +12,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'sculpt-' + group,
       python,
       args: [files('test_sculpt.py'), sculpt_exe, png_to_ppm, group],
-      suite: group in ['Mistakes', 'Files'] ? 'examples' : ['examples', 'slow'],
+      suite: 'examples',
       timeout: 180,
     )
   endforeach
@@ -31,7 +31,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'voxels-' + group,
       python,
       args: [files('test_voxels.py'), voxels_exe, png_to_ppm, group],
-      suite: ['examples', 'slow'],
+      suite: 'examples',
       timeout: 180,
     )
   endforeach
@@ -40,7 +40,7 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       'shatter-' + group,
       python,
       args: [files('test_shatter.py'), shatter_exe, png_to_ppm, group],
-      suite: group == 'Window' ? ['examples', 'slow'] : 'examples',
+      suite: 'examples',
       timeout: 180,
     )
   endforeach

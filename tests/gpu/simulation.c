@@ -222,7 +222,7 @@ TEST(every_frame_draws_whole_versions_and_all_converge_once_faults_stop) {
     const uint32_t frozen[] = {0, 1U << DYNMESH_INDICES, 1};
     const size_t budgets[] = {0, 1500, 12000};
     const uint64_t in_flight[] = {0, 1, MAX_IN_FLIGHT};
-    for (uint32_t seed = 0; seed < 2 * 2 * 3 * 2 * 3 * 3 * 2; seed++) {
+    for (uint32_t seed = 0; seed < 2 * 2 * 3 * 2 * 3 * 3 * 2; seed += CASE_STEP) {
         uint32_t mix = seed;
         world w = {.r = {seed}};
         w.limits.idle_writes_only = take_digit(&mix, 2);

@@ -8,16 +8,20 @@ static size_t failures_seen;
 static int refusals; // of the attempt in progress
 
 void sweep(void (*scenario)(void), size_t least) {
+    size_t requests = 0;
     for (int lasting = 0; lasting < 2; lasting++) {
-        turn = 0;
-        do {
-            scarce = (test_heap){.fail_at = ++turn, .keep_failing = lasting};
+        for (turn = 1;; turn += lasting ? CASE_STEP : 1) {
+            scarce = (test_heap){.fail_at = turn, .keep_failing = lasting};
             scenario();
             assert_heap_empty(&scarce);
-        } while (scarce.failures > 0);
+            if (scarce.failures == 0) {
+                break;
+            }
+        }
         require(turn - 1 > least);
+        requests = lasting ? requests : turn - 1;
     }
-    print_message("%u allocations failed, once and for good\n", (unsigned)(turn - 1));
+    print_message("%u allocations failed\n", (unsigned)requests);
 }
 
 void end_shortage(void) {

@@ -62,7 +62,7 @@ TEST(random_chunks_in_any_array_and_layout_have_the_faces_of_the_model) {
     static const int widths[] = {1, 5, 13, 14, 15, 30, 31, 32, 46, 47, 62, 63, 64, 125};
     const dynmesh_block_kind *tables[] = {NULL, plain_kinds, mixed_kinds};
     rng r = {1};
-    for (uint32_t n = 0; n < 30 * COUNT_OF(widths); n++) {
+    for (uint32_t n = 0; n < OR_FEWER(30) * COUNT_OF(widths); n++) {
         chunk c = chunk_of_air(widths[n % COUNT_OF(widths)], 1 + (int)random_below(&r, 9),
                                1 + (int)random_below(&r, 6));
         fill_terrain(&c, (int[3]){0}, c.counts[1] / 2, 1 + random_below(&r, 2) * 20, n);
@@ -226,7 +226,7 @@ static void assert_pair_is_closed(int axis, const uint8_t levels[2], uint64_t se
 }
 
 TEST(chunks_at_any_two_levels_leave_no_hole_and_no_wall_of_water) {
-    for (uint32_t n = 0; n < 3 * 16 * 4; n++) {
+    for (uint32_t n = 0; n < 3 * 16 * 4; n += CASE_STEP) {
         assert_pair_is_closed((int)(n % 3), (uint8_t[2]){n / 3 % 4, n / 12 % 4}, n / 48 + n / 5);
     }
 }

@@ -79,7 +79,7 @@ static bool has_ground(const ground *g, int x, int z) {
 TEST(every_arrangement_of_five_levels_covers_exactly_the_cells_that_are_not_holes) {
     static ground g;
     rng r = {1};
-    for (uint32_t turn = 0; turn < 3 * 625; turn++) {
+    for (uint32_t turn = 0; turn < 3 * 625; turn += CASE_STEP) {
         roughen(&g, &r, (uint32_t[]){0, 150, 2 + turn % 29}[turn / 625]);
         uint8_t all[8];
         for (uint32_t i = 0; i < 8; i++) {
@@ -158,7 +158,7 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
     static ground g;
     rng r = {2};
     size_t refused = 0;
-    for (uint32_t turn = 0; turn < 4000; turn++) {
+    for (uint32_t turn = 0; turn < OR_FEWER(4000); turn++) {
         roughen(&g, &r, (uint32_t[]){0, 100, 8, 2, 1}[turn % 5]);
         uint8_t levels[27];
         for (size_t i = 0; i < 27; i++) {
@@ -195,7 +195,7 @@ TEST(an_amendment_gives_the_bytes_of_meshing_again_or_says_that_the_holes_have_c
         dynmesh_release(amended);
         dynmesh_destroy(mesh);
     }
-    require(refused > 500);
+    require(refused > OR_FEWER(500));
 }
 
 // Gives the number of vertices that it wrote.

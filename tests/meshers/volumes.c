@@ -136,7 +136,7 @@ TEST(noise_has_a_vertex_on_each_crossed_edge_at_sizes_around_a_word_of_signs) {
 TEST(every_arrangement_of_three_levels_around_a_corner_is_watertight) {
     rng r = {5};
     size_t triangles = 0;
-    for (uint32_t arrangement = 0; arrangement < 6561; arrangement++) {
+    for (uint32_t arrangement = 0; arrangement < 6561; arrangement += CASE_STEP) {
         uint8_t all[8];
         for (uint32_t i = 0, rest = arrangement; i < 8; i++, rest /= 3) {
             all[i] = (uint8_t)(rest % 3);
@@ -152,13 +152,13 @@ TEST(every_arrangement_of_three_levels_around_a_corner_is_watertight) {
         triangles += judge_chunks(&f, all).triangles;
         field_free(&f);
     }
-    require(triangles / 6561 > 50);
+    require(triangles * CASE_STEP / 6561 > 50);
 }
 
 TEST(noise_is_watertight_between_any_levels_in_chunks_of_any_shape) {
     rng r = {6};
     const uint32_t shapes[][3] = {{8, 8, 8}, {16, 16, 16}, {4, 12, 8}, {2, 6, 4}, {128, 2, 2}};
-    for (size_t turn = 0; turn < 150; turn++) {
+    for (size_t turn = 0; turn < OR_FEWER(150); turn++) {
         const uint32_t *cells = shapes[turn % COUNT_OF(shapes)];
         field f = field_of_noise(&r, 2 * cells[0], 2 * cells[1], 2 * cells[2], turn % 2 ? 1 : 99);
         uint8_t all[8];

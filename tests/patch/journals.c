@@ -2,7 +2,7 @@
 // of the two it meant. The naive model is an array of numbers.
 #include "kit.h"
 
-enum { VERTICES = 6, SEEDS = 300, PATCHES = 40 };
+enum { VERTICES = 6, SEEDS = OR_FEWER(300), PATCHES = 40 };
 
 typedef struct state {
     float xs[VERTICES];

@@ -3,7 +3,7 @@ foreach group : ['Tour', 'Props', 'Mistakes', 'Saving', 'Sharing', 'Window']
     'sandbox-' + group,
     python,
     args: [files('test_sandbox.py'), sandbox_exe, png_to_ppm, group],
-    suite: group in ['Tour', 'Mistakes'] ? 'sandbox' : ['sandbox', 'slow'],
+    suite: group == 'Saving' ? ['sandbox', 'slow'] : 'sandbox',
     timeout: 180,
   )
 endforeach
@@ -41,7 +41,7 @@ foreach name : [
     name,
     program,
     args: name == 'save' ? meson.current_source_dir() / 'golden' / 'format-1' : [],
-    suite: name in ['cracks', 'view'] ? ['sandbox', 'slow'] : 'sandbox',
+    suite: name == 'cracks' ? ['sandbox', 'slow'] : 'sandbox',
     timeout: 180,
   )
 endforeach

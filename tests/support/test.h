@@ -16,11 +16,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-// For the rounds of a long test. Emulated and instrumented builds ask for fewer.
+// For the rounds of a long test. Emulated and instrumented builds ask for fewer. A test that counts
+// through combinations steps by CASE_STEP, a prime, so that every digit still takes every value.
 #ifdef SHORT_TESTS
 #define OR_FEWER(rounds) (((rounds) + 4) / 5)
+#define CASE_STEP 7U
 #else
 #define OR_FEWER(rounds) (rounds)
+#define CASE_STEP 1U
 #endif
 
 // A case that skips leaves the exit status at 0, so it would count as passed. Fail it and say what

@@ -24,7 +24,7 @@ static void dig_somewhere(land *t, rng *r, dynmesh_coord around) {
 }
 
 TEST(no_seam_opens_at_any_speed_with_any_budget_or_order_of_jobs) {
-    for (uint64_t seed = 0; seed < 24; seed++) {
+    for (uint64_t seed = 0; seed < OR_FEWER(24); seed++) {
         rng r = {seed};
         land *t = stitched_land(5);
         if (seed % 4 == 0) {

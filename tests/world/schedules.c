@@ -95,7 +95,7 @@ static void play(land *t, rng *r, uint32_t frames) {
 }
 
 TEST(any_order_of_jobs_and_failures_ends_as_a_world_meshed_from_scratch) {
-    for (uint64_t seed = 0; seed < 90; seed++) {
+    for (uint64_t seed = 0; seed < OR_FEWER(90); seed++) {
         rng r = {seed};
         land *t = random_land(&r);
         if (seed % 10 < 2) {
@@ -167,7 +167,7 @@ TEST(destroying_waits_for_a_job_that_is_meshing) {
 }
 
 TEST(a_crowd_that_moves_and_changes_order_keeps_the_chunks_that_brute_force_does) {
-    for (uint64_t seed = 0; seed < 8; seed++) {
+    for (uint64_t seed = 0; seed < OR_FEWER(8); seed++) {
         rng r = {seed};
         land *t = land_new();
         t->desc.max_jobs = t->desc.max_loads_per_update = 500;

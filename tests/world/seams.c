@@ -208,11 +208,11 @@ TEST(a_world_answers_exactly_as_one_picker_over_the_same_triangles) {
         dynmesh_picker *peer = unsplit(&c);
         int rays = 0;
         int sweeps = 0;
-        for (int i = 0; i < 4000; i++) {
+        for (int i = 0; i < OR_FEWER(4000); i++) {
             rays += compare_ray(&c, peer, &r);
             sweeps += i % 4 == 0 && compare_shape(&c, peer, &r);
         }
-        require(rays > 1000 && sweeps > 200);
+        require(rays > OR_FEWER(1000) && sweeps > OR_FEWER(200));
         dynmesh_picker_destroy(peer);
         dynmesh_world_destroy(c.world);
     }
