@@ -226,4 +226,20 @@ DM_SPECIALISED void dm_f4_transpose(dm_f4 rows[4]) {
 }
 #endif
 
+// For a variable whose value -ffast-math must not fold into what follows.
+#ifdef __FAST_MATH__
+#define DM_AS_WRITTEN volatile
+#else
+#define DM_AS_WRITTEN
+#endif
+
+// The bits of 2^-100 and 2^100. Between them, a squared length has all of a float's precision.
+#define DM_LEAST_SQUARE (27U << 23)
+#define DM_MOST_SQUARE (227U << 23)
+
+// A bit for each lane that is outside those.
+DM_SPECIALISED uint32_t dm_extreme_lanes(dm_f4 squares) {
+    return dm_f4_outside(squares, DM_LEAST_SQUARE, DM_MOST_SQUARE);
+}
+
 #endif

@@ -31,13 +31,6 @@ static void number_piece_vertices(dm_separated *piece, uint32_t *indices) {
     }
 }
 
-static void narrow_piece_indices(uint32_t *indices, uint32_t count) {
-    for (size_t i = 0; i < count; i++) {
-        uint16_t index = (uint16_t)indices[i];
-        memcpy((unsigned char *)indices + i * sizeof index, &index, sizeof index);
-    }
-}
-
 static bool gather_piece_streams(dm_separated *piece) {
     const dynmesh_snapshot *source = piece->soup->source;
     for (uint32_t stream = 0; stream < source->stream_count; stream++) {
@@ -107,7 +100,7 @@ static dynmesh_status add_one_piece(dm_separated *piece, dynmesh_index_format fo
         return no_room_for_pieces(error);
     }
     if (format == DYNMESH_INDEX_16 && desc->vertex_count <= 65536) {
-        narrow_piece_indices(indices, piece->face_count * 3);
+        dm_narrow_indices(indices, piece->face_count * 3);
     } else if (format == DYNMESH_INDEX_16 && !cutter->desc.widen) {
         return DM_FAIL(error, DYNMESH_TOO_LARGE,
                        "a piece has %u vertices, too many for 16-bit indices: set `widen`",

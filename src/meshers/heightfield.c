@@ -8,6 +8,7 @@
 #include "meshing.h"
 
 #include "../../include/dynmesh/surface.h"
+#include "../surface/view.h"
 
 #include <float.h>
 
@@ -328,9 +329,8 @@ static uint32_t name_vertex(const dm_heightfield *field, uint32_t vertex) {
 
 static uint32_t name_corner(const dm_heightfield *field, size_t corner) {
     const dynmesh_snapshot *base = dynmesh_edit_base(field->job.edit);
-    return name_vertex(field, base->layout.index_format == DYNMESH_INDEX_16
-                                  ? ((const uint16_t *)base->indices)[corner]
-                                  : ((const uint32_t *)base->indices)[corner]);
+    return name_vertex(field,
+                       dm_index_at(base->indices, base->layout.index_format, (uint32_t)corner));
 }
 
 // The lowest sample of the tile that a triangle is in.

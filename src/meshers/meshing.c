@@ -2,6 +2,7 @@
 #include "meshing.h"
 
 #include "../surface/attributes.h"
+#include "../surface/view.h"
 
 static dynmesh_status check_cell_counts(dm_meshing *job, const dynmesh_cells *cells, bool flat) {
     uint64_t total = 1;
@@ -105,10 +106,7 @@ dynmesh_status dynmesh__size_mesh(dm_meshing *job, uint64_t vertex_count, uint64
 
 dynmesh_status dynmesh__put_indices(dm_meshing *job, uint32_t *indices, uint32_t count) {
     if (job->layout->index_format == DYNMESH_INDEX_16) {
-        for (size_t i = 0; i < count; i++) {
-            const uint16_t narrow = (uint16_t)indices[i];
-            memcpy((char *)indices + 2 * i, &narrow, 2);
-        }
+        dm_narrow_indices(indices, count);
     }
     if (count) {
         (void)dynmesh_edit_copy_indices(job->edit, 0, count, indices);

@@ -119,11 +119,6 @@ static inline bool dm_put_direction(double x, double y, double z, float directio
     return squared > 0;
 }
 
-// A bit for each lane that is not from 2^-100 to 2^100, where floats have all their precision.
-DM_SPECIALISED uint32_t dm_extreme_lanes(dm_f4 squares) {
-    return dm_f4_outside(squares, (127U - 100) << 23, (127U + 100) << 23);
-}
-
 // The quick way to do four at once. Gives their squared lengths: where one of those is extreme, the
 // direction is junk and must be done again as doubles. No lane depends on another, so a vertex gets
 // the same bits in every chunk that has it.

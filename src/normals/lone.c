@@ -15,10 +15,6 @@ dm_d3 dynmesh__sum_vertex(const dm_shading *pass, uint32_t vertex) {
 
 // ---- Sums in floats, whose lanes are z, x and y ------------------------------------------------
 
-// The bits of the squared lengths between which a sum can be trusted: 2^-100 and 2^100.
-#define DM_LEAST_SQUARE (27U << 23)
-#define DM_MOST_SQUARE (227U << 23)
-
 typedef struct dm_facing {
     const void *indices;
     const unsigned char *positions;
@@ -29,18 +25,12 @@ DM_SPECIALISED dm_f4 facing_point(const dm_facing *mesh, uint32_t vertex) {
     return dm_f4_load3((const float *)(const void *)(mesh->positions + vertex * mesh->stride));
 }
 
-// Fast maths would fold a face into its sum, and gathering and scattering would then differ.
-#ifdef __FAST_MATH__
-#define DM_UNFOLDED volatile
-#else
-#define DM_UNFOLDED
-#endif
-
 // The normal times twice the area.
 DM_SPECIALISED dm_f4 facing_between(dm_f4 a, dm_f4 b, dm_f4 c) {
     dm_f4 u = dm_f4_sub(b, a);
     dm_f4 v = dm_f4_sub(c, a);
-    DM_UNFOLDED dm_f4 face = dm_f4_sub(dm_f4_mul(u, dm_f4_yzx(v)), dm_f4_mul(dm_f4_yzx(u), v));
+    // Fast maths would fold a face into its sum, and gathering and scattering would then differ.
+    DM_AS_WRITTEN dm_f4 face = dm_f4_sub(dm_f4_mul(u, dm_f4_yzx(v)), dm_f4_mul(dm_f4_yzx(u), v));
     return face;
 }
 
@@ -119,7 +109,7 @@ static uint64_t normalize_sums(uint64_t wanted, float (*sums)[4], float (*normal
         dm_f4 squared = dm_f4_add(dm_f4_add(dm_f4_mul(v[0], v[0]), dm_f4_mul(v[1], v[1])),
                                   dm_f4_mul(v[2], v[2]));
         dm_f4_store(squares + i, squared);
-        doubt |= dm_f4_outside(squared, DM_LEAST_SQUARE, DM_MOST_SQUARE);
+        doubt |= dm_extreme_lanes(squared);
         dm_f4 scale = dm_f4_div(dm_f4_all(1), dm_f4_sqrt(dm_f4_max(squared, least)));
         dm_f4 n[4] = {dm_f4_mul(v[1], scale), dm_f4_mul(v[2], scale), dm_f4_mul(v[0], scale),
                       scale};

@@ -281,10 +281,8 @@ DM_SPECIALISED void gather_corner(const dm_beam *beam, const dm_bvh *index, cons
 // own way. So there they share one copy of the cast, in which gathering is kept apart from
 // shearing.
 #ifdef __FAST_MATH__
-#define DM_AS_WRITTEN volatile
 #define DM_CAST_COPIES static
 #else
-#define DM_AS_WRITTEN
 #define DM_CAST_COPIES DM_SPECIALISED
 #endif
 

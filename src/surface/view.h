@@ -28,6 +28,14 @@ DM_SPECIALISED uint32_t dm_index_at(const void *indices, dynmesh_index_format fo
                                         : corner;
 }
 
+// Turns 32-bit indices into 16-bit ones, in place.
+static inline void dm_narrow_indices(uint32_t *indices, uint32_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint16_t index = (uint16_t)indices[i];
+        memcpy((unsigned char *)indices + i * sizeof index, &index, sizeof index);
+    }
+}
+
 DM_SPECIALISED void dm_triangle_at(const void *indices, dynmesh_index_format format,
                                    uint32_t triangle, uint32_t vertices[3]) {
     vertices[0] = dm_index_at(indices, format, 3 * triangle);

@@ -6,6 +6,7 @@
 #include "../../../include/dynmesh/gl.h"
 #include "../../base/bits.h"
 #include "../../base/error.h"
+#include "../../base/shape.h"
 #include "../pages.h"
 
 #include <time.h>
@@ -283,17 +284,6 @@ static const dm_gl_format gl_formats[] = {
     [DYNMESH_UNORM10] = {DM_GL_UNSIGNED_INT_2_10_10_10_REV, .normalized = true, .packed = true},
 };
 
-// The 32-bit words that a position's bit fields reach, or 0 if it has none.
-static uint8_t gl_position_words(const dynmesh_position *position) {
-    uint32_t bits = 0;
-    if (position->type == DYNMESH_INT_BITS || position->type == DYNMESH_UINT_BITS) {
-        for (uint32_t axis = 0; axis < position->components; axis++) {
-            bits = dm_max(bits, (uint32_t)position->first_bit[axis] + position->bit_count[axis]);
-        }
-    }
-    return (uint8_t)((bits + 31) / 32);
-}
-
 static void gl_attach(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
                       const dynmesh_layout *layout, uint32_t location,
                       const dynmesh_attribute *attribute, bool keep_integers) {
@@ -313,7 +303,7 @@ static void gl_attach(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
 
 static void gl_attach_all(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
                           const dynmesh_layout *layout) {
-    uint8_t words = gl_position_words(&layout->position);
+    uint8_t words = dm_position_words(&layout->position);
     dynmesh_attribute position = {
         .type = words ? DYNMESH_UINT32 : layout->position.type,
         .components = words ? words : layout->position.components,
@@ -327,7 +317,7 @@ static void gl_attach_all(const dynmesh_gl *gl, const dynmesh_gl_copy *copy,
 }
 
 static dynmesh_status gl_check_layout(const dynmesh_layout *layout, dynmesh_error *error) {
-    if (gl_position_words(&layout->position) > 4) {
+    if (dm_position_words(&layout->position) > 4) {
         return DM_FAIL(error, DYNMESH_HOST_FAILED,
                        "the position's bit fields reach past the 128 bits of a GL attribute");
     }

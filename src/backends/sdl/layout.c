@@ -1,7 +1,7 @@
 // A layout as the vertex input of an SDL pipeline.
 #include "../../../include/dynmesh/sdl.h"
-#include "../../base/bits.h"
 #include "../../base/error.h"
+#include "../../base/shape.h"
 
 #define DM_SDL_FORMAT(name) SDL_GPU_VERTEXELEMENTFORMAT_##name
 #define DM_SDL_ANY_COUNT(name)                                                                     \
@@ -47,12 +47,8 @@ static dynmesh_attribute sdl_position_attribute(const dynmesh_layout *layout) {
                               .stream = position->stream,
                               .offset = position->offset};
     if (read.type == DYNMESH_INT_BITS || read.type == DYNMESH_UINT_BITS) {
-        uint32_t bits = 0;
-        for (uint32_t axis = 0; axis < dm_min(position->components, 3); axis++) {
-            bits = dm_max(bits, (uint32_t)position->first_bit[axis] + position->bit_count[axis]);
-        }
         read.type = DYNMESH_UINT32;
-        read.components = (uint8_t)((bits + 31) / 32);
+        read.components = dm_position_words(position);
     } else if (read.components == 3 && (uint32_t)read.type < DYNMESH_SNORM10 &&
                sdl_types[read.type].size < 4) {
         read.components = 4;
