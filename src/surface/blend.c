@@ -3,29 +3,13 @@
 // 1. Sources are summed heaviest first, and those of equal weight in the order of their values.
 // 2. The product of two floats is exact in a double, so fusing it with the sum changes nothing.
 // 3. What all the sources agree on is copied, never computed.
-#include "attributes.h"
+#include "blend.h"
 
 #include "../base/bits.h"
 #include "../base/error.h"
 
 #include <float.h>
 #include <math.h>
-
-// The vertices that have any weight, heaviest first.
-typedef struct dm_blend {
-    const dynmesh_layout *layout;
-    const void *const *streams;
-    uint32_t count;
-    uint32_t vertices[DYNMESH_MAX_BLEND];
-    float weights[DYNMESH_MAX_BLEND];
-    double scale; // 1 over the sum of the weights, which is rarely 1 exactly
-} dm_blend;
-
-// One attribute of one source, or of the result. The result starts as the heaviest source.
-typedef struct dm_blend_sample {
-    float value[4];
-    const unsigned char *bytes;
-} dm_blend_sample;
 
 static void blend_begin(dm_blend *blend, const dynmesh_layout *layout, const void *const *streams,
                         const uint32_t *vertices, const float *weights, uint32_t count) {
@@ -52,12 +36,6 @@ static void blend_begin(dm_blend *blend, const dynmesh_layout *layout, const voi
         sum += blend->weights[i];
     }
     blend->scale = sum > 0 ? 1 / sum : 1;
-}
-
-static inline const unsigned char *blend_source(const dm_blend *blend, uint32_t stream,
-                                                uint32_t source) {
-    return (const unsigned char *)blend->streams[stream] +
-           (size_t)blend->vertices[source] * blend->layout->strides[stream];
 }
 
 // ---- One attribute -----------------------------------------------------------------------------
@@ -178,8 +156,8 @@ static void blend_directions(const dm_blend *blend, dm_blend_sample *samples, dy
 // matters which source comes first.
 DM_SPECIALISED bool blend_float_pair(const dm_blend *blend, uint32_t stream, uint32_t offset,
                                      uint32_t components, bool is_direction, float value[4]) {
-    const unsigned char *first = blend_source(blend, stream, 0) + offset;
-    const unsigned char *second = blend_source(blend, stream, 1) + offset;
+    const unsigned char *first = dm_blend_source(blend, stream, 0) + offset;
+    const unsigned char *second = dm_blend_source(blend, stream, 1) + offset;
     double sums[4] = {0, 0, 0, 0};
     double squares = 0;
     bool differ = false;
@@ -228,7 +206,7 @@ static void blend_position(const dm_blend *blend, float value[4]) {
     dm_blend_sample samples[DYNMESH_MAX_BLEND];
     uint32_t i = 0;
     do {
-        samples[i].bytes = blend_source(blend, layout->position.stream, i);
+        samples[i].bytes = dm_blend_source(blend, layout->position.stream, i);
         if (plain) {
             dm_copy_floats(samples[i].value, samples[i].bytes + layout->position.offset, 3);
         } else {
@@ -241,7 +219,7 @@ static void blend_position(const dm_blend *blend, float value[4]) {
     memcpy(value, samples[0].value, sizeof samples[0].value);
 }
 
-// Joints come out as labels here. Where they have weights, blend_skin replaces both.
+// Joints come out as labels here. Where they have weights, skin.c replaces both.
 static void blend_attribute(const dm_blend *blend, const dynmesh_attribute *attribute,
                             dm_blend_sample *result) {
     dynmesh_semantic semantic = attribute->semantic;
@@ -262,7 +240,7 @@ static void blend_attribute(const dm_blend *blend, const dynmesh_attribute *attr
     dm_blend_sample samples[DYNMESH_MAX_BLEND];
     uint32_t i = 0;
     do {
-        const unsigned char *vertex = blend_source(blend, attribute->stream, i);
+        const unsigned char *vertex = dm_blend_source(blend, attribute->stream, i);
         dynmesh__decode_attribute(attribute, vertex, samples[i].value);
         samples[i].bytes = vertex + attribute->offset;
     } while (++i < blend->count);
@@ -275,183 +253,6 @@ static void blend_attribute(const dm_blend *blend, const dynmesh_attribute *attr
     *result = samples[0];
 }
 
-// ---- Joints and weights ------------------------------------------------------------------------
-
-enum {
-    DM_MAX_SKIN_SETS = DYNMESH_MAX_ATTRIBUTES / 2,
-    DM_MAX_SKIN_SLOTS = DM_MAX_SKIN_SETS * 4,
-};
-
-// An attribute of joints, and the attribute of weights that goes with it.
-typedef struct dm_skin_set {
-    uint32_t joints;
-    uint32_t weights;
-    uint32_t slots; // the components that both have
-} dm_skin_set;
-
-// Strengths are fixed-point numbers, whose sums are the same in any order.
-typedef struct dm_influence {
-    float joint;
-    int64_t strength;
-} dm_influence;
-
-#define DM_SKIN_STRENGTH_ONE 0x1p32
-
-static uint32_t skin_find_sets(const dynmesh_layout *layout, dm_skin_set *sets) {
-    for (uint32_t count = 0;; count++) {
-        uint32_t joints = dynmesh_find_attribute(layout, DYNMESH_JOINTS, count);
-        uint32_t weights = dynmesh_find_attribute(layout, DYNMESH_WEIGHTS, count);
-        if (joints == DYNMESH_NONE || weights == DYNMESH_NONE) {
-            return count;
-        }
-        sets[count] = (dm_skin_set){
-            joints, weights,
-            dm_min(layout->attributes[joints].components, layout->attributes[weights].components)};
-    }
-}
-
-static bool skin_sources_agree(const dm_blend *blend, uint32_t number) {
-    const dynmesh_attribute *attribute = &blend->layout->attributes[number];
-    for (uint32_t i = 1; i < blend->count; i++) {
-        if (memcmp(blend_source(blend, attribute->stream, 0) + attribute->offset,
-                   blend_source(blend, attribute->stream, i) + attribute->offset,
-                   dynmesh__attribute_size(attribute)) != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-// Adds one set of every source to the `count` influences so far, and returns the new count.
-static uint32_t skin_gather(const dm_blend *blend, dm_skin_set set, dm_influence *influences,
-                            uint32_t count) {
-    const dynmesh_attribute *of_joints = &blend->layout->attributes[set.joints];
-    const dynmesh_attribute *of_weights = &blend->layout->attributes[set.weights];
-    // A plain integer weight counts in parts of its type's highest number.
-    double unit = dm_is_plain_integer(of_weights->type)
-                      ? DM_SKIN_STRENGTH_ONE / dynmesh__highest_stored(of_weights->type)
-                      : DM_SKIN_STRENGTH_ONE;
-    for (uint32_t i = 0; i < blend->count; i++) {
-        float joints[4];
-        float weights[4];
-        dynmesh__decode_attribute(of_joints, blend_source(blend, of_joints->stream, i), joints);
-        dynmesh__decode_attribute(of_weights, blend_source(blend, of_weights->stream, i), weights);
-        for (uint32_t c = 0; c < set.slots; c++) {
-            if (!dm_is_finite(&joints[c]) || !dm_is_finite(&weights[c]) || weights[c] <= 0) {
-                continue;
-            }
-            uint32_t at = 0;
-            while (at < count && influences[at].joint != joints[c]) {
-                at++;
-            }
-            if (at == count) {
-                influences[count++] = (dm_influence){joints[c] == 0 ? 0 : joints[c], 0};
-            }
-            double strength = (double)blend->weights[i] * weights[c] * unit;
-            strength = strength < -0x1p52 ? -0x1p52 : strength > 0x1p52 ? 0x1p52 : strength;
-            influences[at].strength += (int64_t)strength;
-        }
-    }
-    return count;
-}
-
-// Removes the strongest influence whose joint the type can hold. Its strength is 0 if there is
-// none.
-static dm_influence skin_take(dm_influence *influences, uint32_t count, dynmesh_type joint_type) {
-    double highest =
-        dm_is_plain_integer(joint_type) ? (float)dynmesh__highest_stored(joint_type) : FLT_MAX;
-    dm_influence best = {0, 0};
-    uint32_t best_at = DYNMESH_NONE;
-    for (uint32_t at = 0; at < count; at++) {
-        dm_influence next = influences[at];
-        if (next.strength > 0 && next.joint <= highest &&
-            (next.strength > best.strength ||
-             (next.strength == best.strength && next.joint < best.joint))) {
-            best = next;
-            best_at = at;
-        }
-    }
-    if (best_at != DYNMESH_NONE) {
-        influences[best_at].strength = 0;
-    }
-    return best;
-}
-
-// Into how many equal steps a type divides 1, such that it holds each of them exactly.
-static uint32_t skin_steps(dynmesh_type type) {
-    uint32_t highest = dynmesh__highest_stored(type);
-    return type == DYNMESH_FLOAT16 ? 1U << 11 : highest ? dm_min(highest, 1U << 24) : 1U << 24;
-}
-
-// Shares out `steps` in proportion to strength. What rounding down leaves over goes to the largest
-// remainders, so no weight is a whole step out.
-static void skin_share(const dm_influence *kept, uint32_t count, int64_t total, uint32_t steps,
-                       uint32_t *shares) {
-    double remainders[DM_MAX_SKIN_SLOTS];
-    uint32_t given = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        double exact = (double)kept[at].strength * steps / (double)total;
-        shares[at] = (uint32_t)exact;
-        remainders[at] = exact - shares[at];
-        given += shares[at];
-    }
-    for (; given < steps; given++) {
-        uint32_t best = 0;
-        for (uint32_t at = 1; at < count; at++) {
-            best = remainders[at] > remainders[best] ? at : best;
-        }
-        shares[best]++;
-        remainders[best] = -1;
-    }
-}
-
-// Replaces the values of the joints and weights in `results`, unless all the sources agree on them.
-static void blend_skin(const dm_blend *blend, dm_blend_sample *results) {
-    const dynmesh_attribute *attributes = blend->layout->attributes;
-    dm_skin_set sets[DM_MAX_SKIN_SETS];
-    uint32_t set_count = skin_find_sets(blend->layout, sets);
-    bool agree = true;
-    for (uint32_t s = 0; s < set_count && agree; s++) {
-        agree =
-            skin_sources_agree(blend, sets[s].joints) && skin_sources_agree(blend, sets[s].weights);
-    }
-    if (agree) {
-        return;
-    }
-    dm_influence influences[DYNMESH_MAX_BLEND * DM_MAX_SKIN_SLOTS];
-    uint32_t count = 0;
-    uint32_t steps = UINT32_MAX;
-    for (uint32_t s = 0; s < set_count; s++) {
-        count = skin_gather(blend, sets[s], influences, count);
-        steps = dm_min(steps, skin_steps(attributes[sets[s].weights].type));
-    }
-    dm_influence kept[DM_MAX_SKIN_SLOTS] = {{0, 0}};
-    int64_t total = 0;
-    for (uint32_t s = 0; s < set_count; s++) {
-        // The last component of 10:10:10:2 is too coarse to take its share.
-        dynmesh_type type = attributes[sets[s].weights].type;
-        bool packed = type == DYNMESH_SNORM10 || type == DYNMESH_UNORM10;
-        for (uint32_t c = 0; c < dm_min(sets[s].slots, packed ? 3 : 4); c++) {
-            kept[s * 4 + c] = skin_take(influences, count, attributes[sets[s].joints].type);
-            total += kept[s * 4 + c].strength;
-        }
-    }
-    if (total == 0) {
-        return;
-    }
-    uint32_t shares[DM_MAX_SKIN_SLOTS];
-    skin_share(kept, set_count * 4, total, steps, shares);
-    for (uint32_t s = 0; s < set_count; s++) {
-        dynmesh_type type = attributes[sets[s].weights].type;
-        double one = dm_is_plain_integer(type) ? dynmesh__highest_stored(type) : 1;
-        for (uint32_t c = 0; c < sets[s].slots; c++) {
-            uint32_t share = shares[s * 4 + c];
-            results[sets[s].joints].value[c] = share ? kept[s * 4 + c].joint : 0;
-            results[sets[s].weights].value[c] = (float)(share * one / steps);
-        }
-    }
-}
-
 // ---- Whole vertices ----------------------------------------------------------------------------
 
 // Among sources of equal weight, the one with the lowest bytes.
@@ -460,7 +261,7 @@ static uint32_t blend_heaviest(const dm_blend *blend, uint32_t stream_count) {
     for (uint32_t i = 1; i < blend->count && blend->weights[i] == blend->weights[0]; i++) {
         int order = 0;
         for (uint32_t s = 0; s < stream_count && order == 0; s++) {
-            order = memcmp(blend_source(blend, s, i), blend_source(blend, s, best),
+            order = memcmp(dm_blend_source(blend, s, i), dm_blend_source(blend, s, best),
                            blend->layout->strides[s]);
         }
         best = order < 0 ? i : best;
@@ -495,12 +296,12 @@ static bool blend_whole(const dm_blend *blend, uint32_t stream_count, void *cons
         attribute_count++;
     }
     if (skinned) {
-        blend_skin(blend, results);
+        dynmesh__blend_skin(blend, results);
     }
 
     uint32_t heaviest = blend_heaviest(blend, stream_count);
     for (uint32_t s = 0; s < stream_count; s++) {
-        memmove(target[s], blend_source(blend, s, heaviest), layout->strides[s]);
+        memmove(target[s], dm_blend_source(blend, s, heaviest), layout->strides[s]);
     }
     for (uint32_t a = 0; a < attribute_count; a++) {
         unsigned char *vertex = target[attributes[a].stream];
@@ -581,7 +382,7 @@ dynmesh_status dynmesh_interpolate_attribute(const dynmesh_snapshot *snapshot, u
     dynmesh_semantic semantic = layout->attributes[attribute].semantic;
     blend_attribute(&blend, &layout->attributes[attribute], &results[attribute]);
     if (semantic == DYNMESH_JOINTS || semantic == DYNMESH_WEIGHTS) {
-        blend_skin(&blend, results);
+        dynmesh__blend_skin(&blend, results);
     }
     memcpy(value, results[attribute].value, sizeof results[attribute].value);
     return dm_succeed(error);

@@ -5,6 +5,7 @@ library_sources += files(
   'blend.c',
   'corners.c',
   'follow.c',
+  'skin.c',
   'storage.c',
   'submeshes.c',
   'validate.c',
