@@ -1,7 +1,7 @@
 // Passing structs to C, reading them back, and turning a status into an exception.
 import * as abi from './abi.js';
 import { DynmeshError, type Status } from './error.js';
-import { c, heap, scoped, scratch, text, zeroed } from './wasm.js';
+import { c, copyIn, heap, scoped, scratch, text, zeroed } from './wasm.js';
 
 /** A point or a direction: three numbers in an array, or an object such as a three.js Vector3. */
 export type Vec3Like =
@@ -205,6 +205,10 @@ export function makeAll<Name extends string>(
 export function boundsAt(pointer: number): Bounds {
   const bounds = new Ref(abi.bounds, pointer);
   return { min: bounds.vec3('min'), max: bounds.vec3('max') };
+}
+
+export function makeVector(vector: Vec3Like): number {
+  return copyIn(new Float32Array(vec3(vector)));
 }
 
 export function makeBounds(bounds: BoundsLike): number {

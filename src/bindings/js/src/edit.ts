@@ -5,7 +5,6 @@ import {
   flatten,
   itemsIn,
   make,
-  makeAll,
   Ref,
   type Vectors,
   whole,
@@ -22,6 +21,7 @@ import {
   checkRange,
   eachRun,
   indexView,
+  makeSubmeshes,
   type Range,
   readValues,
   scatter,
@@ -277,10 +277,7 @@ export class Edit {
 
   setSubmeshes(submeshes: readonly Submesh[]): void {
     scoped(() => {
-      const start = makeAll(
-        abi.submesh,
-        submeshes.map(({ first, count, tag }) => ({ first, count, tag })),
-      );
+      const start = makeSubmeshes(submeshes);
       this.#checked(c.dynmesh_edit_set_submeshes(this.handle, start, submeshes.length));
     });
   }

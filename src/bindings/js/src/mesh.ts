@@ -1,6 +1,6 @@
 import * as abi from './abi.js';
 import { Caches, type NormalOptions } from './caches.js';
-import { call, callFor, make, makeAll, Ref, wholes } from './call.js';
+import { call, callFor, make, Ref, wholes } from './call.js';
 import { type Edit, type Synchronous, transact } from './edit.js';
 import { DynmeshError } from './error.js';
 import type { History } from './history.js';
@@ -10,7 +10,7 @@ import { callEach } from './resource.js';
 import { MeshData, Snapshot } from './snapshot.js';
 import { Surface } from './surface.js';
 import { withTangents } from './tangents.js';
-import type { Submesh } from './values.js';
+import { makeSubmeshes, type Submesh } from './values.js';
 import { c, copyIn, heap, scoped, scratch, view } from './wasm.js';
 
 export interface MeshOptions {
@@ -61,10 +61,7 @@ function create({ attributes, indices, submeshes = [], normals }: MeshOptions): 
     desc.set({
       indices: copyIn(list),
       index_count: list.length,
-      submeshes: makeAll(
-        abi.submesh,
-        submeshes.map(({ first, count, tag }) => ({ first, count, tag })),
-      ),
+      submeshes: makeSubmeshes(submeshes),
       submesh_count: submeshes.length,
     });
     return c.dynmesh_create(desc.pointer, result, error);

@@ -5,6 +5,7 @@ import {
   FLT_MIN,
   make,
   makeBounds,
+  makeVector,
   optional,
   Ref,
   vec3,
@@ -13,7 +14,7 @@ import {
 } from './call.js';
 import type { Mesh } from './mesh.js';
 import { listOf } from './surface.js';
-import { c, copyIn, scoped, scratch } from './wasm.js';
+import { c, scoped, scratch } from './wasm.js';
 
 export interface Hit {
   triangle: number;
@@ -53,7 +54,6 @@ export interface Contact {
   depth: number;
 }
 
-const makeVector = (vector: Vec3Like): number => copyIn(new Float32Array(vec3(vector)));
 const makeSphere = (center: Vec3Like, radius: number): number =>
   make(abi.sphere, { center: vec3(center), radius }).pointer;
 const makeCapsule = ({ a, b, radius }: Capsule): number =>

@@ -5,13 +5,14 @@ import {
   isObject,
   make,
   makeBounds,
+  makeVector,
   Ref,
   vec3,
   type Vec3Like,
   whole,
 } from './call.js';
 import { DynmeshError } from './error.js';
-import { c, copyIn } from './wasm.js';
+import { c } from './wasm.js';
 
 /** Its front is the side that the normal points to. The second form is a three.js Plane. */
 export type Plane = { point: Vec3Like; normal: Vec3Like } | { normal: Vec3Like; constant: number };
@@ -52,14 +53,13 @@ export function planeFields(plane: Plane): Record<'point' | 'normal', number[]> 
 /** @internal */
 export function makeShape(shape: Shape): number {
   const convex = make(abi.convex);
-  const vector = (value: Vec3Like): number => copyIn(new Float32Array(vec3(value)));
   switch (shape.kind) {
     case 'box':
       c.dynmesh_convex_box(makeBounds(shape), convex.pointer);
       break;
     case 'ball':
       c.dynmesh_convex_ball(
-        vector(shape.center),
+        makeVector(shape.center),
         shape.radius,
         whole(shape.faces ?? 64, 'faces'),
         convex.pointer,
@@ -67,8 +67,8 @@ export function makeShape(shape: Shape): number {
       break;
     case 'drill':
       c.dynmesh_convex_drill(
-        vector(shape.from),
-        vector(shape.to),
+        makeVector(shape.from),
+        makeVector(shape.to),
         shape.radius,
         whole(shape.sides ?? 24, 'sides'),
         convex.pointer,

@@ -1,6 +1,6 @@
 // Copying values out of the arrays of a snapshot or an edit.
 import * as abi from './abi.js';
-import { type Bounds, boundsAt, isObject, Ref, whole, wholes } from './call.js';
+import { type Bounds, boundsAt, isObject, makeAll, Ref, whole, wholes } from './call.js';
 import { DynmeshError } from './error.js';
 import { type Attribute, copyStrided, storedView } from './layout.js';
 import { scoped, scratch, view } from './wasm.js';
@@ -165,6 +165,13 @@ export function indexView(
   return format === abi.INDEX_16
     ? view(Uint16Array, pointer, count)
     : view(Uint32Array, pointer, count);
+}
+
+export function makeSubmeshes(submeshes: readonly Submesh[]): number {
+  return makeAll(
+    abi.submesh,
+    submeshes.map(({ first, count, tag }) => ({ first, count, tag })),
+  );
 }
 
 export function submeshesAt(pointer: number, count: number): MeasuredSubmesh[] {
