@@ -38,8 +38,8 @@ export class History extends Resource {
     }
   }
 
-  /** Makes a call, and runs the user's callbacks only after C has returned. */
-  #run<T>(work: () => T): T {
+  /** Makes a call, and runs the user's callbacks only after C has returned. Only a step `commits`. */
+  #run<T>(work: () => T, commits = false): T {
     const later: (() => void)[] = [];
     const onMesh = (pointer: number, event: number): void => {
       const mesh = this.#meshes.get(pointer);
@@ -61,11 +61,13 @@ export class History extends Resource {
     try {
       return receiving({ onMesh }, work);
     } finally {
-      callEach([
-        ...Array.from(this.#meshes.values(), (mesh) => mesh.announce.bind(mesh)),
-        ...later,
-      ]);
+      const changed = commits ? this.#meshes.values() : [];
+      callEach([...Array.from(changed, (mesh) => mesh.announce.bind(mesh)), ...later]);
     }
+  }
+
+  #step(move: (error: number) => number): boolean {
+    return this.#run(() => call(move, abi.NO_STEP), true);
   }
 
   #follow(mesh: Mesh, add: (error: number) => number): void {
@@ -105,15 +107,11 @@ export class History extends Resource {
 
   /** Records, and then takes one step back. Returns false if there is none. */
   undo(): boolean {
-    return this.#run(() =>
-      call((error) => c.dynmesh_history_undo(this.handle, error), abi.NO_STEP),
-    );
+    return this.#step((error) => c.dynmesh_history_undo(this.handle, error));
   }
 
   redo(): boolean {
-    return this.#run(() =>
-      call((error) => c.dynmesh_history_redo(this.handle, error), abi.NO_STEP),
-    );
+    return this.#step((error) => c.dynmesh_history_redo(this.handle, error));
   }
 
   /** Forgets every step. */
