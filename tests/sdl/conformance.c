@@ -1,32 +1,20 @@
 #include "sdl/device.h"
+#include "support/strides.h"
 
 #include <dynmesh/testing.h>
 
-// The kit does not tell `read` the layout, so the strides of each copy are noted as it is created.
-static struct {
-    void *handle;
-    uint32_t strides[DYNMESH_MAX_STREAMS];
-} created[1024];
-static size_t created_count;
+static noted_strides created;
 
-static dynmesh_status create_and_note(void *user, const dynmesh_gpu_create_args *args,
-                                      void **handle, dynmesh_error *error) {
-    dynmesh_status status = dynmesh_sdl_host(user).create(user, args, handle, error);
-    require(status == DYNMESH_OK && created_count < COUNT_OF(created));
-    created[created_count].handle = *handle;
-    memcpy(created[created_count++].strides, args->layout->strides, sizeof args->layout->strides);
-    return status;
+static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                dynmesh_error *error) {
+    return create_and_note(&created, dynmesh_sdl_host(user), args, handle, error);
 }
 
 static dynmesh_status read_array(void *user, void *handle, uint32_t array, size_t size, void *bytes,
                                  dynmesh_error *error) {
     (void)error;
     sdl_rig *rig = user;
-    size_t at = created_count - 1;
-    while (created[at].handle != handle) {
-        at--;
-    }
-    memcpy(rig->strides, created[at].strides, sizeof rig->strides);
+    memcpy(rig->strides, strides_of(&created, handle), sizeof rig->strides);
     rig_read(rig, handle, array, size, bytes);
     return DYNMESH_OK;
 }
@@ -34,10 +22,10 @@ static dynmesh_status read_array(void *user, void *handle, uint32_t array, size_
 static void assert_conforms(dynmesh_sdl_desc sdl_desc) {
     sdl_rig rig;
     rig_open(&rig, sdl_desc);
-    created_count = 0;
+    created.count = 0;
     dynmesh_conformance_desc desc = {
         .host = dynmesh_sdl_host(rig.sdl), .read = read_array, .user = &rig};
-    desc.host.create = create_and_note;
+    desc.host.create = on_create;
     dynmesh_error error;
     if (dynmesh_conformance_check(&desc, &error)) {
         FAIL("%s", error.message);

@@ -1,32 +1,20 @@
+#include "support/strides.h"
 #include "webgpu/device.h"
 
 #include <dynmesh/testing.h>
 
-// The kit does not tell `read` the layout, so the strides of each copy are noted as it is created.
-static struct {
-    void *handle;
-    uint32_t strides[DYNMESH_MAX_STREAMS];
-} created[1024];
-static size_t created_count;
+static noted_strides created;
 
-static dynmesh_status create_and_note(void *user, const dynmesh_gpu_create_args *args,
-                                      void **handle, dynmesh_error *error) {
-    dynmesh_status status = dynmesh_webgpu_host(user).create(user, args, handle, error);
-    require(status == DYNMESH_OK && created_count < COUNT_OF(created));
-    created[created_count].handle = *handle;
-    memcpy(created[created_count++].strides, args->layout->strides, sizeof args->layout->strides);
-    return status;
+static dynmesh_status on_create(void *user, const dynmesh_gpu_create_args *args, void **handle,
+                                dynmesh_error *error) {
+    return create_and_note(&created, dynmesh_webgpu_host(user), args, handle, error);
 }
 
 static dynmesh_status read_array(void *user, void *handle, uint32_t array, size_t size, void *bytes,
                                  dynmesh_error *error) {
     (void)error;
     web_device *d = user;
-    size_t at = created_count - 1;
-    while (created[at].handle != handle) {
-        at--;
-    }
-    memcpy(d->strides, created[at].strides, sizeof d->strides);
+    memcpy(d->strides, strides_of(&created, handle), sizeof d->strides);
     web_read(d, handle, array, size, bytes);
     return DYNMESH_OK;
 }
@@ -37,7 +25,7 @@ static void assert_conforms(bool shared) {
     web_open(&d, 0);
     dynmesh_conformance_desc desc = {
         .host = dynmesh_webgpu_host(d.webgpu), .read = read_array, .user = &d};
-    desc.host.create = create_and_note;
+    desc.host.create = on_create;
     dynmesh_error error;
     // The poll would tell of any error that the back end's scopes had caught.
     if (dynmesh_conformance_check(&desc, &error) || dynmesh_webgpu_poll(d.webgpu, d.gpu, &error)) {
