@@ -53,8 +53,14 @@ if is_variable('sculpt_exe') and not meson.is_cross_build()
       dependencies: [test_dep, examples_common_dep],
     )
     test('import', import_test, suite: 'examples')
-    brush_test = executable('test-brush', 'test_brush.c', dependencies: [test_dep, sculpt_editing_dep])
-    test('brush', brush_test, suite: 'examples')
+    foreach name : ['brush', 'detail']
+      program = executable(
+        'test-' + name,
+        'test_' + name + '.c',
+        dependencies: [test_dep, sculpt_editing_dep],
+      )
+      test(name, program, suite: 'examples')
+    endforeach
     saving_test = executable(
       'test-saving',
       'test_saving.c',
